@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
+TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server
+
+.PHONY: install test lint run-packages test-packages
+
+install: .venv/installed
+
+test: lint | test-packages
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+run-packages:
+	@scripts/install-packages $(RUN_PACKAGES)
+
+test-packages:
+	@scripts/install-packages $(TEST_PACKAGES)
+
+.venv/installed: pyproject.toml constraints.txt | run-packages
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-for-tests: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""phasewatch: exact per-phase performance reports for compilers."""

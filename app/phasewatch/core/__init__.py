@@ -1,0 +1,1 @@
+"""Pure logic: config, measurements, statistics and verdicts. No I/O."""

@@ -1,0 +1,29 @@
+"""Expected failures. Each message is meant for a user, and names the next step."""
+
+
+class PhasewatchError(Exception):
+    """Something that a user can act on, shown without a traceback."""
+
+
+class InputError(PhasewatchError):
+    """Bad usage, a bad config or a bad file."""
+
+
+class ConfigError(InputError):
+    """The config cannot be used."""
+
+
+class MeasurementError(PhasewatchError):
+    """A build or a workload gave no number that can be trusted."""
+
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+
+
+class SandboxUnavailable(PhasewatchError):
+    """Untrusted code cannot be confined on this machine."""
+
+
+class Cancelled(Exception):
+    """The caller asked for the work to stop."""

@@ -1,0 +1,1 @@
+"""GitHub's API, its events and the /perf command."""

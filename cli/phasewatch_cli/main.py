@@ -1,0 +1,10 @@
+"""The command line. A command imports heavy libraries only when it runs."""
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def main() -> None:
+    """Count a compiler's instructions and allocations, phase by phase."""

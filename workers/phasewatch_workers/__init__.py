@@ -1,0 +1,1 @@
+"""The parts that run code: measuring, and the tasks that drive it."""
