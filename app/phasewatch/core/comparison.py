@@ -1,0 +1,223 @@
+"""Two revisions' results, side by side and judged."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from phasewatch.core.results import (
+    Failure,
+    Measurement,
+    Number,
+    Record,
+    RevisionInfo,
+    RevisionResult,
+    Series,
+    SeriesKey,
+    Subject,
+    Text,
+    WorkloadDetails,
+)
+from phasewatch.core.statistics import relative_change
+from phasewatch.core.verdicts import Verdict, judge
+
+FUNCTIONS_KEPT = 50
+_NAMES_IN_A_NOTE = 3
+
+Side = Literal["base", "head", "both"]
+CheckState = Literal["passing", "newly-failing", "already-failing", "fixed"]
+
+
+class Row(Series):
+    base: Number
+    head: Number
+    verdict: Verdict
+    threshold: float | None = None
+    base_cached: bool = False
+    head_cached: bool = False
+
+    @property
+    def difference(self) -> Number:
+        return self.head - self.base
+
+    @property
+    def change(self) -> float | None:
+        return relative_change(self.base, self.head)
+
+
+class SideFailure(Failure):
+    # None: it went wrong before there were sides, as with a broken config.
+    side: Side | None = None
+
+
+class FunctionChange(Record):
+    """A function's own instructions. It did not run on a side that has None."""
+
+    name: Text
+    base: int | None
+    head: int | None
+
+    @property
+    def difference(self) -> int:
+        return (self.head or 0) - (self.base or 0)
+
+
+class WorkloadChange(Record):
+    workload: Text
+    variant: Text | None = None
+    functions: list[FunctionChange] = []
+    output_changed: bool | None = None
+
+
+class CheckChange(Record):
+    name: Text
+    variant: Text | None = None
+    state: CheckState
+    log: Text = ""
+
+
+class Comparison(Record):
+    format: Literal[1] = 1
+    base: RevisionInfo
+    head: RevisionInfo
+    rows: list[Row] = []
+    workloads: list[WorkloadChange] = []
+    checks: list[CheckChange] = []
+    failures: list[SideFailure] = []
+    notes: list[Text] = []
+
+    @property
+    def moved(self) -> list[Row]:
+        """The totals that moved. A phase that moved alone decides nothing."""
+        return [row for row in self.rows if row.phase is None and row.verdict.moved]
+
+    @property
+    def regressions(self) -> list[Row]:
+        return [row for row in self.moved if row.verdict is Verdict.REGRESSED]
+
+    def checks_in(self, state: CheckState) -> list[CheckChange]:
+        return [check for check in self.checks if check.state == state]
+
+    @property
+    def regressed(self) -> bool:
+        return bool(self.regressions or self.checks_in("newly-failing"))
+
+    @property
+    def noteworthy(self) -> bool:
+        """Whether this deserves a comment that nobody asked for."""
+        return bool(self.moved or self.failures or self.regressed or self.checks_in("fixed"))
+
+
+def compare(base: RevisionResult, head: RevisionResult) -> Comparison:
+    base_details = {(each.workload, each.variant): each for each in base.details}
+    details = [
+        (before, after)
+        for after in head.details
+        if (before := base_details.get((after.workload, after.variant)))
+    ]
+    notes = [*base.notes, *head.notes]
+    notes += [note for pair in details for note in _differing_matches(*pair)]
+    return Comparison(
+        base=base.revision,
+        head=head.revision,
+        rows=list(_rows(base.measurements, head.measurements)),
+        workloads=[_workload_change(*pair) for pair in details],
+        checks=list(_check_changes(base, head)),
+        failures=list(_failures(base.failures, head.failures)),
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def failed_comparison(failure: Failure, base_sha: str | None, head_sha: str | None) -> Comparison:
+    """The outcome of a job that stopped before anything was measured."""
+    return Comparison(
+        base=RevisionInfo(sha=base_sha),
+        head=RevisionInfo(sha=head_sha),
+        failures=[SideFailure(**dict(failure))],
+    )
+
+
+def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
+    sides = [{each.key: each for each in side} for side in (base, head)]
+    breakdowns = [{_breakdown(each) for each in side if each.phase} for side in (base, head)]
+    for key, known in {**sides[0], **sides[1]}.items():
+        # A phase that is missing from a side's breakdown did not run there. A missing total,
+        # or a whole missing breakdown, is unknown, and must not become a zero.
+        if all(_breakdown(known) in side for side in breakdowns):
+            absent = known.model_copy(update={"samples": (0,), "cached": False})
+            yield _row(sides[0].get(key, absent), sides[1].get(key, absent))
+        elif all(key in side for side in sides):
+            yield _row(sides[0][key], sides[1][key])
+
+
+def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str, str | None]:
+    key: SeriesKey = part.key
+    return key.workload, key.variant, key.subject, key.metric, part.phase_source
+
+
+def _row(base: Measurement, head: Measurement) -> Row:
+    return Row(
+        **{field: getattr(head, field) for field in Series.model_fields},
+        base=base.value,
+        head=head.value,
+        verdict=judge(base, head, base.threshold),
+        threshold=base.threshold,
+        base_cached=base.cached,
+        head_cached=head.cached,
+    )
+
+
+def _workload_change(base: WorkloadDetails, head: WorkloadDetails) -> WorkloadChange:
+    names = {*base.functions, *head.functions} if base.functions and head.functions else set()
+    changes = [
+        FunctionChange(name=name, base=before, head=after)
+        for name in names
+        if (before := base.functions.get(name)) != (after := head.functions.get(name))
+    ]
+    changes.sort(key=lambda change: (-abs(change.difference), change.name))
+    has_output = base.output_digest and head.output_digest
+    return WorkloadChange(
+        workload=head.workload,
+        variant=head.variant,
+        functions=changes[:FUNCTIONS_KEPT],
+        output_changed=base.output_digest != head.output_digest if has_output else None,
+    )
+
+
+def _differing_matches(base: WorkloadDetails, head: WorkloadDetails) -> Iterator[str]:
+    # A renamed or inlined function looks like a phase that shrank.
+    for phase in (phase for phase in base.matched if phase in head.matched):
+        before, after = set(base.matched[phase]), set(head.matched[phase])
+        differences = [
+            f"{_some_of(names)} only on the {side}"
+            for side, names in (("base", before - after), ("head", after - before))
+            if names
+        ]
+        if differences:
+            yield (
+                f"Phase `{phase}` matched {', and '.join(differences)}. "
+                "Work may have moved between phases without changing."
+            )
+
+
+def _some_of(names: set[str]) -> str:
+    listed = ", ".join(f"`{name}`" for name in sorted(names)[:_NAMES_IN_A_NOTE])
+    rest = len(names) - _NAMES_IN_A_NOTE
+    return f"{listed} and {rest} more" if rest > 0 else listed
+
+
+def _check_changes(base: RevisionResult, head: RevisionResult) -> Iterator[CheckChange]:
+    failed_before = {(check.name, check.variant) for check in base.checks if not check.passed}
+    for check in head.checks:
+        state: CheckState
+        if (check.name, check.variant) in failed_before:
+            state = "fixed" if check.passed else "already-failing"
+        else:
+            state = "passing" if check.passed else "newly-failing"
+        yield CheckChange(name=check.name, variant=check.variant, state=state, log=check.log)
+
+
+def _failures(base: list[Failure], head: list[Failure]) -> Iterator[SideFailure]:
+    for failure in head:
+        yield SideFailure(**dict(failure), side="both" if failure in base else "head")
+    for failure in base:
+        if failure not in head:
+            yield SideFailure(**dict(failure), side="base")

@@ -1,0 +1,123 @@
+"""What measuring one revision gives."""
+
+from enum import StrEnum
+from statistics import median
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+
+def _storable(text: str) -> str:
+    # Postgres refuses NUL, and UTF-8 has no lone surrogates. Both turn up in hostile names.
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+Number = int | float
+
+# functions: by function-name patterns. trace: the compiler's own timers, answered with counts.
+# timers: the same timers on a real clock. derived: one workload minus another.
+# sections: the sections of a binary.
+PhaseSource = Literal["functions", "trace", "timers", "derived", "sections"]
+OTHER_PHASE = "other"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Subject(StrEnum):
+    COMPILER = "compiler"
+    OUTPUT = "output"
+    PROGRAM = "program"
+
+
+class SeriesKey(NamedTuple):
+    workload: str | None
+    variant: str | None
+    subject: Subject
+    metric: str
+    phase: str | None
+
+
+class Series(Record):
+    """What a number is about. The compiler's own size and build time have no workload."""
+
+    workload: Text | None
+    variant: Text | None = None
+    subject: Subject = Subject.COMPILER
+    metric: Text
+    phase: Text | None = None
+    phase_source: PhaseSource | None = None
+    suite: Text | None = None
+    testbed: str
+    unit: str
+
+    @property
+    def key(self) -> SeriesKey:
+        return SeriesKey(self.workload, self.variant, self.subject, self.metric, self.phase)
+
+
+class Measurement(Series):
+    samples: tuple[Number, ...] = Field(min_length=1)
+    # The relative change that counts as a move, from the config. None: it only informs.
+    threshold: float | None = None
+    # For a phase that the compiler timed several times, each run's share, in order.
+    runs: tuple[Number, ...] = ()
+    cached: bool = False
+
+    @property
+    def value(self) -> Number:
+        middle = median(self.samples)
+        return round(middle) if isinstance(self.samples[0], int) else middle
+
+
+class Failure(Record):
+    """Why something has no number."""
+
+    step: Literal["config", "fetch", "build", "workload", "service"]
+    message: Text
+    workload: Text | None = None
+    variant: Text | None = None
+    log: Text = ""
+
+
+class WorkloadDetails(Record):
+    """What a workload's runs showed besides numbers."""
+
+    workload: Text
+    variant: Text | None = None
+    # Each function's own instructions.
+    functions: dict[Text, int] = {}
+    # Per phase, the functions that its patterns matched.
+    matched: dict[Text, list[Text]] = {}
+    output_digest: str | None = None
+
+
+class CheckResult(Record):
+    name: Text
+    variant: Text | None = None
+    passed: bool
+    log: Text = ""
+
+
+class RevisionInfo(Record):
+    # An installed compiler has no sha.
+    sha: str | None = None
+    label: Text = ""
+    # The commit of each repository that was checked out beside this one.
+    repositories: dict[Text, str] = {}
+
+    @property
+    def short_name(self) -> str:
+        return self.sha[:7] if self.sha else self.label
+
+
+class RevisionResult(Record):
+    revision: RevisionInfo
+    measurements: list[Measurement] = []
+    details: list[WorkloadDetails] = []
+    checks: list[CheckResult] = []
+    failures: list[Failure] = []
+    # Sentences that say how far the numbers can be trusted.
+    notes: list[Text] = []
