@@ -1,6 +1,6 @@
 """Two revisions' results, side by side and judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from phasewatch.core.results import (
@@ -16,7 +16,7 @@ from phasewatch.core.results import (
     Text,
     WorkloadDetails,
 )
-from phasewatch.core.statistics import relative_change
+from phasewatch.core.statistics import geomean_change, relative_change
 from phasewatch.core.verdicts import Verdict, judge
 
 FUNCTIONS_KEPT = 50
@@ -33,6 +33,8 @@ class Row(Series):
     threshold: float | None = None
     base_cached: bool = False
     head_cached: bool = False
+    # Set where each value is the shortest of this many runs.
+    best_of: int | None = None
 
     @property
     def difference(self) -> Number:
@@ -74,15 +76,30 @@ class CheckChange(Record):
     log: Text = ""
 
 
+class SuiteMean(Record):
+    """The geometric mean of a suite's changes, over the workloads that both sides ran."""
+
+    suite: Text
+    variant: Text | None
+    subject: Subject
+    metric: Text
+    workloads: int
+    change: float
+
+
 class Comparison(Record):
     format: Literal[1] = 1
     base: RevisionInfo
     head: RevisionInfo
     rows: list[Row] = []
+    suites: list[SuiteMean] = []
     workloads: list[WorkloadChange] = []
     checks: list[CheckChange] = []
     failures: list[SideFailure] = []
     notes: list[Text] = []
+    reference: Text | None = None
+    # The head's results for the workloads that ask for a profile.
+    profile: RevisionResult | None = None
 
     @property
     def moved(self) -> list[Row]:
@@ -115,14 +132,44 @@ def compare(base: RevisionResult, head: RevisionResult) -> Comparison:
     ]
     notes = [*base.notes, *head.notes]
     notes += [note for pair in details for note in _differing_matches(*pair)]
+    rows = list(_rows(base.measurements, head.measurements))
     return Comparison(
         base=base.revision,
         head=head.revision,
-        rows=list(_rows(base.measurements, head.measurements)),
+        rows=rows,
+        suites=_suite_means(rows),
         workloads=[_workload_change(*pair) for pair in details],
         checks=list(_check_changes(base, head)),
         failures=list(_failures(base.failures, head.failures)),
         notes=list(dict.fromkeys(notes)),
+        reference=head.reference,
+        profile=_profile([head]),
+    )
+
+
+def merge(parts: Sequence[Comparison]) -> Comparison:
+    """One comparison from those of a split job. Every part reports the build, so it stands once."""
+    rows: dict[SeriesKey, Row] = {}
+    for part in parts:
+        for row in part.rows:
+            rows.setdefault(row.key, row)
+    return Comparison(
+        base=parts[0].base,
+        head=parts[0].head,
+        rows=list(rows.values()),
+        suites=_suite_means(rows.values()),
+        workloads=[each for part in parts for each in part.workloads],
+        checks=[each for part in parts for each in part.checks],
+        failures=list(
+            {
+                (each.side, each.workload, each.variant, each.message): each
+                for part in parts
+                for each in part.failures
+            }.values()
+        ),
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        reference=next((part.reference for part in parts if part.reference), None),
+        profile=_profile([part.profile for part in parts if part.profile]),
     )
 
 
@@ -137,10 +184,13 @@ def failed_comparison(failure: Failure, base_sha: str | None, head_sha: str | No
 
 def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
     sides = [{each.key: each for each in side} for side in (base, head)]
-    breakdowns = [{_breakdown(each) for each in side if each.phase} for side in (base, head)]
+    breakdowns = [
+        {_breakdown(each) for each in side if each.phase_source not in (None, "functions")}
+        for side in (base, head)
+    ]
     for key, known in {**sides[0], **sides[1]}.items():
-        # A phase that is missing from a side's breakdown did not run there. A missing total,
-        # or a whole missing breakdown, is unknown, and must not become a zero.
+        # A phase that is missing from a compiler's own report did not run. Anything else that
+        # is missing is unknown, and must not become a zero: a function may have been renamed.
         if all(_breakdown(known) in side for side in breakdowns):
             absent = known.model_copy(update={"samples": (0,), "cached": False})
             yield _row(sides[0].get(key, absent), sides[1].get(key, absent))
@@ -149,8 +199,7 @@ def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
 
 
 def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str, str | None]:
-    key: SeriesKey = part.key
-    return key.workload, key.variant, key.subject, key.metric, part.phase_source
+    return part.workload, part.variant, part.subject, part.metric, part.phase_source
 
 
 def _row(base: Measurement, head: Measurement) -> Row:
@@ -162,6 +211,39 @@ def _row(base: Measurement, head: Measurement) -> Row:
         threshold=base.threshold,
         base_cached=base.cached,
         head_cached=head.cached,
+        best_of=len(head.samples) if head.summary == "best" else None,
+    )
+
+
+def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
+    groups: dict[tuple[str, str | None, Subject, str], list[tuple[Number, Number]]] = {}
+    for row in rows:
+        if row.suite and row.phase is None:
+            key = row.suite, row.variant, row.subject, row.metric
+            groups.setdefault(key, []).append((row.base, row.head))
+    return [
+        SuiteMean(
+            suite=suite,
+            variant=variant,
+            subject=subject,
+            metric=metric,
+            workloads=len(pairs),
+            change=change,
+        )
+        for (suite, variant, subject, metric), pairs in groups.items()
+        if (change := geomean_change(pairs)) is not None
+    ]
+
+
+def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
+    details = [each for result in results for each in result.details if each.profile]
+    if not details:
+        return None
+    names = {each.workload for each in details}
+    return RevisionResult(
+        revision=results[0].revision,
+        measurements=[m for result in results for m in result.measurements if m.workload in names],
+        details=[each.with_top_functions(FUNCTIONS_KEPT) for each in details],
     )
 
 

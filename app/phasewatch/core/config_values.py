@@ -84,6 +84,10 @@ def _splittable(line: str) -> str:
     return line
 
 
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
 def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
@@ -92,6 +96,7 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pat
 Name = Annotated[Line, StringConstraints(max_length=200)]
 Keyword = Annotated[Name, BeforeValidator(keyword)]
 Lines = Annotated[tuple[Line, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])]
+Words = Annotated[tuple[Line, ...], BeforeValidator(_words, json_schema_input_type=str | list[str])]
 TreePath = Annotated[Line, AfterValidator(_inside_the_tree)]
 Globs = Annotated[
     tuple[TreePath, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])

@@ -1,8 +1,9 @@
 """What measuring one revision gives."""
 
+from collections import Counter
 from enum import StrEnum
 from statistics import median
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -16,9 +17,8 @@ Text = Annotated[str, AfterValidator(_storable)]
 Number = int | float
 
 # functions: by function-name patterns. trace: the compiler's own timers, answered with counts.
-# timers: the same timers on a real clock. derived: one workload minus another.
-# sections: the sections of a binary.
-PhaseSource = Literal["functions", "trace", "timers", "derived", "sections"]
+# timers: the same timers on a real clock. sections: the sections of a binary.
+PhaseSource = Literal["functions", "trace", "timers", "sections"]
 OTHER_PHASE = "other"
 
 
@@ -50,6 +50,8 @@ class Series(Record):
     phase: Text | None = None
     phase_source: PhaseSource | None = None
     suite: Text | None = None
+    # For a workload that is another one minus a third: the name of the whole.
+    derived_from: Text | None = None
     testbed: str
     unit: str
 
@@ -65,9 +67,12 @@ class Measurement(Series):
     # For a phase that the compiler timed several times, each run's share, in order.
     runs: tuple[Number, ...] = ()
     cached: bool = False
+    summary: Literal["median", "best"] = "median"
 
     @property
     def value(self) -> Number:
+        if self.summary == "best":
+            return min(self.samples)
         middle = median(self.samples)
         return round(middle) if isinstance(self.samples[0], int) else middle
 
@@ -92,6 +97,13 @@ class WorkloadDetails(Record):
     # Per phase, the functions that its patterns matched.
     matched: dict[Text, list[Text]] = {}
     output_digest: str | None = None
+    # Whether the config asks to see this workload's profile, whatever moved.
+    profile: bool = False
+
+    def with_top_functions(self, count: int) -> Self:
+        return self.model_copy(
+            update={"functions": dict(Counter(self.functions).most_common(count))}
+        )
 
 
 class CheckResult(Record):
@@ -121,3 +133,5 @@ class RevisionResult(Record):
     failures: list[Failure] = []
     # Sentences that say how far the numbers can be trusted.
     notes: list[Text] = []
+    # The variant that the others are shown against.
+    reference: Text | None = None

@@ -1,8 +1,8 @@
 """The statistics behind verdicts."""
 
 import math
-from collections.abc import Sequence
-from statistics import NormalDist
+from collections.abc import Iterable, Sequence
+from statistics import NormalDist, geometric_mean
 
 # Sampling stops as soon as a verdict is clear. Those repeated looks need a stricter level
 # than the usual 95%.
@@ -22,6 +22,12 @@ def difference_interval(base: Sequence[float], head: Sequence[float]) -> tuple[f
     z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
     trimmed = max(0, math.floor(pairs / 2 - z * spread - 0.5))
     return differences[trimmed], differences[-1 - trimmed]
+
+
+def geomean_change(pairs: Iterable[tuple[float, float]]) -> float | None:
+    """The geometric mean of head / base, less one. Pairs with a zero have no ratio."""
+    ratios = [head / base for base, head in pairs if base > 0 and head > 0]
+    return geometric_mean(ratios) - 1 if ratios else None
 
 
 def relative_change(base: float, head: float) -> float | None:

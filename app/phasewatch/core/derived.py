@@ -1,0 +1,29 @@
+"""Workloads that are the difference of two others."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from phasewatch.core.config_tables import Derived
+from phasewatch.core.results import Measurement, Subject
+
+# Peaks do not subtract, and the difference of two times is mostly noise.
+_ADDITIVE = ("instructions", "allocations", "allocated-bytes")
+
+
+def derive(rules: Iterable[Derived], measurements: Sequence[Measurement]) -> Iterator[Measurement]:
+    totals = {
+        each.key: each
+        for each in measurements
+        if each.phase is None and each.subject is Subject.COMPILER and each.metric in _ADDITIVE
+    }
+    for rule in rules:
+        for key, whole in totals.items():
+            part = totals.get(key._replace(workload=rule.minus))
+            if key.workload == rule.workload and part:
+                yield whole.model_copy(
+                    update={
+                        "workload": rule.name,
+                        "derived_from": rule.workload,
+                        "suite": None,
+                        "samples": (whole.value - part.value,),
+                    }
+                )

@@ -1,0 +1,14 @@
+"""Globs on paths, as the config writes them."""
+
+from collections.abc import Callable, Iterable
+
+from wcmatch import glob
+
+_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
+
+
+def matcher(patterns: Iterable[str], *, folders: bool = True) -> Callable[[str], bool]:
+    """With `folders`, a pattern that names a folder also matches everything in it."""
+    plain = [pattern.removeprefix("./").strip("/") for pattern in patterns]
+    below = ["**" if each == "." else f"{each}/**" for each in plain] if folders else []
+    return glob.compile([*plain, *below], flags=_FLAGS, limit=0).match
