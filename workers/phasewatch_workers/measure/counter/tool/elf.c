@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading function symbols from an ELF file, which may be damaged or hostile.
+ * Valgrind's own reader also loads line numbers and unwind tables, which cost more than they
+ * give here, and some versions give up on newer DWARF. */
+#include "counter.h"
+
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_vki.h"
+
+#include <elf.h>
+
+#define MAX_TABLE_BYTES (1ULL << 30)
+
+typedef struct {
+    Int descriptor;
+    ULong size_bytes;
+    Elf64_Ehdr header;
+    Elf64_Shdr *sections;
+    UInt section_count;
+} File;
+
+/* The result ends in an extra zero, so every string in it ends. */
+static void *read_range(const File *file, ULong offset, ULong size_bytes) {
+    if (offset > file->size_bytes || size_bytes > file->size_bytes - offset
+        || size_bytes > MAX_TABLE_BYTES || VG_(lseek)(file->descriptor, offset, VKI_SEEK_SET) < 0)
+        return NULL;
+    HChar *bytes = VG_(malloc)("counter.elf", size_bytes + 1);
+    bytes[size_bytes] = '\0';
+    if (VG_(read)(file->descriptor, bytes, size_bytes) == (Int)size_bytes) return bytes;
+    VG_(free)(bytes);
+    return NULL;
+}
+
+static void *read_section(const File *file, const Elf64_Shdr *section) {
+    return read_range(file, section->sh_offset, section->sh_size);
+}
+
+static void release(void *bytes) {
+    if (bytes) VG_(free)(bytes);
+}
+
+static void close_file(File *file) {
+    release(file->sections);
+    VG_(close)(file->descriptor);
+}
+
+static Bool open_file(const HChar *path, File *file) {
+    *file = (File){.descriptor = VG_(fd_open)(path, VKI_O_RDONLY | VKI_O_NONBLOCK, 0)};
+    if (file->descriptor < 0) return False;
+    struct vg_stat status;
+    Elf64_Ehdr *header = &file->header;
+    if (VG_(fstat)(file->descriptor, &status) != 0
+        || VG_(read)(file->descriptor, header, sizeof *header) != sizeof *header
+        || VG_(memcmp)(header->e_ident, ELFMAG, SELFMAG) != 0
+        || header->e_ident[EI_CLASS] != ELFCLASS64) {
+        close_file(file);
+        return False;
+    }
+    file->size_bytes = status.size;
+    file->sections = read_range(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr));
+    file->section_count = file->sections ? header->e_shnum : 0;
+    return True;
+}
+
+static const Elf64_Shdr *find_section(const File *file, const HChar *name) {
+    if (file->header.e_shstrndx >= file->section_count) return NULL;
+    const Elf64_Shdr *table = &file->sections[file->header.e_shstrndx], *found = NULL;
+    HChar *names = read_section(file, table);
+    for (UInt i = 0; names && !found && i < file->section_count; i++) {
+        const Elf64_Shdr *section = &file->sections[i];
+        if (section->sh_name < table->sh_size && VG_(strcmp)(names + section->sh_name, name) == 0)
+            found = section;
+    }
+    release(names);
+    return found;
+}
+
+static void read_segments(const File *file, Elf *elf) {
+    UInt count = file->header.e_phnum;
+    Elf64_Phdr *headers = read_range(file, file->header.e_phoff, count * sizeof(Elf64_Phdr));
+    if (!headers) return;
+    elf->segments = VG_(malloc)("counter.segments", (count + 1) * sizeof(CodeSegment));
+    for (const Elf64_Phdr *header = headers; header < headers + count; header++)
+        if (header->p_type == PT_LOAD && (header->p_flags & PF_X))
+            elf->segments[elf->segment_count++] =
+                (CodeSegment){header->p_offset, header->p_filesz, header->p_vaddr};
+    VG_(free)(headers);
+}
+
+static Int compare_starts(const void *left, const void *right) {
+    Addr a = ((const Symbol *)left)->start, b = ((const Symbol *)right)->start;
+    return (a > b) - (a < b);
+}
+
+static void keep_functions(const File *file, const Elf64_Sym *entries, ULong count,
+                           ULong names_bytes, Elf *elf) {
+    elf->symbols = VG_(malloc)("counter.symbols", (count + 1) * sizeof(Symbol));
+    for (const Elf64_Sym *entry = entries; entry < entries + count; entry++) {
+        if (ELF64_ST_TYPE(entry->st_info) != STT_FUNC || entry->st_shndx == SHN_UNDEF
+            || entry->st_shndx >= file->section_count || entry->st_name >= names_bytes
+            || elf->names[entry->st_name] == '\0')
+            continue;
+        /* Assembly often gives no size. Such a function ends with its section, or at the next. */
+        const Elf64_Shdr *section = &file->sections[entry->st_shndx];
+        ULong size_bytes = entry->st_size ?: section->sh_addr + section->sh_size - entry->st_value;
+        elf->symbols[elf->symbol_count++] =
+            (Symbol){entry->st_value, size_bytes, entry->st_name, NULL};
+    }
+    VG_(ssort)(elf->symbols, elf->symbol_count, sizeof(Symbol), compare_starts);
+}
+
+static Bool read_symbols(const File *file, UInt table_type, Elf *elf) {
+    for (UInt i = 0; i < file->section_count; i++) {
+        const Elf64_Shdr *table = &file->sections[i];
+        if (table->sh_type != table_type || table->sh_link >= file->section_count) continue;
+        const Elf64_Shdr *names = &file->sections[table->sh_link];
+        Elf64_Sym *entries = read_section(file, table);
+        if (!entries) return False;
+        elf->names = read_section(file, names);
+        if (elf->names)
+            keep_functions(file, entries, table->sh_size / sizeof *entries, names->sh_size, elf);
+        VG_(free)(entries);
+        return elf->names != NULL;
+    }
+    return False;
+}
+
+/* Distributions ship a stripped file's symbols apart, named by its build id. */
+static Bool read_detached_symbols(const File *file, Elf *elf) {
+    enum { ID_OFFSET = sizeof(Elf64_Nhdr) + sizeof "GNU", MAX_ID_BYTES = 64 };
+    const Elf64_Shdr *section = find_section(file, ".note.gnu.build-id");
+    if (!section || section->sh_size < ID_OFFSET + 2 || section->sh_size > ID_OFFSET + MAX_ID_BYTES)
+        return False;
+    UChar *note = read_section(file, section);
+    if (!note) return False;
+    HChar path[64 + 2 * MAX_ID_BYTES], *end = path;
+    end += VG_(sprintf)(end, "/usr/lib/debug/.build-id/%02x/", (UInt)note[ID_OFFSET]);
+    for (UInt i = ID_OFFSET + 1; i < section->sh_size; i++)
+        end += VG_(sprintf)(end, "%02x", (UInt)note[i]);
+    VG_(strcpy)(end, ".debug");
+    VG_(free)(note);
+
+    File detached;
+    if (!open_file(path, &detached)) return False;
+    Bool found = read_symbols(&detached, SHT_SYMTAB, elf);
+    close_file(&detached);
+    return found;
+}
+
+void elf_read(const HChar *path, Elf *elf) {
+    File file;
+    if (!open_file(path, &file)) return;
+    read_segments(&file, elf);
+    if (!read_symbols(&file, SHT_SYMTAB, elf) && !read_detached_symbols(&file, elf))
+        read_symbols(&file, SHT_DYNSYM, elf);
+    elf->is_go = find_section(&file, ".go.buildinfo") != NULL;
+    close_file(&file);
+}

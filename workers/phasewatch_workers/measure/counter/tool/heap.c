@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The blocks that the malloc family has handed out and not yet got back. */
+#include "counter.h"
+
+#include "pub_tool_hashtable.h"
+#include "pub_tool_poolalloc.h"
+
+/* Starts as a VgHashNode does. */
+typedef struct Block {
+    struct Block *next;
+    UWord address;
+    ULong size_bytes;
+} Block;
+
+ULong heap_live_bytes;
+static VgHashTable *blocks;
+static PoolAlloc *pool;
+
+static void remove_block(UWord address) {
+    Block *block = VG_(HT_remove)(blocks, address);
+    if (!block) return;
+    heap_live_bytes -= block->size_bytes;
+    VG_(freeEltPA)(pool, block);
+}
+
+static void add_block(UWord address, ULong size_bytes) {
+    remove_block(address); /* in case it was freed by a function that we don't know */
+    Block *block = VG_(allocEltPA)(pool);
+    *block = (Block){.address = address, .size_bytes = size_bytes};
+    VG_(HT_add_node)(blocks, block);
+    heap_live_bytes += size_bytes;
+}
+
+void heap_apply(const AllocatorCall *call, UWord result) {
+    if (!blocks) {
+        blocks = VG_(HT_construct)("counter.blocks");
+        pool = VG_(newPA)(sizeof(Block), 4096, VG_(malloc), "counter.blocks", VG_(free));
+    }
+    if (call->kind == ALLOCATOR_FREES) {
+        remove_block(call->first_argument);
+    } else if (call->kind == ALLOCATOR_STORES) {
+        if ((Int)result == 0) add_block(*(UWord *)call->first_argument, call->size_bytes);
+    } else if (result) {
+        if (call->kind == ALLOCATOR_REPLACES) remove_block(call->first_argument);
+        add_block(result, call->size_bytes);
+    }
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* phasewatch's counter, a Valgrind tool for x86-64 Linux: the life of a counted process. */
+#include "counter.h"
+
+#include "pub_tool_libcassert.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_machine.h"
+#include "pub_tool_options.h"
+#include "pub_tool_vkiscnums.h"
+
+static UInt thread_count;
+static Bool is_fork;
+
+/* The count is handed to each thread as it runs and taken back after. So it is the process's,
+ * and neither a new thread's copy of the registers nor a signal's return can disturb it. */
+static void thread_runs(ThreadId thread, ULong blocks_done) {
+    VG_(set_shadow_regs_area)(thread, 1, COUNT_OFFSET, sizeof(ULong),
+                              (const UChar *)&process_tally.instructions);
+    stack_resume_thread(thread);
+}
+
+static void thread_pauses(ThreadId thread, ULong blocks_done) {
+    VG_(get_shadow_regs_area)(thread, (UChar *)&process_tally.instructions, 1, COUNT_OFFSET,
+                              sizeof(ULong));
+}
+
+static void thread_created(ThreadId parent, ThreadId child) {
+    thread_count++;
+    stack_reset_thread(child);
+}
+
+static void announce(const HChar *event) {
+    report_line("%s", event);
+    report_flush();
+}
+
+static void report_and_announce(const HChar *event) {
+    report_counts();
+    report_line("threads %u", thread_count);
+    announce(event);
+}
+
+/* What was counted before the fork is the parent's to report. */
+static void forked(ThreadId thread) {
+    is_fork = True;
+    thread_count = 1;
+    tally_reset_phases();
+    for (Function *function = functions_that_ran; function; function = function->next)
+        function->instructions = 0;
+    clock_forget_waits();
+    report_discard();
+    announce("start");
+}
+
+static Bool is_exec(UInt number) { return number == __NR_execve || number == __NR_execveat; }
+
+static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt argument_count) {
+    if (is_exec(number)) report_and_announce("exec");
+    if (options.clock != CLOCK_IS_REAL) clock_before_syscall(thread, number, arguments);
+}
+
+static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt argument_count,
+                          SysRes result) {
+    if (is_exec(number)) announce("start"); /* It failed, so this program goes on. */
+    if (options.clock != CLOCK_IS_REAL) clock_after_syscall(thread, number, arguments, result);
+}
+
+static void finish(Int exit_status) {
+    if (!is_fork) stack_report_open_phases();
+    report_and_announce("end");
+}
+
+static void start(void) {
+    if (!options.report_prefix) {
+        VG_(fmsg)("the counter needs --report-prefix\n");
+        VG_(exit)(1);
+    }
+    /* Chasing merges branches, and so counts instructions that never ran. Without it a called
+     * function also always starts a block, where its registers are up to date. */
+    VG_(clo_vex_control).guest_chase = False;
+    tally_start();
+    stack_start();
+    clock_start();
+    functions_find_executable();
+    announce("start");
+}
+
+static void print_no_debug_usage(void) {}
+
+static void register_tool(void) {
+    VG_(details_name)("phasewatch");
+    VG_(details_version)(NULL);
+    VG_(details_description)("instructions and allocations per phase");
+    VG_(details_copyright_author)("Licensed under the GNU GPL, version 2 or later.");
+    VG_(details_bug_reports_to)("phasewatch's issue tracker");
+    VG_(details_avg_translation_sizeB)(200);
+    VG_(clo_vex_control).iropt_level = 1;
+    VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdSpAtMemAccess;
+
+    VG_(basic_tool_funcs)(start, instrument_block, finish);
+    VG_(needs_command_line_options)(options_read, options_print_usage, print_no_debug_usage);
+    VG_(needs_syscall_wrapper)(before_syscall, after_syscall);
+    VG_(track_start_client_code)(thread_runs);
+    VG_(track_stop_client_code)(thread_pauses);
+    VG_(track_pre_thread_ll_create)(thread_created);
+    VG_(atfork)(NULL, NULL, forked);
+}
+
+VG_DETERMINE_INTERFACE_VERSION(register_tool)

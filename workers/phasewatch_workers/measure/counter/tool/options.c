@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The tool's command line. Phases go by number, so their names never reach the tool. */
+#include "counter.h"
+
+#include "pub_tool_libcprint.h"
+#include "pub_tool_options.h"
+
+Options options = {.phase_count = 1, .ns_per_count = 1000};
+
+static void add_pattern(const HChar *argument, const HChar *value, Bool is_phase) {
+    HChar *rest;
+    Long number = VG_(strtoll10)(value, &rest);
+    if (*rest != ':' || number < 0 || number > (is_phase ? 1000000 : 6))
+        VG_(fmsg_bad_option)(argument, "Expected NUMBER:GLOB.\n");
+    options.patterns = VG_(realloc)("counter.patterns", options.patterns,
+                                    (options.pattern_count + 1) * sizeof(Pattern));
+    options.patterns[options.pattern_count++] = (Pattern){
+        .glob = rest + 1,
+        .phase = is_phase ? number : NO_PHASE,
+        .size_argument = is_phase ? 0 : number,
+    };
+    if (is_phase && number >= options.phase_count) options.phase_count = number + 1;
+}
+
+Bool options_read(const HChar *argument) {
+    const HChar *value;
+    if VG_STR_CLO (argument, "--report-prefix", options.report_prefix) {}
+    else if VG_STR_CLO (argument, "--phase", value) add_pattern(argument, value, True);
+    else if VG_STR_CLO (argument, "--allocator", value) add_pattern(argument, value, False);
+    else if VG_XACT_CLO (argument, "--clock=instructions", options.clock, CLOCK_IS_INSTRUCTIONS) {}
+    else if VG_XACT_CLO (argument, "--clock=allocations", options.clock, CLOCK_IS_ALLOCATIONS) {}
+    else if VG_XACT_CLO (argument, "--clock=allocated-bytes", options.clock, CLOCK_IS_BYTES) {}
+    else if VG_BINT_CLO (argument, "--ns-per-count", options.ns_per_count, 1, 1000000000) {}
+    else if VG_BOOL_CLO (argument, "--functions", options.functions) {}
+    else if VG_BOOL_CLO (argument, "--heap", options.heap) {}
+    else if VG_BOOL_CLO (argument, "--pages", options.pages) {}
+    else return False;
+    return True;
+}
+
+void options_print_usage(void) {
+    VG_(printf)(
+        "    --report-prefix=PATH   append the counts to PATH.PID.counts (required)\n"
+        "    --phase=N:GLOB         matching functions start phase N\n"
+        "    --allocator=N:GLOB     matching functions allocate; argument N is the size\n"
+        "    --clock=instructions|allocations|allocated-bytes   answer clock calls with this\n"
+        "    --ns-per-count=N       the speed of that clock [1000]\n"
+        "    --functions=no|yes     count each function's own instructions [no]\n"
+        "    --heap=no|yes          find the peak of live heap bytes [no]\n"
+        "    --pages=no|yes         list the executable's code pages that ran [no]\n");
+}

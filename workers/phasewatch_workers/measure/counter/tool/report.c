@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writing the report, whose lines report.py describes. The file is open only while it is
+ * written, so the program never sees it among its descriptors. */
+#include "counter.h"
+
+#include "pub_tool_libcassert.h"
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_vki.h"
+
+#define MAX_LINE_BYTES 8192
+
+static HChar pending[16 * MAX_LINE_BYTES];
+static UInt pending_bytes;
+
+void report_discard(void) { pending_bytes = 0; }
+
+void report_flush(void) {
+    HChar path[VKI_PATH_MAX];
+    VG_(snprintf)(path, sizeof path, "%s.%d.counts", options.report_prefix, VG_(getpid)());
+    Int descriptor = VG_(fd_open)(path, VKI_O_WRONLY | VKI_O_CREAT | VKI_O_APPEND, 0644);
+    /* Going on would leave a report that looks whole and lacks a process. */
+    if (descriptor < 0 || VG_(write)(descriptor, pending, pending_bytes) != (Int)pending_bytes) {
+        VG_(fmsg)("the counter cannot write its report to %s\n", path);
+        VG_(exit)(1);
+    }
+    VG_(close)(descriptor);
+    report_discard();
+}
+
+void report_line(const HChar *format, ...) {
+    if (pending_bytes + MAX_LINE_BYTES > sizeof pending) report_flush();
+    HChar *line = pending + pending_bytes;
+    va_list arguments;
+    va_start(arguments, format);
+    VG_(vsnprintf)(line, MAX_LINE_BYTES, format, arguments);
+    va_end(arguments);
+    pending_bytes += VG_(strlen)(line);
+    pending[pending_bytes++] = '\n';
+}
+
+/* Only what is new since the last call, so that the reader can add everything up. */
+void report_counts(void) {
+    tally_settle();
+    for (Int phase = 0; phase < options.phase_count; phase++) {
+        const Tally *tally = &phase_tallies[phase];
+        if (tally->instructions == 0 && tally->allocations == 0) continue;
+        report_line("phase %d %llu %llu %llu %llu %llu", phase, tally->instructions,
+                    tally->allocations, tally->allocated_bytes, tally->allocator_instructions,
+                    tally->peak_heap_bytes);
+    }
+    tally_reset_phases();
+    for (Function *function = functions_that_ran; function; function = function->next) {
+        if (function->instructions == 0) continue;
+        if (function->symbol)
+            report_line("function %llu %s", function->instructions,
+                        name_of_symbol(function->symbol).full);
+        else
+            report_line("function %llu (unknown in %s)", function->instructions,
+                        function->file_name);
+        function->instructions = 0;
+    }
+    if (functions_include_allocator()) report_line("allocator");
+}
