@@ -2,9 +2,14 @@
 
 import typer
 
+from phasewatch_cli import phases
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()
 def main() -> None:
     """Count a compiler's instructions and allocations, phase by phase."""
+
+
+app.command()(phases.phases)

@@ -8,6 +8,7 @@ Unit = Literal["s", "ms", "us", "ns"]
 Fold = Callable[[str], str]
 
 MAX_LISTED_RUNS = 32
+MAX_NESTING = 100
 MAX_NAMES = 500_000
 MAX_CHARACTERS_IN_NAMES = 64_000_000
 
@@ -36,6 +37,17 @@ class Timing:
 
 class Unreadable(Exception):
     """Why a file gives no numbers, as a sentence that lacks only the file's name at its start."""
+
+
+def truncated(evidence: str) -> Unreadable:
+    return Unreadable(
+        f"is truncated: {evidence}. Check that the compiler finished, that nothing else wrote "
+        "to the same place at once, and that no limit on disk space or file size stopped it."
+    )
+
+
+def too_deep() -> Unreadable:
+    return Unreadable(f"nests deeper than the limit of {MAX_NESTING}. Check what wrote it.")
 
 
 class Names:

@@ -8,22 +8,19 @@ from typing import TextIO
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from phasewatch_workers.measure.timing.model import Unreadable
+from phasewatch_workers.measure.timing.model import MAX_NESTING, Unreadable, too_deep, truncated
 
 # Small enough for a batch to stay in the processor's cache while its columns are read.
 CHUNK_CHARACTERS = 1 << 18
 MAX_PIECE_CHARACTERS = 1 << 24  # of one event, or of what comes before or after the events
-MAX_NESTING = 200
 
 _EVENTS_KEY = re.compile(r'"traceEvents"\s*+:\s*+\[')
-_BARE_ARRAY = re.compile(r"\s*+\[")
+_KEY_OR_BARE_LIST = re.compile(rf"{_EVENTS_KEY.pattern}|^[ \t]*+\[(?=\s*+[{{\]])", re.MULTILINE)
 _BETWEEN_EVENTS = re.compile(r',\s*+\{\s*+"[a-z]')
 _SEARCHED_CHARACTERS = 1 << 14
-_TRUNCATED = (
-    "is truncated: the trace ends in the middle. Check that the compiler finished, "
-    "and that no limit on disk space or file size stopped it."
-)
+_CUT_SHORT = "the trace ends in the middle"
 
 
 class Event(msgspec.Struct, gc=False):
@@ -55,7 +52,7 @@ def event_batches(text: TextIO) -> Iterator[list[Event]]:
         cut = _cut_by_depth(pending)
         if cut is None:
             if not chunk:
-                raise Unreadable(_TRUNCATED)
+                raise truncated(_CUT_SHORT)
             _check_size(pending, "an event")
             continue
         yield _decode_leniently(pending[:cut])
@@ -70,14 +67,13 @@ def _skip_to_events(text: TextIO) -> tuple[str, bool]:
     head = ""
     while chunk := text.read(max(CHUNK_CHARACTERS, len(head))):
         head += chunk
-        if not head.lstrip().startswith("{") and (bare := _BARE_ARRAY.match(head)):
-            return head[bare.end() :], False
-        if key := _EVENTS_KEY.search(head):
-            return head[key.end() :], True
+        opening = _EVENTS_KEY if head.lstrip().startswith("{") else _KEY_OR_BARE_LIST
+        if found := opening.search(head):
+            return head[found.end() :], "traceEvents" in found[0]
         _check_size(head, "text before its events")
-    if head.lstrip().startswith("{") and not head.rstrip().endswith("}"):
-        raise Unreadable(_TRUNCATED)
-    raise Unreadable('is not a Chrome trace: it has no "traceEvents" list. Check the path.')
+    if head.lstrip().startswith(("{", "[")) and not head.rstrip().endswith(("}", "]")):
+        raise truncated(_CUT_SHORT)
+    raise Unreadable('is in an unknown format: it has no "traceEvents" list. Check the path.')
 
 
 def _cut_by_guess(pending: str) -> tuple[list[Event], str] | None:
@@ -102,12 +98,13 @@ def _cut_by_depth(pending: str) -> int | None:
     codes = np.frombuffer(unescaped, np.uint8)
     outside_strings = ~np.logical_xor.accumulate(codes == ord('"'))
 
-    def found(characters: bytes) -> np.ndarray:
-        return np.logical_or.reduce([codes == code for code in characters]) & outside_strings  # type: ignore[no-any-return]
+    def found(characters: bytes) -> NDArray[np.bool_]:
+        is_one: NDArray[np.bool_] = np.logical_or.reduce([codes == code for code in characters])
+        return is_one & outside_strings
 
     depth = np.cumsum(found(b"[{").astype(np.int8) - found(b"]}"), dtype=np.int32)
     if depth.max(initial=0) > MAX_NESTING:
-        raise Unreadable(f"nests deeper than the limit of {MAX_NESTING}. Is it a trace?")
+        raise too_deep()
     if (is_closed := depth < 0).any():
         return int(is_closed.argmax())
     commas = np.flatnonzero(found(b",") & (depth == 0))
@@ -138,7 +135,7 @@ def _check_ending(rest: str, is_in_object: bool) -> None:
     if is_in_object:
         end = _cut_by_depth(rest.replace(",", " "))
         if end is None:
-            raise Unreadable(_TRUNCATED)
+            raise truncated(_CUT_SHORT)
         rest = rest[end:]
     if '"ph"' in rest:
         raise Unreadable("holds more than one trace. Write each to a file of its own.")
