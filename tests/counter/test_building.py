@@ -1,0 +1,83 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.counter import Tally, build, find_counter
+from tests.counter.conftest import Bench
+
+
+@pytest.fixture
+def fallback(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("CC", "no-such-cc")
+        return Bench(find_counter(tmp_path / "cache"), tmp_path)
+
+
+def test_several_callers_at_once_compile_the_tool_once(counter, tmp_path, monkeypatch):
+    compiler = tmp_path / "logging-cc"
+    compiler.write_text(f'#!/bin/sh\necho ran >> "{tmp_path}/calls"\nexec gcc "$@"\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CC", f"{compiler} -Wall -Werror")
+
+    with ThreadPoolExecutor() as pool:
+        [found] = set(pool.map(find_counter, [tmp_path / "cache"] * 4))
+
+    assert found.kind == "counter", found.note
+    assert (tmp_path / "calls").read_text() == "ran\n"
+    assert found.fingerprint == counter.fingerprint
+    assert found.directory != counter.directory
+
+
+def test_a_change_to_the_tools_source_changes_the_fingerprint(counter, tmp_path, monkeypatch):
+    sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
+    with (sources / "counter.h").open("a") as header:
+        header.write("\n")
+    monkeypatch.setattr(build, "SOURCES", sources)
+    monkeypatch.setenv("CC", "clang-14")
+
+    changed = find_counter(tmp_path / "cache")
+
+    assert changed.kind == "counter", changed.note
+    assert changed.fingerprint != counter.fingerprint
+
+
+def test_without_valgrind_there_is_no_counter(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    assert find_counter(tmp_path / "cache") is None
+
+
+def test_without_a_compiler_cachegrind_gives_the_total_and_a_note(fallback, program, counter):
+    counts = fallback.count(program("exact.c", "-nostdlib", "-static"), phases={"a": ["parse"]})
+
+    assert (counts.total, counts.phases, counts.unmatched) == (Tally(2472), {}, [])
+    assert fallback.counter.kind == "cachegrind"
+    assert "no-such-cc cannot be run" in fallback.counter.note
+    assert fallback.counter.fingerprint != counter.fingerprint
+    assert fallback.stderr == ""
+
+
+def test_cachegrind_follows_children(fallback, program):
+    alone = fallback.count(program("processes.c"), "nothing")
+    both = fallback.count(program("processes.c"), "spawn")
+
+    assert both.total.instructions == pytest.approx(2 * alone.total.instructions, rel=0.05)
+    assert both.warnings == []
+
+
+def test_cachegrind_warns_that_it_counts_a_fork_twice(fallback, program):
+    assert "too high" in fallback.count(program("processes.c"), "fork").warnings[0]
+
+
+def test_cachegrind_gives_no_count_when_a_child_is_killed(fallback, program):
+    fallback.run(program("processes.c"), "kill")
+
+    with pytest.raises(MeasurementError, match="never finished"):
+        fallback.read()
+
+
+def test_cachegrind_does_not_pass_real_time_off_as_counts(fallback):
+    with pytest.raises(MeasurementError, match="timers cannot be made to count"):
+        fallback.run("true", clock="instructions")

@@ -1,0 +1,87 @@
+import re
+import subprocess
+
+import pytest
+
+from phasewatch_workers.measure.counter import Tally
+
+BARE = ("-nostdlib", "-static")
+PHASES = {"parse": ["parse"], "check": ["check"], "emit": ["emit"], "write": ["write_*"]}
+
+
+def test_a_program_of_known_counts_gives_exactly_those(bench, program):
+    counts = bench.count(program("exact.c", *BARE), phases=PHASES)
+
+    assert counts.phases == {
+        "parse": Tally(2 * (42 + 30), 20, 480, 60, None),
+        "check": Tally(9 + 201 + 5 + 1, 1, 150, 6, None),
+        "emit": Tally(2, 0, 0, 0, None),
+        "write": Tally(101, 0, 0, 0, None),
+        "other": Tally(8 + 2001, 0, 0, 0, None),
+    }
+    assert counts.total == Tally(2472, 21, 630, 66, None)
+    assert (counts.unmatched, counts.warnings, counts.threads) == ([], [], 1)
+
+
+def test_each_function_gets_its_own_instructions(bench, program):
+    counts = bench.count(program("exact.c", *BARE), functions=True)
+
+    assert counts.functions == {
+        "_start": 8,
+        "helper": 2202,
+        "parse": 84,
+        "check": 9,
+        "emit": 2,
+        "write_out": 101,
+        "malloc": 63,
+        "calloc": 2,
+        "free": 1,
+    }
+    assert counts.phases == {}
+
+
+def test_only_code_pages_that_ran_are_counted(bench, program):
+    assert bench.count(program("pages.c", *BARE), pages=True).code_pages == 3
+
+
+def test_pages_of_libraries_and_of_a_second_run_are_not_added(bench, program):
+    assert bench.count(program("processes.c"), "spawn", pages=True).code_pages == 1
+
+
+def test_a_stripped_static_program_has_no_allocations_rather_than_zero(bench, program):
+    counts = bench.count(program("exact.c", *BARE, "-s"), phases=PHASES, functions=True, heap=True)
+
+    assert counts.total == Tally(2472, None, None, None, None)
+    assert counts.unmatched == ["parse", "check", "emit", "write_*"]
+    assert counts.functions == {"(unknown in exact)": 2472}
+
+
+def test_clangs_total_agrees_with_cachegrind(bench, counter, tmp_path):
+    (tmp_path / "tiny.c").write_text("int twice(int n) { return 2 * n; }\n")
+    compile_tiny = ["clang-14", "-S", "tiny.c", "-o", "-"]
+
+    counts = bench.count(*compile_tiny, phases={"parse": ["clang::ParseAST"]}, functions=True)
+    options = ["--cache-sim=no", "--vex-guest-chase=no", "--trace-children=yes"]
+    cachegrind = subprocess.run(
+        [counter.launcher, "--tool=cachegrind", *options, *compile_tiny],
+        env={"PATH": "/usr/bin:/bin"},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+    totals = re.findall(r"I\s+refs:\s+([\d,]+)", cachegrind.stderr)
+    expected = sum(int(total.replace(",", "")) for total in totals)
+    assert counts.total.instructions == pytest.approx(expected, rel=1e-4)
+    assert counts.phases["parse"].instructions > 100_000
+    assert sum(tally.instructions for tally in counts.phases.values()) == counts.total.instructions
+    assert sum(counts.functions.values()) == counts.total.instructions
+
+
+def test_two_runs_give_the_same_counts(bench, program):
+    request = {"phases": {"inner": ["inner"]}, "functions": True, "heap": True}
+
+    first, second = (bench.count(program("flow.cpp"), "throw", **request) for _ in range(2))
+
+    assert first == second
