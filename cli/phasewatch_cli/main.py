@@ -2,7 +2,7 @@
 
 import typer
 
-from phasewatch_cli import phases
+from phasewatch_cli import compare, phases, profile
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -12,4 +12,6 @@ def main() -> None:
     """Count a compiler's instructions and allocations, phase by phase."""
 
 
+app.command()(compare.compare)
+app.command()(profile.profile)
 app.command()(phases.phases)

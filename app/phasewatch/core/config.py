@@ -33,7 +33,7 @@ Location = tuple[str | int, ...]
 # Placeholders and folders of our own, which a repository cannot be named after.
 _RESERVED = frozenset(
     """caches compiler counter fetched file flags home inputs jobs launcher out profile reports
-    src stem tmp trace trace_flags traces""".split()  # noqa: SIM905
+    src stem stripped tmp trace trace_flags traces""".split()  # noqa: SIM905
 )
 _FolderName = Annotated[str, StringConstraints(pattern=r"^[a-z_][a-z0-9_-]*$")]
 

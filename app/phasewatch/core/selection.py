@@ -21,6 +21,7 @@ class Selection(Record):
     variants: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
     training: TrainingMode | None = None
+    reference: str | None = None
 
 
 def select(config: Config, selection: Selection) -> Config:
@@ -37,6 +38,9 @@ def select(config: Config, selection: Selection) -> Config:
         if config.training is None:
             raise InputError("The config has no [training] table, so there is no mode to choose.")
         changes["training"] = config.training.model_copy(update={"mode": selection.training})
+    if selection.reference:
+        combined = [each.name for each in config.combinations() if each.name]
+        [changes["reference"]] = _recognise("variant", [selection.reference], combined)
     if selection.variants:
         names = _recognise("variant", selection.variants, [each.name for each in variants])
         named_axes = {each.axis for each in variants if each.name in names}
@@ -98,7 +102,12 @@ def _keep_to(metrics: Sequence[str], workload: Workload) -> Workload:
     built_in = tuple(name for name in metrics if name in METRICS)
     own = {name: metric for name, metric in workload.measure.items() if name in metrics}
     return workload.model_copy(
-        update={"metrics": built_in, "program_metrics": built_in, "measure": own}
+        update={
+            "metrics": built_in,
+            "program_metrics": built_in,
+            "measure": own,
+            "sections": workload.sections and "size" in metrics,
+        }
     )
 
 

@@ -9,6 +9,12 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # "www.x" becomes a link; long hex runs become links to commits.
 _PLAIN_WORD = r"(?!www\.|gh-\d|[0-9a-f]{7})-?[a-z0-9]+(?:[-_/.=+][a-z0-9]+)*\+{0,2}"
 _PLAIN = re.compile(rf"{_PLAIN_WORD}(?:,? {_PLAIN_WORD})*", re.IGNORECASE | re.ASCII)
+_MAX_PROSE_LENGTH = 600
+_PROSE_PIECE = re.compile(r"`(?P<quoted>[^`]*)`|\s+|`?[^\s`]*")
+_PLAIN_IN_PROSE = re.compile(
+    rf"""[("']?(?:{_PLAIN_WORD}|\d[\d,]*%?)?(?:'[a-z]+)?["')]?[.,:;?]?\)?""",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def printable(text: str) -> str:
@@ -39,3 +45,17 @@ def code_block(text: str) -> str:
     lines = [printable(line).replace("<!--", "<!- -") for line in text.splitlines()]
     body = re.sub("`{3,}", "'''", "\n".join(lines))
     return f"```text\n{body}\n```"
+
+
+def markdown_prose(text: str) -> str:
+    """A message with quotations in backticks. Any other word that is not harmless becomes code."""
+    pieces = []
+    for match in _PROSE_PIECE.finditer(shorten(printable(text), _MAX_PROSE_LENGTH)):
+        quoted, piece = match["quoted"], match[0]
+        if quoted is None and (piece.isspace() or _PLAIN_IN_PROSE.fullmatch(piece)):
+            pieces.append(piece)
+        else:
+            # Two spans that touch would read as one with a longer fence.
+            gap = " " if pieces and pieces[-1].endswith("`") else ""
+            pieces.append(gap + code_span(piece if quoted is None else quoted))
+    return "".join(pieces)

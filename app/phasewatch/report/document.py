@@ -1,0 +1,119 @@
+"""A report as blocks, laid out once and rendered in each format by a template."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Name:
+    """Somebody else's text, such as a workload's or a phase's name."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Somebody else's text that is shown as code, such as a symbol."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Prose:
+    """A message that may quote somebody else's text, between backticks."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    url: str
+
+
+# A plain string is our own text, and is never escaped.
+Span = str | Name | Code | Prose | Link
+Line = Sequence[Span]
+
+
+@dataclass(frozen=True)
+class Heading:
+    kind: ClassVar = "heading"
+    line: Line
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar = "paragraph"
+    line: Line
+
+
+@dataclass(frozen=True)
+class Bullets:
+    kind: ClassVar = "bullets"
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Log:
+    kind: ClassVar = "log"
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the row. The others hold numbers."""
+
+    kind: ClassVar = "table"
+    header: Sequence[Line]
+    rows: Sequence[Sequence[Line]]
+
+
+@dataclass(frozen=True)
+class Fold:
+    kind: ClassVar = "fold"
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = Heading | Paragraph | Bullets | Log | Table | Fold
+
+
+@dataclass(frozen=True)
+class Document:
+    title: Line
+    blocks: Sequence[Block]
+    footer: Sequence[Line] = ()
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How much of each kind a report shows. It says what it leaves out."""
+
+    rows: int = 12
+    sections: int = 2
+    folded_rows: int = 400
+    folded_sections: int = 20
+    functions: int = 10
+    log_characters: int = 3000
+
+    def tighter(self) -> "Limits":
+        return Limits(
+            rows=max(2, self.rows * 3 // 4),
+            sections=max(1, self.sections * 3 // 4),
+            folded_rows=self.folded_rows // 2,
+            folded_sections=self.folded_sections // 2,
+            functions=self.functions * 3 // 4,
+            log_characters=max(200, self.log_characters * 3 // 4),
+        )
+
+
+def left_out(total: int, shown: int, things: str) -> list[Block]:
+    if total <= shown:
+        return []
+    return [Paragraph([f"Left out: {total - shown:,} more {things}."])]
+
+
+def fold(title: str, blocks: Sequence[Block]) -> list[Block]:
+    return [Fold(title, blocks)] if blocks else []

@@ -1,0 +1,90 @@
+"""Renders the files of templates/, with the filters that keep foreign text harmless."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import assert_never
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from rich.cells import cell_len
+
+from phasewatch.report.document import Code, Line, Link, Name, Prose, Span, Table
+from phasewatch.report.text_safety import (
+    code_block,
+    code_span,
+    markdown_name,
+    markdown_prose,
+    printable,
+    shorten,
+)
+from phasewatch.resources import TEMPLATES
+
+_TERMINAL_NAME_LENGTH = 72
+
+
+def render(template_name: str, **values: object) -> str:
+    return _environment().get_template(template_name).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=lambda name: ".html" in (name or ""),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "markdown": lambda line: "".join(map(_markdown, line)),
+        "plain": _plain_line,
+        "aligned": _aligned,
+        "code_block": code_block,
+        "code_span": code_span,
+        "markdown_name": markdown_name,
+        "markdown_prose": markdown_prose,
+        "printable": printable,
+    }
+    return environment
+
+
+def _markdown(span: Span) -> str:
+    match span:
+        case str():
+            return span
+        case Name(text):
+            return markdown_name(text)
+        case Code(text):
+            return code_span(text)
+        case Prose(text):
+            return markdown_prose(text)
+        case Link(text, url):
+            return f"[{text}](<{url}>)"
+        case _:
+            assert_never(span)
+
+
+def _plain_line(line: Line) -> str:
+    return "".join(map(_plain, line))
+
+
+def _plain(span: Span) -> str:
+    match span:
+        case str():
+            return span
+        case Name(text) | Code(text):
+            return shorten(printable(text), _TERMINAL_NAME_LENGTH)
+        case Prose(text):
+            return printable(text)
+        case Link(text, url):
+            return f"{text}: {url}"
+        case _:
+            assert_never(span)
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    header, *rows = [[_plain_line(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, ["─" * width for width in widths], *rows):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        numbers = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
+        yield "  ".join([row[0] + gaps[0], *numbers]).rstrip()

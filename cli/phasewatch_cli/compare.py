@@ -1,0 +1,90 @@
+"""phasewatch compare"""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from phasewatch.core.errors import InputError
+from phasewatch_cli import options
+from phasewatch_cli.console import ExitStatus, Format, FormatOption, reporting_errors
+
+
+class Training(StrEnum):
+    SHARED = "shared"
+    PER_SIDE = "per-side"
+
+
+def compare(
+    revisions: Annotated[
+        list[str],
+        typer.Argument(metavar="BASE HEAD...", help="Git revisions, or paths with --prebuilt."),
+    ],
+    prebuilt: Annotated[
+        bool, typer.Option("--prebuilt", help="Compare installed compilers, and build nothing.")
+    ] = False,
+    repo: options.Repo = Path(),
+    config_file: options.ConfigFile = None,
+    workloads: options.Workloads = None,
+    suites: options.Suites = None,
+    variants: options.Variants = None,
+    metrics: options.Metrics = None,
+    reference: options.Reference = None,
+    training: Annotated[
+        Training | None, typer.Option(case_sensitive=False, help="Overrides training.mode.")
+    ] = None,
+    no_cache: options.NoCache = False,
+    callgrind: options.Callgrind = None,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option("--fail-on-regression", help="Exit with 1 on a regression or a broken check."),
+    ] = False,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Build and measure revisions of a compiler, and compare each with the first."""
+    from phasewatch.core.comparison import compare as compare_results
+    from phasewatch.core.config import CONFIG_FILE
+    from phasewatch.core.selection import Selection, select
+    from phasewatch.report.comparison_layout import comparison_document, revisions_document
+    from phasewatch_cli import local
+    from phasewatch_workers.measure.revisions import Revision
+
+    with reporting_errors():
+        if len(revisions) < 2:
+            raise InputError("Name at least two to compare, as in: phasewatch compare main HEAD")
+        if reference in revisions:
+            revisions.insert(0, revisions.pop(revisions.index(reference)))
+            reference = None
+        sides: Sequence[Revision]
+        if prebuilt:
+            config_file = config_file or Path(CONFIG_FILE)
+            config = local.read_config(config_file)
+            sides = [local.installed(path, config_file) for path in revisions]
+        else:
+            sides, config = local.commits_and_config(repo, revisions, config_file)
+        selection = Selection.model_validate(
+            {
+                "workloads": workloads or (),
+                "suites": suites or (),
+                "variants": variants or (),
+                "metrics": metrics or (),
+                "reference": reference,
+                "training": training,
+            }
+        )
+        config = select(config, selection)
+        base, *heads = local.measure_here(config, sides, fresh=no_cache, callgrind=callgrind)
+    comparisons = [compare_results(base, head) for head in heads]
+    data = [each.model_dump(mode="json") for each in comparisons]
+    notes = [note for each in comparisons for note in each.notes]
+    if len(comparisons) == 1:
+        local.print_report(form, partial(comparison_document, comparisons[0]), data[0], notes)
+    else:
+        local.print_report(form, partial(revisions_document, comparisons), data, notes)
+    if any(each.failures for each in comparisons):
+        raise typer.Exit(ExitStatus.RUN_FAILED)
+    if fail_on_regression and any(each.regressed for each in comparisons):
+        raise typer.Exit(ExitStatus.REGRESSION)

@@ -1,0 +1,101 @@
+"""Counted runs, side by side on all cores, and never the same one twice."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from phasewatch.core.metrics import DEFAULT_METRICS, Probe
+from phasewatch_workers.measure.cache import cache_key
+from phasewatch_workers.measure.counted_runs import Counted, count, request_for
+from phasewatch_workers.measure.runnable import Runnable
+from phasewatch_workers.measure.traced_runs import Clock, Traced, trace_counts
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Each future gives its result, and whether that came from the cache."""
+
+    counted: Future[tuple[Counted, bool]] | None
+    traced: list[Future[tuple[Traced, bool]]]
+
+
+def clocks_for(runnable: Runnable) -> list[Clock]:
+    """What to answer the compiler's timers with. Each takes a run of its own."""
+    counter, timers = runnable.bench.machine.counter, runnable.timers
+    can_count = counter and counter.kind == "counter" and timers and timers.counted
+    if not can_count or runnable.phases.functions:
+        return []
+    clocks: list[Clock] = ["instructions", "allocations"]
+    if tuple(runnable.case.workload.metrics) != DEFAULT_METRICS:
+        clocks.append("allocated-bytes")
+    return [clock for clock in clocks if clock in runnable.metrics]
+
+
+class Counting:
+    def __init__(self, pool: Executor, *, fresh: bool) -> None:
+        self._pool = pool
+        self._fresh = fresh
+        self._started: dict[str, Future[Any]] = {}
+
+    def start(self, runnable: Runnable, side: str, native_s: float | None) -> Pending:
+        counter, timers = runnable.bench.machine.counter, runnable.timers
+        if counter is None or not runnable.wanted(Probe.COUNTER):
+            return Pending(None, [])
+        title = f"{runnable.case.title} ({side})"
+
+        def trace(clock: Clock) -> Future[tuple[Traced, bool]]:
+            assert timers
+            return self._submit(
+                runnable,
+                f"Tracing {clock} of {title}",
+                (clock, runnable.phases.allocators),
+                Traced,
+                lambda: trace_counts(runnable, timers, counter, clock, native_s),
+            )
+
+        counted = self._submit(
+            runnable,
+            f"Counting {title}",
+            request_for(runnable),
+            Counted,
+            lambda: count(runnable, counter, native_s),
+        )
+        return Pending(counted, [trace(clock) for clock in clocks_for(runnable)])
+
+    def _submit(
+        self,
+        runnable: Runnable,
+        step: str,
+        request: object,
+        kind: type[Result],
+        run: Callable[[], Result],
+    ) -> Future[tuple[Result, bool]]:
+        bench = runnable.bench
+        key = runnable.digest and cache_key(runnable.digest, runnable.commands, request)
+
+        def run_logged() -> Result:
+            bench.tracker.log(step)
+            return run()
+
+        def run_unless_cached() -> tuple[Result, bool]:
+            with bench.tracker.step(step):
+                if key is None:
+                    return run_logged(), False
+                adapter = TypeAdapter(kind)
+                text, cached = bench.cache.text(
+                    "counts", key, lambda: adapter.dump_json(run_logged()).decode()
+                )
+                return adapter.validate_json(text), cached
+
+        if key in self._started and not self._fresh:
+            return self._started[key]
+        bench.tracker.expect(1)
+        future = self._pool.submit(run_unless_cached)
+        if key:
+            self._started[key] = future
+        return future

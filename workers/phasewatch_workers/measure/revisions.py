@@ -1,0 +1,28 @@
+"""What can be measured: a commit that we build, or a compiler that is already installed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasewatch_workers.measure.git import Repository
+
+
+@dataclass(frozen=True)
+class Commit:
+    repository: Repository
+    sha: str
+    label: str = ""
+    # Both the code and the config come from the base branch. Only then may its build fill the
+    # compiler caches that other builds read.
+    trusted: bool = False
+
+
+@dataclass(frozen=True)
+class Installed:
+    # A program, or a folder that holds build.compiler. None if workloads name their own programs.
+    path: Path | None
+    # Stands in for the base's tree.
+    inputs: Path
+    label: str = ""
+
+
+Revision = Commit | Installed

@@ -1,0 +1,193 @@
+"""One case on one side: its commands, and the room that each of its runs starts in."""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from phasewatch.core.config_tables import Phases, Task
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.metrics import DEFAULT_METRICS, Probe, metric_named
+from phasewatch.core.placeholders import expand_words, names_in
+from phasewatch.core.results import Measurement, Number, PhaseSource, Subject
+from phasewatch.core.toolchains import Toolchain
+from phasewatch.core.variants import Combination
+from phasewatch_workers.measure.build import Built
+from phasewatch_workers.measure.cache import cache_key
+from phasewatch_workers.measure.cases import Case
+from phasewatch_workers.measure.sandbox.base import Mount
+from phasewatch_workers.measure.sources import Sources
+from phasewatch_workers.measure.trees import copy_tree, digest_tree
+from phasewatch_workers.measure.workbench import Room, Setting, Workbench
+
+_SHELLS = ("sh", "bash", "dash")
+Words = list[str]
+
+
+@dataclass(frozen=True)
+class Runnable:
+    bench: Workbench
+    case: Case
+    subject: Subject
+    metrics: Sequence[str]
+    phases: Phases
+    setting: Setting
+    # Split into words, with their placeholders still in them.
+    commands: Sequence[Words]
+    # Of all that the commands can read. None where that is unknown.
+    digest: str | None
+    # What {out} starts with, for a program.
+    product: Path | None = None
+
+    @property
+    def what(self) -> str:
+        return "The program" if self.subject is Subject.PROGRAM else "The workload"
+
+    @property
+    def timers(self) -> Toolchain | None:
+        return self.phases.timers()
+
+    def wanted(self, probe: Probe) -> list[str]:
+        return [name for name in self.metrics if metric_named(name).probe is probe]
+
+    def argvs(self, room: Room, trace_flags: Sequence[Sequence[str]] | None = None) -> list[Words]:
+        serial = self.timers.serial_flags if self.timers else ()
+        return [
+            expand_words(words, {**room.values, "trace_flags": [*serial, *flags]})
+            for words, flags in zip(
+                self.commands, trace_flags or [()] * len(self.commands), strict=True
+            )
+        ]
+
+    @contextmanager
+    def prepared(self) -> Iterator[Room]:
+        """A new room, with empty caches unless the workload asks for warm ones."""
+        workload = self.case.workload
+        with self.bench.room(self.setting) as room:
+            if self.product:
+                copy_tree(self.product, room.folder / "out")
+            else:
+                _run_all(room, "`setup`", workload.setup)
+                if workload.warm:
+                    for argv in self.argvs(room):
+                        room.run("The warming run", argv)
+                    _run_all(room, "`edit`", workload.edit)
+            yield room
+
+    def finish(self, room: Room) -> None:
+        _run_all(room, "`after`", self.case.workload.after)
+        room.reclaim()
+
+    def program(self, product: Path) -> "Runnable":
+        workload = self.case.workload
+        return replace(
+            self,
+            subject=Subject.PROGRAM,
+            metrics=workload.program_metrics,
+            phases=Phases(),
+            commands=[shlex.split(line) for line in workload.program],
+            digest=self.digest and cache_key(self.digest, digest_tree(product)),
+            product=product,
+        )
+
+    def measurement(
+        self,
+        metric: str,
+        samples: Sequence[Number],
+        *,
+        subject: Subject | None = None,
+        phase: tuple[str, PhaseSource] | None = None,
+        runs: Sequence[Number] = (),
+        cached: bool = False,
+    ) -> Measurement:
+        workload = self.case.workload
+        is_time = metric_named(metric).unit == "seconds"
+        return Measurement(
+            workload=self.case.name,
+            variant=self.case.variant.name,
+            suite=self.case.suite,
+            subject=subject or self.subject,
+            metric=metric,
+            phase=phase[0] if phase else None,
+            phase_source=phase[1] if phase else None,
+            testbed=self.bench.testbed.id,
+            unit=metric_named(metric).unit,
+            samples=tuple(samples),
+            threshold=None if is_time and phase else self.bench.config.threshold(metric, workload),
+            runs=tuple(runs),
+            cached=cached,
+            summary="best" if is_time and workload.best_of and not phase else "median",
+        )
+
+
+def task_setting(
+    task: Task, texts: Iterable[str], variant: Combination, built: Built, sources: Sources
+) -> tuple[Setting, str]:
+    """Where a workload or a check runs, and a digest of the inputs that it sees."""
+    setting = replace(
+        built.setting.adding(values={"flags": variant.flags}, env={**task.env, **variant.env}),
+        cwd=task.cwd,
+        timeout_s=task.timeout or built.setting.timeout_s,
+    )
+    used = names_in(*texts, *variant.flags, *setting.env.values(), task.cwd)
+    if "compiler" in used and "compiler" not in setting.values:
+        raise MeasurementError("`{compiler}` is not set. Set `build.compiler`, or use --prebuilt.")
+    if used & {"inputs", "file"} or task.inputs or not task.cwd.startswith(("{", "/")):
+        inputs = sources.inputs(task.inputs)
+        return setting.adding({"inputs": Mount(inputs.folder)}), inputs.digest or ""
+    return setting, ""
+
+
+def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runnable:
+    workload, phases = case.workload, bench.config.phases_of(case.workload)
+    timers = phases.timers()
+    texts = [text for words in workload.texts().values() for text in words]
+    setting, inputs_digest = task_setting(workload, texts, case.variant, built, sources)
+    values = dict(case.values)
+    if "file" in values:
+        values["file"] = f"{bench.path('inputs')}/{values['file']}"
+    serial_env = timers.serial_env if timers else {}
+    setting = replace(setting.adding(values=values), env={**serial_env, **setting.env})
+    commands = [shlex.split(line) for line in workload.run]
+    before_input = bool(timers and timers.flags_before_input)
+    if case.variant.flags and "flags" not in names_in(*texts):
+        commands = _with_placeholder(commands, "{flags}", before_input)
+    if timers and (timers.flags or timers.serial_flags) and "trace_flags" not in names_in(*texts):
+        commands = _with_placeholder(commands, "{trace_flags}", before_input)
+    metrics = workload.metrics
+    if workload.profile and metrics == DEFAULT_METRICS:
+        metrics += ("peak-heap",)
+    digest = built.digest and cache_key(
+        *(built.digest, inputs_digest, bench.testbed.stamp, bench.testbed.id, bench.path("")),
+        *(_printable(setting.values), setting.env, setting.cwd, repr(timers)),
+        workload.model_dump(include={"setup", "warm", "edit", "after", "output"}),
+    )
+    return Runnable(bench, case, Subject.COMPILER, metrics, phases, setting, commands, digest)
+
+
+def _with_placeholder(commands: list[Words], placeholder: str, before_input: bool) -> list[Words]:
+    """Adds flags to the commands that start the compiler."""
+    if "compiler" in names_in(*(word for words in commands for word in words)):
+        takes_them = [any(word.lower() == "{compiler}" for word in words) for words in commands]
+    else:
+        takes_them = [os.path.basename(words[0]) not in _SHELLS for words in commands]
+    if not any(takes_them):
+        raise MeasurementError(
+            f"It is not clear where the compiler's flags go. Put `{placeholder}` there in `run`."
+        )
+    result = []
+    for words, takes in zip(commands, takes_them, strict=True):
+        at = len(words) - (before_input and len(words) > 1)
+        result.append([*words[:at], placeholder, *words[at:]] if takes else words)
+    return result
+
+
+def _printable(values: Mapping[str, object]) -> str:
+    return ascii(sorted(values.items()))
+
+
+def _run_all(room: Room, what: str, lines: Iterable[str]) -> None:
+    for line in lines:
+        room.run(what, expand_words(shlex.split(line), {**room.values, "trace_flags": []}))

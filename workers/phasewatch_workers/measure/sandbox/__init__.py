@@ -1,0 +1,1 @@
+"""Running a command at fixed paths, confined where the machine allows it."""

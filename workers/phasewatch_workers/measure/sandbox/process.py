@@ -1,0 +1,145 @@
+"""Runs one command in a sandbox, and watches it until it ends or must be ended."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from phasewatch.core.errors import Cancelled
+from phasewatch_workers.measure.sandbox.base import Command, Mount, Sandbox
+from phasewatch_workers.measure.sandbox.launcher import Usage, read_report
+
+MAX_OUTPUT_BYTES = 256 << 20
+_POLL_S = 0.1
+_GRACE_S = 2
+_TAIL_BYTES, _TAIL_LINES = 3000, 30
+
+
+@dataclass(frozen=True)
+class Streams:
+    """Where a command's output is appended. Both may be one file."""
+
+    stdout: Path
+    stderr: Path
+
+    def size_bytes(self) -> int:
+        return sum(path.stat().st_size for path in {self.stdout, self.stderr})
+
+    def tail(self) -> str:
+        lines: list[str] = []
+        for path in dict.fromkeys((self.stdout, self.stderr)):
+            with path.open("rb") as file:
+                file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+                lines += file.read(_TAIL_BYTES).decode(errors="replace").splitlines()
+        return "\n".join(lines[-_TAIL_LINES:])
+
+
+@dataclass(frozen=True)
+class Ended:
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Failed:
+    # Completes a sentence that starts with the command's name.
+    reason: str
+
+
+def run_command(
+    command: Command,
+    streams: Streams,
+    sandbox: Sandbox,
+    launcher: Path | None,
+    cancelled: Callable[[], bool],
+) -> Ended | Failed:
+    reading, writing = os.pipe()
+    with open(reading, "rb") as report, open(writing, "wb") as report_end:
+        argv = list(command.argv)
+        if launcher:
+            command = replace(
+                command, mounts={**command.mounts, "launcher": Mount(launcher.parent)}
+            )
+            argv = [f"{sandbox.root}/launcher/{launcher.name}", str(writing), *argv]
+        with (
+            sandbox.enter(command, as_init=launcher is not None) as prefix,
+            streams.stdout.open("ab") as stdout,
+            streams.stderr.open("ab") as stderr,
+        ):
+            started = time.monotonic()
+            try:
+                process = subprocess.Popen(
+                    [*prefix, *argv],
+                    cwd="/" if sandbox.confines else command.cwd,
+                    env=command.env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=stdout,
+                    stderr=stderr,
+                    pass_fds=[writing] if launcher else [],
+                    start_new_session=True,
+                )
+            except OSError as error:
+                return Failed(f"could not start: {error.strerror}: `{error.filename}`")
+            report_end.close()
+            try:
+                reason = _watch(process.pid, command, streams, cancelled)
+            finally:
+                status, usage = _end(process, started)
+            # The pipe closes with the launcher, and so with everything that it started.
+            reported = read_report(report.read(1000))
+    if reason:
+        return Failed(reason)
+    if reported:
+        status, usage = reported
+    elif launcher:
+        return Failed("could not start" if status > 0 else "was killed")
+    return Failed(_describe(status)) if status else Ended(usage)
+
+
+def _watch(
+    pid: int, command: Command, streams: Streams, cancelled: Callable[[], bool]
+) -> str | None:
+    """Returns when the process has ended, or with the reason why it must."""
+    deadline = time.monotonic() + command.timeout_s
+    with open(os.pidfd_open(pid), "rb") as handle:
+        waiting = select.poll()
+        waiting.register(handle, select.POLLIN)
+        while True:
+            has_ended = waiting.poll(_POLL_S * 1000)
+            if cancelled():
+                raise Cancelled
+            if streams.size_bytes() > MAX_OUTPUT_BYTES:
+                return f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
+            if has_ended:
+                return None
+            if time.monotonic() > deadline:
+                return f"timed out after {command.timeout_s:g} s"
+
+
+def _end(process: subprocess.Popen[bytes], started: float) -> tuple[int, Usage]:
+    wall_s = time.monotonic() - started
+    with open(os.pidfd_open(process.pid), "rb") as handle:
+        # Outside a sandbox, the launcher needs a moment to end what the command started.
+        os.kill(process.pid, signal.SIGTERM)
+        waiting = select.poll()
+        waiting.register(handle, select.POLLIN)
+        waiting.poll(_GRACE_S * 1000)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    _, status, used = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    faults = used.ru_minflt + used.ru_majflt
+    return process.returncode, Usage(wall_s, used.ru_utime + used.ru_stime, None, faults)
+
+
+def _describe(status: int) -> str:
+    if status > 0:
+        return f"exited with status {status}"
+    try:
+        return f"crashed with {signal.Signals(-status).name}"
+    except ValueError:
+        return f"crashed with signal {-status}"
