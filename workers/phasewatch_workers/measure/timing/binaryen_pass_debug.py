@@ -14,7 +14,8 @@ from phasewatch_workers.measure.timing.model import (
 )
 from phasewatch_workers.measure.timing.tally import ZERO, Tally, plain
 
-MARKER = re.compile(r"\[PassRunner\]")
+_PREFIX = "[PassRunner]"
+MARKER = re.compile(r"\[PassRunner\] running (?:nested )?passes|\[PassRunner\] running pass:")
 
 _RUNNER_STARTS = re.compile(r"running (nested )?passes")
 _RUNNER_ENDS = re.compile(rf"(?:nested )?passes took ({NUMBER}) seconds")
@@ -33,7 +34,7 @@ def read(lines: Lines, fold: Fold) -> Timing:
     runners: list[_Runner] = []
     total, top_level_count, nested_count = ZERO, 0, 0
     # A pass's line stays open while it runs, so other runners' lines begin in the middle of it.
-    for piece in (squeezed(piece) for line in lines for piece in MARKER.split(line)):
+    for piece in (squeezed(piece) for line in lines for piece in line.split(_PREFIX)):
         if found := _RUNNER_STARTS.match(piece):
             if len(runners) == MAX_NESTING:
                 raise too_deep()

@@ -175,9 +175,10 @@ class _Columns:
 
 def _kinds(events: list[Event]) -> NDArray[np.uint8]:
     letters = [event.ph for event in events]
-    if set(map(len, set(letters))) != {1}:
-        letters = [letter if len(letter) == 1 else "?" for letter in letters]
-    return np.frombuffer("".join(letters).encode("ascii", "replace"), np.uint8)
+    joined = "".join(letters)
+    if len(joined) != len(letters) or not all(letters):
+        joined = "".join(letter if len(letter) == 1 else "?" for letter in letters)
+    return np.frombuffer(joined.encode("ascii", "replace"), np.uint8)
 
 
 def _numbered(number: Callable[..., int], keys: Iterable[Hashable], size: int) -> Indices:

@@ -25,11 +25,19 @@ _PASS_TABLE = "Pass execution timing report"
 # the analyses that passes ask for. Later versions give analyses a table of their own.
 _OVERLAPPING_ROW = re.compile(
     r"(?:ModuleInlinerWrapperPass|DevirtSCCRepeatedPass|PassManager<.*|\w+PassAdaptor"
-    r"|\w*(?:Analysis|AA|AAManager)|\w*AnalysisManager(?:\w{0,16}Proxy).*)"
+    r"|\w*(?:Analysis|AA|AAManager)|\w*AnalysisManager\w{0,16}Proxy.*)"
 )
 _BESIDE_PASSES = {"Parse IR", "Front end", "LLVM IR generation", "LLVM IR Generation Time"}
 _AROUND_PASSES = {"Code Generation Time", "Optimizer", "Machine code generation"}
 _AROUND_ALL = "Clang front-end timer"
+_TABLES_INSIDE_PASSES = {
+    "Analysis execution timing report",
+    "CodeView Line Tables",
+    "Control Flow Guard",
+    "DWARF Emission",
+    "Instruction Selection and Scheduling",
+    "Register Allocation",
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,8 @@ def read(lines: Lines, fold: Fold) -> Timing:
         warnings = ("These timers are not LLVM's passes, and may overlap.",)
         for row in (row for table in tables for row in table.rows):
             tally.add(row.name, row.wall)
+    elif unknown_count := sum(map(_is_unknown, tables)):
+        warnings = (f"Tables left out because their nesting is not known: {unknown_count}.",)
     wall = sum((table.total.wall for table in tables), ZERO)
     cpu = sum((table.total.cpu for table in tables), ZERO)
     return Timing(
@@ -72,7 +82,7 @@ def read(lines: Lines, fold: Fold) -> Timing:
 
 
 def _tables(lines: Lines) -> Iterator[_Timers]:
-    title = candidate = ""
+    title, most_indented = "", (0, "")
     columns: list[str] = []
     row_pattern = None
     rows: list[_Row] = []
@@ -82,7 +92,7 @@ def _tables(lines: Lines) -> Iterator[_Timers]:
         if _RULE.fullmatch(line):
             if row_pattern:
                 raise truncated('a table has no "Total" row')
-            title, candidate, ends_in_heading = candidate, "", True
+            title, most_indented, ends_in_heading = most_indented[1], (0, ""), True
         elif MARKER.search(line):
             is_open = True
             if columns := _TIME_COLUMN.findall(line):
@@ -94,21 +104,24 @@ def _tables(lines: Lines) -> Iterator[_Timers]:
             wall, cpu = times.get("Wall Time", ZERO), times.get("User+System", ZERO)
             row = _Row(_REPEAT.sub("", name), wall, cpu)
             if name == "Total":
-                yield _Timers(squeezed(title).strip(". "), tuple(rows), row)
+                yield _Timers(title.strip(". "), tuple(rows), row)
                 rows, row_pattern, is_open, ends_in_heading = [], None, False, False
             else:
                 rows.append(row)
         else:
             # A title stands between two rules, centred, unlike any output that strays there.
-            candidate = max(candidate, raw, key=_indentation) if candidate else raw
+            most_indented = max(most_indented, (len(raw) - len(raw.lstrip()), line))
             # Statistics have the same heading as timers, and no total.
-            ends_in_heading &= "Statistics" not in title
+            ends_in_heading &= not title.startswith("... Statistics")
     if is_open or ends_in_heading:
         raise truncated('its last table has no "Total" row')
 
 
-def _indentation(line: str) -> int:
-    return len(line) - len(line.lstrip())
+def _is_unknown(table: _Timers) -> bool:
+    if _PASS_TABLE in table.title or table.title in _TABLES_INSIDE_PASSES:
+        return False
+    known_rows = {*_BESIDE_PASSES, *_AROUND_PASSES, _AROUND_ALL}
+    return all(row.name not in known_rows for row in table.rows)
 
 
 def _without_reprints(tables: list[_Timers]) -> Iterator[_Timers]:
@@ -128,7 +141,7 @@ def _without_overlap(tables: Iterator[_Timers], fold: Fold) -> Tally:
     around: dict[str, Decimal] = {}
     for table in tables:
         for row in table.rows:
-            if table.title == _PASS_TABLE:
+            if _PASS_TABLE in table.title:
                 if not _OVERLAPPING_ROW.fullmatch(row.name):
                     tally.add(row.name, row.wall)
                     in_passes += row.wall

@@ -26,6 +26,7 @@ MARKER = re.compile(f"{_TEXT_MARKER.pattern}|{_JSON_MARKER.pattern}")
 _CELL = rf"\s*+({NUMBER})\s*+\([^()]{{1,24}}+\)"
 _ROW = re.compile(rf"(?:{_CELL})?{_CELL}(\s++)(.+)")
 _JSON_LINE = re.compile(r'\[ ?(?:\{|$)|[\]{}"]')
+_JSON_OPENING = re.compile(r'\[ ?\{ ?"(?:wall|user|name|passes)"')
 _PIPELINE = re.compile(r"Pipeline Collection : .*|.* Pipeline")
 _ROUNDING = Decimal("0.0001")
 _MAX_JSON_CHARACTERS = 16_000_000
@@ -138,12 +139,14 @@ def _json_reports(text: str) -> Iterator[list[_Entry]]:
     text = re.sub(r'("percentage": ?)-?(?:nan|inf)', r"\g<1>0", text)
     decoder = json.JSONDecoder(parse_float=Decimal)
     position = 0
-    while (position := text.find("[", position)) >= 0:
+    while opening := _JSON_OPENING.search(text, position):
         try:
-            report, position = decoder.raw_decode(text, position)
+            report, position = decoder.raw_decode(text, opening.start())
             yield msgspec.convert(report, list[_Entry])
         except RecursionError as error:
             raise too_deep() from error
+        except msgspec.ValidationError as error:
+            raise Unreadable(f"has a malformed entry ({error}). Write the report again.") from error
         except (ValueError, ArithmeticError) as error:
             raise truncated("its JSON is unfinished or damaged") from error
 
@@ -154,7 +157,7 @@ def _flattened(entries: list[_Entry], depth: int) -> Iterator[_Row]:
     for entry in entries:
         if entry.wall:
             user = _checked(entry.user) if entry.user else None
-            name = entry.name.encode(errors="replace").decode()
+            name = squeezed(entry.name.encode(errors="replace").decode())
             yield _Row(name, depth, _checked(entry.wall), user)
             yield from _flattened(entry.passes, depth + 1)
 

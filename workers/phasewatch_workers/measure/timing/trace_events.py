@@ -18,8 +18,7 @@ MAX_PIECE_CHARACTERS = 1 << 24  # of one event, or of what comes before or after
 
 _EVENTS_KEY = re.compile(r'"traceEvents"\s*+:\s*+\[')
 _KEY_OR_BARE_LIST = re.compile(rf"{_EVENTS_KEY.pattern}|^[ \t]*+\[(?=\s*+[{{\]])", re.MULTILINE)
-_BETWEEN_EVENTS = re.compile(r',\s*+\{\s*+"[a-z]')
-_SEARCHED_CHARACTERS = 1 << 14
+_LAST_BETWEEN_EVENTS = re.compile(r'.*,(?=\s*+\{\s*+"[a-z])', re.DOTALL)
 _CUT_SHORT = "the trace ends in the middle"
 
 
@@ -82,10 +81,10 @@ def _cut_by_guess(pending: str) -> tuple[list[Event], str] | None:
     What precedes a wrong guess, inside a string or an event, is not valid JSON. So a guess
     that decodes is right.
     """
-    commas = list(_BETWEEN_EVENTS.finditer(pending, len(pending) - _SEARCHED_CHARACTERS))
-    if not commas:
+    comma = _LAST_BETWEEN_EVENTS.match(pending)
+    if not comma:
         return None
-    cut = commas[-1].start()
+    cut = comma.end() - 1
     try:
         return _DECODER.decode(f"[{pending[:cut]}]"), pending[cut + 1 :]
     except (msgspec.MsgspecError, RecursionError):
