@@ -1,5 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -41,6 +42,25 @@ def test_a_change_to_the_tools_source_changes_the_fingerprint(counter, tmp_path,
 
     assert changed.kind == "counter", changed.note
     assert changed.fingerprint != counter.fingerprint
+
+
+def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_path, monkeypatch):
+    sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
+    (sources / build.SHORTCUTS).write_text("#error another Valgrind\n")
+    monkeypatch.setattr(build, "SOURCES", sources)
+    plain = find_counter(tmp_path / "cache")
+    assert plain.kind == "counter", plain.note
+
+    counts = []
+    for each in (counter, plain):
+        # The folder's path is in the program's environment, so both must use the same.
+        place = tmp_path / "place"
+        shutil.rmtree(place, ignore_errors=True)
+        moved = replace(each, directory=shutil.copytree(each.directory, place / "lib"))
+        request = {"phases": {"inner": ["inner"]}, "functions": True, "heap": True}
+        counts.append(Bench(moved, place).count(program("flow.cpp"), "throw", **request))
+
+    assert counts[0] == counts[1]
 
 
 def test_without_valgrind_there_is_no_counter(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from phasewatch_workers.measure.counter.counter import COMMON_OPTIONS, TOOL_NAME
 from phasewatch_workers.measure.counter.valgrind import PLATFORM, Valgrind, find_valgrind
 
 SOURCES = Path(__file__).parent / "tool"
+SHORTCUTS = "shortcuts.c"
 BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
     *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
@@ -25,8 +27,6 @@ LINK_FLAGS = (
     *("-static", "-no-pie", "-nodefaultlibs", "-nostartfiles", "-Wl,-u,_start"),
     # A tool shares the program's address space, so it sits where programs do not.
     *("-Wl,-Ttext-segment=0x58000000", "-Wl,--build-id=none", "-Wl,--strip-debug"),
-    # See tool/shortcuts.c.
-    *("-Wl,--wrap=vgPlain_di_notify_mmap", "-Wl,--wrap=sanityCheckIRSB"),
 )
 
 
@@ -58,15 +58,25 @@ def _own_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
         if (path := archives / f"lib{name}-{PLATFORM}.a").is_file()
     ]
     preload = valgrind.tools / f"vgpreload_core-{PLATFORM}.so"
+    if not preload.is_file():
+        raise _CannotBuild("this Valgrind has no support for x86-64")
     fingerprint = _fingerprint(
         [*sorted(SOURCES.glob("*.[ch]")), *libraries, preload, valgrind.launcher],
         [*COMPILE_FLAGS, *LINK_FLAGS],
     )
 
+    def build_from(sources: list[Path], folder: Path) -> None:
+        _compile(sources, headers, libraries, folder / f"{TOOL_NAME}-{PLATFORM}")
+        _try_out(valgrind, folder)
+
     def fill(folder: Path) -> None:
         shutil.copy(preload, folder)
-        _compile(headers, libraries, folder / f"{TOOL_NAME}-{PLATFORM}")
-        _try_out(valgrind, folder)
+        sources = sorted(SOURCES.glob("*.c"))
+        try:
+            build_from(sources, folder)
+        except _CannotBuild:
+            # The shortcuts reach into Valgrind's core, which another version may have changed.
+            build_from([path for path in sources if path.name != SHORTCUTS], folder)
 
     directory = _cached(cache_dir / f"counter-{fingerprint}", fill)
     return Counter("counter", None, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)
@@ -118,20 +128,22 @@ def _cached(directory: Path, fill: Callable[[Path], None]) -> Path:
     return directory
 
 
-def _compile(headers: Path, libraries: list[Path], output: Path) -> None:
+def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: Path) -> None:
     default = next((name for name in ("gcc", "cc", "clang") if shutil.which(name)), "gcc")
     try:
         compiler = shlex.split(os.environ.get("CC", "")) or [default]
     except ValueError as error:
         raise _CannotBuild(f"CC is not a command ({error})") from error
+    wrapped = re.findall(r"\b__wrap_(\w+)\(", "".join(path.read_text() for path in sources))
     _run(
         [
             *compiler,
             *COMPILE_FLAGS,
             *("-isystem", str(headers)),
-            *map(str, sorted(SOURCES.glob("*.c"))),
+            *map(str, sources),
             *("-o", str(output)),
             *LINK_FLAGS,
+            *(f"-Wl,--wrap={name}" for name in wrapped),
             *("-Wl,--start-group", *map(str, libraries), "-lgcc", "-Wl,--end-group"),
         ],
         dict(os.environ),

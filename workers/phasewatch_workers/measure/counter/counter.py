@@ -26,7 +26,7 @@ COMMON_OPTIONS = (
     "--run-libc-freeres=no",
     "--run-cxx-freeres=no",
     "--main-stacksize=1000000000",  # Valgrind stops at 16 MB, whatever `ulimit -s` says.
-    "--valgrind-stacksize=8388608",  # For demangling long names.
+    "--valgrind-stacksize=4194304",  # For demangling long names.
 )
 
 

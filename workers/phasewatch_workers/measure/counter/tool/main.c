@@ -94,7 +94,7 @@ static void register_tool(void) {
     VG_(details_description)("instructions and allocations per phase");
     VG_(details_copyright_author)("Licensed under the GNU GPL, version 2 or later.");
     VG_(details_bug_reports_to)("phasewatch's issue tracker");
-    VG_(details_avg_translation_sizeB)(200);
+    VG_(details_avg_translation_sizeB)(256);
     VG_(clo_vex_control).iropt_level = 1;
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdSpAtMemAccess;
 

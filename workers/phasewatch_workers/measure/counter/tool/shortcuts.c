@@ -1,13 +1,86 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Work of Valgrind's core that counting does not need. The linker's --wrap sends the core's
- * calls here; where it cannot, as with a core built for LTO, the counter is only slower. */
+/* Making Valgrind's core faster, without changing any count. The linker's --wrap sends the core's
+ * own calls to each __wrap_ function here. These are not Valgrind's public interface, so the
+ * counter also builds and works without this file. */
 #include "counter.h"
+
+#include "pub_tool_vkiscnums.h"
 
 /* Loads a file's debug information. elf.c reads the little that we use. */
 ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_tool_file, Int descriptor) {
     return 0;
 }
 
-/* Type-checks each block several times on its way through the translator. */
+/* The translator's checks of its own work, made several times for each block. */
 void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool must_be_flat,
                             IRType guest_word) {}
+Bool __wrap_isFlatIRSB(const IRSB *block) { return True; }
+
+/* Tidying up after a tool, of which our few adds need none. The optimiser's own use of these
+ * passes is within one object file, which --wrap leaves alone. */
+IRSB *__wrap_cprop_BB(IRSB *block) { return block; }
+void __wrap_do_deadcode_BB(IRSB *block) {}
+
+/* A compiler becomes tens of megabytes of translated code, too much for the TLB in small pages.
+ * The areas for that code are above this size, and Valgrind's thread stacks are below it. */
+#define HUGE_PAGES_FROM_BYTES (8 << 20)
+#define ADVISE_HUGE_PAGES 14
+
+extern SysRes __real_vgPlain_am_mmap_anon_float_valgrind(SizeT size_bytes);
+extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
+
+SysRes __wrap_vgPlain_am_mmap_anon_float_valgrind(SizeT size_bytes) {
+    SysRes area = __real_vgPlain_am_mmap_anon_float_valgrind(size_bytes);
+    if (!sr_isError(area) && size_bytes >= HUGE_PAGES_FROM_BYTES)
+        VG_(do_syscall)(__NR_madvise, sr_Res(area), size_bytes, ADVISE_HUGE_PAGES, 0, 0, 0, 0, 0);
+    return area;
+}
+
+/* Every return and indirect call goes to one dispatcher, which looks its target up in a cache.
+ * Trying the cache's first way in place saves a jump, and gives each site its own entry in the
+ * CPU's branch predictor. A miss goes on to the dispatcher as before. */
+
+/* 8192 sets of 64 bytes, each starting with a program address and that of its translation. */
+extern UChar VG_(tt_fast)[];
+
+#define BYTES_OF(value) \
+    (UChar)(value), (UChar)((value) >> 8), (UChar)((value) >> 16), (UChar)((value) >> 24)
+
+static Int insert_lookup(UChar *code, Int length, Int capacity, UWord dispatcher) {
+    enum { STORE_TARGET_BYTES = 7 };
+    const UWord cache = (UWord)VG_(tt_fast);
+    const UChar to_dispatcher[] = {
+        0x49, 0xC7, 0xC3, BYTES_OF(dispatcher), /* mov $dispatcher, %r11 */
+        0x41, 0xFF, 0xE3,                       /* jmp *%r11 */
+    };
+    UChar *jump = code + STORE_TARGET_BYTES;
+    if (length != STORE_TARGET_BYTES + sizeof to_dispatcher
+        || VG_(memcmp)(jump, to_dispatcher, sizeof to_dispatcher) != 0)
+        return length;
+    const UChar lookup[] = {
+        0x48, 0x8B, 0x85, BYTES_OF(offsetof(Registers, guest_RIP)), /* mov target(%rbp), %rax */
+        0x89, 0xC1,                                                 /* mov %eax, %ecx */
+        0xC1, 0xE9, 13,                                             /* shr $13, %ecx */
+        0x31, 0xC1,                                                 /* xor %eax, %ecx */
+        0x81, 0xE1, BYTES_OF(8191),                                 /* and $8191, %ecx */
+        0xC1, 0xE1, 6,                                              /* shl $6, %ecx */
+        0x48, 0x3B, 0x81, BYTES_OF(cache),                          /* cmp cache(%rcx), %rax */
+        0x75, 6,                                                    /* jne past the next */
+        0xFF, 0xA1, BYTES_OF(cache + 8),                            /* jmp *cache+8(%rcx) */
+    };
+    if (length + (Int)sizeof lookup > capacity) return length;
+    VG_(memcpy)(jump, lookup, sizeof lookup);
+    VG_(memcpy)(jump + sizeof lookup, to_dispatcher, sizeof to_dispatcher);
+    return length + sizeof lookup;
+}
+
+extern Int __real_emit_AMD64Instr(Bool *, UChar *, Int, const void *, Bool, UWord, UWord, UWord,
+                                  UWord, UWord);
+
+Int __wrap_emit_AMD64Instr(Bool *is_profiling, UChar *code, Int capacity, const void *instruction,
+                           Bool is_64_bit, UWord host, UWord chain_slow, UWord chain_fast,
+                           UWord dispatcher, UWord assisted) {
+    Int length = __real_emit_AMD64Instr(is_profiling, code, capacity, instruction, is_64_bit, host,
+                                        chain_slow, chain_fast, dispatcher, assisted);
+    return insert_lookup(code, length, capacity, dispatcher);
+}
