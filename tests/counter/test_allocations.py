@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from phasewatch.core.errors import InputError
@@ -64,3 +66,20 @@ def test_a_shell_around_a_stripped_static_program_does_not_pass_for_its_allocato
     counts = bench.count("sh", "-c", program("allocate.cpp", "-w", "-static", "-s"))
 
     assert counts.total.allocations is None
+
+
+def test_a_go_program_has_no_allocation_count_even_if_it_links_malloc(bench, program, tmp_path):
+    marked = tmp_path / "as-go"
+    rename = "--rename-section=.comment=.go.buildinfo"
+    subprocess.run(["objcopy", rename, program("allocate.cpp", "-w"), marked], check=True)
+
+    assert bench.count(marked).total.allocations is None
+
+
+def test_a_cloned_allocator_is_counted_without_guessing_its_size(bench, program):
+    counts = bench.count(
+        program("names.cpp"), phases={"emit": ["emit_program"]}, allocators=["emit_program"]
+    )
+
+    assert allocated(counts.phases["emit"]) == (2, 0)
+    assert "their bytes are not" in counts.warnings[0]

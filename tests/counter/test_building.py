@@ -46,7 +46,7 @@ def test_a_change_to_the_tools_source_changes_the_fingerprint(counter, tmp_path,
 
 def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_path, monkeypatch):
     sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
-    (sources / build.SHORTCUTS).write_text("#error another Valgrind\n")
+    (sources / "shortcut_dispatch.c").write_text("#error another Valgrind\n")
     monkeypatch.setattr(build, "SOURCES", sources)
     plain = find_counter(tmp_path / "cache")
     assert plain.kind == "counter", plain.note

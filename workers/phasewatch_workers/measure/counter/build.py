@@ -16,7 +16,7 @@ from phasewatch_workers.measure.counter.counter import COMMON_OPTIONS, TOOL_NAME
 from phasewatch_workers.measure.counter.valgrind import PLATFORM, Valgrind, find_valgrind
 
 SOURCES = Path(__file__).parent / "tool"
-SHORTCUTS = "shortcuts.c"
+SHORTCUTS = "shortcut_*.c"
 BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
     *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
@@ -76,7 +76,7 @@ def _own_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
             build_from(sources, folder)
         except _CannotBuild:
             # The shortcuts reach into Valgrind's core, which another version may have changed.
-            build_from([path for path in sources if path.name != SHORTCUTS], folder)
+            build_from([path for path in sources if not path.match(SHORTCUTS)], folder)
 
     directory = _cached(cache_dir / f"counter-{fingerprint}", fill)
     return Counter("counter", None, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)

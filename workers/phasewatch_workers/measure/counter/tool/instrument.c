@@ -19,8 +19,8 @@ static IRExpr *bind(IRSB *block, IRType type, IRExpr *value) {
     return IRExpr_RdTmp(name);
 }
 
-static IRExpr *load(IRSB *block, const void *address) {
-    return bind(block, Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, mkIRExpr_HWord((HWord)address)));
+static IRExpr *load(IRSB *block, IRExpr *address) {
+    return bind(block, Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, address));
 }
 
 static IRExpr *plus(IRSB *block, IRExpr *value, ULong amount) {
@@ -32,9 +32,9 @@ static void add_stretch(IRSB *block, Stretch *stretch) {
     IRExpr *count = bind(block, Ity_I64, IRExpr_Get(SHADOW_COUNT_OFFSET, Ity_I64));
     addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, plus(block, count, stretch->instructions)));
     if (options.functions) {
-        ULong *own = &stretch->function->instructions;
+        IRExpr *own = bind(block, Ity_I64, mkIRExpr_HWord((HWord)&stretch->function->instructions));
         IRExpr *sum = plus(block, load(block, own), stretch->instructions);
-        addStmtToIRSB(block, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)own), sum));
+        addStmtToIRSB(block, IRStmt_Store(Iend_LE, own, sum));
     }
     stretch->instructions = 0;
 }
@@ -58,7 +58,8 @@ static void add_entry(IRSB *block, const Function *function) {
 static void add_watermark_check(IRSB *block, const HChar *name, void *helper) {
     IRExpr *sp = bind(block, Ity_I64, IRExpr_Get(offsetof(Registers, guest_RSP), Ity_I64));
     IRDirty *call = call_with_registers(name, helper, mkIRExprVec_1(IRExpr_GSPTR()));
-    call->guard = bind(block, Ity_I1, IRExpr_Binop(Iop_CmpLT64U, load(block, &stack_watermark), sp));
+    IRExpr *watermark = load(block, mkIRExpr_HWord((HWord)&stack_watermark));
+    call->guard = bind(block, Ity_I1, IRExpr_Binop(Iop_CmpLT64U, watermark, sp));
     addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 

@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Making Valgrind's core faster, without changing any count. The linker's --wrap sends the core's
- * own calls to each __wrap_ function here. These are not Valgrind's public interface, so the
- * counter also builds and works without this file. */
+/* Getting from one translated block to the next sooner. See shortcut_translation.c on --wrap. */
 #include "counter.h"
 
 #include "pub_tool_vkiscnums.h"
 
-/* Loads a file's debug information. elf.c reads the little that we use. */
-ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_tool_file, Int descriptor) {
-    return 0;
+/* Looking in vain for a translation means probing every sector of the table. The core always
+ * looks before it translates, so an address that it never asked for has none. */
+#define ASKED_BITS 23
+
+extern Bool __real_vgPlain_search_transtab(Addr *, void *, void *, Addr, Bool);
+
+Bool __wrap_vgPlain_search_transtab(Addr *code, void *sector, void *entry, Addr address,
+                                    Bool update_cache) {
+    static UChar asked[(1 << ASKED_BITS) / 8];
+    UWord bit = (address ^ address >> ASKED_BITS) & ((1 << ASKED_BITS) - 1);
+    UChar *byte = &asked[bit / 8], mask = 1 << bit % 8;
+    if (*byte & mask)
+        return __real_vgPlain_search_transtab(code, sector, entry, address, update_cache);
+    *byte |= mask;
+    return False;
 }
-
-/* The translator's checks of its own work, made several times for each block. */
-void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool must_be_flat,
-                            IRType guest_word) {}
-Bool __wrap_isFlatIRSB(const IRSB *block) { return True; }
-
-/* Tidying up after a tool, of which our few adds need none. The optimiser's own use of these
- * passes is within one object file, which --wrap leaves alone. */
-IRSB *__wrap_cprop_BB(IRSB *block) { return block; }
-void __wrap_do_deadcode_BB(IRSB *block) {}
 
 /* A compiler becomes tens of megabytes of translated code, too much for the TLB in small pages.
  * The areas for that code are above this size, and Valgrind's thread stacks are below it. */
