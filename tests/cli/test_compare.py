@@ -1,0 +1,115 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.lab import COMMAND, row
+
+
+def test_the_exit_status_tells_a_regression_from_a_failure(lab):
+    repo = lab.repo()
+    for patch in ("slower-check", "faster-parse", "broken-build"):
+        repo.branch(patch, patch)
+    command = ("compare", "--repo", repo.path, "main")
+    assert lab.run(*command, "slower-check").out.startswith("Perf check: 1 regression")
+    lab.run(*command, "slower-check", "--fail-on-regression", status=1)
+    lab.run(*command, "faster-parse", "--fail-on-regression")
+    assert "The build failed on the head" in lab.run(*command, "broken-build", status=3).out
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_json_has_the_documented_shape(lab):
+    repo = lab.repo()
+    head = repo.branch("change", "slower-check")
+    result = lab.run("compare", "main", "change", "--format", "JSON", cwd=repo.path / "src").json
+    assert (result["format"], result["base"]["sha"], result["head"]["sha"]) == (1, repo.base, head)
+    check = row(result["rows"], phase="check")
+    assert {
+        "variant": None,
+        "subject": "compiler",
+        "phase_source": "functions",
+    }.items() <= check.items()
+    assert (check["unit"], type(check["base"]), check["verdict"]) == ("count", int, "regressed")
+    assert row(result["rows"], "size")["subject"] == "output"
+    assert row(result["rows"], "wall", workload=None)["unit"] == "seconds"
+    assert result["workloads"][0]["functions"][0] | {"head": 0} == {
+        "name": "count_uses",
+        "base": None,
+        "head": 0,
+    }
+
+
+def test_three_revisions_share_a_table_against_the_chosen_one(lab):
+    repo = lab.repo()
+    repo.branch("slow", "slower-check")
+    repo.branch("fast", "faster-parse")
+    command = ("compare", "main", "slow", "fast", "--metric", "instructions")
+    results = lab.run(*command, "--format", "json", cwd=repo.path).json
+    assert [row(each["rows"])["verdict"] for each in results] == ["regressed", "improved"]
+    table = lab.run(*command, "--reference", "slow", "--format", "markdown", cwd=repo.path).out
+    assert "| Metric | slow | main | fast |" in table
+    [line] = [line for line in table.splitlines() if line.startswith("| compile big.c (instr)")]
+    assert line.count("🟢") == 2
+
+
+def test_the_callgrind_file_opens_with_valgrinds_own_reader(lab):
+    repo = lab.repo()
+    repo.branch("change", "slower-check")
+    file = lab.folder / "callgrind.out"
+    done = lab.run(
+        "compare", "main", "change", "--callgrind", file, "--format", "json", cwd=repo.path
+    )
+    read = subprocess.run(
+        ["callgrind_annotate", "--threshold=100", file], capture_output=True, text=True
+    )
+    [totals] = [line for line in read.stdout.splitlines() if "PROGRAM TOTALS" in line]
+    total = row(done.json["rows"])
+    assert f"{total['base']:,}" in totals
+    assert f"{total['head']:,}" in totals
+    assert "parse_program" in read.stdout or "advance" in read.stdout
+    assert "WARNING" not in read.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["main"], "at least two"),
+        (["main", "nope"], "no commit `nope`"),
+        (["main", "main", "--repo", "/"], "not in a git repository"),
+        (["main", "main", "--config", "absent.toml"], "Cannot read absent.toml"),
+        (["main", "main", "--config", "Makefile"], "not valid TOML"),
+        (["main", "main", "--workload", "compile big"], "Did you mean `compile big.c`"),
+        (["main", "main", "--callgrind", "absent/out"], "Cannot write"),
+        (["--prebuilt", "/bin/true", "absent"], "no compiler at absent"),
+    ],
+)
+def test_bad_usage_is_explained(lab, arguments, message):
+    done = lab.run("compare", *arguments, cwd=lab.repo().path, status=2)
+    assert message in done.err
+    assert done.out == ""
+
+
+def test_a_terminal_shows_a_progress_bar_and_the_result_stays_apart(lab):
+    repo = lab.repo()
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "PHASEWATCH_HOME": str(lab.home), "TERM": "xterm"}
+    command = [COMMAND, "compare", "main", "main"]
+    with subprocess.Popen(
+        command, cwd=repo.path, env=env, stdout=subprocess.PIPE, stderr=theirs
+    ) as run:
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
+            while True:
+                shown += terminal.read(4096)
+        assert run.stdout.read().startswith(b"Perf check: no change")
+    assert "━".encode() in shown
+    assert b"Building base" in shown
+
+
+def test_compare_loads_none_of_the_services_libraries():
+    script = "import sys, phasewatch_cli.main, phasewatch_cli.local; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"celery", "fastapi", "sqlalchemy", "github"} & set(loaded)

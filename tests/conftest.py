@@ -1,0 +1,16 @@
+import pytest
+
+from tests.support.lab import Lab
+
+
+@pytest.fixture(scope="session")
+def tools_folder(tmp_path_factory, worker_id):
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "counter-cache"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def lab(tmp_path, tools_folder):
+    return Lab(tmp_path, tools_folder)

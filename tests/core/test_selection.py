@@ -1,0 +1,63 @@
+import pytest
+
+from phasewatch.core.config import Config
+from phasewatch.core.config_file import parse_config
+from phasewatch.core.errors import InputError
+from phasewatch.core.selection import Selection, select, split
+from phasewatch_workers.measure.cases import variants_of
+
+CONFIG = parse_config(b"""
+variant = [
+  { axis = "opt", name = "O0", flags = "-O0" },
+  { axis = "opt", name = "O2", flags = "-O2" },
+  { axis = "cpu", name = "x86" },
+  { axis = "cpu", name = "arm", label = "arm64" },
+]
+workload = [
+  { name = "full", run = "cc" },
+  { name = "small", run = "cc", suite = "quick", variants = ["O0"] },
+  { name = "front", run = "cc" },
+  { name = "huge", run = "cc", on_request = true },
+]
+check = [{ name = "works", run = "true" }]
+derived = [{ name = "back", workload = "full", minus = "front" }]
+""")
+
+
+def cases(config):
+    tasks = (*config.workloads, *config.checks)
+    return sorted((task.name, each.name) for task in tasks for each in variants_of(task, config))
+
+
+def names(selection):
+    return [workload.name for workload in select(CONFIG, selection).workloads]
+
+
+def test_a_workload_on_request_runs_only_when_named():
+    assert names(Selection()) == ["full", "small", "front"]
+    assert names(Selection(workloads=("HUGE",), suites=("quick",))) == ["small", "huge"]
+
+
+def test_a_derived_workload_brings_its_sources():
+    assert names(Selection(workloads=("back",))) == ["full", "front"]
+
+
+def test_naming_a_variant_leaves_the_other_axes_free():
+    chosen = select(CONFIG, Selection(variants=("O2",)))
+    assert [each.name for each in chosen.combinations()] == ["O2, x86", "O2, arm"]
+    assert "small" not in [workload.name for workload in chosen.workloads]
+
+
+def test_a_typo_gets_a_hint():
+    with pytest.raises(InputError, match=r"no workload `smal`. Did you mean `small`"):
+        select(CONFIG, Selection(workloads=("smal",)))
+
+
+@pytest.mark.parametrize("parts", [1, 2, 5])
+def test_the_parts_of_a_split_cover_each_case_once(parts):
+    shares = split(CONFIG, parts)
+    stored = [Config.model_validate_json(share.model_dump_json()) for _, share in shares]
+    assert sorted(case for share in stored for case in cases(share)) == cases(CONFIG)
+    for label, share in shares:
+        assert {each.label for each in share.combinations()} == {label}
+        assert bool(share.derived) == any(each.name == "full" for each in share.workloads)

@@ -1,0 +1,122 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from phasewatch.core.comparison import merge
+from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
+from phasewatch.core.statistics import difference_interval
+from phasewatch.core.verdicts import judge
+from tests.support.results import comparison_of, measurement, moved
+
+MIB = 1 << 20
+seeded = settings(derandomize=True, deadline=None)
+samples = st.lists(st.integers(1, 10**6), min_size=6, max_size=20)
+
+
+@pytest.mark.parametrize(
+    ("metric", "base", "head", "verdict"),
+    [
+        ("instructions", [10_000], [10_010], "unchanged"),
+        ("instructions", [10_000], [10_011], "regressed"),
+        ("instructions", [10_000], [9_989], "improved"),
+        ("allocations", [0], [1], "regressed"),
+        ("allocations", [0], [0], "unchanged"),
+        ("peak-rss", [100 * MIB], [103 * MIB], "regressed"),
+        ("peak-rss", [2 * MIB], [2.3 * MIB], "unchanged"),
+        ("peak-rss", [100 * MIB] * 2, [100 * MIB, 110 * MIB], "inconclusive"),
+        ("wall", [1.0] * 9, [9.0] * 9, "inconclusive"),
+    ],
+)
+def test_default_thresholds(metric, base, head, verdict):
+    before, after = measurement(*base, metric=metric), measurement(*head, metric=metric)
+    assert judge(before, after, before.threshold) == verdict
+
+
+def test_a_time_needs_enough_fresh_samples_clear_of_its_threshold():
+    def verdict(base, head, **fields):
+        return judge(
+            measurement(*base, metric="wall", **fields), measurement(*head, metric="wall"), 0.05
+        )
+
+    assert verdict([1.0] * 6, [1.2] * 6) == "regressed"
+    assert verdict([1.0] * 6, [1.01] * 6) == "unchanged"
+    assert verdict([1.0] * 5, [1.2] * 5) == "inconclusive"
+    assert verdict([1.0] * 6, [1.0, 1.4] * 3) == "inconclusive"
+    assert verdict([1.0] * 6, [1.2] * 6, cached=True) == "inconclusive"
+
+
+def test_no_verdict_crosses_testbeds():
+    assert judge(measurement(100), measurement(200, testbed="other"), 0.001) == "inconclusive"
+
+
+@seeded
+@given(samples, samples, st.integers(0, 1000))
+def test_the_interval_mirrors_and_shifts_with_its_samples(base, head, shift):
+    low, high = difference_interval(base, head)
+    assert low <= high
+    assert difference_interval(head, base) == (-high, -low)
+    assert difference_interval(base, [each + shift for each in head]) == (low + shift, high + shift)
+
+
+@pytest.mark.parametrize("size", [6, 12, 30])
+def test_the_interval_misses_the_truth_about_once_in_a_hundred_on_skewed_noise(size):
+    noise = random.Random(size)
+    intervals = [
+        difference_interval(*([noise.lognormvariate(0, 1) for _ in range(size)] for _ in "ab"))
+        for _ in range(2000)
+    ]
+    assert 0 < sum(not low <= 0 <= high for low, high in intervals) <= 30
+
+
+def test_a_phase_that_moved_alone_deserves_no_comment():
+    comparison = comparison_of(moved(10**6, 10**6), moved(100, 200, phase="parse"))
+    assert comparison.rows[1].verdict == "regressed"
+    assert not comparison.noteworthy
+
+
+def test_a_pass_that_is_new_counts_from_zero_but_a_renamed_function_has_no_row():
+    traced = {"workload": "traced", "phase_source": "trace"}
+    comparison = comparison_of(
+        moved(5, 5, phase="old", **traced),
+        (None, measurement(7, phase="new", **traced)),
+        moved(5, 12, phase="other"),
+        (measurement(7, phase="renamed"), None),
+        (measurement(9, workload="crashed on the head"), None),
+    )
+    values = {row.phase: (row.base, row.head) for row in comparison.rows}
+    assert values == {"old": (5, 5), "new": (0, 7), "other": (5, 12)}
+
+
+def test_functions_that_matched_on_one_side_only_are_pointed_out():
+    def details(*names):
+        return {"details": [WorkloadDetails(workload="compile", matched={"parse": list(names)})]}
+
+    [note] = comparison_of(base=details("lex", "parse"), head=details("parse")).notes
+    assert "`lex` only on the base" in note
+
+
+def test_checks_are_told_apart_by_what_the_base_did():
+    def checks(*passed):
+        return {"checks": [CheckResult(name=str(n), passed=each) for n, each in enumerate(passed)]}
+
+    comparison = comparison_of(
+        base=checks(True, True, False, False), head=checks(*[True, False] * 2)
+    )
+    states = [check.state for check in comparison.checks]
+    assert states == ["passing", "newly-failing", "fixed", "already-failing"]
+
+
+def test_merged_parts_give_one_geomean_and_report_the_build_once():
+    failed = {"failures": [Failure(step="build", variant="lto", message="It failed.")]}
+    size = moved(10, 10, metric="size", workload=None)
+    whole = merge(
+        [
+            comparison_of(size, moved(100, 400, workload="a", suite="s"), head=failed),
+            comparison_of(size, moved(100, 100, workload="b", suite="s"), head=failed),
+        ]
+    )
+    assert [row.workload for row in whole.rows] == [None, "a", "b"]
+    assert [mean.change for mean in whole.suites] == [pytest.approx(1)]
+    assert len(whole.failures) == 1

@@ -1,0 +1,156 @@
+import re
+from functools import partial
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
+from phasewatch.report.comment import render_comment
+from phasewatch.report.comparison_layout import comparison_document
+from phasewatch.report.terminal import terminal_text
+from tests.support.results import comparison_of, measurement, moved
+
+EXPECTED = Path(__file__).parent / "expected"
+GITHUB_LIMIT_BYTES = 65_535
+OUR_TAGS = re.compile(r"</?(details|summary|sub)>|[\w ]+|\n")
+HOSTILE = st.lists(
+    st.sampled_from(
+        [
+            *"`|\\*_~[]()<>!#&$:\n\r\0\x1b\u202e a1",
+            *("```", "@octocat", "#1", "GH-2", "<img src=x>", "</details>", "<!-- x -->"),
+            *("www.example.com", "http://example.com", "a@example.com", "[x](y)", ":tada:"),
+        ]
+    ),
+    min_size=1,
+    max_size=8,
+).map("".join)
+
+
+def typical():
+    def details(functions):
+        return {
+            "details": [WorkloadDetails(workload="compile", functions=functions, output_digest="x")]
+        }
+
+    phases = {
+        "parse": (400_000_000, 400_100_000),
+        "sema": (1_500_000_000, 1_488_000_000),
+        "ctfe": (300_000_000, 298_800_000),
+        "inline": (90_000_000, 90_000_000),
+        "optimise": (80_000_000, 77_300_000),
+        "codegen": (1_800_000_000, 1_796_800_000),
+        "other": (30_000_000, 30_000_040),
+    }
+    return comparison_of(
+        moved(*map(sum, zip(*phases.values(), strict=True))),
+        *(moved(*values, phase=name) for name, values in phases.items()),
+        moved(0, 12, metric="allocations"),
+        moved(700 << 20, 701 << 20, metric="peak-rss"),
+        moved(2.0, 2.5, metric="wall"),
+        (
+            measurement(61.0, metric="wall", workload=None, cached=True),
+            measurement(0.5, metric="wall", workload=None),
+        ),
+        base=details({"lookup(Scope*)": 30_000_000, "closure": 9_000_000}),
+        head=details({"lookup(Scope*)": 19_000_000, "on_stack": 1_000}),
+    )
+
+
+def test_the_comment_reads_as_pinned():
+    comment = render_comment(typical(), report_url="https://perf.example/1", on_pull_request=True)
+    assert comment == (EXPECTED / "comment.md").read_text()
+
+
+def test_the_terminal_text_reads_as_pinned():
+    text = terminal_text(partial(comparison_document, typical()))
+    assert text == (EXPECTED / "terminal.txt").read_text()
+
+
+def test_a_suite_ends_in_its_geomean():
+    changes = [2, 3, 4, 3, 6, 22, 10, 9, 9, -18]
+    pairs = [
+        moved(10_000, 10_000 + n, workload=f"w{i}", suite="all") for i, n in enumerate(changes)
+    ]
+    unfolded = render_comment(comparison_of(*pairs)).partition("<details>")[0]
+    assert unfolded.count("\n| w") == 10
+    assert "| geomean |  |  | +0.050% |" in unfolded
+
+
+def test_a_failure_names_its_side_and_shows_no_number():
+    failure = Failure(step="build", message="The build exited with status 2.", log="a.c: error")
+    comment = render_comment(comparison_of(base={"failures": [failure]}), on_pull_request=True)
+    assert "The build failed on the base" in comment
+    assert "a.c: error" in comment
+    assert "No change" not in comment
+
+
+def assert_only_text(markdown):
+    """Outside code, nothing may be left that GitHub would turn into a link, a tag or a mention."""
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    tokens = [child for token in parser.parse(markdown) for child in token.children or [token]]
+    for token in tokens:
+        assert token.type not in ("link_open", "image", "em_open", "s_open", "code_block", "hr")
+        if token.type.startswith("html"):
+            assert not OUR_TAGS.sub("", token.content)
+        elif token.type == "text":
+            assert not re.search(r"[@#$`<\[]|www\.|://|GH-\d|:\w+:", token.content), token.content
+    assert "<!--" not in markdown
+    html = "".join(token.content for token in tokens if token.type.startswith("html"))
+    assert html.count("<details>") == html.count("</details>")
+
+
+def with_names(name):
+    def side(count):
+        return {
+            "details": [
+                WorkloadDetails(workload=name, functions={name: count}, output_digest=str(count))
+            ],
+            "checks": [CheckResult(name=name, passed=count == 1, log=name)],
+            "failures": [
+                Failure(step="workload", workload=name, variant=name, message=name, log=name)
+            ],
+            "notes": [name, f"The pattern `{name}` matches {name}."],
+            "reference": name,
+        }
+
+    return comparison_of(
+        moved(1, 2, workload=name),
+        moved(1, 2, workload=name, phase=name),
+        moved(1, 2, workload=name, variant=name, suite=name, metric=name, unit="count"),
+        base=side(1),
+        head=side(2),
+    )
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(HOSTILE)
+def test_a_pull_requests_text_stays_text(name):
+    comparison = with_names(name)
+    assert_only_text(render_comment(comparison))
+    text = terminal_text(partial(comparison_document, comparison))
+    assert text.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("shape", ["workloads", "suite", "phases", "failures"])
+def test_a_huge_report_fits_one_comment_and_says_what_it_left_out(shape):
+    def name(number):
+        return f"@team #{number} <b>|`" + "界" * 300
+
+    pairs, head = [], {}
+    if shape == "phases":
+        pairs = [moved(1, 9)] + [moved(1, 2 + n, phase=name(n)) for n in range(10_000)]
+    elif shape == "failures":
+        failure = {"step": "workload", "message": name(0), "log": "界```\n" * 2000}
+        head = {"failures": [Failure(workload=name(n), **failure) for n in range(1000)]}
+    else:
+        for n in range(1000):
+            fields = {"workload": name(n), "suite": "all" if shape == "suite" else None}
+            pairs += [moved(100, 200, **fields), moved(50, 150, phase=name(n), **fields)]
+    comment = render_comment(comparison_of(*pairs, head=head), on_pull_request=True)
+    assert len(comment.encode()) <= GITHUB_LIMIT_BYTES
+    assert re.search(r"\d more", comment)
+    assert "too long to show" not in comment
+    assert_only_text(comment)
