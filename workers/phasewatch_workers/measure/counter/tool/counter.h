@@ -157,7 +157,7 @@ void tally_reset_phases(void);
 
 /* stack.c */
 
-/* A return or an indirect jump needs a closer look only if it leaves the stack pointer above this. */
+/* A return or an indirect jump matters only if it leaves the stack pointer above this. */
 extern Addr stack_watermark;
 void stack_start(void);
 void stack_reset_thread(ThreadId thread);

@@ -82,7 +82,8 @@ static void apply_patterns(Function *function, const HChar *symbol, Int *phase_p
 /* Of a function's aliases, `malloc` reads better than `__libc_malloc`. */
 static Bool reads_better(const HChar *symbol, const HChar *other) {
     Long difference = (Long)VG_(strspn)(symbol, "_") - (Long)VG_(strspn)(other, "_");
-    if (difference == 0) difference = (Long)VG_(strcspn)(symbol, "@") - (Long)VG_(strcspn)(other, "@");
+    if (difference == 0)
+        difference = (Long)VG_(strcspn)(symbol, "@") - (Long)VG_(strcspn)(other, "@");
     return (difference ?: VG_(strcmp)(symbol, other)) < 0;
 }
 
@@ -159,7 +160,8 @@ void functions_note_pages(Addr address, UInt size_bytes) {
     if (!seen) seen = VG_(OSetWord_Create)(VG_(malloc), "counter.pages", VG_(free));
     const NSegment *mapping = VG_(am_find_nsegment)(address);
     const Object *object = object_of(mapping);
-    if (object == &generated_code || object != object_of(VG_(am_find_nsegment)(entry_point))) return;
+    if (object == &generated_code || object != object_of(VG_(am_find_nsegment)(entry_point)))
+        return;
     ULong offset = address - mapping->start + mapping->offset;
     UWord last_page = (offset + VG_MAX(size_bytes, 1) - 1) >> PAGE_SHIFT_BITS;
     for (UWord page = offset >> PAGE_SHIFT_BITS; page <= last_page; page++) {

@@ -30,7 +30,8 @@ static IRExpr *plus(IRSB *block, IRExpr *value, ULong amount) {
 static void add_stretch(IRSB *block, Stretch *stretch) {
     if (stretch->instructions == 0) return;
     IRExpr *count = bind(block, Ity_I64, IRExpr_Get(SHADOW_COUNT_OFFSET, Ity_I64));
-    addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, plus(block, count, stretch->instructions)));
+    count = plus(block, count, stretch->instructions);
+    addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, count));
     if (options.functions) {
         IRExpr *own = bind(block, Ity_I64, mkIRExpr_HWord((HWord)&stretch->function->instructions));
         IRExpr *sum = plus(block, load(block, own), stretch->instructions);

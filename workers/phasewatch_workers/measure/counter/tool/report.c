@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writing the report, whose lines report.py describes. The file is open only while it is
- * written, so the program never sees it among its descriptors. */
+ * written, so the program cannot close it or be handed it. */
 #include "counter.h"
 
 #include "pub_tool_libcassert.h"
