@@ -4,9 +4,12 @@ BIN := .venv/bin
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
 TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server ccache xz-utils zstd
 
-.PHONY: install test lint run-packages test-packages
+.PHONY: install demo test lint run-packages test-packages
 
 install: .venv/installed
+
+demo: .venv/installed
+	@$(BIN)/python -m demo $(ARGS)
 
 test: lint | test-packages
 	$(BIN)/pytest -n auto --dist worksteal

@@ -2,7 +2,7 @@
 
 import typer
 
-from phasewatch_cli import compare, phases, profile
+from phasewatch_cli import compare, phases, profile, service
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -15,3 +15,6 @@ def main() -> None:
 app.command()(compare.compare)
 app.command()(profile.profile)
 app.command()(phases.phases)
+app.command()(service.serve)
+app.command()(service.worker)
+app.command()(service.migrate)

@@ -1,0 +1,76 @@
+"""A check run on a commit or, since only Apps may write those, a commit status."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from phasewatch.github.comments import cut_to_bytes
+from phasewatch.github.repository import RepositoryClient
+
+Conclusion = Literal["success", "failure", "neutral", "cancelled", "skipped", "action_required"]
+CheckState = Literal["queued", "in_progress"] | Conclusion
+
+_MAX_SUMMARY_BYTES = 65_535
+_MAX_DESCRIPTION_LENGTH = 140
+_STATUS_OF: dict[CheckState, str] = {
+    "queued": "pending",
+    "in_progress": "pending",
+    "action_required": "pending",
+    "success": "success",
+    "neutral": "success",
+    "skipped": "success",
+    "failure": "failure",
+    "cancelled": "error",
+}
+_RERUN_BUTTON = {"label": "Measure again", "description": "From scratch", "identifier": "rerun"}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    sha: str
+    # Comes back with the re-run button.
+    external_id: str
+    state: CheckState
+    title: str
+    summary: str
+    url: str | None = None
+
+    @property
+    def completed(self) -> bool:
+        return self.state not in ("queued", "in_progress")
+
+
+def put_check_run(client: RepositoryClient, check: Check, run_id: int | None = None) -> int:
+    summary = cut_to_bytes(check.summary, _MAX_SUMMARY_BYTES)
+    body: dict[str, Any] = {
+        "name": check.name,
+        "external_id": check.external_id,
+        "status": "completed" if check.completed else check.state,
+        "output": {"title": check.title, "summary": summary},
+    }
+    if check.completed:
+        body |= {"conclusion": check.state, "actions": [_RERUN_BUTTON]}
+    if check.url:
+        body["details_url"] = check.url
+    if run_id is None:
+        return int(client.call("POST", "/check-runs", body | {"head_sha": check.sha})["id"])
+    client.call("PATCH", f"/check-runs/{run_id}", body)
+    return run_id
+
+
+def find_check_run(client: RepositoryClient, check: Check) -> int | None:
+    """A run that an earlier try created without hearing back."""
+    found = client.get(f"/commits/{check.sha}/check-runs", check_name=check.name) or {}
+    for run in found.get("check_runs", ()):
+        if run.get("external_id") == check.external_id or run.get("status") != "completed":
+            return int(run["id"])
+    return None
+
+
+def put_status(client: RepositoryClient, check: Check) -> None:
+    # GitHub refuses a description with characters beyond 16 bits, such as most emoji.
+    description = "".join(c for c in check.title if ord(c) <= 0xFFFF)[:_MAX_DESCRIPTION_LENGTH]
+    body = {"context": check.name, "state": _STATUS_OF[check.state], "description": description}
+    if check.url:
+        body["target_url"] = check.url
+    client.call("POST", f"/statuses/{check.sha}", body)

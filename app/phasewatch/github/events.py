@@ -1,0 +1,142 @@
+"""The webhook events that we act on. Any other event or action is ignored."""
+
+from typing import Any, ClassVar
+
+from phasewatch.core.results import Record, Text
+from phasewatch.github.resources import (
+    Comment,
+    Identified,
+    IssueNumber,
+    PullRequestInfo,
+    RepositoryInfo,
+    Sha,
+    User,
+)
+
+
+class Event(Record):
+    ACTIONS: ClassVar[tuple[str, ...]] = ("",)
+
+    action: str = ""
+    installation: Identified | None = None
+    sender: User | None = None
+
+    @property
+    def stream(self) -> str:
+        """Events of one stream must not be handled at the same time."""
+        return f"installation {self.installation and self.installation.id}"
+
+
+class RepositoryEvent(Event):
+    repository: RepositoryInfo
+
+    @property
+    def stream(self) -> str:
+        return str(self.repository.id)
+
+
+class RepositoryChanged(RepositoryEvent):
+    ACTIONS = ("renamed", "transferred", "edited", "privatized", "publicized", "deleted")
+
+
+class PullRequestChanged(RepositoryEvent):
+    ACTIONS = (
+        *("opened", "reopened", "synchronize", "edited", "closed"),
+        *("ready_for_review", "converted_to_draft", "labeled", "unlabeled"),
+    )
+
+    pull_request: PullRequestInfo
+
+    @property
+    def stream(self) -> str:
+        return f"{self.repository.id}#{self.pull_request.number}"
+
+
+class Issue(Record):
+    number: IssueNumber
+    # Present only if the issue is a pull request.
+    pull_request: Record | None = None
+
+
+class Commented(RepositoryEvent):
+    # An edit is no command: whoever has write access can edit anybody's comment.
+    ACTIONS = ("created",)
+
+    issue: Issue
+    comment: Comment
+
+    @property
+    def stream(self) -> str:
+        return f"{self.repository.id}#{self.issue.number}"
+
+
+class Pushed(RepositoryEvent):
+    ref: Text
+    after: Sha
+
+    @property
+    def deleted(self) -> bool:
+        return not self.after.strip("0")
+
+
+class Check(Record):
+    head_sha: Sha
+    external_id: Text | None = None
+
+
+class CheckRunRepeated(RepositoryEvent):
+    ACTIONS = ("rerequested", "requested_action")
+
+    check_run: Check
+
+
+class CheckSuiteRepeated(RepositoryEvent):
+    ACTIONS = ("rerequested",)
+
+    check_suite: Check
+
+
+class MergeGroup(Record):
+    head_sha: Sha
+    head_ref: Text
+    base_sha: Sha
+    base_ref: Text
+
+
+class MergeGroupChanged(RepositoryEvent):
+    ACTIONS = ("checks_requested", "destroyed")
+
+    merge_group: MergeGroup
+
+
+class InstallationChanged(Event):
+    ACTIONS = ("deleted", "suspend", "unsuspend", "added", "removed")
+
+    repositories_added: list[Identified] = []
+    repositories_removed: list[Identified] = []
+
+
+EVENTS: dict[str, type[Event]] = {
+    "pull_request": PullRequestChanged,
+    "issue_comment": Commented,
+    "push": Pushed,
+    "check_run": CheckRunRepeated,
+    "check_suite": CheckSuiteRepeated,
+    "merge_group": MergeGroupChanged,
+    "repository": RepositoryChanged,
+    "installation": InstallationChanged,
+    "installation_repositories": InstallationChanged,
+}
+
+
+def parse_event(name: str, payload: dict[str, Any]) -> Event | None:
+    """Raises pydantic's ValidationError if a field that we need is missing or malformed."""
+    model = EVENTS.get(name)
+    if model is None or payload.get("action", "") not in model.ACTIONS:
+        return None
+    if model is PullRequestChanged and isinstance(pull := payload.get("pull_request"), dict):
+        state = "closed" if payload["action"] == "closed" else "open"
+        payload = payload | {
+            "pull_request": {"number": payload.get("number"), "state": state} | pull
+        }
+    return model.model_validate(payload)

@@ -1,0 +1,70 @@
+"""Recurring work, done by whichever worker gets there first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from phasewatch.core.results import Failure
+from phasewatch.jobs.catching_up import catch_up
+from phasewatch.jobs.service import Service
+from phasewatch.jobs.working import Handler, Holding
+from phasewatch.settings import Settings
+from phasewatch.store import chores, deliveries, leases, measure_queue
+from phasewatch.store.columns import utc_now
+from phasewatch.store.leases import Lease
+from phasewatch.store.models import Chore
+
+# GitHub can redeliver for 3 days, and Enterprise Server for 7.
+_DELIVERIES_KEPT = timedelta(days=8)
+
+
+@dataclass(frozen=True)
+class _Routine:
+    # Is told when its last complete run began.
+    run: Callable[[Service, datetime], None]
+    interval_s: Callable[[Settings], float]
+
+
+def _tidy(service: Service, _last_time: datetime) -> None:
+    with service.transaction() as session:
+        deliveries.forget(session, before=utc_now() - _DELIVERIES_KEPT)
+        measure_queue.forget_workers(session, before=utc_now() - _DELIVERIES_KEPT)
+
+
+_ROUTINES = {
+    "catch-up": _Routine(catch_up, lambda settings: settings.catch_up_s),
+    "tidy": _Routine(_tidy, lambda _: 3600),
+}
+
+
+def schedule(service: Service) -> None:
+    """For the start of a web process, before which deliveries may have failed."""
+    with service.transaction() as session:
+        chores.bring_forward(session, "catch-up")
+        for name, routine in _ROUTINES.items():
+            chores.schedule(session, name, routine.interval_s(service.settings))
+
+
+def _do(service: Service, holding: Holding[Chore]) -> None:
+    started_at = utc_now()
+    with service.database.reading() as session:
+        chore = session.get_one(Chore, holding.lease.id)
+    _ROUTINES[chore.name].run(service, chore.last_started_at)
+    _schedule_next(service, holding.lease, started_at)
+
+
+def _give_up(service: Service, lease: Lease[Chore], _failure: Failure) -> None:
+    _schedule_next(service, lease, None)
+
+
+def _schedule_next(service: Service, lease: Lease[Chore], started_at: datetime | None) -> None:
+    with service.transaction() as session:
+        chore = leases.held(session, lease)
+        chore.last_started_at = started_at or chore.last_started_at
+        chore.attempts = chore.retries = 0
+        leases.release(session, chore, _ROUTINES[chore.name].interval_s(service.settings))
+
+
+CHORES = Handler(
+    Chore, lambda session: leases.due_ids(session, Chore, Chore.name.in_(_ROUTINES)), _do, _give_up
+)

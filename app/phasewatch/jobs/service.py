@@ -1,0 +1,54 @@
+"""What every part of the service works with."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy.orm import Session
+
+from phasewatch.github.client import GitHub
+from phasewatch.github.repository import RepositoryClient
+from phasewatch.jobs.queue import WORK_OF, Queue
+from phasewatch.settings import Settings
+from phasewatch.store import leases, repositories
+from phasewatch.store.database import Database
+from phasewatch.store.models import Repository
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    database: Database
+    github: GitHub
+    queue: Queue
+    stopping: threading.Event = field(default_factory=threading.Event)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        with self.database.transaction() as session:
+            yield session
+            due = leases.newly_due(session)
+        # After the commit, or a worker could look before the row exists.
+        for each in due:
+            self.queue.wake(WORK_OF[each.model], each.id, each.label)
+
+    @contextmanager
+    def changing(self, repository_id: int) -> Iterator[Session]:
+        """A transaction that may change the repository's jobs and posts."""
+        with self.transaction() as session:
+            repositories.lock(session, repository_id)
+            yield session
+
+    def client(self, repository: Repository) -> RepositoryClient:
+        return RepositoryClient(self.github, repository.full_name, repository.installation_id)
+
+    def admits(self, repository: Repository) -> bool:
+        """Whether it may run code here. A new name keeps the permission; a new owner does not."""
+        now, then = repository.full_name, repository.admitted_as
+        same_owner = now.lower().partition("/")[0] == then.lower().partition("/")[0]
+        return self.settings.allows(now) or (same_owner and self.settings.allows(then))
+
+    def report_url(self, job_id: int) -> str | None:
+        base = self.settings.public_url
+        return base and f"{base}/api/v1/jobs/{job_id}"

@@ -1,0 +1,129 @@
+"""The service's settings, read from PHASEWATCH_* environment variables."""
+
+import os
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from phasewatch.core.config_values import keyword
+from phasewatch.core.errors import InputError
+
+
+def _split(separators: str) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [word.strip() for word in re.split(f"[{separators}]", value) if word.strip()]
+
+    return BeforeValidator(split)
+
+
+def _web_address(url: str) -> str:
+    if not re.match(r"https?://[^/]", url, re.IGNORECASE):
+        raise ValueError("it must start with https:// or http://")
+    return url.rstrip("/")
+
+
+Words = Annotated[tuple[str, ...], NoDecode, _split(r",\s")]
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="PHASEWATCH_", env_ignore_empty=True, frozen=True, str_strip_whitespace=True
+    )
+
+    home: AbsolutePath
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    public_url: WebAddress | None = None
+    log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(keyword)] = "auto"
+
+    webhook_secret: SecretStr | None = None
+    repositories: Words = ()
+    github_app_id: str | None = None
+    github_private_key_file: AbsolutePath | None = None
+    github_token: SecretStr | None = None
+    github_api_url: WebAddress = "https://api.github.com"
+    github_timeout_s: PositiveInt = 15
+
+    sandbox: Annotated[bool, BeforeValidator(keyword)] = True
+    mounts: Annotated[tuple[AbsolutePath, ...], NoDecode, _split(",:")] = ()
+    worker_labels: Words = ()
+    workloads_per_part: PositiveInt = 4
+
+    lease_s: PositiveFloat = 30
+    sweep_s: PositiveFloat = 2
+    retry_s: PositiveFloat = 1
+    max_attempts: PositiveInt = 3
+    catch_up_s: PositiveFloat = 600
+    label_wait_s: PositiveFloat = 3600
+
+    @field_validator("repositories")
+    @classmethod
+    def _name_an_owner(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            if pattern != "*" and pattern.count("/") != 1:
+                raise ValueError(f"write {pattern!r} as owner/name, or owner/* for all of them")
+        return patterns
+
+    @field_validator("database_url")
+    @classmethod
+    def _known_database(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.match(r"(postgres|postgresql|sqlite)(\+\w+)?://", url.get_secret_value()):
+            raise ValueError("it must start with postgresql://")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _known_broker(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("it must start with redis:// or rediss://")
+        return url
+
+    @model_validator(mode="after")
+    def _come_in_pairs(self) -> Self:
+        if bool(self.github_app_id) != bool(self.github_private_key_file):
+            raise ValueError(
+                "Set both PHASEWATCH_GITHUB_APP_ID and PHASEWATCH_GITHUB_PRIVATE_KEY_FILE."
+            )
+        if self.redis_url and not self.database_url:
+            raise ValueError("PHASEWATCH_REDIS_URL needs PHASEWATCH_DATABASE_URL too.")
+        return self
+
+    @property
+    def database(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.home / 'database' / 'phasewatch.db'}"
+
+    def allows(self, full_name: str) -> bool:
+        """Whether a repository of this name may run code here."""
+        return any(fnmatchcase(full_name.lower(), each.lower()) for each in self.repositories)
+
+
+def load_settings(default_home: Path) -> Settings:
+    try:
+        return Settings(home=Path(os.environ.get("PHASEWATCH_HOME") or default_home))
+    except ValidationError as error:
+        # Pydantic's own text quotes the values, which may be secrets.
+        problems = [
+            (f"PHASEWATCH_{str(each['loc'][0]).upper()}: " if each["loc"] else "")
+            + each["msg"].removeprefix("Value error, ")
+            for each in error.errors()
+        ]
+        raise InputError("\n".join(problems)) from None

@@ -1,0 +1,216 @@
+"""The tables of repositories, jobs and the work around them. History's are in history.py."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from phasewatch.core.acceptance import Acceptance
+from phasewatch.core.comparison import Comparison
+from phasewatch.core.policy import GitHubPolicy
+from phasewatch.core.results import Record, RevisionResult
+from phasewatch.core.run_options import RunOptions
+from phasewatch.store.columns import Base, CreatedAt, Document, Id, Leased
+
+
+class Repository(Base):
+    __tablename__ = "repositories"
+
+    id: Mapped[Id]
+    # None: known only from imported history.
+    github_id: Mapped[int | None] = mapped_column(BigInteger, unique=True)
+    full_name: Mapped[str]
+    # The name under which the operator's patterns let it in.
+    admitted_as: Mapped[str]
+    private: Mapped[bool]
+    clone_url: Mapped[str]
+    default_branch: Mapped[str]
+    installation_id: Mapped[int | None] = mapped_column(BigInteger)
+    # False while the App is uninstalled or suspended.
+    active: Mapped[bool] = mapped_column(default=True)
+    created_at: Mapped[CreatedAt]
+    named_at: Mapped[CreatedAt]
+    last_served_at: Mapped[datetime | None]
+
+
+class PullRequest(Base):
+    __tablename__ = "pull_requests"
+    __table_args__ = (UniqueConstraint("repository_id", "number"),)
+
+    id: Mapped[Id]
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    number: Mapped[int]
+    title: Mapped[str]
+    author: Mapped[str]
+    is_open: Mapped[bool]
+    is_fork: Mapped[bool]
+    draft: Mapped[bool]
+    labels: Mapped[list[str]]
+    base_branch: Mapped[str]
+    head_branch: Mapped[str]
+    head_sha: Mapped[str]
+    # Both by GitHub's clock: the earliest time at which this head is known to have been the
+    # head, and the time of the newest state seen.
+    head_since: Mapped[datetime | None]
+    updated_at: Mapped[datetime | None]
+    acceptance: Mapped[Acceptance | None] = mapped_column(Document(Acceptance))
+
+
+class Delivery(Leased):
+    __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "stream", "due_at"),)
+
+    guid: Mapped[str] = mapped_column(unique=True)
+    event: Mapped[str]
+    # Deliveries of one stream, such as a pull request, are handled one by one, in order.
+    stream: Mapped[str | None]
+    # The fields that we use. Dropped once handled.
+    payload: Mapped[str | None]
+    outcome: Mapped[str | None]
+    created_at: Mapped[CreatedAt] = mapped_column(index=True)
+
+
+class JobKind(StrEnum):
+    PULL_REQUEST = "pull-request"
+    MERGE_GROUP = "merge-group"
+    PUSH = "push"
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+
+
+ACTIVE = (JobState.QUEUED, JobState.RUNNING)
+
+
+class Cause(StrEnum):
+    """Why a job was cancelled or skipped."""
+
+    OUTDATED = "outdated"
+    CLOSED = "closed"
+    UNINSTALLED = "uninstalled"
+    ASKED = "asked"
+    NEEDS_APPROVAL = "needs-approval"
+    POLICY = "policy"
+    NOTHING_TO_MEASURE = "nothing-to-measure"
+
+
+class Job(Leased):
+    """Its lease covers planning: finding the base and the config. Measuring is done in parts."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        Index(None, "repository_id", "id"),
+        Index(None, "repository_id", "pr", "id"),
+        Index(None, "repository_id", "head_sha"),
+    )
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    kind: Mapped[JobKind]
+    state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
+    pr: Mapped[int | None]
+    head_sha: Mapped[str]
+    # A ref from which the head can be fetched.
+    head_ref: Mapped[str]
+    base_branch: Mapped[str]
+    base_sha: Mapped[str | None]
+    base_trusted: Mapped[bool] = mapped_column(default=True)
+    # Who asked for it. None: an event started it.
+    requested_by: Mapped[str | None]
+    options: Mapped[RunOptions] = mapped_column(Document(RunOptions), default=RunOptions())
+    # Whether the options differ from a usual run's. Such a job has a check of its own.
+    custom: Mapped[bool] = mapped_column(default=False)
+    # None until it is planned.
+    policy: Mapped[GitHubPolicy | None] = mapped_column(Document(GitHubPolicy))
+    warnings: Mapped[list[str]] = mapped_column(default=list)
+    cause: Mapped[Cause | None]
+    # One line: the verdict, or why there is none.
+    summary: Mapped[str] = mapped_column(default="")
+    comparison: Mapped[Comparison | None] = mapped_column(Document(Comparison), deferred=True)
+    created_at: Mapped[CreatedAt]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+    repository: Mapped[Repository] = relationship()
+    parts: Mapped[list["Part"]] = relationship(back_populates="job", order_by="Part.id")
+
+
+class PartResult(Record):
+    """Each revision as it was measured, with every sample. The base comes first."""
+
+    revisions: list[RevisionResult]
+
+
+class Part(Leased):
+    """A share of a job's workloads, which one worker measures on both sides."""
+
+    __tablename__ = "parts"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), index=True)
+    label: Mapped[str | None]
+    # Lower goes first.
+    priority: Mapped[int]
+    config: Mapped[str] = mapped_column(deferred=True)
+    worker: Mapped[str | None]
+    progress: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    log: Mapped[str] = mapped_column(default="", deferred=True)
+    result: Mapped[PartResult | None] = mapped_column(Document(PartResult), deferred=True)
+    created_at: Mapped[CreatedAt]
+    started_at: Mapped[datetime | None]
+    duration_s: Mapped[float | None]
+
+    job: Mapped[Job] = relationship(back_populates="parts")
+
+
+class PostKind(StrEnum):
+    REPORT = "report"
+    CHECK = "check"
+    REPLY = "reply"
+    REACTION = "reaction"
+
+
+class Post(Leased):
+    """Something on GitHub that is to be brought up to date."""
+
+    __tablename__ = "posts"
+    __table_args__ = (UniqueConstraint("repository_id", "kind", "key"),)
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    kind: Mapped[PostKind]
+    key: Mapped[str]
+    content: Mapped[dict[str, Any]]
+    # Goes up with each request, so that one made during the sending is not lost.
+    version: Mapped[int] = mapped_column(default=0)
+    # What the sender knows of the copy on GitHub, such as its id.
+    sent: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    error: Mapped[str | None]
+    created_at: Mapped[CreatedAt]
+
+    repository: Mapped[Repository] = relationship()
+
+
+class Chore(Leased):
+    """Recurring work, which one worker does for all."""
+
+    __tablename__ = "chores"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    last_started_at: Mapped[CreatedAt]
+
+
+class Worker(Base):
+    """A process that measures."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    labels: Mapped[list[str]]
+    seen_at: Mapped[datetime]

@@ -1,0 +1,64 @@
+"""Repositories and their pull requests."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from phasewatch.store.database import upsert
+from phasewatch.store.models import PullRequest, Repository
+
+
+def by_github_id(session: Session, github_id: int) -> Repository | None:
+    return session.scalar(select(Repository).where(Repository.github_id == github_id))
+
+
+def by_name(session: Session, full_name: str) -> Repository | None:
+    """A name can pass from one repository to another. The one that took it last has it."""
+    query = select(Repository).where(func.lower(Repository.full_name) == full_name.lower())
+    return session.scalar(query.order_by(Repository.named_at.desc()).limit(1))
+
+
+def add(
+    session: Session,
+    github_id: int,
+    full_name: str,
+    *,
+    private: bool,
+    clone_url: str,
+    default_branch: str,
+) -> None:
+    """Does nothing if it is known."""
+    if by_github_id(session, github_id) is None:
+        row = upsert(session, Repository).values(
+            github_id=github_id,
+            full_name=full_name,
+            admitted_as=full_name,
+            private=private,
+            clone_url=clone_url,
+            default_branch=default_branch,
+        )
+        session.execute(row.on_conflict_do_nothing(index_elements=["github_id"]))
+
+
+def lock(session: Session, repository_id: int) -> Repository:
+    """Take this first, in any transaction that changes the repository's jobs or posts.
+
+    One lock, always first, rules out both races and deadlocks.
+    """
+    return session.get_one(
+        Repository, repository_id, with_for_update={"key_share": True}, populate_existing=True
+    )
+
+
+def active(session: Session) -> list[Repository]:
+    query = select(Repository).where(Repository.active, Repository.github_id.is_not(None))
+    return list(session.scalars(query.order_by(Repository.id)))
+
+
+def pull_request(session: Session, repository_id: int, number: int | None) -> PullRequest | None:
+    query = select(PullRequest).filter_by(repository_id=repository_id, number=number)
+    return session.scalar(query)
+
+
+def open_pull_requests(session: Session, repository_id: int) -> list[PullRequest]:
+    query = select(PullRequest).filter_by(repository_id=repository_id, is_open=True)
+    return list(session.scalars(query))

@@ -1,0 +1,59 @@
+"""Routes for jobs."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict
+
+from phasewatch.core.comparison import Comparison
+from phasewatch.store import jobs
+from phasewatch.store.database import MAX_ID
+from phasewatch.store.models import Cause, Job, JobKind, JobState
+from phasewatch.web.dependencies import JobDep, RepositoryDep, SessionDep
+from phasewatch.web.paging import Page, PagerDep
+
+router = APIRouter(tags=["jobs"])
+
+
+class JobSummary(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    state: JobState
+    kind: JobKind
+    pr: int | None
+    head_sha: str
+    base_sha: str | None
+    requested_by: str | None
+    cause: Cause | None
+    summary: str
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class JobDetails(JobSummary):
+    comparison: Comparison | None
+
+
+@router.get("/repos/{owner}/{name}/jobs")
+def list_jobs(
+    repository: RepositoryDep,
+    session: SessionDep,
+    pager: PagerDep,
+    pr: Annotated[int | None, Query(ge=1, le=MAX_ID, description="A pull request.")] = None,
+) -> Page[JobSummary]:
+    """A repository's jobs, newest first."""
+    conditions = [Job.pr == pr] if pr else []
+    if after := pager.after(1):
+        conditions.append(Job.id < after[0])
+    found = jobs.newest_first(session, repository.id, *conditions, limit=pager.limit + 1)
+    page = pager.cut(found, lambda job: (job.id,))
+    return Page[JobSummary](items=[JobSummary.model_validate(job) for job in page])
+
+
+@router.get("/jobs/{job_id}")
+def get_job(job: JobDep) -> JobDetails:
+    """One job. Its comparison is null until it is done, and for a commit measured alone."""
+    return JobDetails.model_validate(job)

@@ -1,0 +1,96 @@
+"""Health, and metrics for Prometheus. No label names a repository, since some are private."""
+
+import time
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from sqlalchemy import select
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from phasewatch.jobs.queue import MODELS
+from phasewatch.jobs.service import Service
+from phasewatch.store import figures, measure_queue
+from phasewatch.store.database import UNAVAILABLE
+from phasewatch.web.dependencies import SessionDep
+
+router = APIRouter(tags=["monitoring"])
+
+
+@router.get("/healthz")
+def check_health(session: SessionDep) -> dict[str, str]:
+    """Whether deliveries can be recorded. That takes the database, but not Redis or a worker."""
+    session.execute(select(1))
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def get_metrics(request: Request) -> Response:
+    """In Prometheus's text format."""
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+class ServiceCollector(Collector):
+    """Reads from the database, so that one web process speaks for all workers."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[Metric]:
+        try:
+            gauges = list(self._gauges())
+        except UNAVAILABLE:
+            gauges = []
+        yield GaugeMetricFamily("phasewatch_database_up", "1 if it answers.", int(bool(gauges)))
+        yield from gauges
+
+    def _gauges(self) -> Iterator[Metric]:
+        with self._service.database.reading() as session:
+            jobs = GaugeMetricFamily("phasewatch_jobs", "Jobs in each state.", labels=["state"])
+            for state, count in figures.jobs_by_state(session).items():
+                jobs.add_metric([state], count)
+            yield jobs
+            backlog = GaugeMetricFamily("phasewatch_backlog", "Unfinished work.", labels=["work"])
+            for work, model in MODELS.items():
+                backlog.add_metric([work], figures.unfinished(session, model))
+            yield backlog
+            queue = measure_queue.snapshot(session)
+            waits_s = [(queue.at - each.created_at).total_seconds() for each in queue.waiting]
+            yield GaugeMetricFamily(
+                "phasewatch_longest_wait_seconds",
+                "The age of the oldest part that waits for a worker.",
+                max(waits_s, default=0),
+            )
+            workers = measure_queue.workers_seen(session, self._service.settings.lease_s)
+            yield GaugeMetricFamily("phasewatch_workers", "Measuring workers online.", len(workers))
+            yield GaugeMetricFamily(
+                "phasewatch_failed_posts",
+                "Comments, checks and reactions that GitHub refused.",
+                figures.failed_posts(session),
+            )
+
+
+class TimeRequests:
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
+        self._app = app
+        self._seconds = Histogram(
+            "phasewatch_request_seconds",
+            "Time until the answer starts.",
+            ["route", "status"],
+            registry=registry,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+
+        async def timed_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                route = getattr(scope.get("route"), "path", "other")
+                self._seconds.labels(route, message["status"]).observe(
+                    time.perf_counter() - started
+                )
+            await send(message)
+
+        await self._app(scope, receive, timed_send)

@@ -1,0 +1,51 @@
+"""Lists, paged by cursor with a Link header."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
+
+from fastapi import Depends, HTTPException, Query, Request, Response
+from pydantic import BaseModel
+
+from phasewatch.store.database import MAX_ID
+from phasewatch.web.dependencies import ServiceDep
+
+Item = TypeVar("Item")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+
+
+@dataclass
+class Pager:
+    request: Request
+    response: Response
+    service: ServiceDep
+    limit: Annotated[int, Query(ge=1, le=1000, description="The most items in a page.")] = 100
+    cursor: Annotated[
+        str | None,
+        Query(pattern=r"^[0-9]{1,10}(\.[0-9]{1,10})?$", description="From the Link header."),
+    ] = None
+
+    def after(self, length: int) -> tuple[int, ...] | None:
+        """The sort key of the last item that the caller has."""
+        if self.cursor is None:
+            return None
+        key = tuple(map(int, self.cursor.split(".")))
+        if len(key) != length or max(key) > MAX_ID:
+            raise HTTPException(422, "cursor: It does not come from this list's Link header.")
+        return key
+
+    def cut(self, found: Sequence[Item], key: Callable[[Item], tuple[int, ...]]) -> Sequence[Item]:
+        """Give it up to `limit` + 1 items. The extra one shows that there is a next page."""
+        if len(found) > self.limit:
+            cursor = ".".join(map(str, key(found[self.limit - 1])))
+            url = self.request.url.include_query_params(cursor=cursor)
+            base = self.service.settings.public_url
+            link = f"{base}{url.path}?{url.query}" if base else url
+            self.response.headers["Link"] = f'<{link}>; rel="next"'
+        return found[: self.limit]
+
+
+PagerDep = Annotated[Pager, Depends()]

@@ -1,0 +1,64 @@
+"""Errors as RFC 9457 problem details."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from phasewatch.jobs.working import first_line
+from phasewatch.store.database import UNAVAILABLE
+
+log = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+RESPONSES: dict[int | str, dict[str, object]] = {
+    status: {
+        "description": description,
+        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    }
+    for status, description in (("4XX", "A bad request"), ("5XX", "The service cannot answer"))
+}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return JSONResponse(body.model_dump(), status, headers, media_type=MEDIA_TYPE)
+
+
+def answer_errors_with_problems(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def refused(_: Request, error: HTTPException) -> JSONResponse:
+        return problem(error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> JSONResponse:
+        causes = [
+            f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}."
+            for each in error.errors()
+        ]
+        return problem(422, " ".join(causes))
+
+    async def database_away(_: Request, error: Exception) -> JSONResponse:
+        log.warning("The database is unavailable", extra={"error": first_line(error)})
+        return problem(503, "The database is unavailable. Try again shortly.", {"Retry-After": "5"})
+
+    for kind in UNAVAILABLE:
+        app.add_exception_handler(kind, database_away)
+
+    @app.exception_handler(Exception)
+    async def crashed(_: Request, _error: Exception) -> JSONResponse:
+        return problem(500, "phasewatch failed. Its operator's log says why.")

@@ -1,0 +1,47 @@
+"""The commands that run the service."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from phasewatch_cli.console import reporting_errors
+
+
+class Queues(StrEnum):
+    BOTH = "both"
+    CONTROL = "control"
+    MEASURE = "measure"
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+) -> None:
+    """Receive webhooks and serve the API. Without Redis, also run the jobs."""
+    from phasewatch_cli import wiring
+
+    with reporting_errors():
+        wiring.serve(host, port)
+
+
+def worker(
+    queue: Annotated[
+        Queues,
+        typer.Option(case_sensitive=False, help="control talks to GitHub; measure runs the code."),
+    ] = Queues.BOTH,
+) -> None:
+    """Run jobs."""
+    from phasewatch_cli import wiring
+
+    with reporting_errors():
+        wiring.work(controls=queue is not Queues.MEASURE, measures=queue is not Queues.CONTROL)
+
+
+def migrate() -> None:
+    """Bring the database's schema up to date. `serve` and `worker` also do this as they start."""
+    from phasewatch_cli import wiring
+
+    with reporting_errors():
+        wiring.open_database(wiring.settings_from_environment()).close()
+    typer.echo("The database is up to date.")

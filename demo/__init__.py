@@ -1,0 +1,1 @@
+"""`make demo`: the real service, a local stand-in for GitHub, and the example compiler."""

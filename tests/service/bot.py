@@ -1,0 +1,120 @@
+"""A running phasewatch, as separate processes, with a stand-in for GitHub to talk to."""
+
+import json
+from pathlib import Path
+
+import pytest
+import requests
+from sqlalchemy import select, union_all
+
+from demo.processes import Command, free_port, wait_for
+from demo.stand_in import StandIn
+from demo.stand_in.state import APP_ID
+from phasewatch.store.database import UNAVAILABLE, Database
+from phasewatch.store.models import Delivery, Job, Part, Post
+
+
+class Bot:
+    def __init__(self, folder: Path, *, as_app=False, **settings):
+        self.folder = folder
+        self.github = StandIn().__enter__()
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.github.hook.url = f"{self.url}/webhooks/github"
+        # A build can wait for a file here, which lets a test act in mid-build.
+        self.gates = folder / "gates"
+        self.gates.mkdir()
+        self.commands = []
+        self.settings = {
+            "home": folder / "home",
+            "repositories": "acme/*",
+            "webhook_secret": self.github.hook.secret,
+            "github_api_url": self.github.api_url,
+            "public_url": self.url,
+            "mounts": self.gates,
+            "sweep_s": 0.3,
+            "retry_s": 0.05,
+        }
+        if as_app:
+            (folder / "app.pem").write_bytes(self.github.credentials.app_key_pem)
+            self.settings |= {
+                "github_app_id": APP_ID,
+                "github_private_key_file": folder / "app.pem",
+            }
+        else:
+            self.settings["github_token"] = self.github.credentials.user_token
+        self.settings |= settings
+        embedded = f"sqlite:///{folder}/home/database/phasewatch.db"
+        self.database = Database(self.settings.get("database_url", embedded))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for command in self.commands:
+            command.process.terminate()
+        for command in self.commands:
+            command.stop()
+        self.database.close()
+        self.github.__exit__()
+
+    def run(self, *arguments, **settings):
+        texts = {name: str(value) for name, value in (self.settings | settings).items()}
+        log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
+        self.commands.append(Command(list(arguments), texts, log))
+        return self.commands[-1]
+
+    def serve(self, **settings):
+        self.web = self.run("serve", "--port", str(self.port), **settings)
+        self.web.wait_until_serving(self.url)
+        return self.web
+
+    def settle(self):
+        """Wait until every delivery is handled, every job is over and every post is sent."""
+        self.wait_for(lambda: not self.unfinished(Delivery, Job, Part, Post), "all work to end")
+
+    def answer(self):
+        """Wait for all but measuring."""
+        self.wait_for(lambda: not self.unfinished(Delivery, Job, Post), "the bot to answer")
+
+    def unfinished(self, *models):
+        query = union_all(*(select(each.id).where(each.due_at.is_not(None)) for each in models))
+        try:
+            with self.database.reading() as session:
+                return len(session.execute(query).all())
+        except UNAVAILABLE:
+            return True
+
+    def wait_for(self, look, what):
+        try:
+            return wait_for(look, what, 90)
+        except TimeoutError as error:
+            raise AssertionError(f"{error} The logs end:\n{self.log_text()[-6000:]}") from None
+
+    def get(self, path, **query):
+        return requests.get(self.url + path, params=query, timeout=30)
+
+    def api(self, path, **query):
+        answer = self.get(f"/api/v1{path}", **query)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def jobs(self, pull):
+        return self.api(f"/repos/{pull.repository.full_name}/jobs", pr=pull.number)["items"]
+
+    def states(self, pull):
+        """Oldest first."""
+        return [job["state"] for job in reversed(self.jobs(pull))]
+
+    def comparison(self, pull):
+        return self.api(f"/jobs/{self.jobs(pull)[0]['id']}")["comparison"]
+
+    def log_text(self):
+        return "".join(command.log.read_text() for command in self.commands)
+
+    def log_entries(self):
+        return [json.loads(line) for line in self.log_text().splitlines()]
+
+
+on_both_bots = pytest.mark.parametrize("bot", ["full_bot", "embedded_bot"], indirect=True)
+on_the_embedded_bot = pytest.mark.parametrize("bot", ["embedded_bot"], indirect=True)

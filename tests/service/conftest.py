@@ -1,0 +1,81 @@
+from uuid import uuid4
+
+import pytest
+
+from demo.stand_in import StandIn
+from tests.service.bot import Bot
+from tests.service.projects import Gate, Project, toy_config
+from tests.service.servers import Postgres, Redis
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(scope="session")
+def full_bot(postgres, tmp_path_factory):
+    """A GitHub App on Postgres and Redis, with a separate Celery worker."""
+    redis = Redis()
+    urls = {"database_url": postgres.new_database(), "redis_url": redis.url}
+    try:
+        with Bot(tmp_path_factory.mktemp("full"), as_app=True, **urls) as bot:
+            bot.run("worker")
+            bot.serve()
+            yield bot
+    finally:
+        redis.stop()
+
+
+@pytest.fixture(scope="session")
+def embedded_bot(tmp_path_factory):
+    """One process on SQLite, with a plain token."""
+    with Bot(tmp_path_factory.mktemp("embedded")) as bot:
+        bot.serve()
+        yield bot
+
+
+@pytest.fixture
+def bot(request):
+    """The full one, unless the test is parametrized with the name of another."""
+    bot = request.getfixturevalue(getattr(request, "param", "full_bot"))
+    bot.github.exchanges.clear()
+    log_start = [len(command.log.read_text()) for command in bot.commands]
+    yield bot
+    bot.github.faults.clear()
+    bot.github.hook.held = None
+    bot.settle()
+    for command, start in zip(bot.commands, log_start, strict=False):
+        assert "Traceback" not in command.log.read_text()[start:]
+
+
+@pytest.fixture
+def github(bot):
+    return bot.github
+
+
+@pytest.fixture
+def stand_in():
+    """With no bot: its webhooks go nowhere."""
+    with StandIn() as github:
+        github.hook.held = []
+        yield github
+
+
+@pytest.fixture
+def make_project(bot, tmp_path):
+    return lambda *config, **how: Project(bot, tmp_path / uuid4().hex, *config, **how)
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project(toy_config())
+
+
+@pytest.fixture
+def gate(bot):
+    gate = Gate(bot)
+    yield gate
+    gate.open()

@@ -1,0 +1,225 @@
+"""Plans a job: finds its base and its config, decides whether it runs, and divides it into parts.
+
+This reads from git but runs none of the repository's code, so it need not wait behind measuring.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy.orm import Session
+
+from phasewatch.core.config import CONFIG_FILE, Config
+from phasewatch.core.config_file import parse_config
+from phasewatch.core.errors import Cancelled, ConfigError, InputError
+from phasewatch.core.policy import GitHubPolicy
+from phasewatch.core.results import Failure
+from phasewatch.core.selection import select, split
+from phasewatch.jobs import lifecycle, outbox
+from phasewatch.jobs.service import Service
+from phasewatch.jobs.working import FetchFailed, Handler, Holding
+from phasewatch.report.text_safety import markdown_prose, printable, shorten
+from phasewatch.store import history, jobs, leases, measure_queue, repositories
+from phasewatch.store.leases import Lease
+from phasewatch.store.models import Cause, Job, JobKind, PullRequest
+from phasewatch_workers.measure.git import GitError
+from phasewatch_workers.tasks.fetching import Remote
+
+
+class _Skip(Exception):
+    def __init__(self, cause: Cause, why: str) -> None:
+        super().__init__(why)
+        self.cause = cause
+
+
+class _BadRequest(Exception):
+    """A command names something that does not exist."""
+
+
+@dataclass
+class _Planner:
+    service: Service
+    lease: Lease[Job]
+    job: Job
+    pull: PullRequest | None
+    remote: Remote
+    base_sha: str | None
+    base_trusted: bool = True
+    policy: GitHubPolicy | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def plan(self) -> None:
+        try:
+            config = self._push() if self.job.kind is JobKind.PUSH else self._comparison()
+        except _Skip as skip:
+            with self._concluding() as (session, job):
+                lifecycle.skip(session, job, skip.cause, str(skip))
+        except _BadRequest as mistake:
+            with self._concluding() as (session, job):
+                lifecycle.skip(session, job, Cause.NOTHING_TO_MEASURE, "The command has a mistake.")
+                reply = markdown_prose(str(mistake))
+                outbox.reply(session, job.repository_id, job.pr or 0, f"job {job.id}", reply)
+        except (ConfigError, GitError) as error:
+            failure = Failure(
+                step="config" if isinstance(error, ConfigError) else "fetch", message=str(error)
+            )
+            with self._concluding() as (session, job):
+                lifecycle.fail(session, job, failure)
+        else:
+            with self._concluding() as (session, job):
+                lifecycle.queue_parts(
+                    session, job, split(config, self._part_count(session, config))
+                )
+
+    @contextmanager
+    def _concluding(self) -> Iterator[tuple[Session, Job]]:
+        with self.service.changing(self.job.repository_id) as session:
+            job = leases.held(session, self.lease)
+            pull = repositories.pull_request(session, job.repository_id, job.pr)
+            if (
+                pull
+                and self.pull
+                and (pull.draft, pull.labels) != (self.pull.draft, self.pull.labels)
+            ):
+                # The event that said so saw a job under way, and left it to us.
+                raise Cancelled
+            job.base_sha, job.base_trusted = self.base_sha, self.base_trusted
+            job.policy, job.warnings = self.policy, self.warnings
+            yield session, job
+
+    def _push(self) -> Config:
+        mirror, sha = self.remote.mirror, self.job.head_sha
+        tip = self.remote.resolve(f"refs/heads/{self.job.base_branch}")
+        chain = mirror.git("rev-list", "--first-parent", "--reverse", tip).split()
+        positions = {commit: position for position, commit in enumerate(chain, 1)}
+        facts = None
+        if sha in positions:
+            title = mirror.git("show", "-s", "--no-show-signature", "--format=%s", sha)
+            facts = mirror.committed_at(sha), shorten(printable(title))
+        with self.service.changing(self.job.repository_id) as session:
+            leases.held(session, self.lease)
+            if facts:
+                history.add_commit(session, self.job.repository_id, sha, *facts)
+            history.reorder(session, self.job.repository_id, positions)
+        if not facts:
+            raise _Skip(Cause.NOTHING_TO_MEASURE, "The commit is no longer on the default branch.")
+        config = self._config_at(sha)
+        if config is None:
+            raise _Skip(Cause.NOTHING_TO_MEASURE, f"The commit has no {CONFIG_FILE}.")
+        return select(config, self.job.options.selection)
+
+    def _comparison(self) -> Config:
+        job, mirror = self.job, self.remote.mirror
+        tip = self.remote.resolve(f"refs/heads/{job.base_branch}")
+        trusted = self._config_at(tip)
+        if trusted is None and not job.options.head_config:
+            missing = f"The base branch has no {CONFIG_FILE}."
+            if job.requested_by:
+                raise ConfigError(f"{missing} `/perf run config=head` tries the pull request's.")
+            raise _Skip(Cause.NOTHING_TO_MEASURE, missing)
+        config = trusted or Config()
+        self.policy = config.github
+        self._apply_policy(config.github)
+
+        self.remote.get(job.head_sha, head_refs(job, self.pull))
+        merge_base = self._merge_base(tip)
+        changed = mirror.changed_paths(merge_base, job.head_sha)
+        if not job.requested_by and changed and config.ignores(changed):
+            raise _Skip(Cause.NOTHING_TO_MEASURE, "It changes only ignored paths.")
+        self._require_approval(config.github)
+        self.base_sha = self._chosen_base() or merge_base
+        self.base_trusted = not mirror.git("rev-list", "-1", self.base_sha, f"^{tip}")
+
+        if job.options.head_config:
+            own = self._config_at(job.head_sha)
+            if own is None:
+                raise ConfigError(f"The pull request has no {CONFIG_FILE}.")
+            config, self.base_trusted = own.confined_by(config), False
+        elif CONFIG_FILE in changed:
+            self._check_own_config()
+        try:
+            return select(config, job.options.selection)
+        except InputError as error:
+            raise _BadRequest(error) from error
+
+    def _merge_base(self, tip: str) -> str:
+        if self.job.base_sha:
+            # A merge group brings its base, which may be an earlier group.
+            self.remote.get(self.job.base_sha, ())
+            return self.job.base_sha
+        return self.remote.mirror.merge_base(tip, self.job.head_sha)
+
+    def _chosen_base(self) -> str | None:
+        ref = self.job.options.base
+        try:
+            return ref and self.remote.resolve(ref)
+        except FetchFailed as error:
+            raise _BadRequest(f"I cannot find the branch, tag or commit `{ref}`.") from error
+
+    def _apply_policy(self, policy: GitHubPolicy) -> None:
+        if self.pull is None or self.job.requested_by:
+            return
+        if why := policy.reason_to_skip(draft=self.pull.draft, labels=self.pull.labels):
+            raise _Skip(Cause.POLICY, f"{why} `/perf` measures it anyway.")
+
+    def _require_approval(self, policy: GitHubPolicy) -> None:
+        pull = self.pull
+        if pull is None or not pull.is_fork or self.job.requested_by or policy.forks == "always":
+            return
+        if policy.forks == "contributors":
+            client = self.service.client(self.job.repository)
+            if client.can_write(pull.author) or client.has_contributed(pull.author):
+                return
+        raise _Skip(
+            Cause.NEEDS_APPROVAL, "A fork is measured once someone with write access says `/perf`."
+        )
+
+    def _config_at(self, sha: str) -> Config | None:
+        data = self.remote.mirror.read_file(sha, CONFIG_FILE)
+        return None if data is None else parse_config(data)
+
+    def _check_own_config(self) -> None:
+        """It is not used, but once merged it would stop every job."""
+        try:
+            self._config_at(self.job.head_sha)
+        except (ConfigError, GitError) as error:
+            self.warnings.append(
+                "The base branch's config was used. The one in this pull request is broken, "
+                f"and would stop the bot once merged: {error}"
+            )
+
+    def _part_count(self, session: Session, config: Config) -> int:
+        """Each part builds both sides, so dividing pays only for a large job and idle workers."""
+        if self.job.kind is JobKind.PUSH:
+            return 1
+        settings, queue = self.service.settings, measure_queue.snapshot(session)
+        workers = measure_queue.workers_seen(session, settings.lease_s)
+        idle = len(workers) - len(queue.running) - len(queue.waiting)
+        return max(1, min(idle, len(config.workloads) // settings.workloads_per_part))
+
+
+def head_refs(job: Job, pull: PullRequest | None) -> list[str]:
+    if pull and pull.head_branch and not pull.is_fork:
+        return [job.head_ref, f"refs/heads/{pull.head_branch}"]
+    return [job.head_ref]
+
+
+def _plan(service: Service, holding: Holding[Job]) -> None:
+    with service.database.reading() as session:
+        job = session.get_one(Job, holding.lease.id)
+        repository = job.repository
+        is_pull_request = job.kind is JobKind.PULL_REQUEST
+        pull = (
+            repositories.pull_request(session, repository.id, job.pr) if is_pull_request else None
+        )
+    _Planner(service, holding.lease, job, pull, Remote(service, repository), job.base_sha).plan()
+
+
+def _give_up(service: Service, lease: Lease[Job], failure: Failure) -> None:
+    with service.database.reading() as session:
+        repository_id = session.get_one(Job, lease.id).repository_id
+    with service.changing(repository_id) as session:
+        lifecycle.fail(session, leases.held(session, lease), failure)
+
+
+PLANS = Handler(Job, jobs.due_for_planning, _plan, _give_up)

@@ -1,0 +1,60 @@
+"""Runs each queue's worker in a child process, and starts it again if it dies."""
+
+import ctypes
+import logging
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Mapping
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+
+log = logging.getLogger(__name__)
+
+_PR_SET_PDEATHSIG = 1
+_RESTART_DELAY_S = 1
+_STOP_TIMEOUT_S = 8
+
+
+def supervise(roles: Mapping[str, Callable[[], None]]) -> None:
+    """Returns on SIGTERM or SIGINT. It forks, so the caller must have no threads or connections."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    children: dict[str, BaseProcess] = {}
+    try:
+        while True:
+            for name, run in roles.items():
+                if name not in children:
+                    children[name] = _start(run)
+            wait([child.sentinel for child in children.values()], timeout=1)
+            for name in [name for name, child in children.items() if not child.is_alive()]:
+                status = children.pop(name).exitcode
+                log.error("A worker died, and is restarted", extra={"queue": name, "exit": status})
+                time.sleep(_RESTART_DELAY_S)
+    except KeyboardInterrupt:
+        for stop_signal in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop_signal, signal.SIG_IGN)
+        _stop(list(children.values()))
+
+
+def _start(run: Callable[[], None]) -> BaseProcess:
+    parent = os.getpid()
+
+    def run_while_parent_lives() -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() == parent:
+            run()
+
+    child = multiprocessing.get_context("fork").Process(target=run_while_parent_lives)
+    child.start()
+    return child
+
+
+def _stop(children: list[BaseProcess]) -> None:
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + _STOP_TIMEOUT_S
+    for child in children:
+        child.join(max(0, deadline - time.monotonic()))
+        child.kill()
