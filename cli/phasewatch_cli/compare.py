@@ -26,7 +26,7 @@ def compare(
     prebuilt: Annotated[
         bool, typer.Option("--prebuilt", help="Compare installed compilers, and build nothing.")
     ] = False,
-    repo: options.Repo = Path(),
+    repo: options.Repo = options.HERE,
     config_file: options.ConfigFile = None,
     workloads: options.Workloads = None,
     suites: options.Suites = None,

@@ -2,7 +2,7 @@
 
 import typer
 
-from phasewatch_cli import compare, phases, profile, service
+from phasewatch_cli import compare, doctor, init, phases, profile, service
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -18,3 +18,6 @@ app.command()(phases.phases)
 app.command()(service.serve)
 app.command()(service.worker)
 app.command()(service.migrate)
+app.command()(init.init)
+app.command()(doctor.doctor)
+app.command()(init.schema)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+HERE = Path()
+
 Repo = Annotated[
     Path, typer.Option("--repo", help="The compiler's git repository.", file_okay=False)
 ]

@@ -63,7 +63,7 @@ def profile(
         str | None,
         typer.Option(metavar="PATH", help="An installed compiler.", rich_help_panel=_FOR_A_CONFIG),
     ] = None,
-    repo: options.Repo = Path(),
+    repo: options.Repo = options.HERE,
     config_file: options.ConfigFile = None,
     workloads: options.Workloads = None,
     suites: options.Suites = None,

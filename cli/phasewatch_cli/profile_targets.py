@@ -3,6 +3,7 @@
 import shlex
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,6 +13,7 @@ from phasewatch.core.config_tables import Workload
 from phasewatch.core.errors import InputError
 from phasewatch.report.text_safety import shorten
 from phasewatch_cli import local
+from phasewatch_workers.measure.git import GitError, Repository
 from phasewatch_workers.measure.revisions import Installed, Revision
 
 
@@ -51,17 +53,25 @@ def for_command(
     return Installed(None, Path.cwd()), Config().model_copy(update={"workloads": (workload,)})
 
 
+def checkout_config(folder: Path) -> Path:
+    """The config that the user is editing, at the repository's root or else in `folder`."""
+    with suppress(GitError):
+        if not (folder / CONFIG_FILE).exists():
+            return Repository.containing(folder)[1] / CONFIG_FILE
+    return folder / CONFIG_FILE
+
+
 def for_config(
     repo: Path, revision: str | None, prebuilt: str | None, config_path: Path | None
 ) -> tuple[Revision, Config]:
-    path = config_path or repo / CONFIG_FILE
-    if prebuilt:
-        return local.installed(prebuilt, path), local.read_config(path)
-    if revision is None and (config_path or path.exists()):
-        config = local.read_config(path)
+    if revision is None or prebuilt:
+        config_path = config_path or checkout_config(repo)
+        config = local.read_config(config_path)
+        if prebuilt:
+            return local.installed(prebuilt, config_path), config
         # Its workloads name installed programs, so there is nothing to build.
         if config.build == Config().build:
-            return Installed(None, path.resolve().parent), config
+            return Installed(None, config_path.resolve().parent), config
     [commit], config = local.commits_and_config(repo, [revision or "HEAD"], config_path)
     return commit, config
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phasewatch.core.comparison import merge
+from phasewatch.core.functions import function_changes
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
 from phasewatch.core.statistics import difference_interval
 from phasewatch.core.verdicts import judge
@@ -120,3 +121,10 @@ def test_merged_parts_give_one_geomean_and_report_the_build_once():
     assert [row.workload for row in whole.rows] == [None, "a", "b"]
     assert [mean.change for mean in whole.suites] == [pytest.approx(1)]
     assert len(whole.failures) == 1
+
+
+def test_a_function_whose_signature_changed_is_neither_new_nor_removed():
+    base = {"match(void delegate(int))": 900, "match(char)": 5, "gone(int)": 7, "same()": 1}
+    head = {"match(scope void delegate(int))": 880, "match(char)": 6, "same()": 1}
+    changes = [(each.name, each.base, each.head) for each in function_changes(base, head)]
+    assert changes == [("match", 900, 880), ("gone(int)", 7, None), ("match(char)", 5, 6)]

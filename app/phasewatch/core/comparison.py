@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+from phasewatch.core.functions import FunctionChange, function_changes, without_parameters
 from phasewatch.core.results import (
     Failure,
     Measurement,
@@ -48,18 +49,6 @@ class Row(Series):
 class SideFailure(Failure):
     # None: it went wrong before there were sides, as with a broken config.
     side: Side | None = None
-
-
-class FunctionChange(Record):
-    """A function's own instructions. It did not run on a side that has None."""
-
-    name: Text
-    base: int | None
-    head: int | None
-
-    @property
-    def difference(self) -> int:
-        return (self.head or 0) - (self.base or 0)
 
 
 class WorkloadChange(Record):
@@ -248,18 +237,11 @@ def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
 
 
 def _workload_change(base: WorkloadDetails, head: WorkloadDetails) -> WorkloadChange:
-    names = {*base.functions, *head.functions} if base.functions and head.functions else set()
-    changes = [
-        FunctionChange(name=name, base=before, head=after)
-        for name in names
-        if (before := base.functions.get(name)) != (after := head.functions.get(name))
-    ]
-    changes.sort(key=lambda change: (-abs(change.difference), change.name))
     has_output = base.output_digest and head.output_digest
     return WorkloadChange(
         workload=head.workload,
         variant=head.variant,
-        functions=changes[:FUNCTIONS_KEPT],
+        functions=function_changes(base.functions, head.functions)[:FUNCTIONS_KEPT],
         output_changed=base.output_digest != head.output_digest if has_output else None,
     )
 
@@ -267,7 +249,7 @@ def _workload_change(base: WorkloadDetails, head: WorkloadDetails) -> WorkloadCh
 def _differing_matches(base: WorkloadDetails, head: WorkloadDetails) -> Iterator[str]:
     # A renamed or inlined function looks like a phase that shrank.
     for phase in (phase for phase in base.matched if phase in head.matched):
-        before, after = set(base.matched[phase]), set(head.matched[phase])
+        before, after = ({*map(without_parameters, side.matched[phase])} for side in (base, head))
         differences = [
             f"{_some_of(names)} only on the {side}"
             for side, names in (("base", before - after), ("head", after - before))

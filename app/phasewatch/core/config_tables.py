@@ -55,7 +55,8 @@ def _regular_expression(pattern: str) -> str:
 
 ToolchainName = Annotated[Keyword, AfterValidator(known_toolchain)]
 MetricNames = Annotated[
-    tuple[Annotated[Keyword, AfterValidator(known_metric)], ...], BeforeValidator(listed)
+    tuple[Annotated[Keyword, AfterValidator(known_metric)], ...],
+    BeforeValidator(listed, json_schema_input_type=str | list[str]),
 ]
 Pattern = Annotated[str, AfterValidator(_regular_expression)]
 TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(keyword)]
@@ -207,10 +208,14 @@ class OwnMetric(Table):
     pattern: Pattern | None = None
     """A regular expression whose first group is the number. By default, the whole output is."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_a_command(cls, value: Any) -> Any:
-        return {"run": value} if isinstance(value, str) else value
+
+def _from_a_command(value: Any) -> Any:
+    return {"run": value} if isinstance(value, str) else value
+
+
+_OwnMetricOrCommand = Annotated[
+    OwnMetric, BeforeValidator(_from_a_command, json_schema_input_type=str | OwnMetric)
+]
 
 
 class Task(Table):
@@ -244,7 +249,7 @@ class Workload(Task):
     """A file under {out}. Its size is measured."""
     sections: bool = False
     """Also measure each section of the output."""
-    measure: dict[Keyword, OwnMetric] = {}
+    measure: dict[Keyword, _OwnMetricOrCommand] = {}
     """Your own metrics: name = command."""
     program: Commands = ()
     """Runs what the compiler made. Measured as the subject `program`."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from phasewatch.core.comparison import Comparison, FunctionChange, Row
+from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.functions import FunctionChange
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.results import Number
 from phasewatch.core.statistics import relative_change
@@ -23,6 +24,8 @@ from phasewatch.report.numbers import amount, percent
 
 _PHASES_SHOWN = 5
 _PHASES_NAMED = 3
+# A phase whose change is less than this share of the largest explains nothing.
+_SHARE_NAMED = 0.01
 _NOUNS = {"instructions": "instructions", "allocations": "allocations"}
 
 
@@ -49,7 +52,9 @@ def _breakdown(total: Row, parts: Sequence[Row], head_name: str) -> list[Block]:
     phases.sort(key=lambda row: -abs(row.difference))
     noun = _NOUNS.get(total.metric, METRICS[total.metric].label)
     line: list[Span] = [f"{_difference(total, total)} {noun}"]
-    for number, row in enumerate(row for row in phases[:_PHASES_NAMED] if row.difference):
+    least = abs(phases[0].difference) * _SHARE_NAMED if phases else 0
+    named = [row for row in phases[:_PHASES_NAMED] if abs(row.difference) > least]
+    for number, row in enumerate(named):
         line += [", " if number else ": ", Name(row.phase or ""), _attribution(row, total)]
     for row in parts:
         if row.derived_from:
@@ -110,13 +115,14 @@ def moved_functions(comparison: Comparison, head_name: str, limits: Limits) -> l
     blocks: list[Block] = []
     for workload in shown:
         header = [["Function (instr, self)"], ["Base"], [head_name], ["Δ"]]
-        rows = [_function_row(each) for each in workload.functions[: limits.functions]]
+        functions = workload.functions[: limits.functions]
+        largest = max(max(each.base or 0, each.head or 0) for each in functions)
+        rows = [_function_row(each, largest) for each in functions]
         blocks += [Heading(case_label(workload.workload, workload.variant)), Table(header, rows)]
     return blocks + left_out(len(workloads), len(shown), "workloads")
 
 
-def _function_row(function: FunctionChange) -> list[Line]:
-    largest = max(function.base or 0, function.head or 0)
+def _function_row(function: FunctionChange, largest: int) -> list[Line]:
     return [
         [Code(function.name)],
         ["new" if function.base is None else amount(function.base, "count", beside=largest)],

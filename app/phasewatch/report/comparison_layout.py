@@ -121,13 +121,15 @@ def _totals(rows: Sequence[Row], head_name: str, shown: int, things: str) -> lis
 def _outputs(comparison: Comparison) -> list[Block]:
     known = [each for each in comparison.workloads if each.output_changed is not None]
     changed = [each for each in known if each.output_changed]
-    if not changed:
+    if not known:
+        return []
+    if not changed and len(known) == len(comparison.workloads):
         text = "The output is" if len(known) == 1 else f"All {len(known):,} outputs are"
-        return [Paragraph([f"{text} identical on both sides."])] if known else []
-    line: list[Span] = ["The output changed for "]
-    for number, each in enumerate(changed[:_OUTPUTS_NAMED]):
+        return [Paragraph([f"{text} identical on both sides."])]
+    line: list[Span] = ["The output changed for " if changed else "The output is identical for "]
+    for number, each in enumerate((changed or known)[:_OUTPUTS_NAMED]):
         line += ["; " if number else "", *case_label(each.workload, each.variant)]
-    rest = len(changed) - _OUTPUTS_NAMED
+    rest = len(changed or known) - _OUTPUTS_NAMED
     return [Paragraph([*line, f" and {rest:,} more." if rest > 0 else "."])]
 
 

@@ -22,6 +22,9 @@ def variant_table(
             lines.setdefault(key, (series, {}))[1][series.variant] = value
     if reference is None or not lines:
         return []
+    alike = [key for key, (_, each) in lines.items() if key.phase and len(set(each.values())) == 1]
+    for key in alike:
+        del lines[key]
     others = list(dict.fromkeys(v for _, each in lines.values() for v in each if v != reference))
     rows = [
         [
@@ -36,6 +39,7 @@ def variant_table(
         Heading(["Variants against ", Name(reference)]),
         Table([["Metric"], [Name(reference)], *names], rows),
         *left_out(len(lines), limits.folded_rows, "rows"),
+        *left_out(len(alike), 0, "sections, of one size in every variant"),
         *left_out(len(others), _MAX_COLUMNS, "variants"),
     ]
 
@@ -43,7 +47,7 @@ def variant_table(
 def revision_table(comparisons: Sequence[Comparison], limits: Limits) -> list[Block]:
     """Each of `comparisons` has the same base."""
     by_head = [{row.key: row for row in each.rows if _is_shown(row)} for each in comparisons]
-    lines = list({key: row for rows in by_head for key, row in rows.items()}.items())
+    lines = list({key: row for rows in by_head for key, row in rows.items() if row.difference or not row.phase}.items())
     rows: list[list[Line]] = [
         [
             _label(known),

@@ -122,7 +122,11 @@ class Mirror(Repository):
             # We are the only writer, so any of git's own locks was left by a killed fetch.
             for stale in (*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")):
                 stale.unlink()
-            options = ("--quiet", "--no-tags", "--force", "--prune", "--no-recurse-submodules")
+            options = ["--quiet", "--no-tags", "--force", "--no-recurse-submodules"]
+            # Pruning clears the way for a branch a/b where a was. It also drops a ref that was
+            # fetched by a short name.
+            if all(refspec.lstrip("+").startswith("refs/") for refspec in refspecs):
+                options.append("--prune")
             self.git("fetch", *options, "--end-of-options", url, *refspecs, env=env)
 
     def obtain(self, url: str, ref: str, token: str | None) -> str:

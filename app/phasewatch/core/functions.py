@@ -1,0 +1,54 @@
+"""Which functions' own instruction counts changed."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from phasewatch.core.results import Record, Text
+
+# Innermost parentheses that follow a name, unlike those of "(anonymous namespace)".
+_PARAMETERS = re.compile(r"(?<=[^\s:(,<])\([^()]*\)")
+_MAX_NESTING = 8
+
+
+class FunctionChange(Record):
+    """A function's own instructions. It did not run on a side that has None."""
+
+    name: Text
+    base: int | None
+    head: int | None
+
+    @property
+    def difference(self) -> int:
+        return (self.head or 0) - (self.base or 0)
+
+
+def function_changes(base: Mapping[str, int], head: Mapping[str, int]) -> list[FunctionChange]:
+    """The largest change first. Empty unless both sides have their functions counted."""
+    if not base or not head:
+        return []
+    # A function whose signature changed is one function, not a removed and a new one.
+    removed, added = (
+        {name: without_parameters(name) for name in one if name not in other}
+        for one, other in ((base, head), (head, base))
+    )
+    on_both = set(removed.values()) & set(added.values())
+    renamed = {name: short for name, short in (removed | added).items() if short in on_both}
+    before, after = Counter[str](), Counter[str]()
+    for counts, totals in ((base, before), (head, after)):
+        for name, count in counts.items():
+            totals[renamed.get(name, name)] += count
+    changes = [
+        FunctionChange(name=name, base=before.get(name), head=after.get(name))
+        for name in before.keys() | after.keys()
+        if before.get(name) != after.get(name)
+    ]
+    return sorted(changes, key=lambda change: (-abs(change.difference), change.name))
+
+
+def without_parameters(name: str) -> str:
+    for _ in range(_MAX_NESTING):
+        name, removed = _PARAMETERS.subn("", name)
+        if not removed:
+            break
+    return name

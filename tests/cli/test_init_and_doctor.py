@@ -1,0 +1,72 @@
+import json
+import os
+import tomllib
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from phasewatch.core.config_file import parse_config
+from tests.support.paths import ROOT
+
+
+def test_the_first_config_of_the_example_compiler_works_as_written(lab):
+    repo = lab.repo(files={".phasewatch.toml": None})
+    assert "phasewatch init" in lab.run("doctor", cwd=repo.path).out
+    lab.run("init", cwd=repo.path / "src")
+    checked = lab.run("doctor", cwd=repo.path).out
+    assert "PROBLEM" not in checked
+    assert "parse_program" in checked
+    repo.commit("Add the config")
+    repo.branch("change", "slower-check")
+    assert "instructions: check +" in lab.run("compare", "main", "change", cwd=repo.path).out
+
+
+def test_an_existing_config_is_not_overwritten(lab):
+    repo = lab.repo()
+    assert "--force" in lab.run("init", cwd=repo.path, status=2).err
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("files", "compiler"),
+    [
+        ({"Cargo.toml": '[package]\nname = "rc"\n'}, "target/release/rc"),
+        ({"CMakeLists.txt": "add_executable(cm main.cpp)\n"}, "build/cm"),
+        ({"go.mod": "module example.com/goc\n"}, "build/goc"),
+        ({"Makefile": "CC := cc\n.PHONY: all\nall: bin/mk docs\n"}, "bin/mk"),
+        ({"Makefile": None, "bench/the largest.c": "x" * 10**6}, "build/compiler"),
+    ],
+)
+def test_init_recognises_a_build_system_and_always_writes_a_valid_config(lab, files, compiler):
+    repo = lab.repo(files=files)
+    lab.run("init", "--force", "--repo", repo.path)
+    assert parse_config((repo.path / ".phasewatch.toml").read_bytes()).build.compiler == compiler
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "message"),
+    [
+        ("compiler =", "compilr =", 2, "unknown key `compilr`"),
+        ("check_program", "chek_program", 2, "`chek_program` matches no function"),
+        ("make -j", "false -j", 3, "Mend [build] in the config"),
+    ],
+)
+def test_doctor_names_a_problem_in_the_config_being_edited(lab, before, after, status, message):
+    path = lab.repo().path / ".phasewatch.toml"
+    path.write_text(path.read_text().replace(before, after))
+    assert message in lab.run("doctor", cwd=path.parent, status=status).out
+
+
+def test_doctor_says_how_to_mend_the_sandbox(lab):
+    lab.write("bin/bwrap", "#!/bin/sh\nexit 1\n", executable=True)
+    env = {"PATH": f"{lab.folder}/bin:{os.environ['PATH']}"}
+    assert "apparmor_restrict_unprivileged_userns" in lab.run("doctor", env=env, status=2).out
+
+
+def test_the_published_schema_is_current_and_agrees_with_the_examples(lab):
+    schema = json.loads((ROOT / "docs/phasewatch.schema.json").read_text())
+    assert schema == lab.run("schema").json, "Run: phasewatch schema > docs/phasewatch.schema.json"
+    validator = Draft202012Validator(schema)
+    for path in ROOT.glob("examples/*/*.toml"):
+        validator.validate(tomllib.loads(path.read_text()))
+    assert not validator.is_valid({"workload": [{"name": "w", "run": "cc", "timout": 1}]})
