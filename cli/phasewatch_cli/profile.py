@@ -1,7 +1,6 @@
 """phasewatch profile"""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer

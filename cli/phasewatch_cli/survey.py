@@ -48,7 +48,10 @@ _BUILD_SYSTEMS = (
     ),
     BuildSystem("dub.json", "dub build --build=release", r'"name"\s*:\s*"([\w-]+)"', "%s"),
     BuildSystem(
-        "build.zig", "zig build -Doptimize=ReleaseFast", r'\.name\s*=\s*"([\w-]+)"', "zig-out/bin/%s"
+        "build.zig",
+        "zig build -Doptimize=ReleaseFast",
+        r'\.name\s*=\s*"([\w-]+)"',
+        "zig-out/bin/%s",
     ),
     BuildSystem(
         "Makefile",
@@ -82,7 +85,9 @@ class Survey:
 def survey(repository: Repository, root: Path) -> Survey:
     options = ("-z", "--cached", "--others", "--exclude-standard")
     listing = repository.git("-C", str(root), f"--work-tree={root}", "ls-files", *options)
-    paths = [PurePosixPath(path) for path in listing.split("\0") if re.fullmatch(r"[\w ./+-]+", path)]
+    paths = [
+        PurePosixPath(path) for path in listing.split("\0") if re.fullmatch(r"[\w ./+-]+", path)
+    ]
     build = next((each for each in _BUILD_SYSTEMS if (root / each.marker).is_file()), _UNKNOWN)
     text = (root / build.marker).read_text(errors="replace") if build.marker else ""
     name = re.search(build.name_pattern, text, re.MULTILINE) if text else None
@@ -112,7 +117,9 @@ def _largest_input(root: Path, paths: Sequence[PurePosixPath]) -> PurePosixPath:
         files = [
             path
             for path in paths
-            if _is_input(path, [folder]) and path.suffix not in _NOT_INPUTS and (root / path).is_file()
+            if _is_input(path, [folder])
+            and path.suffix not in _NOT_INPUTS
+            and (root / path).is_file()
         ]
         if files:
             return max(files, key=lambda path: (root / path).stat().st_size)

@@ -27,7 +27,9 @@ def test_a_compilers_ci_with_a_library_a_fetch_step_and_pgo(lab, minic):
     assert (front["verdict"], derived["verdict"]) == ("unchanged", "improved")
     assert row(rows, "size", workload="hello")["head"] > 0
     assert row(rows, "wall", workload=None)["best_of"] == 3
-    library = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=f"{minic}-library", text=True)
+    library = subprocess.check_output(
+        ["git", "rev-parse", "HEAD"], cwd=f"{minic}-library", text=True
+    )
     recorded = [done.json[side]["repositories"] for side in ("base", "head")]
     assert recorded == [{"library": library.strip()}] * 2
     assert (done.err.count("Running the fetch step"), done.err.count("Training on")) == (1, 1)
@@ -71,13 +73,20 @@ def test_a_pass_manager_switch_is_caught_variant_by_variant(lab, minic):
 def test_a_suite_shows_the_cost_beside_the_gain(lab, minic):
     command = ("compare", "main", "longer-pipeline", "--config", JOBS / "suite.toml")
     result = lab.run(*command, "--format", "json", cwd=minic).json
-    assert {each["workload"] for each in result["workloads"]} == {"big", "collatz", "fibonacci", "primes"}
+    assert {each["workload"] for each in result["workloads"]} == {
+        "big",
+        "collatz",
+        "fibonacci",
+        "primes",
+    }
     verdicts = [
         row(result["rows"], workload="primes", subject=subject)["verdict"]
         for subject in ("compiler", "program")
     ]
     assert verdicts == ["regressed", "improved"]
-    [gain] = [m for m in result["suites"] if (m["subject"], m["metric"]) == ("program", "instructions")]
+    [gain] = [
+        m for m in result["suites"] if (m["subject"], m["metric"]) == ("program", "instructions")
+    ]
     assert f"{gain['change']:.3%}" in lab.run(*command, cwd=minic).out.partition("geomean")[2]
 
 
@@ -93,6 +102,18 @@ def test_a_linkers_modes_stand_in_one_table(lab, minic):
         assert 0 < default < shuffled
     assert values("symbols")[0] == values("symbols")[1] > 100
     assert 0 < values("size", ".text")[0] < values("size")[0]
-    options = ("--config", config, "--reference", "ordered", "--metric", "size", "--format", "markdown")
+    options = (
+        "--config",
+        config,
+        "--reference",
+        "ordered",
+        "--metric",
+        "size",
+        "--format",
+        "markdown",
+    )
     for command in (["profile"], ["compare", "main", "main"]):
-        assert "| Metric | ordered | default | shuffled |" in lab.run(*command, *options, cwd=minic).out
+        assert (
+            "| Metric | ordered | default | shuffled |"
+            in lab.run(*command, *options, cwd=minic).out
+        )

@@ -47,7 +47,14 @@ def variant_table(
 def revision_table(comparisons: Sequence[Comparison], limits: Limits) -> list[Block]:
     """Each of `comparisons` has the same base."""
     by_head = [{row.key: row for row in each.rows if _is_shown(row)} for each in comparisons]
-    lines = list({key: row for rows in by_head for key, row in rows.items() if row.difference or not row.phase}.items())
+    lines = list(
+        {
+            key: row
+            for rows in by_head
+            for key, row in rows.items()
+            if row.difference or not row.phase
+        }.items()
+    )
     rows: list[list[Line]] = [
         [
             _label(known),

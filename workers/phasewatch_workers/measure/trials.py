@@ -156,7 +156,7 @@ def _details(trial: _Trial, counted: Counted | None) -> WorkloadDetails:
     elif digest and counted and counted.output_digest != digest:
         trial.doubt(
             "The counted run wrote another output than the native run, so it may have done other "
-            "work. Valgrind shows another CPU, which `-march=native` sees, and rounds `long double`."
+            "work. Valgrind rounds `long double`, and shows `-march=native` another CPU."
         )
     matches = counted.counts.matches if counted else {}
     return WorkloadDetails(
