@@ -12,7 +12,7 @@ from typing import TypeVar
 import requests
 
 Found = TypeVar("Found")
-_PROGRAM = Path(sys.executable).with_name("phasewatch")
+PROGRAM = Path(sys.executable).with_name("phasewatch")
 
 
 def free_port() -> int:
@@ -35,7 +35,7 @@ class Command:
         arguments: list[str],
         settings: Mapping[str, str],
         log: Path,
-        program: Path = _PROGRAM,
+        program: Path = PROGRAM,
     ) -> None:
         """`settings` are its only PHASEWATCH_* variables, named without that prefix."""
         env = {key: value for key, value in os.environ.items() if not key.startswith("PHASEWATCH_")}

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from tests.service.bot import Bot
+from tests.service.projects import Project, report, toy_config
 from tests.support.paths import ROOT
 
 
@@ -45,3 +47,11 @@ def test_compare_builds_its_counter_and_reports(lab, installed):
     env = {"PHASEWATCH_HOME": str(lab.folder / "new-home")}
     done = lab.run("compare", "main", "change", cwd=repo.path, env=env, command=installed)
     assert "instructions: check +" in done.out
+
+
+def test_serve_migrates_measures_and_comments(tmp_path, installed):
+    with Bot(tmp_path, program=installed) as bot:
+        bot.serve()
+        pull = Project(bot, tmp_path / "toy", toy_config()).open(2000)
+        bot.settle()
+    assert "1 regression" in report(pull)

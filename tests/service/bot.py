@@ -7,7 +7,7 @@ import pytest
 import requests
 from sqlalchemy import select, union_all
 
-from demo.processes import Command, free_port, wait_for
+from demo.processes import PROGRAM, Command, free_port, wait_for
 from demo.stand_in import StandIn
 from demo.stand_in.state import APP_ID
 from phasewatch.store.database import UNAVAILABLE, Database
@@ -15,8 +15,8 @@ from phasewatch.store.models import Delivery, Job, Part, Post
 
 
 class Bot:
-    def __init__(self, folder: Path, *, as_app=False, **settings):
-        self.folder = folder
+    def __init__(self, folder: Path, *, as_app=False, program=PROGRAM, tools=None, **settings):
+        self.folder, self.program = folder, program
         self.github = StandIn().__enter__()
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -25,6 +25,10 @@ class Bot:
         self.gates = folder / "gates"
         self.gates.mkdir()
         self.commands = []
+        if tools:
+            # Saves building the counter again.
+            (folder / "home").mkdir()
+            (folder / "home" / "tools").symlink_to(tools)
         self.settings = {
             "home": folder / "home",
             "repositories": "acme/*",
@@ -61,7 +65,7 @@ class Bot:
     def run(self, *arguments, **settings):
         texts = {name: str(value) for name, value in (self.settings | settings).items()}
         log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
-        self.commands.append(Command(list(arguments), texts, log))
+        self.commands.append(Command(list(arguments), texts, log, self.program))
         return self.commands[-1]
 
     def serve(self, **settings):
@@ -113,7 +117,7 @@ class Bot:
         return "".join(command.log.read_text() for command in self.commands)
 
     def log_entries(self):
-        return [json.loads(line) for line in self.log_text().splitlines()]
+        return [json.loads(line) for line in self.log_text().splitlines() if line.startswith("{")]
 
 
 on_both_bots = pytest.mark.parametrize("bot", ["full_bot", "embedded_bot"], indirect=True)

@@ -16,12 +16,12 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def full_bot(postgres, tmp_path_factory):
+def full_bot(postgres, tmp_path_factory, tools_folder):
     """A GitHub App on Postgres and Redis, with a separate Celery worker."""
     redis = Redis()
     urls = {"database_url": postgres.new_database(), "redis_url": redis.url}
     try:
-        with Bot(tmp_path_factory.mktemp("full"), as_app=True, **urls) as bot:
+        with Bot(tmp_path_factory.mktemp("full"), as_app=True, tools=tools_folder, **urls) as bot:
             bot.run("worker")
             bot.serve()
             yield bot
@@ -30,9 +30,9 @@ def full_bot(postgres, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def embedded_bot(tmp_path_factory):
+def embedded_bot(tmp_path_factory, tools_folder):
     """One process on SQLite, with a plain token."""
-    with Bot(tmp_path_factory.mktemp("embedded")) as bot:
+    with Bot(tmp_path_factory.mktemp("embedded"), tools=tools_folder) as bot:
         bot.serve()
         yield bot
 

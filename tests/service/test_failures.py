@@ -85,13 +85,15 @@ def test_a_head_that_cannot_be_fetched_is_reported(bot, github, project):
     assert "Cannot fetch" in report(pull)
 
 
-def test_without_a_sandbox_the_service_runs_nothing_and_says_why(tmp_path, monkeypatch):
+def test_without_a_sandbox_the_service_runs_nothing_and_says_why(
+    tmp_path, tools_folder, monkeypatch
+):
     (tmp_path / "bin").mkdir()
     bubblewrap = tmp_path / "bin" / "bwrap"
     bubblewrap.write_text("#!/bin/sh\necho 'bwrap: No permissions to create namespace' >&2; exit 1")
     bubblewrap.chmod(0o755)
     monkeypatch.setenv("PATH", str(bubblewrap.parent), prepend=":")
-    with Bot(tmp_path) as bot:
+    with Bot(tmp_path, tools=tools_folder) as bot:
         bot.serve()
         project = Project(bot, tmp_path / "toy", toy_config())
         pull = project.open(files={"build.sh": f"touch {tmp_path}/ran"})
