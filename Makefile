@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
-TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server ccache xz-utils zstd lld
+TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server ccache xz-utils zstd lld lld-14 llvm-14
 
 .PHONY: install demo test lint run-packages test-packages
 

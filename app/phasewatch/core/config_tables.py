@@ -27,16 +27,16 @@ from phasewatch.core.config_values import (
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
 from phasewatch.core.placeholders import hint
 from phasewatch.core.results import OTHER_PHASE
-from phasewatch.core.toolchains import TOOLCHAINS, Toolchain
+from phasewatch.core.toolchains import ALIASES, TOOLCHAINS, Toolchain
 
 MAX_FUNCTION_PHASES = 200
 _BUILD_TIMEOUT_S = 4 * 3600
 
 
 def known_toolchain(name: str) -> str:
-    if name not in TOOLCHAINS:
+    if name not in TOOLCHAINS and name not in ALIASES:
         raise ValueError(f"unknown toolchain `{name}`. {hint(name, TOOLCHAINS)}")
-    return name
+    return ALIASES.get(name, name)
 
 
 def known_metric(name: str) -> str:
@@ -134,6 +134,8 @@ class Phases(Table):
     """false: leave the compiler's clock alone, and report its phases as times."""
     granularity: Annotated[int, Field(ge=0)] | None = None
     """Spans of fewer instructions go to their parent."""
+    ns_per_count: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    """How long one count lasts on the compiler's clock. Best is one tick of its report."""
     allocators: Lines = ()
     """Globs that name the compiler's own allocator. GLOB:N takes the size from argument N."""
 
@@ -173,6 +175,7 @@ class Phases(Table):
             folds=(*folds, *known.folds),
             counted=known.counted if self.counted is None else self.counted,
             granularity=known.granularity if self.granularity is None else self.granularity,
+            ns_per_count=self.ns_per_count or known.ns_per_count,
         )
 
 

@@ -3,7 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from phasewatch.core.results import Measurement, RevisionResult, Subject, WorkloadDetails
+from phasewatch.core.results import (
+    OTHER_PHASE,
+    Measurement,
+    Number,
+    RevisionResult,
+    Subject,
+    WorkloadDetails,
+)
 from phasewatch.report.document import (
     Block,
     Bullets,
@@ -94,11 +101,13 @@ def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
     whole = sum(each.value for each in ordered)
     header: list[Line] = [phase_heading(first), ["Value"]]
     header += [["Share"]] * adds_up + [["Each run"]] * repeats
+    # On a small input, start-up dwarfs every pass, and must not set their scale.
+    scale = max((each.value for each in ordered if each.phase != OTHER_PHASE), default=0)
     rows = []
     for each in ordered[:shown]:
         row: list[Line] = [
             [Name(each.phase or "")],
-            [amount(each.value, each.unit, beside=first.value)],
+            [_amount(each.value, each.unit, scale)],
         ]
         rows.append(row + [[share(each.value, whole)]] * adds_up + [[_runs(each)]] * repeats)
     return [Table(header, rows), *left_out(len(ordered), shown, "phases")]
@@ -106,5 +115,14 @@ def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
 
 def _runs(phase: Measurement) -> str:
     if len(phase.runs) > _RUNS_LISTED:
-        return f"{counted(len(phase.runs), 'run')}, at most {amount(max(phase.runs), phase.unit)}"
-    return ", ".join(amount(run, phase.unit, beside=phase.value) for run in phase.runs)
+        return (
+            f"{counted(len(phase.runs), 'run')}, at most {_amount(max(phase.runs), phase.unit, 0)}"
+        )
+    return ", ".join(_amount(run, phase.unit, phase.value) for run in phase.runs)
+
+
+def _amount(value: Number, unit: str, beside: Number) -> str:
+    """A profile's smaller passes would otherwise read as zero."""
+    if unit != "seconds":
+        return amount(value, unit, beside=beside)
+    return f"{value * 1e6:.0f} µs" if 0 < value < 0.001 else amount(value, unit)

@@ -8,8 +8,9 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
 from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
 from phasewatch_workers.measure.counter import Counter, CountRequest, Counts, Tally
+from phasewatch_workers.measure.flag_placement import Words
 from phasewatch_workers.measure.outputs import output_digest
-from phasewatch_workers.measure.runnable import Runnable, Words
+from phasewatch_workers.measure.runnable import Runnable
 from phasewatch_workers.measure.sandbox.base import Mount
 from phasewatch_workers.measure.sandbox.process import Streams
 from phasewatch_workers.measure.workbench import Room

@@ -1,17 +1,19 @@
 """Counted runs, side by side on all cores, and never the same one twice."""
 
+import os
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from phasewatch.core.metrics import DEFAULT_METRICS, Probe
+from phasewatch.core.metrics import Probe
 from phasewatch_workers.measure.cache import cache_key
 from phasewatch_workers.measure.counted_runs import Counted, count, request_for
+from phasewatch_workers.measure.phase_sums import Traced
 from phasewatch_workers.measure.runnable import Runnable
-from phasewatch_workers.measure.traced_runs import Clock, Traced, trace_counts
+from phasewatch_workers.measure.traced_runs import CountingTimers, counts_wanted
 
 Result = TypeVar("Result")
 
@@ -21,19 +23,7 @@ class Pending:
     """Each future gives its result, and whether that came from the cache."""
 
     counted: Future[tuple[Counted, bool]] | None
-    traced: list[Future[tuple[Traced, bool]]]
-
-
-def clocks_for(runnable: Runnable) -> list[Clock]:
-    """What to answer the compiler's timers with. Each takes a run of its own."""
-    counter, timers = runnable.bench.machine.counter, runnable.timers
-    can_count = counter and counter.kind == "counter" and timers and timers.counted
-    if not can_count or runnable.phases.functions:
-        return []
-    clocks: list[Clock] = ["instructions", "allocations"]
-    if tuple(runnable.case.workload.metrics) != DEFAULT_METRICS:
-        clocks.append("allocated-bytes")
-    return [clock for clock in clocks if clock in runnable.metrics]
+    traced: Future[tuple[list[Traced], bool]] | None
 
 
 class Counting:
@@ -45,19 +35,8 @@ class Counting:
     def start(self, runnable: Runnable, side: str, native_s: float | None) -> Pending:
         counter, timers = runnable.bench.machine.counter, runnable.timers
         if counter is None or not runnable.wanted(Probe.COUNTER):
-            return Pending(None, [])
+            return Pending(None, None)
         title = f"{runnable.case.title} ({side})"
-
-        def trace(clock: Clock) -> Future[tuple[Traced, bool]]:
-            assert timers
-            return self._submit(
-                runnable,
-                f"Tracing {clock} of {title}",
-                (clock, runnable.phases.allocators),
-                Traced,
-                lambda: trace_counts(runnable, timers, counter, clock, native_s),
-            )
-
         counted = self._submit(
             runnable,
             f"Counting {title}",
@@ -65,7 +44,23 @@ class Counting:
             Counted,
             lambda: count(runnable, counter, native_s),
         )
-        return Pending(counted, [trace(clock) for clock in clocks_for(runnable)])
+        if not (timers and (metrics := counts_wanted(runnable))):
+            return Pending(counted, None)
+
+        def trace() -> list[Traced]:
+            # In a folder of the user's own, two runs at once would write the same files.
+            if os.path.isabs(runnable.setting.cwd):
+                wait([counted])
+            return CountingTimers(runnable, timers, counter, native_s).trace(metrics)
+
+        traced = self._submit(
+            runnable,
+            f"Tracing {title}",
+            (metrics, runnable.case.workload.metrics, runnable.phases.allocators),
+            list[Traced],
+            trace,
+        )
+        return Pending(counted, traced)
 
     def _submit(
         self,

@@ -1,6 +1,5 @@
 """One case on one side: its commands, and the room that each of its runs starts in."""
 
-import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,13 +16,11 @@ from phasewatch.core.variants import Combination
 from phasewatch_workers.measure.build import Built
 from phasewatch_workers.measure.cache import cache_key
 from phasewatch_workers.measure.cases import Case
+from phasewatch_workers.measure.flag_placement import Words, as_taken_by, with_placeholder
 from phasewatch_workers.measure.sandbox.base import Mount
 from phasewatch_workers.measure.sources import Sources
 from phasewatch_workers.measure.trees import copy_tree, digest_tree
 from phasewatch_workers.measure.workbench import Room, Setting, Workbench
-
-_SHELLS = ("sh", "bash", "dash")
-Words = list[str]
 
 
 @dataclass(frozen=True)
@@ -53,13 +50,12 @@ class Runnable:
         return [name for name in self.metrics if metric_named(name).probe is probe]
 
     def argvs(self, room: Room, trace_flags: Sequence[Sequence[str]] | None = None) -> list[Words]:
-        serial = self.timers.serial_flags if self.timers else ()
-        return [
-            expand_words(words, {**room.values, "trace_flags": [*serial, *flags]})
-            for words, flags in zip(
-                self.commands, trace_flags or [()] * len(self.commands), strict=True
-            )
-        ]
+        timers, argvs = self.timers, []
+        serial = timers.serial_flags if timers else ()
+        for words, own in zip(self.commands, trace_flags or [()] * len(self.commands), strict=True):
+            flags = as_taken_by(expand_words(words, room.values), [*serial, *own], timers)
+            argvs.append(expand_words(words, {**room.values, "trace_flags": flags}))
+        return argvs
 
     @contextmanager
     def prepared(self) -> Iterator[Room]:
@@ -151,11 +147,10 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
     serial_env = timers.serial_env if timers else {}
     setting = replace(setting.adding(values=values), env={**serial_env, **setting.env})
     commands = [shlex.split(line) for line in workload.run]
-    before_input = bool(timers and timers.flags_before_input)
     if case.variant.flags and "flags" not in names_in(*texts):
-        commands = _with_placeholder(commands, "{flags}", before_input)
+        commands = with_placeholder(commands, "{flags}", timers)
     if timers and (timers.flags or timers.serial_flags) and "trace_flags" not in names_in(*texts):
-        commands = _with_placeholder(commands, "{trace_flags}", before_input)
+        commands = with_placeholder(commands, "{trace_flags}", timers)
     metrics = workload.metrics
     if workload.profile and metrics == DEFAULT_METRICS:
         metrics += ("peak-heap",)
@@ -165,23 +160,6 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
         workload.model_dump(include={"setup", "warm", "edit", "after", "output"}),
     )
     return Runnable(bench, case, Subject.COMPILER, metrics, phases, setting, commands, digest)
-
-
-def _with_placeholder(commands: list[Words], placeholder: str, before_input: bool) -> list[Words]:
-    """Adds flags to the commands that start the compiler."""
-    if "compiler" in names_in(*(word for words in commands for word in words)):
-        takes_them = [any(word.lower() == "{compiler}" for word in words) for words in commands]
-    else:
-        takes_them = [os.path.basename(words[0]) not in _SHELLS for words in commands]
-    if not any(takes_them):
-        raise MeasurementError(
-            f"It is not clear where the compiler's flags go. Put `{placeholder}` there in `run`."
-        )
-    result = []
-    for words, takes in zip(commands, takes_them, strict=True):
-        at = len(words) - (before_input and len(words) > 1)
-        result.append([*words[:at], placeholder, *words[at:]] if takes else words)
-    return result
 
 
 def _printable(values: Mapping[str, object]) -> str:

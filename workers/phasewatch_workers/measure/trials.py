@@ -10,12 +10,13 @@ from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.results import Measurement, Subject, WorkloadDetails
 from phasewatch_workers.measure.cases import Case
 from phasewatch_workers.measure.counted_runs import Counted, doubts_about, measurements_of
-from phasewatch_workers.measure.counting import Counting, Pending, clocks_for
+from phasewatch_workers.measure.counting import Counting, Pending
 from phasewatch_workers.measure.findings import Side
 from phasewatch_workers.measure.native_runs import NativeRuns, run_natively
+from phasewatch_workers.measure.phase_sums import Traced
 from phasewatch_workers.measure.runnable import place
 from phasewatch_workers.measure.sources import Sources
-from phasewatch_workers.measure.traced_runs import Traced, trace_times
+from phasewatch_workers.measure.traced_runs import counts_wanted, trace_times, why_only_times
 from phasewatch_workers.measure.trees import remove_tree
 from phasewatch_workers.measure.workbench import Workbench
 
@@ -108,9 +109,17 @@ class Trials:
 def _time_phases(trial: _Trial) -> None:
     """Times per phase are noisy: they are for a profile, or for phases that cannot be counted."""
     runnable = trial.native[0].runnable
-    has_counted_phases = clocks_for(runnable) or runnable.phases.functions
-    is_wanted = trial.case.workload.profile or not has_counted_phases
-    if runnable.timers and "wall" in runnable.metrics and is_wanted:
+    if not runnable.timers:
+        return
+    has_times = "wall" in runnable.metrics
+    has_counts = counts_wanted(runnable) or runnable.phases.functions
+    if not has_counts and (cause := why_only_times(runnable)):
+        trial.doubt(
+            f"Phases are times from one run, which are noisy and not judged: {cause}."
+            if has_times
+            else f"There are no phases: {cause}. Add the metric `wall` to get them as times."
+        )
+    if has_times and (trial.case.workload.profile or not has_counts):
         try:
             trial.traced.append((trace_times(runnable, runnable.timers), False))
         except MeasurementError as error:
@@ -135,9 +144,10 @@ def _record(trial: _Trial) -> None:
     except MeasurementError as error:
         trial.fail(error)
         return
-    for future in trial.pending[0].traced:
+    if future := trial.pending[0].traced:
         try:
-            trial.traced.append(future.result())
+            by_metric, cached = future.result()
+            trial.traced += [(traced, cached) for traced in by_metric]
         except MeasurementError as error:
             trial.fail(error)
     for traced, cached in trial.traced:

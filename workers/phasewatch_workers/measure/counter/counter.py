@@ -80,5 +80,10 @@ def _options(request: CountRequest) -> list[str]:
         if not 1 <= request.ns_per_count <= MAX_NS_PER_COUNT:
             raise InputError(f"A count must last from 1 to {MAX_NS_PER_COUNT:,} ns.")
         options += [f"--clock={request.clock}", f"--ns-per-count={request.ns_per_count}"]
-    switches = {"functions": request.functions, "heap": request.heap, "pages": request.pages}
+    switches = {
+        "functions": request.functions,
+        "heap": request.heap,
+        "pages": request.pages,
+        "readings": request.readings,
+    }
     return options + [f"--{name}=yes" for name, is_on in switches.items() if is_on]

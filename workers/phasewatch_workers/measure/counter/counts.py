@@ -20,6 +20,8 @@ class CountRequest:
     functions: bool = False
     heap: bool = False
     pages: bool = False
+    # Log all counts at each reading of the clock, for readings.py.
+    readings: bool = False
 
 
 @dataclass(frozen=True)

@@ -201,8 +201,8 @@ class _Report:
         ]
         if self.threads > 1:
             warnings.append(
-                f"A process ran {self.threads} threads, so its counts may not repeat exactly. "
-                "Tell the compiler to use one thread."
+                "A process ran several threads, so its counts may not repeat exactly. "
+                "Keep the compiler to one, if it can be."
             )
         if self.waited_ns:
             warnings.append(

@@ -32,6 +32,7 @@ class _Runner:
 def read(lines: Lines, fold: Fold) -> Timing:
     tally = Tally(fold)
     runners: list[_Runner] = []
+    sequence = []
     total, top_level_count, nested_count = ZERO, 0, 0
     # A pass's line stays open while it runs, so other runners' lines begin in the middle of it.
     for piece in (squeezed(piece) for line in lines for piece in line.split(_PREFIX)):
@@ -51,7 +52,9 @@ def read(lines: Lines, fold: Fold) -> Timing:
             _between_passes(runners).running_pass, piece = found.groups()
         if runners and runners[-1].running_pass is not None and (found := _PASS_ENDS.match(piece)):
             if runners[-1].is_top_level:
-                tally.add(runners[-1].running_pass or "(unnamed)", Decimal(found[1]))
+                name = runners[-1].running_pass or "(unnamed)"
+                tally.add(name, Decimal(found[1]))
+                sequence.append((fold(name), float(found[1])))
             runners[-1].running_pass = None
     if runners:
         raise truncated('it does not end with "passes took"')
@@ -61,6 +64,7 @@ def read(lines: Lines, fold: Fold) -> Timing:
         plain(total),
         tally.phases(),
         details={"top_level_runners": top_level_count, "nested_runners": nested_count},
+        sequence=tuple(sequence),
     )
 
 

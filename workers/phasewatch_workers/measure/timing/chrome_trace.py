@@ -36,9 +36,9 @@ _COMPLETE, _BEGIN, _END, _ASYNC_BEGIN, _ASYNC_END = b"XBEbe"
 _IS_WANTED = np.isin(np.arange(256), list(b"XBEbe"))
 
 
-def read(text: TextIO, fold: Fold) -> Timing:
+def read(text: TextIO, fold: Fold, by_pass: bool) -> Timing:
     columns = _Columns(fold)
-    for batch in event_batches(text):
+    for batch in event_batches(text, by_pass):
         columns.add(batch)
     spans, summary_count, unfinished_count = columns.into_spans()
     if not len(spans.start):
@@ -80,6 +80,7 @@ def read(text: TextIO, fold: Fold) -> Timing:
             "spans": len(spans.start),
             "summary_events": summary_count,
         },
+        timeline=(names, spans),
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from phasewatch.core.results import OTHER_PHASE
 from phasewatch_workers.measure.timing.lines import Lines, squeezed
 from phasewatch_workers.measure.timing.model import Fold, Names, Timing, truncated
 from phasewatch_workers.measure.timing.tally import ZERO, Table, Tally, clocks_differ, plain
@@ -17,7 +18,7 @@ _OVERLAPPING = {"callgraph functions expansion", "callgraph ipa passes"}
 _ROUNDING = Decimal("0.02")
 
 
-def read(lines: Lines, fold: Fold) -> Timing:
+def read(lines: Lines, fold: Fold, by_pass: bool = False) -> Timing:
     names = Names()
     phases, passes = Tally(fold), Table(names)
     reports: list[dict[str, object]] = []
@@ -52,14 +53,20 @@ def read(lines: Lines, fold: Fold) -> Timing:
             tables = {}
         elif name.startswith("phase "):
             tables["phases"].add(name, **times)
-            phases.add(name, times["wall"])
+            if not by_pass:
+                phases.add(name, times["wall"])
         elif name.startswith("|") or name in _OVERLAPPING:
             tables["overlapping"].add(name, **times)
         else:
             tables["passes"].add(name, **times)
             passes.add(name, **times)
+            if by_pass:
+                phases.add(name, times["wall"])
     if tables:
         raise truncated('its last report has no "TOTAL" row')
+    if by_pass and reports:
+        # GCC leaves out the passes that took almost nothing, which may be all of them.
+        phases.add(OTHER_PHASE, total - phases.total)
     return Timing(
         "gcc-time-report",
         "s",

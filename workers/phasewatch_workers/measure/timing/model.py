@@ -2,10 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+from phasewatch.core.errors import InputError
+
+if TYPE_CHECKING:
+    from phasewatch_workers.measure.timing.self_times import Spans
 
 Unit = Literal["s", "ms", "us", "ns"]
 Fold = Callable[[str], str]
+
+NS_PER_UNIT = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+# Those whose readers fill a Timing's `timeline` or `sequence`.
+FORMATS_WITH_TIMELINE = ("chrome-trace", "binaryen-pass-debug")
 
 MAX_LISTED_RUNS = 32
 MAX_NESTING = 100
@@ -33,10 +42,22 @@ class Timing:
     mixed_clocks: bool = False
     style: str | None = None  # of a format that has several, such as "json"
     details: Mapping[str, object] = field(default_factory=dict)  # the format's own, as JSON values
+    # When each phase ran, where the format tells: the phases' names and the spans that number
+    # them, or the names and durations of passes that ran one after the other.
+    timeline: "tuple[list[str], Spans] | None" = field(default=None, compare=False, repr=False)
+    sequence: tuple[tuple[str, float], ...] = ()
 
 
 class Unreadable(Exception):
     """Why a file gives no numbers, as a sentence that lacks only the file's name at its start."""
+
+
+class Absent(Unreadable):
+    """The file holds no report, rather than a damaged one."""
+
+
+class NoReport(InputError):
+    """What `Absent` becomes, once the file's name is known."""
 
 
 def truncated(evidence: str) -> Unreadable:

@@ -17,7 +17,7 @@ from phasewatch_workers.measure.timing import (
     tsc_diagnostics,
 )
 from phasewatch_workers.measure.timing.lines import MAX_LINE_CHARACTERS, Lines, squeezed
-from phasewatch_workers.measure.timing.model import Fold, Timing, Unit, Unreadable
+from phasewatch_workers.measure.timing.model import Absent, Fold, NoReport, Timing, Unit, Unreadable
 
 
 class _TextFormat(Protocol):
@@ -51,11 +51,13 @@ def read_timing(
     fold: Fold | None = None,
     pattern: str | None = None,
     unit: str | None = None,
+    by_pass: bool = False,
 ) -> Timing:
     """Read a seekable, untrusted file, which messages call `name`.
 
     Without a `format`, the content decides. `fold` maps each name in the file to its phase.
     `pattern` has the named groups `phase` and `value`, and `unit` is that of its values.
+    `by_pass` prefers passes to the file's own phases: GCC's `phase` rows, and LLVM's `RunPass`.
     """
     _check_options(format, pattern, unit)
     file.seek(0)
@@ -64,9 +66,10 @@ def read_timing(
     # Compilers copy file names into their reports byte for byte, valid UTF-8 or not.
     text = io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", "replace")
     try:
-        return _read(text, "regex" if pattern is not None else format, fold or str, pattern, unit)
+        format = "regex" if pattern is not None else format
+        return _read(text, format, fold or str, pattern, unit, by_pass)
     except Unreadable as error:
-        raise InputError(f"{name} {error}") from error
+        raise (NoReport if isinstance(error, Absent) else InputError)(f"{name} {error}") from error
     finally:
         text.detach()
 
@@ -81,11 +84,16 @@ def _check_options(format: str | None, pattern: str | None, unit: str | None) ->
 
 
 def _read(
-    text: TextIO, format: str | None, fold: Fold, pattern: str | None, unit: str | None
+    text: TextIO,
+    format: str | None,
+    fold: Fold,
+    pattern: str | None,
+    unit: str | None,
+    by_pass: bool,
 ) -> Timing:
     head = text.read(_HEAD_CHARACTERS)
     if not head.strip() and len(head) < _HEAD_CHARACTERS:
-        raise Unreadable("is empty. Check that the compiler was given its timing flag.")
+        raise Absent("is empty. Check that the compiler was given its timing flag.")
     warnings = []
     if format is None:
         format, *others = _detect(text, head)
@@ -101,12 +109,14 @@ def _read(
     elif format == "chrome-trace":
         from phasewatch_workers.measure.timing import chrome_trace
 
-        timing = chrome_trace.read(text, fold)
+        timing = chrome_trace.read(text, fold, by_pass)
+    elif format == "gcc-time-report" and by_pass:
+        timing = gcc_time_report.read(lines, fold, by_pass=True)
     else:
         timing = _TEXT_FORMATS[format].read(lines, fold)
 
     if not timing.phases:
-        raise Unreadable(
+        raise Absent(
             f"has no phases in the format {format}. Check that the compiler was given its "
             "timing flag, and that it ran long enough for its clock to tick."
         )
@@ -136,7 +146,7 @@ def _detect(text: TextIO, head: str) -> list[str]:
         return found
     if is_json or has_trace_key:
         return ["chrome-trace"]
-    raise Unreadable(
+    raise Absent(
         f"is in an unknown format. The known ones are {', '.join(_FORMATS[:-1])}. "
         "For another, give a pattern with the named groups `phase` and `value`."
     )

@@ -4,13 +4,19 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from phasewatch_workers.measure.timing.model import MAX_NESTING, Unreadable, too_deep, truncated
+from phasewatch_workers.measure.timing.model import (
+    MAX_NESTING,
+    Absent,
+    Unreadable,
+    too_deep,
+    truncated,
+)
 
 # Small enough for a batch to stay in the processor's cache while its columns are read.
 CHUNK_CHARACTERS = 1 << 18
@@ -35,16 +41,30 @@ class Event(msgspec.Struct, gc=False):
     id: int | str | None = None
 
 
-_DECODER = msgspec.json.Decoder(list[Event], strict=False)
+class _EventByPass(Event, gc=False):
+    """LLVM's older pass manager, which still runs its back end, names a pass only in `args`."""
+
+    args: Any = None
+
+    def __post_init__(self) -> None:
+        if self.name in ("RunPass", "RunLoopPass") and isinstance(self.args, dict):
+            detail = self.args.get("detail")
+            self.name = detail if detail and isinstance(detail, str) else self.name
 
 
-def event_batches(text: TextIO) -> Iterator[list[Event]]:
+_Decoder = msgspec.json.Decoder[list[Any]]
+
+
+def event_batches(text: TextIO, by_pass: bool = False) -> Iterator[list[Event]]:
+    decoder: _Decoder = msgspec.json.Decoder(
+        list[_EventByPass] if by_pass else list[Event], strict=False
+    )
     pending, is_in_object = _skip_to_events(text)
     while True:
         # A chunk grows with what is pending, so that a long event costs linear time.
         chunk = text.read(max(CHUNK_CHARACTERS, len(pending)))
         pending += chunk
-        if chunk and (guessed := _cut_by_guess(pending)):
+        if chunk and (guessed := _cut_by_guess(pending, decoder)):
             events, pending = guessed
             yield events
             continue
@@ -54,7 +74,7 @@ def event_batches(text: TextIO) -> Iterator[list[Event]]:
                 raise truncated(_CUT_SHORT)
             _check_size(pending, "an event")
             continue
-        yield _decode_leniently(pending[:cut])
+        yield _decode_leniently(pending[:cut], decoder)
         is_last, pending = pending[cut] != ",", pending[cut + 1 :]
         if is_last:
             _check_ending(pending + text.read(MAX_PIECE_CHARACTERS + 1), is_in_object)
@@ -72,10 +92,10 @@ def _skip_to_events(text: TextIO) -> tuple[str, bool]:
         _check_size(head, "text before its events")
     if head.lstrip().startswith(("{", "[")) and not head.rstrip().endswith(("}", "]")):
         raise truncated(_CUT_SHORT)
-    raise Unreadable('is in an unknown format: it has no "traceEvents" list. Check the path.')
+    raise Absent('is in an unknown format: it has no "traceEvents" list. Check the path.')
 
 
-def _cut_by_guess(pending: str) -> tuple[list[Event], str] | None:
+def _cut_by_guess(pending: str, decoder: _Decoder) -> tuple[list[Event], str] | None:
     """Cut at what looks like the last comma between events.
 
     What precedes a wrong guess, inside a string or an event, is not valid JSON. So a guess
@@ -86,7 +106,7 @@ def _cut_by_guess(pending: str) -> tuple[list[Event], str] | None:
         return None
     cut = comma.end() - 1
     try:
-        return _DECODER.decode(f"[{pending[:cut]}]"), pending[cut + 1 :]
+        return decoder.decode(f"[{pending[:cut]}]"), pending[cut + 1 :]
     except (msgspec.MsgspecError, RecursionError):
         return None
 
@@ -110,16 +130,18 @@ def _cut_by_depth(pending: str) -> int | None:
     return int(commas[-1]) if commas.size else None
 
 
-def _decode_leniently(events: str) -> list[Event]:
+def _decode_leniently(events: str, decoder: _Decoder) -> list[Event]:
     listed = f"[{events.rstrip().removesuffix(',')}]"
     try:
         try:
-            return _DECODER.decode(listed)
+            return decoder.decode(listed)
         except msgspec.ValidationError:
             raise
         except msgspec.DecodeError:
             # Hand-written tracers leave tabs and half characters in their strings.
-            return msgspec.convert(json.loads(listed, strict=False), list[Event], strict=False)
+            loose = json.loads(listed, strict=False)
+            converted: list[Event] = msgspec.convert(loose, decoder.type, strict=False)
+            return converted
     except msgspec.ValidationError as error:
         # The index in the message counts from the batch's start, which would mislead.
         cause = re.sub(r"\$\[\d+\]\.?", "", str(error)).removesuffix(" - at ``")

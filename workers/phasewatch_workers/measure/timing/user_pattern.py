@@ -9,7 +9,7 @@ import regex
 
 from phasewatch.core.errors import InputError
 from phasewatch_workers.measure.timing.lines import NUMBER, Lines, squeezed
-from phasewatch_workers.measure.timing.model import Fold, Timing, Unit, Unreadable
+from phasewatch_workers.measure.timing.model import Absent, Fold, Timing, Unit, Unreadable
 from phasewatch_workers.measure.timing.tally import Tally, plain
 
 LINE_TIMEOUT_S = 1.0
@@ -43,7 +43,7 @@ def read(lines: Lines, fold: Fold, pattern: str, unit: Unit) -> Timing:
             tally.add(name, Decimal(value))
     phases = tally.phases()
     if not phases:
-        raise Unreadable("has no phases: no line matches the pattern. Compare the two.")
+        raise Absent("has no phases: no line matches the pattern. Compare the two.")
     return Timing("regex", unit, plain(tally.total), phases)
 
 

@@ -160,7 +160,9 @@ static void answer(ThreadId thread, UInt number, const UWord *arguments) {
         usage->ru_stime = to_timeval(0);
         break;
     }
+    default: return;
     }
+    readings_add(now_ns());
 }
 
 void clock_after_syscall(ThreadId thread, UInt number, const UWord *arguments, SysRes result) {

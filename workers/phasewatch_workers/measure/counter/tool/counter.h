@@ -39,7 +39,7 @@ typedef struct {
     Int phase_count; /* with phase 0, which takes all that no other does */
     Clock clock;
     ULong ns_per_count;
-    Bool functions, heap, pages;
+    Bool functions, heap, pages, readings;
 } Options;
 
 extern Options options;
@@ -76,6 +76,7 @@ Bool allocator_call_allocates(const AllocatorCall *call);
 
 extern ULong heap_live_bytes;
 void heap_apply(const AllocatorCall *call, UWord result);
+ULong heap_take_recent_peak_bytes(void); /* the most that was live since the last call */
 
 /* elf.c */
 
@@ -180,8 +181,15 @@ void clock_forget_waits(void);
 void clock_before_syscall(ThreadId thread, UInt number, const UWord *arguments);
 void clock_after_syscall(ThreadId thread, UInt number, const UWord *arguments, SysRes result);
 
+/* readings.c */
+
+void readings_start(void);
+void readings_add(Long clock_ns);
+void readings_end(void);
+
 /* report.c */
 
+void report_append(const HChar *suffix, const void *data, UInt size_bytes);
 void report_line(const HChar *format, ...) PRINTF_CHECK(1, 2);
 void report_counts(void);
 void report_flush(void);

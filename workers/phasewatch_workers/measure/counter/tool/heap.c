@@ -13,6 +13,7 @@ typedef struct Block {
 } Block;
 
 ULong heap_live_bytes;
+static ULong recent_peak_bytes;
 static VgHashTable *blocks;
 static PoolAlloc *pool;
 
@@ -29,6 +30,13 @@ static void add_block(UWord address, ULong size_bytes) {
     *block = (Block){.address = address, .size_bytes = size_bytes};
     VG_(HT_add_node)(blocks, block);
     heap_live_bytes += size_bytes;
+    recent_peak_bytes = VG_MAX(recent_peak_bytes, heap_live_bytes);
+}
+
+ULong heap_take_recent_peak_bytes(void) {
+    ULong peak_bytes = recent_peak_bytes;
+    recent_peak_bytes = heap_live_bytes;
+    return peak_bytes;
 }
 
 void heap_apply(const AllocatorCall *call, UWord result) {

@@ -35,7 +35,13 @@ static void announce(const HChar *event) {
     report_flush();
 }
 
+static void announce_start(void) {
+    readings_start();
+    announce("start");
+}
+
 static void report_and_announce(const HChar *event) {
+    readings_end();
     report_counts();
     report_line("threads %u", thread_count);
     announce(event);
@@ -50,7 +56,7 @@ static void forked(ThreadId thread) {
         function->instructions = 0;
     clock_forget_waits();
     report_discard();
-    announce("start");
+    announce_start();
 }
 
 static Bool is_exec(UInt number) { return number == __NR_execve || number == __NR_execveat; }
@@ -62,7 +68,7 @@ static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt 
 
 static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt argument_count,
                           SysRes result) {
-    if (is_exec(number)) announce("start"); /* It failed, so this program goes on. */
+    if (is_exec(number)) announce_start(); /* It failed, so this program goes on. */
     if (options.clock != CLOCK_IS_REAL) clock_after_syscall(thread, number, arguments, result);
 }
 
@@ -83,7 +89,7 @@ static void start(void) {
     stack_start();
     clock_start();
     functions_find_executable();
-    announce("start");
+    announce_start();
 }
 
 static void print_no_debug_usage(void) {}

@@ -34,6 +34,7 @@ Bool options_read(const HChar *argument) {
     else if VG_BOOL_CLO (argument, "--functions", options.functions) {}
     else if VG_BOOL_CLO (argument, "--heap", options.heap) {}
     else if VG_BOOL_CLO (argument, "--pages", options.pages) {}
+    else if VG_BOOL_CLO (argument, "--readings", options.readings) {}
     else return False;
     return True;
 }
@@ -47,5 +48,6 @@ void options_print_usage(void) {
         "    --ns-per-count=N       the speed of that clock [1000]\n"
         "    --functions=no|yes     count each function's own instructions [no]\n"
         "    --heap=no|yes          find the peak of live heap bytes [no]\n"
+        "    --readings=no|yes      log the counts at each reading of that clock [no]\n"
         "    --pages=no|yes         list the executable's code pages that ran [no]\n");
 }

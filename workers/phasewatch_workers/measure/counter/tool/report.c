@@ -16,16 +16,20 @@ static UInt pending_bytes;
 
 void report_discard(void) { pending_bytes = 0; }
 
-void report_flush(void) {
+void report_append(const HChar *suffix, const void *data, UInt size_bytes) {
     HChar path[VKI_PATH_MAX];
-    VG_(snprintf)(path, sizeof path, "%s.%d.counts", options.report_prefix, VG_(getpid)());
+    VG_(snprintf)(path, sizeof path, "%s.%d.%s", options.report_prefix, VG_(getpid)(), suffix);
     Int descriptor = VG_(fd_open)(path, VKI_O_WRONLY | VKI_O_CREAT | VKI_O_APPEND, 0644);
     /* Going on would leave a report that looks whole and lacks a process. */
-    if (descriptor < 0 || VG_(write)(descriptor, pending, pending_bytes) != (Int)pending_bytes) {
+    if (descriptor < 0 || VG_(write)(descriptor, data, size_bytes) != (Int)size_bytes) {
         VG_(fmsg)("the counter cannot write its report to %s\n", path);
         VG_(exit)(1);
     }
     VG_(close)(descriptor);
+}
+
+void report_flush(void) {
+    report_append("counts", pending, pending_bytes);
     report_discard();
 }
 
