@@ -141,7 +141,7 @@ _KNOWN = (
         aliases=("rust",),
         flags=("-Ztime-passes", "-Ztime-passes-format=json"),
         report="stderr",
-        serial_flags=("-Zno-parallel-backend",),
+        serial_flags=("-Ccodegen-units=1", "-Zno-parallel-backend"),
         # Lets a stable release take -Z flags.
         serial_env={"RUSTC_BOOTSTRAP": "1"},
         # Its timed wait of 10 ms then adds next to nothing.
