@@ -20,6 +20,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from phasewatch.core.config_values import keyword
 from phasewatch.core.errors import InputError
+from phasewatch.core.sizes import parse_size
 
 
 def _split(separators: str) -> BeforeValidator:
@@ -29,6 +30,10 @@ def _split(separators: str) -> BeforeValidator:
         return [word.strip() for word in re.split(f"[{separators}]", value) if word.strip()]
 
     return BeforeValidator(split)
+
+
+def _size(value: Any) -> Any:
+    return parse_size(value) if isinstance(value, str) else value
 
 
 def _web_address(url: str) -> str:
@@ -52,6 +57,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     public_url: WebAddress | None = None
     log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(keyword)] = "auto"
+    log_limit: Annotated[int, BeforeValidator(_size)] = 256 << 20
 
     webhook_secret: SecretStr | None = None
     repositories: Words = ()

@@ -9,7 +9,7 @@ from phasewatch.jobs.catching_up import catch_up
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import Handler, Holding
 from phasewatch.settings import Settings
-from phasewatch.store import chores, deliveries, leases, measure_queue
+from phasewatch.store import chores, deliveries, job_logs, leases, measure_queue
 from phasewatch.store.columns import utc_now
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import Chore
@@ -28,6 +28,7 @@ class _Routine:
 def _tidy(service: Service, _last_time: datetime) -> None:
     with service.transaction() as session:
         deliveries.forget(session, before=utc_now() - _DELIVERIES_KEPT)
+        job_logs.forget_oldest(session, kept_characters=service.settings.log_limit)
         measure_queue.forget_workers(session, before=utc_now() - _DELIVERIES_KEPT)
 
 

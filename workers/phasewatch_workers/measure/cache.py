@@ -12,6 +12,8 @@ from typing import Self
 
 from pydantic_core import to_jsonable_python
 
+from phasewatch_workers.measure.eviction import trim
+from phasewatch_workers.measure.limits import cache_limit_bytes
 from phasewatch_workers.measure.locks import locked, try_lock
 from phasewatch_workers.measure.trees import remove_tree
 
@@ -36,6 +38,7 @@ class Cache:
     def __init__(self, home: Path, *, fresh: bool) -> None:
         self._home = home
         self._fresh = fresh
+        self._limit_bytes = cache_limit_bytes(home)
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
@@ -52,6 +55,7 @@ class Cache:
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
+        trim(self._home, self._limit_bytes)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))
@@ -69,8 +73,8 @@ class Cache:
         path = self._home / "cache" / kind / key
         lock_path = path.with_suffix(".lock")
         lock = self._held.enter_context(locked(lock_path, exclusive=False))
+        os.utime(lock_path)
         if path.is_dir() and not self._fresh:
-            os.utime(lock_path)
             return Entry(path, was_cached=True)
         made = self.new_folder()
         make(made)

@@ -1,6 +1,7 @@
 """A commit's files with its submodules', and without any .git."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.git import Mirror, Repository, absolute_url, same_server
+from phasewatch_workers.measure.limits import Limits
 from phasewatch_workers.measure.trees import walk
 from phasewatch_workers.measure.untrusted import locate_untrusted
 
@@ -37,14 +39,24 @@ class Checkouts:
 
     def write(self, repository: Repository, sha: str, folder: Path) -> None:
         """`repository` is the job's own, or one that the base's config names."""
+        limits = Limits.from_environment(self._home)
+        room_bytes = min(limits.disk_bytes, shutil.disk_usage(self._home).free)
+        for path, source, commit in self.parts(repository, sha):
+            # Git writes outside the sandbox, where no watchdog would stop it.
+            if not self._trust_all:
+                room_bytes -= source.require_within_limits(commit, room_bytes)
+            _write_files(source, commit, locate_untrusted(folder, path) if path else folder)
+        for path, _ in walk(folder):
+            os.utime(folder / path, (FIXED_TIME_S, FIXED_TIME_S), follow_symlinks=False)
+
+    def parts(self, repository: Repository, sha: str) -> Iterator[tuple[str, Repository, str]]:
+        """The commit, then each of its submodules, which are fetched on the way."""
         trusted = self._trust_all or repository is not self._repository or sha == self._base
-        _write_files(repository, sha, folder)
+        yield "", repository, sha
         for number, (path, source, submodule) in enumerate(self._nested(repository, sha, trusted)):
             if number >= _MAX_SUBMODULES:
                 raise MeasurementError(f"There are more than {_MAX_SUBMODULES} submodules.")
-            _write_files(source, submodule.sha, locate_untrusted(folder, path))
-        for path, _ in walk(folder):
-            os.utime(folder / path, (FIXED_TIME_S, FIXED_TIME_S), follow_symlinks=False)
+            yield path, source, submodule.sha
 
     def _nested(
         self, parent: Repository, sha: str, trusted: bool, depth: int = 1

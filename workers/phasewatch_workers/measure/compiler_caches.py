@@ -1,5 +1,6 @@
 """Folders such as ccache's, which last between builds. Only the base branch's builds fill them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -29,6 +30,7 @@ def with_compiler_caches(
         locked(lasting.with_suffix(".lock"), exclusive=fills, cancelled=bench.cancelled) as lock,
         bench.cache.temporary_folder() as throwaway,
     ):
+        os.utime(lock.fileno())
         lasting.mkdir(exist_ok=True)
         if not fills:
             if not empty:

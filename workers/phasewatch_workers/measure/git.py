@@ -5,16 +5,21 @@ import hashlib
 import os
 import re
 import subprocess
+import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from phasewatch.core.errors import InputError
+from phasewatch.core.sizes import size_text
 from phasewatch_workers.measure.locks import locked
+from phasewatch_workers.measure.trees import MAX_FILES
 
 _TIMEOUT_S = 3600
 _MAX_FILE_BYTES = 8 << 20
+_MAX_LISTING_BYTES = 512 << 20
 _ALL_REFS = ("+HEAD:refs/default", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 # Git sets these for a hook, where they would point us at another repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
@@ -80,8 +85,37 @@ class Repository:
             raise GitError(f"`{path}` is larger than the limit of {_MAX_FILE_BYTES >> 20} MiB.")
         return self._bytes("cat-file", "blob", listing[2])
 
+    def require_within_limits(self, sha: str, max_bytes: int | None = None) -> int:
+        """A few small objects can stand for a billion files, so they are counted as they come.
+
+        With `max_bytes`, returns the size of a checkout.
+        """
+        sizes = [] if max_bytes is None else ["--long"]
+        command = ["git", f"--git-dir={self.git_dir}", "ls-tree", "-r", "-t", "--full-tree", *sizes]
+        listing_bytes = total_bytes = 0
+        with subprocess.Popen(
+            [*command, self.resolve(sha)],
+            env=_environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as git:
+            for files, line in enumerate(git.stdout or (), start=1):
+                listing_bytes += len(line)
+                if sizes and (size := line.split(maxsplit=4)[3]).isdigit():
+                    total_bytes += int(size)
+                if files > MAX_FILES or listing_bytes > _MAX_LISTING_BYTES:
+                    problem = f"has more than {MAX_FILES:,} files, or too long paths"
+                elif max_bytes is not None and total_bytes > max_bytes:
+                    problem = f"is larger than the limit of {size_text(max_bytes)}"
+                else:
+                    continue
+                git.kill()
+                raise GitError(f"The tree of {sha[:7]} {problem}.")
+        return total_bytes
+
     def changed_paths(self, first: str, second: str) -> list[str]:
         commits = self.resolve(first), self.resolve(second)
+        self.require_within_limits(second)
         listing = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *commits)
         return [path for path in listing.split("\0") if path]
 
@@ -104,11 +138,23 @@ class Mirror(Repository):
         name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
         super().__init__(home.resolve() / "mirrors" / f"{name}.git", url="")
         self._token: str | None = None
+        # While this object lives, eviction leaves the mirror alone.
+        holding, hold = ExitStack(), self.git_dir.with_suffix(".held")
+        holding.enter_context(locked(hold, exclusive=False))
+        weakref.finalize(self, holding.close)
+        os.utime(hold)
         with locked(self.git_dir.with_suffix(".lock")):
             if not (self.git_dir / "objects").exists():
                 _run(["init", "--quiet", "--bare", "--template=", str(self.git_dir)])
 
-    def fetch(self, url: str, refspecs: Sequence[str], token: str | None = None) -> None:
+    def fetch(
+        self,
+        url: str,
+        refspecs: Sequence[str],
+        token: str | None = None,
+        limited_by: Sequence[str] = (),
+    ) -> None:
+        """`limited_by` takes git's options for fetching less, such as --depth."""
         self.url, self._token = url, token
         settings = {"gc.autoDetach": "false", "protocol.ext.allow": "never"}
         if token and url.startswith(("https://", "http://")):
@@ -127,7 +173,7 @@ class Mirror(Repository):
             # fetched by a short name.
             if all(refspec.lstrip("+").startswith("refs/") for refspec in refspecs):
                 options.append("--prune")
-            self.git("fetch", *options, "--end-of-options", url, *refspecs, env=env)
+            self.git("fetch", *options, *limited_by, "--end-of-options", url, *refspecs, env=env)
 
     def obtain(self, url: str, ref: str, token: str | None) -> str:
         """The commit that `ref` names at `url`, fetched unless it is a commit that we have."""
@@ -175,14 +221,18 @@ def _text(output: bytes) -> str:
     return os.fsdecode(output).rstrip("\n")
 
 
-def _run(arguments: Sequence[str], env: Mapping[str, str] | None = None) -> bytes:
+def _environment() -> dict[str, str]:
     inherited = {
         key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES
     }
+    return {**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+
+def _run(arguments: Sequence[str], env: Mapping[str, str] | None = None) -> bytes:
     try:
         done = subprocess.run(
             ["git", *arguments],
-            env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **(env or {})},
+            env={**_environment(), **(env or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_TIMEOUT_S,

@@ -1,6 +1,7 @@
 """Locks between the processes that share one PHASEWATCH_HOME. A dead holder's lock is free."""
 
 import fcntl
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,17 +21,27 @@ def try_lock(file: IO[bytes], *, exclusive: bool) -> bool:
     return True
 
 
+def is_current(file: IO[bytes], path: Path) -> bool:
+    """Eviction deletes lock files, and a lock on a deleted file keeps nobody out."""
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
+
+
 @contextmanager
 def locked(
     path: Path, *, exclusive: bool = True, cancelled: Callable[[], bool] = lambda: False
 ) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as file:
-        while not try_lock(file, exclusive=exclusive):
-            if cancelled():
-                raise Cancelled
-            time.sleep(_POLL_S)
-        yield file
+    while True:
+        with path.open("ab") as file:
+            if try_lock(file, exclusive=exclusive) and is_current(file, path):
+                yield file
+                return
+        if cancelled():
+            raise Cancelled
+        time.sleep(_POLL_S)
 
 
 @contextmanager

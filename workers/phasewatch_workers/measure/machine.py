@@ -9,6 +9,7 @@ from typing import Self
 
 from phasewatch.core.errors import InputError, SandboxUnavailable
 from phasewatch_workers.measure.counter import Counter, find_counter
+from phasewatch_workers.measure.limits import Limits, cache_limit_bytes
 from phasewatch_workers.measure.sandbox.base import Sandbox
 from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap
 from phasewatch_workers.measure.sandbox.launcher import find_launcher
@@ -17,6 +18,8 @@ from phasewatch_workers.measure.sandbox.views import own_view, system_view
 from phasewatch_workers.measure.testbed import Testbed, find_testbed
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+# Where operators keep the service's secrets, and where `phasewatch register` puts them.
+_SETTINGS_FILES = (".env", "phasewatch.env")
 
 
 def default_home() -> Path:
@@ -43,6 +46,7 @@ class Machine:
     is_own: bool
     # What is missing here, as sentences for the report.
     notes: tuple[str, ...]
+    limits: Limits | None
 
     @classmethod
     def for_service(
@@ -59,7 +63,9 @@ class Machine:
         chosen: Sandbox = Stage(home)
         notes = ["The sandbox is turned off, so the sides took turns at one path."]
         if sandbox:
-            view = system_view([*mounts, *(counter.folders if counter else ())], [home, *hidden])
+            near = {Path.cwd(), *(path.parent for path in hidden)}
+            hidden = [home, *hidden, *(each / name for each in near for name in _SETTINGS_FILES)]
+            view = system_view([*mounts, *(counter.folders if counter else ())], hidden)
             try:
                 chosen, notes = Bubblewrap(view, own_machine=False), []
             except SandboxUnavailable as error:
@@ -67,9 +73,33 @@ class Machine:
                     f"This worker runs no code without a sandbox, and {error}. Its operator can "
                     "allow user namespaces or, for trusted code only, set PHASEWATCH_SANDBOX=off."
                 ) from error
-        programs = [each / "bin" if (each / "bin").is_dir() else each for each in mounts]
-        env = {"PATH": os.pathsep.join([*map(str, programs), *_SYSTEM_PATH])}
+        env = {"PATH": os.pathsep.join([*_programs_in(mounts), *_SYSTEM_PATH])}
         return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=False)
+
+    @classmethod
+    def for_runner(
+        cls, home: Path, *, mounts: Sequence[Path], hidden: Sequence[Path], needs_sandbox: bool
+    ) -> Self:
+        """For a CI job: as for the service, but with the tools that earlier steps put on PATH."""
+        home = _prepare(home)
+        counter, env = find_counter(home / "tools"), _own_environment()
+        tools = [Path(folder) for value in env.values() for folder in value.split(os.pathsep)]
+        tools = [each for each in tools if not each.resolve().is_relative_to("/usr")]
+        env["PATH"] = os.pathsep.join([*_programs_in(mounts), env["PATH"]])
+        view = system_view(
+            [*tools, *mounts, *(counter.folders if counter else ())], [home, *hidden]
+        )
+        chosen: Sandbox
+        try:
+            chosen, notes = Bubblewrap(view, own_machine=False), []
+        except SandboxUnavailable as error:
+            if needs_sandbox:
+                raise SandboxUnavailable(
+                    f"This event runs a fork's code only in a sandbox, and {error}. "
+                    "Use a runner that allows user namespaces."
+                ) from error
+            chosen, notes = Stage(home), [_without_sandbox(error)]
+        return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=False, timeless=True)
 
     @classmethod
     def own(
@@ -82,19 +112,15 @@ class Machine:
     ) -> Self:
         """For a user's own commands: they also see the user's files, `folders` for certain."""
         home = _prepare(home)
-        search_path = os.environ.get("PATH", "").split(os.pathsep)
-        search_path = [os.path.abspath(folder) for folder in search_path if folder]
-        env = {"PATH": os.pathsep.join(search_path or _SYSTEM_PATH)}
-        if (rustup := Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")).is_dir():
-            env["RUSTUP_HOME"] = str(rustup)
+        env = _own_environment()
+        search_path = env["PATH"].split(os.pathsep)
         counter = find_counter(home / "tools")
         needed = [*mounts, *folders, *map(Path, search_path), *(counter.folders if counter else ())]
         chosen: Sandbox
         try:
             chosen, notes = Bubblewrap(own_view(needed, writable=writable), own_machine=True), []
         except SandboxUnavailable as error:
-            chosen = Stage(home)
-            notes = [f"There was no sandbox, since {error}. The sides took turns at one path."]
+            chosen, notes = Stage(home), [_without_sandbox(error)]
         return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=True)
 
     @classmethod
@@ -108,7 +134,9 @@ class Machine:
         notes: list[str],
         *,
         is_own: bool,
+        timeless: bool = False,
     ) -> Self:
+        limits = Limits.if_asked_for(home) if is_own else Limits.from_environment(home)
         launcher = find_launcher(home / "tools")
         if counter is None:
             notes.append("Valgrind is not installed, so nothing was counted. Install `valgrind`.")
@@ -116,9 +144,29 @@ class Machine:
             notes.append(counter.note)
         if launcher is None:
             notes.append("Peak memory is not measured, since there is no working C compiler.")
+        if limits and not os.path.exists("/proc/thread-self/children"):
+            notes.append("This kernel does not list a process's children, so limits are weaker.")
         fingerprint = counter.fingerprint if counter else "none"
-        testbed = find_testbed(fingerprint, env["PATH"], mounts, home / "cache/mounts")
-        return cls(home, sandbox, counter, launcher, testbed, env, is_own, tuple(notes))
+        memo = home / "cache/mounts"
+        testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
+        return cls(home, sandbox, counter, launcher, testbed, env, is_own, tuple(notes), limits)
+
+
+def _own_environment() -> dict[str, str]:
+    search_path = os.environ.get("PATH", "").split(os.pathsep)
+    search_path = [os.path.abspath(folder) for folder in search_path if folder]
+    env = {"PATH": os.pathsep.join(search_path or _SYSTEM_PATH)}
+    if (rustup := Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")).is_dir():
+        env["RUSTUP_HOME"] = str(rustup)
+    return env
+
+
+def _programs_in(mounts: Sequence[Path]) -> list[str]:
+    return [str(each / "bin" if (each / "bin").is_dir() else each) for each in mounts]
+
+
+def _without_sandbox(error: SandboxUnavailable) -> str:
+    return f"There was no sandbox, since {error}. The sides took turns at one path."
 
 
 def _prepare(home: Path) -> Path:
@@ -131,4 +179,6 @@ def _prepare(home: Path) -> Path:
         raise InputError(
             f"Cannot use {home}: {error.strerror}. Set PHASEWATCH_HOME to a writable folder."
         ) from error
+    # A mistake in this setting should show before a build, and at a worker's start.
+    cache_limit_bytes(home)
     return home.resolve()

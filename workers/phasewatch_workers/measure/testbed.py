@@ -36,23 +36,31 @@ class Testbed:
     # Wider than the facts, and only meaningful on this machine: it changes with any installed
     # package or program. Cached results carry it, since a needless rebuild costs only time.
     stamp: str
+    # The stamp leaves out files' times, for machines that are set up anew for every job.
+    timeless: bool = False
 
     @property
     def id(self) -> str:
         return cache_key(sorted(self.facts.items()))[:12]
 
 
-def find_testbed(counter: str, search_path: str, mounts: Sequence[Path], memo: Path) -> Testbed:
+def find_testbed(
+    counter: str, search_path: str, mounts: Sequence[Path], memo: Path, *, timeless: bool = False
+) -> Testbed:
     facts = {"architecture": platform.machine(), **_cpu(), **_libc(), "counter": counter}
-    stamps: list[object] = [_stamp(Path(record)) for record in _PACKAGE_RECORDS]
+    stamps: list[object] = [
+        digest_file(record) if timeless and record.is_file() else _stamp(record, timeless)
+        for record in map(Path, _PACKAGE_RECORDS)
+    ]
     for folder in mounts:
-        stamps.append(tree_stamp := cache_key(list(_stamp_tree(folder))))
+        tree_stamp = cache_key(list(_stamp_tree(folder)))
+        stamps += [] if timeless else [tree_stamp]
         facts[f"mount {folder}"] = _remembered_digest(folder, memo / tree_stamp)
     program_folders = [*map(Path, search_path.split(os.pathsep)), *Path("/opt").glob("*/bin")]
     for folder in dict.fromkeys(folder.resolve() for folder in program_folders):
         with suppress(OSError):
-            stamps += [_stamp(path) for path in sorted(folder.iterdir())]
-    bare = Testbed(facts, cache_key(search_path, stamps))
+            stamps += [_stamp(path, timeless) for path in sorted(folder.iterdir())]
+    bare = Testbed(facts, cache_key(search_path, stamps), timeless)
     return _with_programs(bare, _found(_HOST_TOOLS, search_path))
 
 
@@ -85,11 +93,12 @@ def _with_programs(testbed: Testbed, programs: dict[str, Path]) -> Testbed:
         path.parents[1] for path in digests if path.parent.name == "bin" and not _is_packaged(path)
     }
     stamps = [
-        list(_stamp_tree(prefix / folder))
+        list(_stamp_tree(prefix / folder, testbed.timeless))
         for prefix in sorted(prefixes.difference(_SYSTEM_PREFIXES))
         for folder in ("lib", "lib64", "libexec", "include")
     ]
-    return Testbed(testbed.facts | facts, cache_key(testbed.stamp, facts, stamps))
+    stamp = cache_key(testbed.stamp, testbed.facts, facts, stamps)
+    return Testbed(testbed.facts | facts, stamp, testbed.timeless)
 
 
 def _cpu() -> dict[str, str]:
@@ -106,19 +115,19 @@ def _libc() -> dict[str, str]:
     return {"libc": f"{name} {version} {content}".strip()}
 
 
-def _stamp(path: Path) -> tuple[str, int, int] | None:
+def _stamp(path: Path, timeless: bool) -> tuple[str, int, int] | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return ascii(path.name), status.st_size, status.st_mtime_ns
+    return ascii(path.name), status.st_size, 0 if timeless else status.st_mtime_ns
 
 
-def _stamp_tree(root: Path) -> Iterator[tuple[str, int, int]]:
+def _stamp_tree(root: Path, timeless: bool = False) -> Iterator[tuple[str, int, int]]:
     with suppress(OSError):
         for path, status in [(".", root.stat())] if root.is_file() else walk(root):
             if not stat.S_ISDIR(status.st_mode) and "__pycache__" not in path:
-                yield ascii(path), status.st_size, status.st_ctime_ns
+                yield ascii(path), status.st_size, 0 if timeless else status.st_ctime_ns
 
 
 def _remembered_digest(root: Path, memo: Path) -> str:

@@ -115,6 +115,7 @@ class Room:
             timeout_s=timeout_s or self.setting.timeout_s,
             mounts=self.setting.mounts,
             network=self.setting.network,
+            limits=self.bench.machine.limits,
         )
         machine = self.bench.machine
         ended = run_command(

@@ -22,7 +22,9 @@ from phasewatch.report.text_safety import markdown_prose, printable, shorten
 from phasewatch.store import history, jobs, leases, measure_queue, repositories
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import Cause, Job, JobKind, PullRequest
+from phasewatch_workers.measure.eviction import trim
 from phasewatch_workers.measure.git import GitError
+from phasewatch_workers.measure.limits import cache_limit_bytes
 from phasewatch_workers.tasks.fetching import Remote
 
 
@@ -212,7 +214,10 @@ def _plan(service: Service, holding: Holding[Job]) -> None:
         pull = (
             repositories.pull_request(session, repository.id, job.pr) if is_pull_request else None
         )
-    _Planner(service, holding.lease, job, pull, Remote(service, repository), job.base_sha).plan()
+    remote, home = Remote(service, repository), service.settings.home
+    # A worker that only plans has mirrors too.
+    trim(home, cache_limit_bytes(home))
+    _Planner(service, holding.lease, job, pull, remote, job.base_sha).plan()
 
 
 def _give_up(service: Service, lease: Lease[Job], failure: Failure) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from phasewatch_workers.measure.limits import Limits
+
 
 @dataclass(frozen=True)
 class Mount:
@@ -22,6 +24,7 @@ class Command:
     # Each appears under the sandbox's root by its name, so every side has the same paths.
     mounts: Mapping[str, Mount] = field(default_factory=dict)
     network: bool = False
+    limits: Limits | None = None
 
 
 class Sandbox(Protocol):

@@ -13,6 +13,9 @@ _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
     *("--cap-drop", "ALL", "--hostname", "phasewatch"),
 )
+# In a user namespace of its own, code could mount memory that no limit counts, and reach far more
+# of the kernel. Bubblewrap has this option since 0.8.
+_NO_NESTING = "--disable-userns"
 
 
 class Bubblewrap:
@@ -26,10 +29,19 @@ class Bubblewrap:
             raise SandboxUnavailable("bubblewrap is not installed (the package is `bubblewrap`)")
         self._start = [program, *_ISOLATION, *view, "--proc", "/proc", "--dev", "/dev"]
         self._network = ["--share-net", *([] if own_machine else network_view())]
+        if not own_machine:
+            self._start.append(_NO_NESTING)
+        problem = self._try()
+        if problem and f"Unknown option {_NO_NESTING}" in problem:
+            self._start.remove(_NO_NESTING)
+            problem = self._try()
+        if problem:
+            raise SandboxUnavailable(f"bubblewrap cannot start ({problem})")
+
+    def _try(self) -> str | None:
         trial = [*self._start, "--chdir", "/", "/bin/sh", "-c", ":"]
         done = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
-        if done.returncode:
-            raise SandboxUnavailable(f"bubblewrap cannot start ({done.stderr.strip()})")
+        return (done.stderr.strip() or f"status {done.returncode}") if done.returncode else None
 
     @contextmanager
     def enter(self, command: Command, *, as_init: bool) -> Iterator[list[str]]:

@@ -1,8 +1,9 @@
 /* Runs a command and reports what it used.
  *
- *     launcher FD COMMAND...
+ *     launcher FD PROCESSES COMMAND...
  *
  * writes "wait-status wall-ns cpu-us peak-KiB page-faults" to descriptor FD.
+ * A positive PROCESSES caps their number. Unless it is 0, they die first when memory runs out.
  * A process starts with its parent's peak memory, so the parent has to be this small.
  * Whatever the command started ends with it, also when the launcher's own parent dies. */
 #define _GNU_SOURCE
@@ -53,8 +54,18 @@ static void become(char **command, const sigset_t *signals) {
     _exit(127);
 }
 
+static void restrain(long long processes) {
+    struct rlimit most = {processes, processes};
+    if (processes > 0) setrlimit(RLIMIT_NPROC, &most);
+    int score = open("/proc/self/oom_score_adj", O_WRONLY);
+    if (score < 0) return;
+    dprintf(score, "1000");
+    close(score);
+}
+
 int main(int argc, char **argv) {
-    if (argc < 3) return 2;
+    if (argc < 4) return 2;
+    if (atoll(argv[2])) restrain(atoll(argv[2]));
     int report = atoi(argv[1]);
     fcntl(report, F_SETFD, FD_CLOEXEC);
 
@@ -72,7 +83,7 @@ int main(int argc, char **argv) {
     long long started = now_ns();
     pid_t command = fork();
     if (command < 0) return 2;
-    if (command == 0) become(argv + 2, &signals);
+    if (command == 0) become(argv + 3, &signals);
 
     while (sigwaitinfo(&signals, NULL) != SIGTERM) {
         int status;

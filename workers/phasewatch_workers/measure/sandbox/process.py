@@ -1,6 +1,7 @@
 """Runs one command in a sandbox, and watches it until it ends or must be ended."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -13,10 +14,12 @@ from pathlib import Path
 from phasewatch.core.errors import Cancelled
 from phasewatch_workers.measure.sandbox.base import Command, Mount, Sandbox
 from phasewatch_workers.measure.sandbox.launcher import Usage, read_report
+from phasewatch_workers.measure.sandbox.watchdog import Watchdog
 
 MAX_OUTPUT_BYTES = 256 << 20
 _POLL_S = 0.1
 _GRACE_S = 2
+_NO_CAP = -1
 _TAIL_BYTES, _TAIL_LINES = 3000, 30
 
 
@@ -64,12 +67,14 @@ def run_command(
             command = replace(
                 command, mounts={**command.mounts, "launcher": Mount(launcher.parent)}
             )
-            argv = [f"{sandbox.root}/launcher/{launcher.name}", str(writing), *argv]
+            program = f"{sandbox.root}/launcher/{launcher.name}"
+            argv = [program, str(writing), str(_process_cap(command, sandbox)), *argv]
         with (
             sandbox.enter(command, as_init=launcher is not None) as prefix,
             streams.stdout.open("ab") as stdout,
             streams.stderr.open("ab") as stderr,
         ):
+            watchdog = _watchdog(command, streams, sandbox)
             started = time.monotonic()
             try:
                 process = subprocess.Popen(
@@ -86,11 +91,16 @@ def run_command(
                 return Failed(f"could not start: {error.strerror}: `{error.filename}`")
             report_end.close()
             try:
-                reason = _watch(process.pid, command, streams, cancelled)
+                reason = _watch(process.pid, command, streams, watchdog, cancelled)
             finally:
                 status, usage = _end(process, started)
+                # Through its descriptors, the command may have made them unreadable.
+                for stream in (stdout, stderr):
+                    os.fchmod(stream.fileno(), 0o600)
             # The pipe closes with the launcher, and so with everything that it started.
             reported = read_report(report.read(1000))
+            if watchdog and not reason:
+                reason = watchdog.objection(None)
     if reason:
         return Failed(reason)
     if reported:
@@ -100,8 +110,34 @@ def run_command(
     return Failed(_describe(status)) if status else Ended(usage)
 
 
+def _process_cap(command: Command, sandbox: Sandbox) -> int:
+    """Holds a fork bomb until the watchdog looks. The kernel exempts root from it."""
+    if command.limits is None:
+        return 0
+    # Elsewhere, all of the user's processes would count.
+    version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    counts_the_sandbox_alone = sandbox.confines and version >= (5, 14)
+    return 2 * command.limits.processes + 8 if counts_the_sandbox_alone else _NO_CAP
+
+
+def _watchdog(command: Command, streams: Streams, sandbox: Sandbox) -> Watchdog | None:
+    if command.limits is None:
+        return None
+    folders = [
+        mount.source if sandbox.confines else Path(sandbox.root, name)
+        for name, mount in command.mounts.items()
+        if mount.writable
+    ]
+    written = [*folders, *{streams.stdout, streams.stderr}]
+    return Watchdog(command.limits, streams.stderr.parent, written)
+
+
 def _watch(
-    pid: int, command: Command, streams: Streams, cancelled: Callable[[], bool]
+    pid: int,
+    command: Command,
+    streams: Streams,
+    watchdog: Watchdog | None,
+    cancelled: Callable[[], bool],
 ) -> str | None:
     """Returns when the process has ended, or with the reason why it must."""
     deadline = time.monotonic() + command.timeout_s
@@ -116,6 +152,8 @@ def _watch(
                 return f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
             if has_ended:
                 return None
+            if watchdog and (objection := watchdog.objection(pid)):
+                return objection
             if time.monotonic() > deadline:
                 return f"timed out after {command.timeout_s:g} s"
 

@@ -30,6 +30,7 @@ def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
     shown = [*map(Path, _SYSTEM_FOLDERS), *_settings(_TOOLCHAIN_SETTINGS), *folders]
     arguments = ["--tmpfs", "/tmp", *(word for path in shown for word in _read_only(path))]
     covered: list[Path] = []
+    sealing: list[str] = []
     for secret in sorted(path.resolve() for path in hidden if path.exists()):
         if any(secret.is_relative_to(folder) for folder in covered):
             continue
@@ -37,9 +38,13 @@ def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
         for folder in shown:
             if secret.is_relative_to(folder.resolve()):
                 place = str(folder / secret.relative_to(folder.resolve()))
-                arguments += ["--tmpfs"] if secret.is_dir() else ["--ro-bind", os.devnull]
-                arguments.append(place)
-    return arguments
+                if secret.is_dir():
+                    # Left writable, it would be memory that no limit counts.
+                    arguments += ["--tmpfs", place]
+                    sealing += ["--remount-ro", place]
+                else:
+                    arguments += ["--ro-bind", os.devnull, place]
+    return arguments + sealing
 
 
 def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
