@@ -25,6 +25,7 @@ run-packages:
 
 test-packages:
 	@scripts/install-packages $(TEST_PACKAGES)
+	@command -v npm >/dev/null || scripts/install-packages npm  # for GitHub's OpenAPI description
 
 .venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv

@@ -49,7 +49,11 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="PHASEWATCH_", env_ignore_empty=True, frozen=True, str_strip_whitespace=True
+        env_prefix="PHASEWATCH_",
+        allow_inf_nan=False,
+        env_ignore_empty=True,
+        frozen=True,
+        str_strip_whitespace=True,
     )
 
     home: AbsolutePath

@@ -81,7 +81,9 @@ class Shapes:
 
     def installation(self, repository: Repository) -> Json:
         url = f"{self.api_url}/app/installations/{repository.installation_id}"
-        account = self.user(repository.full_name.partition("/")[0])
+        owner = repository.full_name.partition("/")[0]
+        # The description wants it to be a user and an enterprise at once.
+        account = self.user(owner) | _times() | {"name": owner, "slug": owner}
         return {
             **identity(repository.installation_id, url, "access_tokens", "html", "repositories"),
             **_times(),
@@ -211,7 +213,8 @@ class Shapes:
     def label(self, name: str) -> Json:
         return {
             **identity(crc32(name.encode()), f"{self.api_url}/labels"),
-            **dict.fromkeys(("description", "archived_at", "archived_by")),
+            **dict.fromkeys(("archived_at", "archived_by")),
+            "description": "",
             "name": name,
             "color": "ededed",
             "default": False,

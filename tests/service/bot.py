@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 import requests
@@ -25,12 +26,9 @@ class Bot:
         self.gates = folder / "gates"
         self.gates.mkdir()
         self.commands = []
-        if tools:
-            # Saves building the counter again.
-            (folder / "home").mkdir()
-            (folder / "home" / "tools").symlink_to(tools)
+        self.tools = tools
         self.settings = {
-            "home": folder / "home",
+            "home": self._new_home("home"),
             "repositories": "acme/*",
             "webhook_secret": self.github.hook.secret,
             "github_api_url": self.github.api_url,
@@ -67,6 +65,17 @@ class Bot:
         log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
         self.commands.append(Command(list(arguments), texts, log, self.program))
         return self.commands[-1]
+
+    def _new_home(self, name):
+        (self.folder / name).mkdir()
+        if self.tools:
+            # Saves building the counter again.
+            (self.folder / name / "tools").symlink_to(self.tools)
+        return self.folder / name
+
+    def add_machine(self, *arguments, **settings):
+        """A worker with caches of its own."""
+        return self.run("worker", *arguments, home=self._new_home(uuid4().hex), **settings)
 
     def serve(self, **settings):
         self.web = self.run("serve", "--port", str(self.port), **settings)
@@ -113,11 +122,26 @@ class Bot:
     def comparison(self, pull):
         return self.api(f"/jobs/{self.jobs(pull)[0]['id']}")["comparison"]
 
+    def parts(self, pull):
+        """Those of its newest job."""
+        with self.database.reading() as session:
+            return session.get_one(Job, self.jobs(pull)[0]["id"]).parts
+
+    def metrics(self):
+        lines = [line for line in self.get("/metrics").text.splitlines() if line[0] != "#"]
+        return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines)}
+
     def log_text(self):
         return "".join(command.log.read_text() for command in self.commands)
 
     def log_entries(self):
         return [json.loads(line) for line in self.log_text().splitlines() if line.startswith("{")]
+
+
+def children(command):
+    """The processes that a worker started for its queues."""
+    pid = command.process.pid
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 on_both_bots = pytest.mark.parametrize("bot", ["full_bot", "embedded_bot"], indirect=True)

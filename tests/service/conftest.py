@@ -4,6 +4,7 @@ import pytest
 
 from demo.stand_in import StandIn
 from tests.service.bot import Bot
+from tests.service.contract import assert_conforms
 from tests.service.projects import Gate, Project, toy_config
 from tests.service.servers import Postgres, Redis
 
@@ -49,6 +50,7 @@ def bot(request):
     bot.settle()
     for command, start in zip(bot.commands, log_start, strict=False):
         assert "Traceback" not in command.log.read_text()[start:]
+    assert_conforms(bot.github)
 
 
 @pytest.fixture
@@ -62,6 +64,7 @@ def stand_in():
     with StandIn() as github:
         github.hook.held = []
         yield github
+    assert_conforms(github)
 
 
 @pytest.fixture

@@ -102,4 +102,5 @@ def reports(pull):
 
 
 def replies(pull):
-    return [each.body for each in pull.bot_comments if each not in reports(pull)]
+    others = [each.body for each in pull.bot_comments if each not in reports(pull)]
+    return [body.rpartition("\n\n<!--")[0] for body in others]

@@ -16,7 +16,8 @@ from demo.processes import free_port, wait_for
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
+        self.durable = durable
         self.port = free_port()
         # Not under pytest's folder, which the user that Postgres runs as cannot enter.
         self.folder = Path(tempfile.mkdtemp(prefix="phasewatch-postgres-"))
@@ -38,9 +39,8 @@ class Postgres:
             return subprocess.Popen(command, cwd="/", stdout=log, stderr=log, **self._as_user)
 
     def start(self):
-        self.process = self._run(
-            "postgres", "-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""
-        )
+        where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self.process = self._run("postgres", *where, "-c", f"fsync={self.durable}")
         wait_for(self._answers, "Postgres to start", 60)
 
     def _answers(self):

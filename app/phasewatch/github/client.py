@@ -1,7 +1,7 @@
 """Calls to GitHub, with a token or as an App. Safe to share between threads."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -13,11 +13,12 @@ from jwt import PyJWTError
 
 from phasewatch.core.errors import InputError
 from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
-from phasewatch.github.resources import Comment
+from phasewatch.github.resources import Comment, User
 from phasewatch.github.transport import Answer, Transport
 
 # Git keeps using a token for a while after we hand it over.
 _MIN_TOKEN_LIFE_S = 1800
+_ACTIONS_LOGIN = "github-actions[bot]"
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class GitHub:
             try:
                 return self._send(self._installation_auth(installation_id), verb, url, body)
             except _Unauthorized:
-                self._tokens.pop(installation_id, None)
+                self.forget_token(installation_id)
                 return self._send(self._installation_auth(installation_id), verb, url, body)
         return self._send(self._auth, verb, url, body)
 
@@ -94,6 +95,9 @@ class GitHub:
             return self._installation_auth(installation_id).token if installation_id else None
         return self._auth.token if self._auth else None
 
+    def forget_token(self, installation_id: int) -> None:
+        self._tokens.pop(installation_id, None)
+
     def _installation_auth(self, installation_id: int) -> Auth.Token:
         token = self._tokens.get(installation_id)
         if token is None or token.expires_at - time.time() < _MIN_TOKEN_LIFE_S:
@@ -105,15 +109,24 @@ class GitHub:
             self._tokens[installation_id] = token
         return Auth.Token(token.text)
 
-    def wrote(self, comment: Comment) -> bool:
-        if comment.user is None:
-            return False
+    def own(self, comments: Iterable[Comment]) -> list[Comment]:
+        """Those that these credentials wrote.
+
+        A token that may not ask who it is belongs to GitHub Actions or, less often, to an App.
+        """
+        by_author: dict[str, list[Comment]] = {}
+        for comment in comments:
+            if comment.user and self._may_have_written(comment, comment.user):
+                by_author.setdefault(comment.user.login, []).append(comment)
+        return by_author.get(_ACTIONS_LOGIN) or next(iter(by_author.values()), [])
+
+    def _may_have_written(self, comment: Comment, author: User) -> bool:
         if self._login:
-            return comment.user.login.lower() == self._login.lower()
+            return author.login.lower() == self._login.lower()
         app = comment.performed_via_github_app
         if isinstance(self._auth, Auth.AppAuth) and app:
-            return comment.user.is_bot and str(app.id) == str(self._auth.app_id)
-        return comment.user.is_bot
+            return author.is_bot and str(app.id) == str(self._auth.app_id)
+        return author.is_bot
 
     @cached_property
     def _login(self) -> str | None:

@@ -35,11 +35,8 @@ def put_comment(
         return Posted(known_id, created=False)
     # Anybody can copy the marker, so the author has to match too.
     comments = map(Comment.model_validate, client.items(f"/issues/{number}/comments"))
-    ours = [
-        comment.id
-        for comment in comments
-        if marker in (comment.body or "").splitlines() and client.github.wrote(comment)
-    ]
+    marked = (comment for comment in comments if marker in (comment.body or "").splitlines())
+    ours = [comment.id for comment in client.github.own(marked)]
     # A POST that timed out can still land after its repeat.
     for duplicate_id in ours[1:]:
         _unless_deleted(client, "DELETE", duplicate_id)

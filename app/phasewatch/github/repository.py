@@ -52,6 +52,10 @@ class RepositoryClient:
     def git_token(self) -> str | None:
         return self.github.token(self._installation_id)
 
+    def forget_git_token(self) -> None:
+        if self._installation_id:
+            self.github.forget_token(self._installation_id)
+
     def describe(self, github_id: int) -> RepositoryInfo | None:
         """The repository as it is now, whatever it has been renamed to."""
         for url in (f"/repositories/{github_id}", self._root):

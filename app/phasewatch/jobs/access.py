@@ -23,13 +23,11 @@ def admit(service: Service, event: RepositoryEvent) -> Repository | None:
     installation_id = event.installation.id if event.installation else known.installation_id
     info, confirmed = event.repository, None
     # Deliveries come out of order, so an old one must not rename it back or make it public.
-    if _differs(info, known) or not known.active:
+    if differs(info, known) or not known.active:
         confirmed = _describe(service, info, installation_id)
-    vouched_for = confirmed or isinstance(event, RepositoryChanged)
-    if not (vouched_for or info.full_name == known.full_name):
-        vouched_for = service.settings.allows(info.full_name)
-        if not vouched_for:
-            return None
+    name_is_known = info.full_name == known.full_name or service.settings.allows(info.full_name)
+    if not (name_is_known or confirmed or isinstance(event, RepositoryChanged)):
+        return None
     with service.changing(known.id) as session:
         repository = session.get_one(Repository, known.id)
         _follow(repository, confirmed or info)
@@ -42,7 +40,7 @@ def admit(service: Service, event: RepositoryEvent) -> Repository | None:
         return repository if repository.active and service.admits(repository) else None
 
 
-def _differs(info: RepositoryInfo, known: Repository) -> bool:
+def differs(info: RepositoryInfo, known: Repository) -> bool:
     return (
         info.full_name != known.full_name
         or info.private not in (None, known.private)

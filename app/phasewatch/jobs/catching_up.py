@@ -9,7 +9,7 @@ from phasewatch.github import events, redelivery
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import PullRequestInfo, RepositoryInfo
-from phasewatch.jobs import commands, intake
+from phasewatch.jobs import access, commands, intake
 from phasewatch.jobs.pull_requests import is_before
 from phasewatch.jobs.service import Service
 from phasewatch.store import deliveries, jobs, repositories
@@ -57,6 +57,9 @@ def _missed(
     """Events made up from the repository's state, which a plain token can read too."""
     client = service.client(repository)
     info = RepositoryInfo(id=repository.github_id or 0, full_name=repository.full_name)
+    now = client.describe(info.id)
+    if now and access.differs(now, repository):
+        yield "repository", events.RepositoryChanged(action="edited", repository=now)
     open_now = {pull.number: pull for pull in client.open_pull_requests()}
     for pull in _changed_pull_requests(service, client, repository, open_now, since):
         yield "pull_request", events.PullRequestChanged(repository=info, pull_request=pull)

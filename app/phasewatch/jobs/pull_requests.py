@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from phasewatch.core.run_options import RunOptions
-from phasewatch.github.errors import GitHubRefused
+from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github.events import PullRequestChanged
 from phasewatch.github.resources import PullRequestInfo
 from phasewatch.jobs import lifecycle
@@ -26,6 +26,10 @@ def follow(service: Service, repository: Repository, event: PullRequestChanged) 
     try:
         current = service.client(repository).pull_request(delivered.number)
     except GitHubRefused:
+        current = None
+    except GitHubUnavailable:
+        if _cannot_be_ordered(service, repository, delivered):
+            raise
         current = None
     if current is None or is_before(current.updated_at, delivered.updated_at):
         current = delivered
@@ -90,6 +94,13 @@ def fits(job: Job, pull: PullRequest) -> bool:
 
 def is_before(first: datetime | None, second: datetime | None) -> bool:
     return first is not None and second is not None and first < second
+
+
+def _cannot_be_ordered(service: Service, repository: Repository, info: PullRequestInfo) -> bool:
+    """Times are whole seconds, so of two states in one second only GitHub knows the later."""
+    with service.database.reading() as session:
+        pull = repositories.pull_request(session, repository.id, info.number)
+    return pull is not None and pull.updated_at == info.updated_at
 
 
 def _note_head(pull: PullRequest, info: PullRequestInfo) -> None:

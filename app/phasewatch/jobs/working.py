@@ -103,7 +103,7 @@ def _attempt(
     lease, settings = holding.lease, service.settings
     give_up = partial(handler.give_up, service, lease)
     postpone = partial(_put_back, service, lease, leases.postpone)
-    delay_s = min(settings.retry_s * 2 ** min(lease.retries, 20), _MAX_DELAY_S)
+    delay_s = min(settings.retry_s * 1.5**lease.retries, _MAX_DELAY_S)
     if lease.attempts > settings.max_attempts:
         log.error("Giving up on work that keeps killing its worker", extra=_about(lease))
         return partial(give_up, kills_workers(settings.max_attempts))

@@ -24,7 +24,7 @@ class LocalQueue:
     def working(self, service: Service, works: Collection[Work]) -> Iterator[None]:
         runner = Runner(service, works)
         threads = [
-            threading.Thread(target=self._poll, args=(runner, work), name=work, daemon=True)
+            threading.Thread(target=self._serve, args=(runner, work), name=work, daemon=True)
             for work in works
             for _ in range(THREADS[work])
         ]
@@ -42,10 +42,13 @@ class LocalQueue:
                 thread.join(max(0, deadline - time.monotonic()))
             runner.leave()
 
-    def _poll(self, runner: Runner, work: Work) -> None:
-        service = runner.service
-        while not service.stopping.is_set():
+    def _serve(self, runner: Runner, work: Work) -> None:
+        """Woken by new work, or by the sweeper, which polls the tables."""
+        woken = self._woken[work]
+        stopping = runner.service.stopping
+        while not stopping.is_set():
+            woken.wait()
+            woken.clear()
             runner.drain(work)
-            if not service.stopping.is_set():
-                self._woken[work].wait(service.settings.sweep_s)
-            self._woken[work].clear()
+        # One of us may have cleared the call to stop before the others saw it.
+        woken.set()

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import FetchFailed
@@ -16,15 +15,16 @@ class Remote:
         self._url = repository.clone_url
         self._client = service.client(repository)
 
-    @cached_property
-    def _token(self) -> str | None:
-        return self._client.git_token() if self._url.startswith(("http://", "https://")) else None
-
     def resolve(self, ref: str) -> str:
         """The commit that a branch, tag or sha names now."""
+        needs_token = self._url.startswith(("http://", "https://"))
+        token = self._client.git_token() if needs_token else None
         try:
-            return self.mirror.obtain(self._url, ref, self._token)
+            return self.mirror.obtain(self._url, ref, token)
         except GitError as error:
+            if token:
+                # It may have been revoked, and git does not say.
+                self._client.forget_git_token()
             raise FetchFailed(f"Cannot fetch `{ref}`: {error}") from error
 
     def get(self, sha: str, refs: Sequence[str]) -> None:
