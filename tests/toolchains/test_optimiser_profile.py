@@ -47,3 +47,10 @@ def test_one_logged_run_agrees_with_a_run_on_the_allocation_clock(lab):
         text = CONFIG.read_text().replace('toolchain = "binaryen"', table)
         found.append(phases(of_config(lab, text, "--metric", "allocations"), "allocations"))
     assert found[0] == found[1]
+
+
+def test_a_pull_request_shows_the_same_profile(lab):
+    repo = lab.repo(CONFIG.read_text(), {"gcd.wat": CONFIG.with_name("gcd.wat").read_text()})
+    comment = lab.run("compare", "main", "main", "--format", "markdown", cwd=repo.path).out
+    for part in ("wall time, self", "allocs, self", "peak heap, self", "Each run", "The allocator"):
+        assert part in comment

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -64,6 +65,16 @@ def test_instructions_alone_from_such_timers_say_why_there_are_no_phases(lab):
     assert row(profile["rows"])["value"] > 0
     assert phases(profile) == {}
     assert any("no phases: `phases.counted` is false" in note for note in profile["notes"])
+
+
+def test_without_valgrind_phases_are_times(lab):
+    config = lab.write("job/perf.toml", job(BY_PATTERN, "'{inputs}/staged text'", "['wall']"))
+    (lab.folder / "bin").mkdir()
+    for name in ("chmod", "cp"):
+        (lab.folder / "bin" / name).symlink_to(shutil.which(name))
+    text = lab.run("profile", "--config", config, env={"PATH": str(lab.folder / "bin")}).out
+    assert "Phase (wall time, self, real clock)" in text
+    assert "counter is unavailable here" in " ".join(text.split())
 
 
 def test_runs_in_the_users_folder_take_turns(lab):

@@ -185,7 +185,7 @@ _KNOWN = (
         flags_before=r"-.*|.*\.go",
         # The garbage collector and the scheduler follow the clock.
         counted=False,
-        threshold=0.03,
+        threshold=0.05,
     ),
     Toolchain(
         "tsc",

@@ -42,7 +42,7 @@ LOST_AT_EXEC = (
     "The command started a program that Valgrind could not run, so the count would be too low. "
     "Check that every program it starts is a 64-bit one."
 )
-CLOCK_OVERFLOW = "The counting clock overflowed. Use fewer nanoseconds per count."
+CLOCK_OVERFLOW = "The counting clock overflowed. Lower `phases.ns_per_count`."
 
 T = TypeVar("T")
 
