@@ -29,7 +29,7 @@ class Bot:
         self.tools = tools
         self.settings = {
             "home": self._new_home("home"),
-            "repositories": "acme/*",
+            "repositories": "acme/*,exact/compiler-????????",
             "webhook_secret": self.github.hook.secret,
             "github_api_url": self.github.api_url,
             "public_url": self.url,

@@ -1,5 +1,6 @@
 """/perf, as a conversation in a pull request."""
 
+from demo.stand_in import Fault
 from demo.stand_in.hook import Delivery
 from phasewatch.github.commands import VERBS
 from tests.service.bot import on_both_bots
@@ -42,6 +43,15 @@ def test_permission_comes_from_the_collaborator_api(bot, github, project):
     github.comment(pull, "/perf", "lead")
     bot.settle()
     assert bot.states(pull) == ["skipped", "done"]
+
+
+def test_a_bot_that_may_not_ask_for_permissions_says_so_and_runs_nothing(bot, github, project):
+    pull = project.open(fork=True)
+    github.faults.append(Fault("/permission", 403, "Must have push access"))
+    github.comment(pull, "/perf")
+    bot.settle()
+    assert bot.states(pull) == ["skipped"]
+    assert "Must have push access" in replies(pull)[0]
 
 
 def test_edits_issues_and_bots_give_no_commands(bot, github, project):

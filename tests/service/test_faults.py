@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,26 @@ def test_redis_is_flushed_and_restarted(bot, project, gate):
     for pull in (*running, queued, while_down):
         assert_one_right_comment(bot, pull)
         assert [part.attempts for part in bot.parts(pull)] == [1]
+
+
+@on_the_cluster
+def test_a_long_job_runs_once_although_redis_hangs_and_drops_its_connections(bot, project, gate):
+    pull = project.open(2000, gate.files)
+    gate.wait_until_reached()
+    [part] = bot.parts(pull)
+    bot.redis.process.send_signal(signal.SIGSTOP)
+    try:
+        while_hung = project.open(2000)
+        assert bot.github.hook.attempts[-1].status == 202
+    finally:
+        bot.redis.process.send_signal(signal.SIGCONT)
+    bot.redis.client.client_kill_filter(_type="normal")
+    a_lease_later = part.due_at + timedelta(seconds=IMPATIENT["lease_s"])
+    bot.wait_for(lambda: bot.parts(pull)[0].due_at > a_lease_later, "the first lease to be over")
+    gate.open()
+    for each in (pull, while_hung):
+        assert_one_right_comment(bot, each)
+    assert bot.parts(pull)[0].attempts == 1
 
 
 @on_the_cluster

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from demo.stand_in.hook import Delivery
 from tests.service.bot import on_both_bots, on_the_embedded_bot
 from tests.service.projects import emitting, report, toy_config
 
@@ -185,7 +186,8 @@ def test_a_deleted_comment_is_posted_again(bot, project):
     assert "+200.00%" in report(pull)
 
 
-def test_a_renamed_repository_keeps_its_comment_and_its_jobs(bot, github, project, gate):
+def test_a_renamed_repository_keeps_its_comment_and_its_jobs(bot, github, make_project, gate):
+    project = make_project(toy_config(), owner="exact")
     pull = project.open(2000, gate.files)
     gate.wait_until_reached()
     under_the_old_name = github.hook.attempts[-1].delivery
@@ -242,3 +244,23 @@ def test_a_suspended_app_goes_on_once_it_is_unsuspended(bot, github, project):
     project.push(pull, 4000)
     bot.settle()
     assert "+300.00%" in report(pull)
+
+
+def test_a_repository_is_taken_from_the_installation_and_added_again(bot, github, project, gate):
+    def change(action):
+        listed = {f"repositories_{action}": [github.shapes.repository(project.repository)]}
+        installation = github.shapes.installation(project.repository)
+        payload = {"action": action, "installation": installation} | listed
+        project.repository.installed = action == "added"
+        github.hook.deliver(Delivery("installation_repositories", payload))
+        bot.settle()
+
+    pull = project.open(2000, gate.files)
+    gate.wait_until_reached()
+    bot.answer()
+    change("removed")
+    assert bot.states(pull) == ["cancelled"]
+    change("added")
+    project.push(pull, 3000)
+    bot.settle()
+    assert "+200.00%" in report(pull)

@@ -9,6 +9,7 @@ from phasewatch.core.acceptance import Acceptance
 from phasewatch.github import commands
 from phasewatch.github.commands import Accept, Cancel, Command, Help, Mistake, Run, Status
 from phasewatch.github.comments import MARKER_START
+from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.events import Commented
 from phasewatch.github.resources import Comment, PullRequestInfo
 from phasewatch.jobs import lifecycle, outbox, pull_requests, standing
@@ -42,18 +43,22 @@ def obey(service: Service, repository: Repository, event: Commented) -> None:
     if command is None or event.issue.pull_request is None or comment.user is None:
         return
     client, login = service.client(repository), comment.user.login
-    changes_something = isinstance(command, Run | Cancel | Accept)
-    allowed = not changes_something or client.can_write(login)
-    current = client.pull_request(number) if changes_something and allowed else None
+    refusal = current = None
+    if isinstance(command, Run | Cancel | Accept):
+        try:
+            if client.can_write(login):
+                current = client.pull_request(number)
+            else:
+                refusal = Answer("-1", _reply("denied", login=code_span(login)), f"denied {login}")
+        except GitHubRefused as error:
+            refusal = Answer("confused", _reply("blind", error=str(error)), "blind")
     key = _digest(number, comment.id, comment.body)
     with service.changing(repository.id) as session:
         # The reaction doubles as the record that this comment was obeyed.
         if posts.find(session, repository.id, PostKind.REACTION, key):
             return
-        if allowed:
-            answer = _Request(service, session, repository, event, login, current).answer(command)
-        else:
-            answer = Answer("-1", _reply("denied", login=code_span(login)), f"denied {login}")
+        request = _Request(service, session, repository, event, login, current)
+        answer = refusal or request.answer(command)
         reaction = {"comment_id": comment.id, "emoji": answer.reaction}
         posts.request(session, repository.id, PostKind.REACTION, key, **reaction)
         if answer.reply:

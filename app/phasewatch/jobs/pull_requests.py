@@ -35,7 +35,7 @@ def follow(service: Service, repository: Repository, event: PullRequestChanged) 
         current = delivered
     with service.changing(repository.id) as session:
         pull = observe(session, repository, current)
-        _note_head(pull, delivered)
+        _note_head(pull, event)
         if pull.is_open and _needs_a_job(session, pull):
             start_job(session, pull)
 
@@ -103,8 +103,14 @@ def _cannot_be_ordered(service: Service, repository: Repository, info: PullReque
     return pull is not None and pull.updated_at == info.updated_at
 
 
-def _note_head(pull: PullRequest, info: PullRequestInfo) -> None:
-    if info.head.sha == pull.head_sha and is_before(info.updated_at, pull.head_since):
+def _note_head(pull: PullRequest, event: PullRequestChanged) -> None:
+    """A late event can show that the head is older than we thought."""
+    info = event.pull_request
+    if info.head.sha != pull.head_sha:
+        return
+    if event.action == "opened":
+        pull.head_since = None
+    elif is_before(info.updated_at, pull.head_since):
         pull.head_since = info.updated_at
 
 

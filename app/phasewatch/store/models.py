@@ -52,7 +52,7 @@ class PullRequest(Base):
     head_branch: Mapped[str]
     head_sha: Mapped[str]
     # Both by GitHub's clock: the earliest time at which this head is known to have been the
-    # head, and the time of the newest state seen.
+    # head (None: from the start), and the time of the newest state seen.
     head_since: Mapped[datetime | None]
     updated_at: Mapped[datetime | None]
     acceptance: Mapped[Acceptance | None] = mapped_column(Document(Acceptance))

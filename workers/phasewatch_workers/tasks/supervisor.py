@@ -7,41 +7,42 @@ import os
 import signal
 import time
 from collections.abc import Callable, Mapping
-from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 log = logging.getLogger(__name__)
 
 _PR_SET_PDEATHSIG = 1
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+_POLL_S = 0.2
 _RESTART_DELAY_S = 1
 _STOP_TIMEOUT_S = 8
 
 
 def supervise(roles: Mapping[str, Callable[[], None]]) -> None:
     """Returns on SIGTERM or SIGINT. It forks, so the caller must have no threads or connections."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    received: list[int] = []
+    for stop_signal in _STOP_SIGNALS:
+        signal.signal(stop_signal, lambda number, _frame: received.append(number))
     children: dict[str, BaseProcess] = {}
-    try:
-        while True:
-            for name, run in roles.items():
-                if name not in children:
-                    children[name] = _start(run)
-            wait([child.sentinel for child in children.values()], timeout=1)
-            for name in [name for name, child in children.items() if not child.is_alive()]:
-                status = children.pop(name).exitcode
-                log.error("A worker died, and is restarted", extra={"queue": name, "exit": status})
+    while not received:
+        for name, run in roles.items():
+            if name not in children:
+                children[name] = _start(run)
+        time.sleep(_POLL_S)
+        for name, child in list(children.items()):
+            if not child.is_alive() and not received:
+                log.error("A worker died", extra={"queue": name, "exit": child.exitcode})
+                del children[name]
                 time.sleep(_RESTART_DELAY_S)
-    except KeyboardInterrupt:
-        for stop_signal in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(stop_signal, signal.SIG_IGN)
-        _stop(list(children.values()))
+    _stop(list(children.values()))
 
 
 def _start(run: Callable[[], None]) -> BaseProcess:
     parent = os.getpid()
 
     def run_while_parent_lives() -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for stop_signal in _STOP_SIGNALS:
+            signal.signal(stop_signal, signal.SIG_DFL)
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() == parent:
             run()
