@@ -1,5 +1,6 @@
 """Builds the service from its settings, and runs it. Slow to import."""
 
+import gc
 import logging
 import signal
 import socket
@@ -93,6 +94,8 @@ def work(*, controls: bool, measures: bool) -> None:
 def _start(needed: list[str]) -> Settings:
     settings = settings_from_environment()
     logs.configure(settings.log_format)
+    # The libraries' objects stay for good. Not scanning them keeps forks small and exits quick.
+    gc.freeze()
     for name in needed:
         if not getattr(settings, name):
             log.warning("Nothing is measured until PHASEWATCH_%s is set", name.upper())
