@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
-TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server ccache xz-utils zstd lld lld-14 llvm-14
+TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server docker-compose python3-setuptools shellcheck ccache xz-utils zstd lld lld-14 llvm-14
 
 .PHONY: install demo test lint run-packages test-packages
 
@@ -12,6 +12,7 @@ demo: .venv/installed
 	@$(BIN)/python -m demo $(ARGS)
 
 test: lint | test-packages
+	@scripts/install-actionlint
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-for-tests

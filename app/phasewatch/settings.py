@@ -61,6 +61,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     public_url: WebAddress | None = None
     log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(keyword)] = "auto"
+    heartbeat_file: AbsolutePath | None = None
     log_limit: Annotated[int, BeforeValidator(_size)] = 256 << 20
 
     webhook_secret: SecretStr | None = None

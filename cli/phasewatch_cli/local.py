@@ -86,7 +86,7 @@ def measure_here(
 ) -> list[RevisionResult]:
     if callgrind and not os.access(callgrind.absolute().parent, os.W_OK):
         raise InputError(f"Cannot write to {callgrind}. Check its folder.")
-    with _progress_bar() as (show, log), _stopping_on_signals() as stop:
+    with _progress_bar() as (show, log), stopping_on_signals() as stop:
         show(Progress("Preparing the counter", 0, 1))
         machine = own_machine(revisions, writable=writable)
         results = measure(
@@ -139,7 +139,7 @@ def _progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str]
 
 
 @contextmanager
-def _stopping_on_signals() -> Iterator[threading.Event]:
+def stopping_on_signals() -> Iterator[threading.Event]:
     """Ends the running commands and removes their files before exiting."""
     stop = threading.Event()
     received = []

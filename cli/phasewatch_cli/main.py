@@ -2,7 +2,8 @@
 
 import typer
 
-from phasewatch_cli import compare, doctor, init, phases, profile, service
+from phasewatch_cli import compare, doctor, init, phases, profile, register, service
+from phasewatch_cli.action import commands as action
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -18,6 +19,8 @@ app.command()(phases.phases)
 app.command()(service.serve)
 app.command()(service.worker)
 app.command()(service.migrate)
+app.command()(register.register)
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(init.schema)
+app.add_typer(action.app, name="action", hidden=True)

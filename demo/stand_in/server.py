@@ -13,9 +13,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from demo.stand_in import api
+from demo.stand_in import actions_api, api  # noqa: F401 (importing it adds its routes)
 from demo.stand_in.api import Reply, Request
 from demo.stand_in.credentials import Credentials
+from demo.stand_in.registration import Registrations
 from demo.stand_in.shapes import Shapes
 from demo.stand_in.site import Site
 
@@ -55,6 +56,7 @@ class StandIn(Site):
         super().__init__(Shapes(origin + _API_ROOT, f"{origin}/git"))
         self.api_url = self.shapes.api_url
         self.credentials = Credentials()
+        self.registrations = Registrations(self, self.credentials)
         self.faults: list[Fault] = []
         self.exchanges: list[Exchange] = []
         self._lock = threading.Lock()
@@ -100,7 +102,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._serve_git(int(git[1]), git[2], body)
             return
         reply = api.refusal(404, "Not Found")
-        if url.path.startswith(_API_ROOT):
+        if registered := self.server.stand_in.registrations.answer(url, body):
+            reply = registered
+        elif url.path.startswith(_API_ROOT):
             path, query = url.path.removeprefix(_API_ROOT), dict(parse_qsl(url.query))
             request = Request(self.command, path, query, json.loads(body) if body else None)
             reply = self.server.stand_in.answer(request, self.headers["Authorization"] or "")

@@ -117,7 +117,7 @@ class Shapes:
             "topics": [],
             "default_branch": repository.default_branch,
             "clone_url": f"{self.git_url}/{repository.id}",
-            "pushed_at": repository.created_at,
+            "pushed_at": repository.pushed_at or repository.created_at,
         }
 
     def pull_request(self, pull: PullRequest) -> Json:

@@ -69,6 +69,8 @@ class Site:
     def push_to(self, pull: PullRequest, sha: str) -> None:
         pull.repository.git("update-ref", f"refs/pull/{pull.number}/head", sha)
         before, pull.head_sha = pull.head_sha, sha
+        if pull.head_repository:
+            pull.head_repository.pushed_at = self.now()
         self._changed(pull, "synchronize", before=before, after=sha)
 
     def set_open(self, pull: PullRequest, is_open: bool) -> None:

@@ -36,10 +36,22 @@ class Repository:
     pull_requests: dict[int, "PullRequest"] = field(default_factory=dict)
     check_runs: list[Json] = field(default_factory=list)
     statuses: list[Json] = field(default_factory=list)
+    artifacts: list["Artifact"] = field(default_factory=list)
+    pushed_at: str | None = None
 
     def git(self, *arguments: str) -> str:
         command = ["git", "-C", str(self.folder), *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+@dataclass(frozen=True)
+class Artifact:
+    run_id: int
+    name: str
+    size_bytes: int
+    # GitHub keeps the archive on another host, and redirects there.
+    stored_at: str
+    id: int = field(default_factory=new_id)
 
 
 @dataclass(eq=False)

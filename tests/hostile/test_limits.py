@@ -62,6 +62,7 @@ def run(machines, tmp_path):
         ("greedy threads 200 10", PROCESSES),
         ("greedy hoard 200 10", DISK),
         ("greedy deleted 200 10", DISK),
+        ("mkdir -m 300 closed; greedy closed/hoard 200 10", DISK),
         ("greedy empty-files 20000 10", DISK),
         ("fallocate -l 200M hoard", DISK),
     ],
@@ -71,10 +72,10 @@ def test_a_command_that_takes_too_much_is_stopped_and_told_which_limit(run, scri
 
 
 @pytest.mark.parametrize(
-    ("what", "limit"), [("memory", MEMORY), ("processes", PROCESSES), ("hoard", DISK)]
+    ("what", "limit"), [("memory", MEMORY), ("processes", PROCESSES), ("deleted", DISK)]
 )
 def test_the_limits_hold_without_a_sandbox_too(run, what, limit):
-    assert limit in run(f"greedy {what} 200 10", sandbox=False)
+    assert limit in run(f"exec greedy {what} 200 10", sandbox=False)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,7 @@ def test_a_log_that_was_made_unreadable_is_still_shown(run, tmp_path):
 
 
 def test_limits_change_no_count(lab):
-    repo = lab.repo()
+    repo = lab.repo('[[workload]]\nname = "w"\nrun = "sleep 0.2"\nmetrics = ["instructions"]\n')
     machine = Machine.for_service(lab.home)
     counts = [
         row(lab.compare(repo, "main", machine=each, fresh=True).rows)["head"]

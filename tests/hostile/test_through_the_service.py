@@ -19,11 +19,9 @@ CONFIG = toy_config('forks = "always"').replace("[build]\n", '[build]\ncaches = 
 @pytest.fixture(scope="module")
 def bot(tmp_path_factory, tools_folder):
     folder = tmp_path_factory.mktemp("hostile")
-    (folder / "home").mkdir()
-    (folder / "home/tools").symlink_to(tools_folder)
     limits = {"memory_limit": "100M", "process_limit": 50, "disk_limit": "50M"}
     # By mistake, the operator keeps the secrets in a folder that the sandbox is shown.
-    with Bot(folder, as_app=True, **limits) as bot:
+    with Bot(folder, as_app=True, tools=tools_folder, **limits) as bot:
         (folder / "shown").mkdir()
         (folder / "app.pem").rename(folder / "shown/app.pem")
         (folder / "shown/.env").write_text(f"PHASEWATCH_WEBHOOK_SECRET={bot.github.hook.secret}")
@@ -116,10 +114,11 @@ def test_the_logs_of_old_jobs_make_room_for_those_of_new_ones(bot, project):
         assert [log for log in session.scalars(logs) if log] == [newest]
 
 
-def test_without_a_sandbox_the_service_runs_nothing_and_says_why(lab, monkeypatch):
+def test_without_a_sandbox_the_service_runs_nothing_and_says_why(lab, tools_folder, monkeypatch):
     lab.write("bin/bwrap", REFUSING, executable=True)
     monkeypatch.setenv("PATH", f"{lab.folder}/bin:{os.environ['PATH']}")
-    with Bot(lab.folder) as bot:
+    (lab.folder / "bot").mkdir()
+    with Bot(lab.folder / "bot", tools=tools_folder) as bot:
         bot.serve()
         project = Project(bot, lab.folder / "project", CONFIG)
         comment = attempt(project, f"touch {lab.folder}/ran")

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from phasewatch.core.acceptance import Acceptance
+from phasewatch.core.comparison import Comparison
+from phasewatch.core.policy import GitHubPolicy
 from phasewatch.github.comments import cut_to_bytes
 from phasewatch.github.repository import RepositoryClient
 
@@ -74,3 +77,18 @@ def put_status(client: RepositoryClient, check: Check) -> None:
     if check.url:
         body["target_url"] = check.url
     client.call("POST", f"/statuses/{check.sha}", body)
+
+
+def conclusion(
+    comparison: Comparison, policy: GitHubPolicy, acceptance: Acceptance | None
+) -> Conclusion:
+    # A pull request that repairs its base's build must be able to land.
+    if any(failure.side != "base" for failure in comparison.failures):
+        return "failure"
+    open_rows = [
+        row for row in comparison.regressions if not (acceptance and acceptance.covers(row))
+    ]
+    newly_failing = comparison.checks_in("newly-failing")
+    if any(policy.fails_on(row.metric) for row in open_rows) or (newly_failing and policy.fail_on):
+        return "failure"
+    return "neutral" if open_rows or newly_failing or comparison.failures else "success"

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from phasewatch.core.acceptance import Acceptance
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.policy import GitHubPolicy
-from phasewatch.github.checks import Check, CheckState, Conclusion
+from phasewatch.github.checks import Check, CheckState, conclusion
 from phasewatch.jobs import standing
 from phasewatch.jobs.service import Service
 from phasewatch.report.comment import render_comment
@@ -70,21 +70,6 @@ def check(
     name = CUSTOM_CHECK_NAME if custom else CHECK_NAME
     state = _state(job, _acceptance(session, job, whole=False))
     return Check(name, sha, str(job.id), state, title, summary, service.report_url(job.id))
-
-
-def conclusion(
-    comparison: Comparison, policy: GitHubPolicy, acceptance: Acceptance | None
-) -> Conclusion:
-    # A pull request that repairs its base's build must be able to land.
-    if any(failure.side != "base" for failure in comparison.failures):
-        return "failure"
-    open_rows = [
-        row for row in comparison.regressions if not (acceptance and acceptance.covers(row))
-    ]
-    newly_failing = comparison.checks_in("newly-failing")
-    if any(policy.fails_on(row.metric) for row in open_rows) or (newly_failing and policy.fail_on):
-        return "failure"
-    return "neutral" if open_rows or newly_failing or comparison.failures else "success"
 
 
 def _state(job: Job, acceptance: Acceptance | None) -> CheckState:

@@ -14,7 +14,7 @@ from phasewatch_workers.measure.sandbox.base import Sandbox
 from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap
 from phasewatch_workers.measure.sandbox.launcher import find_launcher
 from phasewatch_workers.measure.sandbox.stage import Stage
-from phasewatch_workers.measure.sandbox.views import own_view, system_view
+from phasewatch_workers.measure.sandbox.views import is_system_folder, own_view, system_view
 from phasewatch_workers.measure.testbed import Testbed, find_testbed
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -84,7 +84,7 @@ class Machine:
         home = _prepare(home)
         counter, env = find_counter(home / "tools"), _own_environment()
         tools = [Path(folder) for value in env.values() for folder in value.split(os.pathsep)]
-        tools = [each for each in tools if not each.resolve().is_relative_to("/usr")]
+        tools = [each for each in tools if not is_system_folder(each)]
         env["PATH"] = os.pathsep.join([*_programs_in(mounts), env["PATH"]])
         view = system_view(
             [*tools, *mounts, *(counter.folders if counter else ())], [home, *hidden]

@@ -81,6 +81,8 @@ class Runner:
                         measure_queue.announce_worker(session, self.name, settings.worker_labels)
                 if Work.DELIVERY in self.works:
                     sweeping.sweep(self.service)
+                if settings.heartbeat_file:
+                    settings.heartbeat_file.touch()
             except Exception as error:
                 _log_failure(error)
             self.service.stopping.wait(min(settings.sweep_s, settings.lease_s / 2))

@@ -74,7 +74,7 @@ def run_command(
             streams.stdout.open("ab") as stdout,
             streams.stderr.open("ab") as stderr,
         ):
-            watchdog = _watchdog(command, streams, sandbox)
+            watchdog = _watchdog(command, streams, sandbox, launcher)
             started = time.monotonic()
             try:
                 process = subprocess.Popen(
@@ -120,7 +120,9 @@ def _process_cap(command: Command, sandbox: Sandbox) -> int:
     return 2 * command.limits.processes + 8 if counts_the_sandbox_alone else _NO_CAP
 
 
-def _watchdog(command: Command, streams: Streams, sandbox: Sandbox) -> Watchdog | None:
+def _watchdog(
+    command: Command, streams: Streams, sandbox: Sandbox, launcher: Path | None
+) -> Watchdog | None:
     if command.limits is None:
         return None
     folders = [
@@ -129,7 +131,9 @@ def _watchdog(command: Command, streams: Streams, sandbox: Sandbox) -> Watchdog 
         if mount.writable
     ]
     written = [*folders, *{streams.stdout, streams.stderr}]
-    return Watchdog(command.limits, streams.stderr.parent, written)
+    # A sandbox has a process outside, and a first one inside, which is the launcher if we have it.
+    helpers = 2 if sandbox.confines else 1 if launcher else 0
+    return Watchdog(command.limits, streams.stderr.parent, written, helpers)
 
 
 def _watch(

@@ -47,6 +47,11 @@ def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
     return arguments + sealing
 
 
+def is_system_folder(path: Path) -> bool:
+    """Whether every view shows it."""
+    return any(map(path.is_relative_to, _SYSTEM_FOLDERS))
+
+
 def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
     """All of the user's files. Read-only, it has a /tmp of its own that shows the newest ones."""
     arguments = []

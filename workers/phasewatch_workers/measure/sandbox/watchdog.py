@@ -14,8 +14,6 @@ from phasewatch_workers.measure.limits import Limits
 from phasewatch_workers.measure.sandbox import footprint
 from phasewatch_workers.measure.sandbox.footprint import BYTES_PER_FILE, Headroom, Tree
 
-# The sandbox's own program, and the launcher.
-_OWN_PROCESSES = 2
 _SLICE_S = 0.03
 # A command that took less than this is not why the machine is full.
 _NOTICEABLE_BYTES = 64 << 20
@@ -56,8 +54,12 @@ class _Survey:
 
 
 class Watchdog:
-    def __init__(self, limits: Limits, disk: Path, written: Sequence[Path]) -> None:
-        """Made before the command starts. It writes to `written`, on the file system of `disk`."""
+    def __init__(self, limits: Limits, disk: Path, written: Sequence[Path], helpers: int) -> None:
+        """Made before the command starts. It writes to `written`, on the file system of `disk`.
+
+        The tree's first processes, `helpers` in number, are the sandbox's and the launcher.
+        """
+        self._helpers = helpers
         self._limits = limits
         self._disk = disk
         self._written = written
@@ -72,8 +74,8 @@ class Watchdog:
         before, self._before = self._before, now
         if pid is None:
             return self._about_disk(Tree([], 0), before, now)
-        tree = footprint.descendants(pid, limits.processes + _OWN_PROCESSES)
-        if tree.threads > limits.processes + _OWN_PROCESSES:
+        tree = footprint.descendants(pid, limits.processes + self._helpers)
+        if tree.threads > limits.processes + self._helpers:
             return (
                 f"ran more than the limit of {limits.processes:,} processes and threads "
                 "(`PHASEWATCH_PROCESS_LIMIT`)"
@@ -84,7 +86,7 @@ class Watchdog:
         limits, processes = self._limits, tree.processes
         self._memory_files.advance(
             now.shared_memory_used_bytes - before.shared_memory_used_bytes,
-            lambda: footprint.nameless_file_sizes(processes[_OWN_PROCESSES:], device=None),
+            lambda: footprint.nameless_file_sizes(processes[self._helpers :], device=None),
         )
         in_files = self._memory_files.total_bytes
         in_files += sum(map(footprint.memory_folders_bytes, processes[1:2]))
@@ -108,7 +110,7 @@ class Watchdog:
         limits, start = self._limits, self._at_start
 
         def sizes() -> Iterator[int]:
-            device, processes = self._disk.stat().st_dev, tree.processes[_OWN_PROCESSES:]
+            device, processes = self._disk.stat().st_dev, tree.processes[self._helpers :]
             deleted = footprint.nameless_file_sizes(processes, device=device)
             return chain(footprint.file_sizes(self._written), deleted)
 

@@ -1,0 +1,119 @@
+name: phasewatch
+description: Counts a compiler's instructions and allocations, phase by phase, on each pull request.
+branding:
+  icon: activity
+  color: blue
+
+inputs:
+  mode:
+    description: >-
+      `measure`; `post`, to comment with the result that another job measured;
+      or `answer`, to reply to a /perf comment.
+    default: measure
+  token:
+    description: Fetches the code and writes the comment. The step that runs code never gets it.
+    default: ${{ github.token }}
+  comment:
+    description: With `false`, the result goes only to the summary, the outputs and the artifact.
+    default: "true"
+  name:
+    description: Gives each of several uses its own comment, artifact and cache.
+    default: report
+  commit:
+    description: On `issue_comment`, the output `commit` of the job that answered.
+    default: ""
+  mounts:
+    description: More read-only folders for the sandbox, separated by commas or colons.
+    default: ""
+  cache-limit:
+    description: How much of builds and counts is kept between runs.
+    default: 2G
+
+outputs:
+  conclusion:
+    description: "`success`, `neutral`, `failure` or `skipped`."
+    value: ${{ steps.finish.outputs.conclusion }}
+  headline:
+    description: Such as "1 regression, 2 improvements".
+    value: ${{ steps.finish.outputs.headline }}
+  regressions:
+    description: How many totals regressed.
+    value: ${{ steps.finish.outputs.regressions }}
+  result:
+    description: The path of the result as JSON.
+    value: ${{ steps.finish.outputs.result }}
+  commit:
+    description: In the mode `answer`, the commit to measure. Empty if there is none.
+    value: ${{ steps.start.outputs.commit }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install phasewatch
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/prepare-runner"'
+      env:
+        PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
+
+    - name: Read the event
+      id: start
+      shell: bash
+      run: exec "$RUNNER_TEMP/phasewatch/venv/bin/phasewatch" action start
+      env:
+        PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
+        PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
+        PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
+        PHASEWATCH_ACTION_COMMIT: ${{ inputs.commit }}
+        PHASEWATCH_ACTION_TOKEN: ${{ inputs.token }}
+
+    - name: Restore builds and counts
+      if: steps.start.outputs.measures == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: |
+          ${{ runner.temp }}/phasewatch/home/cache
+          ${{ runner.temp }}/phasewatch/home/tools
+        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/${{ github.run_id }}/${{ github.run_attempt }}
+        restore-keys: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/
+
+    - name: Measure
+      if: steps.start.outputs.reports == 'true'
+      shell: bash
+      # With exec, the signal of a cancelled job reaches phasewatch.
+      run: exec "$RUNNER_TEMP/phasewatch/venv/bin/phasewatch" action measure
+      env:
+        PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
+        PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
+        PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
+        PHASEWATCH_MOUNTS: ${{ inputs.mounts }}
+        PHASEWATCH_CACHE_LIMIT: ${{ inputs.cache-limit }}
+
+    - name: Save builds and counts
+      if: steps.start.outputs.saves-cache == 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: |
+          ${{ runner.temp }}/phasewatch/home/cache
+          ${{ runner.temp }}/phasewatch/home/tools
+        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/${{ github.run_id }}/${{ github.run_attempt }}
+
+    - name: Upload the result
+      if: steps.start.outputs.reports == 'true'
+      uses: actions/upload-artifact@v4
+      # Enterprise Server has no such artifacts, and only `mode: post` needs one.
+      continue-on-error: true
+      with:
+        name: phasewatch-${{ steps.start.outputs.name }}
+        path: ${{ runner.temp }}/phasewatch/runs/${{ steps.start.outputs.name }}/result.json
+        overwrite: true
+
+    - name: Report
+      id: finish
+      if: steps.start.outputs.planned == 'true'
+      shell: bash
+      run: exec "$RUNNER_TEMP/phasewatch/venv/bin/phasewatch" action finish
+      env:
+        PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
+        PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
+        PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
+        PHASEWATCH_ACTION_TOKEN: ${{ inputs.token }}

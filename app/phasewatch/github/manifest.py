@@ -1,0 +1,70 @@
+"""Registering the App through GitHub's manifest flow."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+import requests
+from pydantic import SecretStr
+
+from phasewatch.core.results import Record
+from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.github.events import EVENTS
+
+_PERMISSIONS = {
+    "checks": "write",
+    "contents": "read",
+    "issues": "write",
+    "merge_queues": "read",
+    "metadata": "read",
+    "pull_requests": "write",
+}
+# GitHub sends these to every App, and refuses a manifest that asks for them.
+_ALWAYS_SENT = ("installation", "installation_repositories")
+_TIMEOUT_S = 30
+
+
+class RegisteredApp(Record):
+    id: int
+    html_url: str
+    pem: SecretStr
+    webhook_secret: SecretStr
+
+
+def manifest(name: str, public_url: str, redirect_url: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "description": "Measures each pull request's effect on the compiler, phase by phase.",
+        "url": public_url,
+        "hook_attributes": {"url": f"{public_url}/webhooks/github"},
+        "redirect_url": redirect_url,
+        "public": False,
+        "default_permissions": _PERMISSIONS,
+        "default_events": [event for event in EVENTS if event not in _ALWAYS_SENT],
+    }
+
+
+def form_url(api_url: str, organization: str | None, state: str) -> str:
+    """Where a browser posts the manifest."""
+    site = api_url.removesuffix("/api/v3")
+    if site == api_url:
+        site = re.sub(r"(?<=://)api\.", "", api_url, count=1)
+    owner = f"/organizations/{quote(organization, safe='')}" if organization else ""
+    return f"{site}{owner}/settings/apps/new?state={state}"
+
+
+def redeem(api_url: str, code: str) -> RegisteredApp:
+    """The code is the only credential. It lasts an hour, and works once."""
+    url = f"{api_url}/app-manifests/{quote(code, safe='')}/conversions"
+    try:
+        answer = requests.post(url, timeout=_TIMEOUT_S)
+    except requests.RequestException:
+        raise GitHubUnavailable(f"There is no answer from {api_url}.") from None
+    if answer.status_code >= 500:
+        raise GitHubUnavailable(f"GitHub answered {answer.status_code}.")
+    if not answer.ok:
+        raise GitHubRefused(f"GitHub answered {answer.status_code}.", answer.status_code)
+    try:
+        return RegisteredApp.model_validate_json(answer.content)
+    except ValueError:
+        raise GitHubRefused("GitHub's answer lacks the App's credentials.", 502) from None

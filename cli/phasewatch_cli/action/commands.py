@@ -1,0 +1,63 @@
+"""phasewatch action STEP. Each is a process of its own, so that `measure` never holds the token."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from phasewatch.core.errors import PhasewatchError
+from phasewatch_cli.action import log
+from phasewatch_cli.console import ExitStatus
+
+app = typer.Typer(help="The steps of the GitHub Action.", no_args_is_help=True)
+
+
+@app.command()
+def start() -> None:
+    """Plan and fetch, answer a comment, or post another job's result, as the mode says."""
+    from phasewatch_cli.action import answering, planning, relaying
+    from phasewatch_cli.action.api import patiently
+    from phasewatch_cli.action.job import Job
+
+    with _annotating_errors():
+        job = Job.from_environment()
+        work = {"measure": planning.plan, "answer": answering.answer, "post": relaying.relay}
+        patiently(lambda: work[job.mode](job))
+
+
+@app.command()
+def measure() -> None:
+    """Measure what was planned."""
+    from phasewatch_cli.action import measuring
+    from phasewatch_cli.action.job import Job
+
+    with _annotating_errors():
+        measuring.measure_plan(Job.from_environment())
+
+
+@app.command()
+def finish() -> None:
+    """Write the summary, the outputs and the comment, and fail if the config says so."""
+    from phasewatch_cli.action import concluding
+    from phasewatch_cli.action.job import Job
+
+    with _annotating_errors():
+        passed = concluding.conclude(Job.from_environment())
+    if not passed:
+        raise typer.Exit(ExitStatus.REGRESSION)
+
+
+@contextmanager
+def _annotating_errors() -> Iterator[None]:
+    try:
+        yield
+    except typer.Exit:
+        raise
+    except PhasewatchError as error:
+        log.annotate("error", str(error))
+        raise typer.Exit(ExitStatus.BAD_INPUT) from error
+    except Exception as error:
+        # Even a traceback can quote a pull request's text.
+        log.say(traceback.format_exc())
+        raise typer.Exit(ExitStatus.RUN_FAILED) from error

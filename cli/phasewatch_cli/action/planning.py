@@ -1,0 +1,137 @@
+"""Finds the base and the config, and fetches all that needs the token. Runs none of the code.
+
+It uses mirrors of its own, so it does not matter how the workspace was checked out, or whether.
+"""
+
+from contextlib import suppress
+
+from phasewatch.core.config import CONFIG_FILE, Config
+from phasewatch.core.config_file import parse_config
+from phasewatch.core.errors import ConfigError, InputError, MeasurementError
+from phasewatch.core.results import Failure
+from phasewatch.core.run_options import RunOptions
+from phasewatch.core.selection import select
+from phasewatch_cli.action.job import Job
+from phasewatch_cli.action.plans import Plan, Request, files_mirror
+from phasewatch_cli.action.triggers import request_of
+from phasewatch_workers.measure.checkout import Checkouts
+from phasewatch_workers.measure.git import GitError, Mirror, absolute_url
+
+# A cache that a comment's run saved would be the default branch's, which every run reads.
+_EVENTS_THAT_SAVE_THE_CACHE = ("pull_request", "push")
+
+
+def plan(job: Job) -> None:
+    request = request_of(job)
+    try:
+        made = _Planner(job, request).plan()
+    except InputError as error:
+        failure = Failure(
+            step="fetch" if isinstance(error, GitError) else "config", message=str(error)
+        )
+        made = Plan(request=request, failure=failure)
+    made.save(job)
+    job.result_file.unlink(missing_ok=True)
+    measures = not (made.skipped_because or made.failure)
+    job.set_outputs(
+        name=job.name,
+        planned=True,
+        reports=not made.skipped_because,
+        measures=measures,
+        saves_cache=measures and job.event_name in _EVENTS_THAT_SAVE_THE_CACHE,
+    )
+
+
+class _Planner:
+    def __init__(self, job: Job, request: Request) -> None:
+        self._job = job
+        self._request = request
+        self._files = files_mirror(job, request)
+
+    def plan(self) -> Plan:
+        if self._request.base_branch is not None:
+            return self._comparison(self._request.base_branch)
+        sha = self._request.head_sha
+        if not sha.strip("0"):
+            return self._skip("The push deleted a branch.")
+        self._fetch_files(sha)
+        if (config := self._config_at(sha)) is None:
+            return self._skip(f"The commit has no {CONFIG_FILE}.")
+        config = select(config, RunOptions().selection)
+        return Plan(request=self._request, config=self._with_all_fetched(config, sha))
+
+    def _comparison(self, branch: str) -> Plan:
+        request, head = self._request, self._request.head_sha
+        options, is_asked_for = request.options or RunOptions(), request.options is not None
+        history = Mirror(self._job.home, f"history {request.clone_url}")
+        self._fetch_history(history, f"+refs/heads/{branch}:refs/base", f"+{head}:refs/head")
+        tip = history.resolve("refs/base")
+        merge_base = request.base_sha or history.merge_base(tip, head)
+        base = self._resolve(history, options.base) if options.base else merge_base
+        self._fetch_files(tip, merge_base, base, head)
+
+        trusted = self._config_at(tip)
+        if trusted is None and not options.head_config:
+            missing = f"The base branch has no {CONFIG_FILE}."
+            if is_asked_for:
+                raise ConfigError(f"{missing} `/perf run config=head` tries the pull request's.")
+            return self._skip(missing)
+        config, changed = trusted or Config(), self._files.changed_paths(merge_base, head)
+        if not is_asked_for:
+            why = config.github.reason_to_skip(draft=request.draft, labels=request.labels)
+            if why and request.pull_request:
+                return self._skip(why)
+            if changed and config.ignores(changed):
+                return self._skip("It changes only ignored paths.")
+
+        warnings = []
+        if options.head_config:
+            if (own := self._config_at(head)) is None:
+                raise ConfigError(f"The pull request has no {CONFIG_FILE}.")
+            config = own.confined_by(config)
+        elif CONFIG_FILE in changed:
+            try:
+                self._config_at(head)
+            except InputError as error:
+                warnings.append(f"Once merged, this pull request's config would fail: {error}")
+        config = self._with_all_fetched(select(config, options.selection), base)
+        return Plan(request=request, config=config, base_sha=base, warnings=warnings)
+
+    def _skip(self, why: str) -> Plan:
+        return Plan(request=self._request, skipped_because=why)
+
+    def _config_at(self, sha: str) -> Config | None:
+        data = self._files.read_file(sha, CONFIG_FILE)
+        return None if data is None else parse_config(data)
+
+    def _resolve(self, history: Mirror, ref: str) -> str:
+        try:
+            self._fetch_history(history, f"+{ref}:refs/chosen")
+        except GitError:
+            # No server gives out a commit by a shortened id, but we may have it.
+            return history.resolve(ref)
+        return history.resolve("refs/chosen")
+
+    def _fetch_history(self, history: Mirror, *refspecs: str) -> None:
+        # Every commit, without its files. In a shallow history git can pick the wrong merge-base.
+        history.fetch(self._request.clone_url, refspecs, self._job.token, ["--filter=tree:0"])
+
+    def _fetch_files(self, *shas: str) -> None:
+        refspecs = [f"+{sha}:refs/wanted/{sha}" for sha in dict.fromkeys(shas)]
+        self._files.fetch(self._request.clone_url, refspecs, self._job.token, ["--depth=1"])
+
+    def _with_all_fetched(self, config: Config, base: str) -> Config:
+        """Fetches submodules and `repositories`, whose refs become commits."""
+        home, files = self._job.home, self._files
+        commits, pinned = [(files, base), (files, self._request.head_sha)], {}
+        for name, wanted in config.repositories.items():
+            url = absolute_url(wanted.url, files.url)
+            mirror = Mirror(home, f"trusted {url}")
+            commits.append((mirror, sha := mirror.obtain(url, wanted.ref, files.token_for(url))))
+            pinned[name] = wanted.model_copy(update={"ref": sha})
+        checkouts = Checkouts(home, files, base, trust_all=False)
+        for repository, sha in commits:
+            # Measuring meets the same problem, and reports it for the side that has it.
+            with suppress(GitError, MeasurementError):
+                list(checkouts.parts(repository, sha))
+        return config.model_copy(update={"repositories": pinned})

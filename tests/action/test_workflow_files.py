@@ -1,0 +1,54 @@
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.action.runner import ACTION, WORKFLOWS
+from tests.support.paths import ROOT
+
+
+@pytest.fixture
+def lint(tmp_path):
+    """In a repository that holds the Action, so that its inputs and outputs are checked too."""
+    folder = tmp_path / ".github/workflows"
+    folder.mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    shutil.copy(ROOT / "action.yml", tmp_path)
+
+    def lint(text):
+        (folder / "test.yml").write_text(text.replace("your-org/phasewatch@main", "./"))
+        program = Path(sys.executable).with_name("actionlint")
+        assert program.exists(), "actionlint is not installed. `make test` installs it."
+        done = subprocess.run([program], cwd=tmp_path, capture_output=True, text=True, check=False)
+        return done.stdout + done.stderr
+
+    return lint
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in WORKFLOWS.iterdir()))
+def test_actionlint_accepts_the_workflow(lint, name):
+    assert lint((WORKFLOWS / name).read_text()) == ""
+
+
+def test_actionlint_would_notice_an_unknown_input(lint):
+    assert "is not defined" in lint((WORKFLOWS / "perf-forks.yml").read_text() + " " * 10 + "x: y")
+
+
+def test_actionlint_accepts_the_actions_own_steps(lint):
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    outputs = {name: each["value"] for name, each in ACTION["outputs"].items()}
+    job = {"runs-on": "ubuntu-24.04", "steps": ACTION["runs"]["steps"], "outputs": outputs}
+    assert lint(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}})) == ""
+
+
+def test_no_script_holds_an_expression():
+    assert not [step for step in ACTION["runs"]["steps"] if re.search(r"\${{", step.get("run", ""))]
+
+
+def test_shellcheck_accepts_the_scripts():
+    scripts = [ROOT / "scripts" / name for name in ("prepare-runner", "install-actionlint")]
+    subprocess.run(["shellcheck", *scripts], check=True)
