@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
-TEST_PACKAGES := $(RUN_PACKAGES) binaryen clang-14 clang-15 g++ ldc postgresql redis-server docker-compose python3-setuptools shellcheck ccache xz-utils zstd lld lld-14 llvm-14
+TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server chromium docker-compose \
+	python3-setuptools shellcheck binaryen ccache clang-14 clang-15 g++ ldc lld lld-14 llvm-14 \
+	xz-utils zstd
 
 .PHONY: install demo test lint run-packages test-packages
 

@@ -3,9 +3,7 @@
 import argparse
 import os
 import shlex
-import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
@@ -14,36 +12,17 @@ from typing import Any
 
 import requests
 
+from demo.example import Example
 from demo.processes import Command, free_port, wait_for
 from demo.stand_in import StandIn
 from phasewatch.core.errors import SandboxUnavailable
 from phasewatch_workers.measure.machine import Machine
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 NAME = "example/minic"
 
 
 def say(text: str) -> None:
     print(text, flush=True)
-
-
-def make_repository(folder: Path) -> tuple[str, str]:
-    """The example compiler on `main`, and a commit beside it that slows its checker."""
-
-    def git(*arguments: str | Path) -> str:
-        who = ["-c", "user.name=phasewatch demo", "-c", "user.email=demo@phasewatch.invalid"]
-        env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        command = ["git", *who, *arguments]
-        return subprocess.check_output(command, cwd=folder, env=env, text=True).strip()
-
-    shutil.copytree(EXAMPLES / "minic", folder, ignore=shutil.ignore_patterns("build"))
-    git("init", "--quiet", "--initial-branch=main")
-    git("add", "--all")
-    git("commit", "--quiet", "--message=Add minic")
-    git("checkout", "--quiet", "-b", "slower-check")
-    git("apply", EXAMPLES / "patches" / "slower-check.patch")
-    git("commit", "--quiet", "--all", "--message=Change the checker")
-    return git("rev-parse", "main"), git("rev-parse", "slower-check")
 
 
 def sandbox_setting(home: Path) -> str:
@@ -59,6 +38,13 @@ def finished_job(jobs_url: str) -> Any:
     answer = requests.get(jobs_url, timeout=10)
     jobs = answer.json()["items"] if answer.ok else []
     return jobs[0] if jobs and jobs[0]["state"] not in ("queued", "running") else None
+
+
+def is_bisected(api: str) -> bool:
+    jobs = requests.get(f"{api}/jobs", timeout=10).json()["items"]
+    shifts = requests.get(f"{api}/shifts?metric=instructions", timeout=10).json()["items"]
+    is_idle = not any(job["state"] in ("queued", "running") for job in jobs)
+    return is_idle and any(each["change"] > 0 and not each["commits_between"] for each in shifts)
 
 
 def run(stack: ExitStack, port: int, keep_serving: bool) -> int:
@@ -79,12 +65,13 @@ def run(stack: ExitStack, port: int, keep_serving: bool) -> int:
     }
     service = Command(["serve", "--port", str(port)], settings, folder / "service.log")
     stack.callback(service.stop)
-    main, slower = make_repository(folder / "minic")
+    example = Example(folder / "minic")
+    slower = example.branch("slower-check")
     repository = github.add_repository(NAME, folder / "minic")
     service.wait_until_serving(url)
 
     say("Opening a pull request on the example compiler. Both sides are built and measured...")
-    pull = github.open_pull_request(repository, slower, title="Change the checker")
+    pull = github.open_pull_request(repository, slower, title=example.title(slower))
     api = f"{url}/api/v1/repos/{NAME}"
     job = wait_for(lambda: finished_job(f"{api}/jobs?pr=1"), "the job", 600)
     [comment] = wait_for(lambda: pull.bot_comments, "the comment")
@@ -93,9 +80,12 @@ def run(stack: ExitStack, port: int, keep_serving: bool) -> int:
         say(f"The job failed. The service's log:\n{service.log.read_text()}")
         return 1
 
-    github.announce_push(repository, main)
+    say("Now a few pushes land on the default branch. One of them hides that change...")
+    for pushed in example.pushes():
+        github.announce_push(repository, pushed)
     history = f"{api}/history?workload=compile+big.c&metric=instructions&phase=check"
-    wait_for(lambda: requests.get(history, timeout=10).json()["items"], "the default branch's job")
+    wait_for(lambda: is_bisected(api), "the bisection", 600)
+    say(f"The bot bisected the slowdown. Its dashboard is at {url}/repos/{NAME}\n")
     say("While the service runs, you can query the results:\n")
     for query in (f"{api}/jobs?pr=1", f"{url}/api/v1/jobs/{job['id']}", history):
         say(f"    curl {shlex.quote(query)}")

@@ -45,6 +45,7 @@ def compare(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Build and measure revisions of a compiler, and compare each with the first."""
+    from phasewatch.core.comparison import FUNCTIONS_KEPT
     from phasewatch.core.comparison import compare as compare_results
     from phasewatch.core.config import CONFIG_FILE
     from phasewatch.core.selection import Selection, select
@@ -77,7 +78,8 @@ def compare(
         )
         config = select(config, selection)
         base, *heads = local.measure_here(config, sides, fresh=no_cache, callgrind=callgrind)
-    comparisons = [compare_results(base, head) for head in heads]
+    kept = None if form is Format.HTML else FUNCTIONS_KEPT
+    comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]
     data = [each.model_dump(mode="json") for each in comparisons]
     notes = [note for each in comparisons for note in each.notes]
     if len(comparisons) == 1:

@@ -21,6 +21,7 @@ from phasewatch.core.results import RevisionResult
 from phasewatch.report.callgrind import callgrind_lines
 from phasewatch.report.comment import fitted_markdown
 from phasewatch.report.document import Document, Limits
+from phasewatch.report.html import standalone_html
 from phasewatch.report.terminal import terminal_text
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_cli.console import Format
@@ -109,7 +110,8 @@ def print_report(
         for note in dict.fromkeys(notes):
             say(note)
     else:
-        text = fitted_markdown(lay_out) if form is Format.MARKDOWN else terminal_text(lay_out)
+        renderers = {Format.MARKDOWN: fitted_markdown, Format.HTML: standalone_html}
+        text = renderers[form](lay_out) if form in renderers else terminal_text(lay_out)
         typer.echo(text.rstrip("\n").encode())
 
 

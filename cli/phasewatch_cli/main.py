@@ -2,7 +2,7 @@
 
 import typer
 
-from phasewatch_cli import compare, doctor, init, phases, profile, register, service
+from phasewatch_cli import compare, doctor, history, init, phases, profile, register, service, tokens
 from phasewatch_cli.action import commands as action
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -23,4 +23,8 @@ app.command()(register.register)
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(init.schema)
+app.command("import")(history.import_files)
+app.command()(history.export)
+app.command()(history.upload)
+app.add_typer(tokens.app, name="token")
 app.add_typer(action.app, name="action", hidden=True)

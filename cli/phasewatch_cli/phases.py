@@ -36,6 +36,8 @@ def phases(
     with reporting_errors():
         if unit is not None and pattern is None:
             raise InputError("--unit goes with --pattern. A known format has its own unit.")
+        if format is Format.HTML:
+            raise InputError("`phases` prints text, markdown or json.")
         timing = _read(file, input_format, pattern, unit)
     render = {Format.TEXT: _as_text, Format.MARKDOWN: _as_markdown, Format.JSON: _as_json}[format]
     typer.echo(render(timing))

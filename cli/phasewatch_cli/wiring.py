@@ -15,7 +15,7 @@ from phasewatch.jobs import chores
 from phasewatch.jobs.queue import Queue, Work
 from phasewatch.jobs.service import Service
 from phasewatch.settings import Settings, load_settings
-from phasewatch.store.database import Database
+from phasewatch.store.database import STALL_LIMIT_S, Database
 from phasewatch.store.schema import migrate
 from phasewatch.web.app import create_app
 from phasewatch_cli import logs
@@ -32,8 +32,8 @@ def settings_from_environment() -> Settings:
     return load_settings(default_home())
 
 
-def open_database(settings: Settings) -> Database:
-    database = Database(settings.database)
+def open_database(settings: Settings, stall_limit_s: float = STALL_LIMIT_S) -> Database:
+    database = Database(settings.database, stall_limit_s=stall_limit_s)
     migrate(database)
     return database
 

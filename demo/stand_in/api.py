@@ -214,6 +214,12 @@ def _commits(call: Call) -> Reply:
     return call.page([commit] if login in repository.contributors else [])
 
 
+@route("GET", _REPO + "/commits/{commit_sha}/pulls")
+def _pulls_with_commit(call: Call, sha: str) -> Reply:
+    pulls = [each for each in call.repository.pull_requests.values() if sha in each.landed]
+    return call.page([call.site.shapes.pull_request(pull) for pull in pulls])
+
+
 @route("GET", _REPO + "/git/ref/{ref}")
 def _ref(call: Call, ref: str) -> Reply:
     try:

@@ -77,6 +77,11 @@ class Site:
         pull.state = "open" if is_open else "closed"
         self._changed(pull, "reopened" if is_open else "closed")
 
+    def mark_merged(self, pull: PullRequest, *landed: str) -> None:
+        """For commits that the caller has put on the base branch."""
+        pull.landed = list(landed)
+        self.set_open(pull, False)
+
     def set_draft(self, pull: PullRequest, draft: bool) -> None:
         pull.draft = draft
         self._changed(pull, "converted_to_draft" if draft else "ready_for_review")

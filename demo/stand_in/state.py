@@ -81,6 +81,8 @@ class PullRequest:
     updated_at: str
     id: int = field(default_factory=new_id)
     state: str = "open"
+    # The commits that merging it put on its base branch.
+    landed: list[str] = field(default_factory=list)
     draft: bool = False
     labels: list[str] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)

@@ -32,6 +32,7 @@ class Row(Series):
     head: Number
     verdict: Verdict
     threshold: float | None = None
+    threshold_learned: bool = False
     base_cached: bool = False
     head_cached: bool = False
     # Set where each value is the shortest of this many runs.
@@ -112,7 +113,9 @@ class Comparison(Record):
         return bool(self.moved or self.failures or self.regressed or self.checks_in("fixed"))
 
 
-def compare(base: RevisionResult, head: RevisionResult) -> Comparison:
+def compare(
+    base: RevisionResult, head: RevisionResult, *, functions_kept: int | None = FUNCTIONS_KEPT
+) -> Comparison:
     base_details = {(each.workload, each.variant): each for each in base.details}
     details = [
         (before, after)
@@ -127,7 +130,7 @@ def compare(base: RevisionResult, head: RevisionResult) -> Comparison:
         head=head.revision,
         rows=rows,
         suites=_suite_means(rows),
-        workloads=[_workload_change(*pair) for pair in details],
+        workloads=[_workload_change(*pair, functions_kept) for pair in details],
         checks=list(_check_changes(base, head)),
         failures=list(_failures(base.failures, head.failures)),
         notes=list(dict.fromkeys(notes)),
@@ -198,6 +201,7 @@ def _row(base: Measurement, head: Measurement) -> Row:
         head=head.value,
         verdict=judge(base, head, base.threshold),
         threshold=base.threshold,
+        threshold_learned=base.threshold_learned,
         base_cached=base.cached,
         head_cached=head.cached,
         best_of=len(head.samples) if head.summary == "best" else None,
@@ -236,12 +240,14 @@ def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
     )
 
 
-def _workload_change(base: WorkloadDetails, head: WorkloadDetails) -> WorkloadChange:
+def _workload_change(
+    base: WorkloadDetails, head: WorkloadDetails, functions_kept: int | None
+) -> WorkloadChange:
     has_output = base.output_digest and head.output_digest
     return WorkloadChange(
         workload=head.workload,
         variant=head.variant,
-        functions=function_changes(base.functions, head.functions)[:FUNCTIONS_KEPT],
+        functions=function_changes(base.functions, head.functions)[:functions_kept],
         output_changed=base.output_digest != head.output_digest if has_output else None,
     )
 

@@ -52,8 +52,8 @@ class Series(Record):
     suite: Text | None = None
     # For a workload that is another one minus a third: the name of the whole.
     derived_from: Text | None = None
-    testbed: str
-    unit: str
+    testbed: Text
+    unit: Text
 
     @property
     def key(self) -> SeriesKey:
@@ -64,6 +64,7 @@ class Measurement(Series):
     samples: tuple[Number, ...] = Field(min_length=1)
     # The relative change that counts as a move, from the config. None: it only informs.
     threshold: float | None = None
+    threshold_learned: bool = False
     # For a phase that the compiler timed several times, each run's share, in order.
     runs: tuple[Number, ...] = ()
     cached: bool = False
@@ -97,6 +98,9 @@ class WorkloadDetails(Record):
     # Per phase, the functions that its patterns matched.
     matched: dict[Text, list[Text]] = {}
     output_digest: str | None = None
+    # A number that moves together with one of these is not the compiler's doing.
+    config_digest: str | None = None
+    inputs_digest: str | None = None
     # Whether the config asks to see this workload's profile, whatever moved.
     profile: bool = False
 

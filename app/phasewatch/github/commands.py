@@ -34,6 +34,12 @@ class Accept:
 
 
 @dataclass(frozen=True)
+class Bisect:
+    # A good commit and a bad one. None: around the newest slowdown that has no culprit yet.
+    ends: tuple[str, str] | None
+
+
+@dataclass(frozen=True)
 class Help:
     pass
 
@@ -45,7 +51,7 @@ class Mistake:
     typed: str = ""
 
 
-Command = Run | Cancel | Status | Accept | Help | Mistake
+Command = Run | Cancel | Status | Accept | Bisect | Help | Mistake
 
 
 @dataclass(frozen=True)
@@ -186,6 +192,15 @@ def _parse_accept(reason: str) -> Command:
     return Accept(reason)
 
 
+def _parse_bisect(text: str) -> Command:
+    if _PLEASANTRIES.fullmatch(text):
+        return Bisect(None)
+    names = re.sub(r"`|\.{2,3}|\b(?:good|bad) ?=", " ", text, flags=re.IGNORECASE).split()
+    if len(names) != 2 or not all(map(_REF.fullmatch, names)):
+        return Mistake("I cannot read {}. Name two commits: `/perf bisect GOOD..BAD`.", text)
+    return Bisect((names[0], names[1]))
+
+
 def _alone(command: Command) -> Callable[[str], Command]:
     def parse(rest: str) -> Command:
         if _PLEASANTRIES.fullmatch(rest):
@@ -201,6 +216,9 @@ VERBS = {
     "status": Verb("status", "says what is queued or running", _alone(Status())),
     "accept": Verb(
         "accept REASON", "lets a regression that is meant pass the check", _parse_accept
+    ),
+    "bisect": Verb(
+        "bisect [GOOD..BAD]", "finds the default branch's commit that made it slower", _parse_bisect
     ),
     "help": Verb("help", "lists the commands", _alone(Help())),
 }

@@ -67,6 +67,13 @@ class RepositoryClient:
         found = self.get(f"/pulls/{number}")
         return PullRequestInfo.model_validate({"number": number} | found) if found else None
 
+    def pull_request_that_merged(self, sha: str) -> int | None:
+        """An open pull request that merely contains the commit is not the one."""
+        found = self.get(f"/commits/{sha}/pulls") or []
+        merged = (each for each in found if each.get("merged_at") or each.get("state") == "closed")
+        best = min(merged, key=lambda each: not each.get("merged_at"), default=None)
+        return int(best["number"]) if best else None
+
     def open_pull_requests(self) -> list[PullRequestInfo]:
         return [PullRequestInfo.model_validate(each) for each in self.items("/pulls", state="open")]
 

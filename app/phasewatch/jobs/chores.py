@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from phasewatch.core.results import Failure
+from phasewatch.jobs.bisection import follow_history
 from phasewatch.jobs.catching_up import catch_up
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import Handler, Holding
@@ -34,6 +35,7 @@ def _tidy(service: Service, _last_time: datetime) -> None:
 
 _ROUTINES = {
     "catch-up": _Routine(catch_up, lambda settings: settings.catch_up_s),
+    "history": _Routine(follow_history, lambda settings: settings.sweep_s),
     "tidy": _Routine(_tidy, lambda _: 3600),
 }
 

@@ -7,18 +7,19 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.acceptance import Acceptance
 from phasewatch.github import commands
-from phasewatch.github.commands import Accept, Cancel, Command, Help, Mistake, Run, Status
+from phasewatch.github.commands import Accept, Bisect, Cancel, Command, Help, Mistake, Run, Status
 from phasewatch.github.comments import MARKER_START
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.events import Commented
 from phasewatch.github.resources import Comment, PullRequestInfo
-from phasewatch.jobs import lifecycle, outbox, pull_requests, standing
+from phasewatch.jobs import bisection, lifecycle, outbox, pull_requests, standing
 from phasewatch.jobs.pull_requests import is_before
 from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import code_span
-from phasewatch.store import jobs, posts, repositories
+from phasewatch.store import jobs, leases, posts, repositories
 from phasewatch.store.models import Cause, PostKind, PullRequest, Repository
+from phasewatch.store.shifts import Range
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def obey(service: Service, repository: Repository, event: Commented) -> None:
         return
     client, login = service.client(repository), comment.user.login
     refusal = current = None
-    if isinstance(command, Run | Cancel | Accept):
+    if isinstance(command, Run | Cancel | Accept | Bisect):
         try:
             if client.can_write(login):
                 current = client.pull_request(number)
@@ -86,6 +87,8 @@ class _Request:
                 return self._status()
             case Cancel():
                 return self._cancel()
+            case Bisect(ends):
+                return self._bisect(ends)
             case Run() | Accept():
                 return self._act_on_head(command)
 
@@ -102,6 +105,26 @@ class _Request:
         active = jobs.active(self.session, self.repository.id, ours)
         lifecycle.cancel(self.session, active, Cause.ASKED)
         return Answer("+1") if active else Answer("confused", "Nothing is queued or running.")
+
+    def _bisect(self, ends: tuple[str, str] | None) -> Answer:
+        if ends is None:
+            gaps = bisection.gaps(self.session, self.repository.id)
+            gap = next((each for each in gaps if each.commits_between), None)
+            if gap is None:
+                advice = "To search a range, write `/perf bisect GOOD..BAD`."
+                return Answer(
+                    "confused", f"No known slowdown lies among unmeasured commits. {advice}"
+                )
+            ends = gap.before.sha, gap.after.sha
+        asked = Range(
+            repository_id=self.repository.id,
+            first=ends[0],
+            last=ends[1],
+            requested_by=self.login,
+            waiting_pr=self.event.issue.number,
+        )
+        leases.make_due(self.session, asked)
+        return Answer("rocket")
 
     def _act_on_head(self, command: Run | Accept) -> Answer:
         pull = repositories.pull_request(self.session, self.repository.id, self.event.issue.number)

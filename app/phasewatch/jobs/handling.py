@@ -63,14 +63,7 @@ def _measure_push(service: Service, repository: Repository, event: Pushed) -> No
         last = jobs.newest(session, repository.id, Job.kind == JobKind.PUSH)
         if last and last.head_sha == event.after and last.state is not JobState.CANCELLED:
             return
-        job = Job(
-            repository_id=repository.id,
-            kind=JobKind.PUSH,
-            head_sha=event.after,
-            head_ref=event.ref,
-            base_branch=repository.default_branch,
-        )
-        lifecycle.start(session, job)
+        lifecycle.start_history_job(session, repository, event.after)
 
 
 def _follow_merge_group(service: Service, repository: Repository, event: MergeGroupChanged) -> None:

@@ -12,10 +12,11 @@ from phasewatch.core.comparison import Comparison, compare, failed_comparison, m
 from phasewatch.core.config import Config
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
 from phasewatch.jobs import outbox
+from phasewatch.jobs.thresholds import with_thresholds
 from phasewatch.report.comment import headline
 from phasewatch.store import history, leases
 from phasewatch.store.columns import utc_now
-from phasewatch.store.models import Cause, Job, JobKind, JobState, Part, PartResult
+from phasewatch.store.models import Cause, Job, JobKind, JobState, Part, PartResult, Repository
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,21 @@ def start(session: Session, job: Job) -> Job:
     leases.make_due(session, job)
     _log(job)
     return job
+
+
+def start_history_job(
+    session: Session, repository: Repository, sha: str, requested_by: str | None = None
+) -> Job:
+    """Measures one commit of the default branch alone."""
+    job = Job(
+        repository_id=repository.id,
+        kind=JobKind.PUSH,
+        head_sha=sha,
+        head_ref=f"refs/heads/{repository.default_branch}",
+        base_branch=repository.default_branch,
+        requested_by=requested_by,
+    )
+    return start(session, job)
 
 
 def queue_parts(session: Session, job: Job, shares: Sequence[tuple[str | None, Config]]) -> None:
@@ -65,7 +81,10 @@ def finish_part(session: Session, part: Part, revisions: list[RevisionResult]) -
     if job.kind is JobKind.PUSH:
         _store_history(session, job, [alone for [alone] in results])
     else:
-        _report(session, job, merge([compare(base, head) for base, head in results]))
+        learned = [
+            with_thresholds(session, job.repository_id, each, len(results)) for each in results
+        ]
+        _report(session, job, merge([compare(*sides) for sides in learned]))
 
 
 def fail_part(session: Session, part: Part, failure: Failure) -> None:
@@ -101,7 +120,8 @@ def _store_history(session: Session, job: Job, results: list[RevisionResult]) ->
     measurements = [each for result in results for each in result.measurements]
     if commit := history.find_commit(session, job.repository_id, job.head_sha):
         commit.job_id = job.id
-        history.add_measurements(session, commit, measurements)
+        for result in results:
+            history.add_result(session, commit, result)
     if failures := [each for result in results for each in result.failures]:
         _end(session, job, JobState.FAILED, failures[0].message)
     else:
@@ -119,6 +139,8 @@ def _end(session: Session, job: Job, state: JobState, summary: str) -> None:
     job.state, job.summary, job.finished_at = state, summary, utc_now()
     for row in (job, *job.parts):
         leases.finish(row)
+    if job.kind is JobKind.PUSH:
+        history.note_change(session, job.repository_id)
     outbox.update_check(session, job)
     _log(job)
 

@@ -13,7 +13,7 @@ from phasewatch.core.results import Failure
 from phasewatch.github import checks, comments
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.jobs import reporting
+from phasewatch.jobs import blame, reporting
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import Handler, Holding, persist
 from phasewatch.store import leases, posts
@@ -60,6 +60,9 @@ def _send(service: Service, client: RepositoryClient, post: Post, is_repeat: boo
             return _Outcome(may_be_doubled=bool(is_repeat and posted and posted.created))
         case PostKind.REPORT:
             return _send_report(service, client, post, is_repeat)
+        case PostKind.BLAME:
+            blame.tell(service, client, post.repository_id, **post.content)
+            return _Outcome()
         case PostKind.CHECK:
             return _send_check(service, client, post, is_repeat)
 

@@ -5,11 +5,13 @@ from typing import Protocol
 
 from phasewatch.store.columns import Leased
 from phasewatch.store.models import Chore, Delivery, Job, Part, Post
+from phasewatch.store.shifts import Range
 
 
 class Work(StrEnum):
     DELIVERY = "delivery"
     PLAN = "plan"
+    RANGE = "range"
     POST = "post"
     CHORE = "chore"
     MEASURE = "measure"
@@ -18,6 +20,7 @@ class Work(StrEnum):
 MODELS: dict[Work, type[Leased]] = {
     Work.DELIVERY: Delivery,
     Work.PLAN: Job,
+    Work.RANGE: Range,
     Work.POST: Post,
     Work.CHORE: Chore,
     Work.MEASURE: Part,

@@ -51,4 +51,4 @@ class Service:
 
     def report_url(self, job_id: int) -> str | None:
         base = self.settings.public_url
-        return base and f"{base}/api/v1/jobs/{job_id}"
+        return base and f"{base}/jobs/{job_id}"

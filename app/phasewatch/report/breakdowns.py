@@ -8,6 +8,8 @@ from phasewatch.core.metrics import METRICS
 from phasewatch.core.results import Number
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.document import (
+    Bar,
+    Bars,
     Block,
     Code,
     Heading,
@@ -23,6 +25,7 @@ from phasewatch.report.labels import case_label, grouped, marked_change, phase_h
 from phasewatch.report.numbers import amount, percent
 
 _PHASES_SHOWN = 5
+_PHASES_DRAWN = 12
 _PHASES_NAMED = 3
 # A phase whose change is less than this share of the largest explains nothing.
 _SHARE_NAMED = 0.01
@@ -61,7 +64,13 @@ def _breakdown(total: Row, parts: Sequence[Row], head_name: str) -> list[Block]:
             line += ["; of the whole, ", Name(row.workload or ""), _attribution(row, total)]
     heading = Heading(["Breakdown: ", *case_label(total.workload or "", total.variant)])
     table = [phase_table(phases, head_name, _PHASES_SHOWN)] if phases else []
-    return [heading, Paragraph(line), *table]
+    largest = abs(phases[0].difference) if phases else 0
+    bars = [
+        Bar([Name(row.phase or "")], row.difference / largest, _difference(row, total))
+        for row in phases[:_PHASES_DRAWN]
+        if row.difference
+    ]
+    return [heading, Paragraph(line), *([Bars(bars)] if bars else []), *table]
 
 
 def _difference(row: Row, total: Row) -> str:
@@ -110,7 +119,8 @@ def moved_functions(comparison: Comparison, head_name: str, limits: Limits) -> l
     changes = {
         (each.workload, each.variant): each for each in comparison.workloads if each.functions
     }
-    workloads = [changes[key] for key in moved if key in changes]
+    keys = moved | dict.fromkeys(changes) if limits.complete else moved
+    workloads = [changes[key] for key in keys if key in changes]
     shown = workloads[: limits.folded_sections] if limits.functions else []
     blocks: list[Block] = []
     for workload in shown:
@@ -119,6 +129,8 @@ def moved_functions(comparison: Comparison, head_name: str, limits: Limits) -> l
         largest = max(max(each.base or 0, each.head or 0) for each in functions)
         rows = [_function_row(each, largest) for each in functions]
         blocks += [Heading(case_label(workload.workload, workload.variant)), Table(header, rows)]
+        if limits.complete:
+            blocks += left_out(len(workload.functions), limits.functions, "functions")
     return blocks + left_out(len(workloads), len(shown), "workloads")
 
 

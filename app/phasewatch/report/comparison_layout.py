@@ -112,10 +112,21 @@ def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Blo
     return _totals(moved, head_name, limits.rows, "totals that moved") if moved else []
 
 
-def _totals(rows: Sequence[Row], head_name: str, shown: int, things: str) -> list[Block]:
-    body = [[series_label(row), *sides(row), marked_change(row)] for row in rows[:shown]]
-    table = [Table([["Metric"], ["Base"], [head_name], ["Δ"]], body)] if body else []
-    return [*table, *left_out(len(rows), shown, things)]
+def _totals(
+    rows: Sequence[Row], head_name: str, shown: int, things: str, *, thresholds: bool = False
+) -> list[Block]:
+    header: list[Line] = [["Metric"], ["Base"], [head_name], ["Δ"], *[["Threshold"]] * thresholds]
+    body = [
+        [series_label(row), *sides(row), marked_change(row), *[[_threshold(row)]] * thresholds]
+        for row in rows[:shown]
+    ]
+    return [*([Table(header, body)] if body else []), *left_out(len(rows), shown, things)]
+
+
+def _threshold(row: Row) -> str:
+    if row.threshold is None:
+        return "informs"
+    return f"{row.threshold * 100:.3g}%" + (" (learned)" if row.threshold_learned else "")
 
 
 def _outputs(comparison: Comparison) -> list[Block]:
@@ -148,9 +159,7 @@ def _everything(comparison: Comparison, head_name: str, limits: Limits) -> list[
     totals = [row for row in comparison.rows if row.phase is None]
     if len(totals) > limits.folded_rows:
         totals.sort(key=lambda row: not row.verdict.moved)
-    blocks = _totals(totals, head_name, limits.folded_rows, "totals")
-    if any(row.threshold is None for row in totals):
-        blocks.append(Paragraph(["Times and page faults only inform, unless given a threshold."]))
+    blocks = _totals(totals, head_name, limits.folded_rows, "totals", thresholds=True)
     means = comparison.suites[: limits.folded_rows]
     if means:
         blocks.append(suite_means_table(means))
@@ -161,7 +170,9 @@ def _everything(comparison: Comparison, head_name: str, limits: Limits) -> list[
     tables = [
         phases
         for phases in by_series.values()
-        if phases[0].metric == "instructions" or any(row.difference for row in phases)
+        if phases[0].metric == "instructions"
+        or limits.complete
+        or any(row.difference for row in phases)
     ]
     tables.sort(key=lambda phases: not any(row.verdict.moved for row in phases))
     shown = tables[: limits.folded_sections]

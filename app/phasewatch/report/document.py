@@ -71,13 +71,29 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Bar:
+    label: Line
+    # From -1 to 1.
+    length: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A picture of a table's numbers. Formats that cannot draw leave it out."""
+
+    kind: ClassVar = "bars"
+    bars: Sequence[Bar]
+
+
+@dataclass(frozen=True)
 class Fold:
     kind: ClassVar = "fold"
     title: str
     blocks: Sequence["Block"]
 
 
-Block = Heading | Paragraph | Bullets | Log | Table | Fold
+Block = Heading | Paragraph | Bullets | Log | Table | Bars | Fold
 
 
 @dataclass(frozen=True)
@@ -97,6 +113,8 @@ class Limits:
     folded_sections: int = 20
     functions: int = 10
     log_characters: int = 3000
+    # Also the tables in which nothing differs.
+    complete: bool = False
 
     def tighter(self) -> "Limits":
         return Limits(

@@ -5,9 +5,11 @@ from functools import cache
 from typing import assert_never
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 from rich.cells import cell_len
 
 from phasewatch.report.document import Code, Line, Link, Name, Prose, Span, Table
+from phasewatch.report.numbers import amount, percent
 from phasewatch.report.text_safety import (
     code_block,
     code_span,
@@ -37,6 +39,9 @@ def _environment() -> Environment:
     environment.filters |= {
         "markdown": lambda line: "".join(map(_markdown, line)),
         "plain": _plain_line,
+        "html": lambda line: Markup().join(map(_html, line)),
+        "amount": amount,
+        "percent": percent,
         "aligned": _aligned,
         "code_block": code_block,
         "code_span": code_span,
@@ -59,6 +64,23 @@ def _markdown(span: Span) -> str:
             return markdown_prose(text)
         case Link(text, url):
             return f"[{text}](<{url}>)"
+        case _:
+            assert_never(span)
+
+
+def _html(span: Span) -> Markup:
+    match span:
+        case str():
+            return escape(span)
+        case Name(text):
+            return escape(printable(text))
+        case Code(text):
+            return Markup("<code>{}</code>").format(printable(text))
+        case Prose(text):
+            pieces = enumerate(text.split("`"))
+            return Markup().join(_html(Code(each) if n % 2 else Name(each)) for n, each in pieces)
+        case Link(text, url):
+            return Markup('<a href="{}">{}</a>').format(url, text)
         case _:
             assert_never(span)
 

@@ -6,7 +6,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from phasewatch.store.database import now, upsert
-from phasewatch.store.leases import AT_ONCE
+from phasewatch.store.leases import AT_ONCE, Due, newly_due
 from phasewatch.store.models import Chore
 
 
@@ -19,4 +19,5 @@ def schedule(session: Session, name: str, first_in_s: float) -> None:
 
 def bring_forward(session: Session, name: str) -> None:
     idle = update(Chore).where(Chore.name == name, Chore.lease_token.is_(None))
-    session.execute(idle.values(due_at=AT_ONCE))
+    if chore_id := session.scalar(idle.values(due_at=AT_ONCE).returning(Chore.id)):
+        newly_due(session).append(Due(Chore, chore_id))

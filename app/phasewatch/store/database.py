@@ -20,10 +20,11 @@ from phasewatch.store.columns import Base, utc_now
 # The database is away or overloaded. The same statement may work later.
 UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeout)
 MAX_ID = 2**31 - 1
+STALL_LIMIT_S = 30
 
 
 class Database:
-    def __init__(self, url: str, *, stall_limit_s: float = 30) -> None:
+    def __init__(self, url: str, *, stall_limit_s: float = STALL_LIMIT_S) -> None:
         try:
             parsed = make_url(url)
         except (ArgumentError, ValueError):
@@ -55,6 +56,13 @@ class Database:
     def reading(self) -> Iterator[Session]:
         with Session(self.engine) as session:
             yield session
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """All of its reads see the database as it was at one moment."""
+        level = {} if self.file else {"isolation_level": "REPEATABLE READ"}
+        with self.engine.execution_options(**level).begin() as connection:
+            yield connection
 
     def close(self) -> None:
         self.engine.dispose()

@@ -7,13 +7,30 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint, select, tuple_, update
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    desc,
+    exists,
+    false,
+    select,
+    tuple_,
+    update,
+)
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.core import results
-from phasewatch.core.results import Number, Subject
+from phasewatch.core.results import Number, SeriesKey, Subject
+from phasewatch.store import chores
 from phasewatch.store.columns import Base, CreatedAt, Id
 from phasewatch.store.database import upsert
+from phasewatch.store.models import Repository
+
+FIRST_POSITION = -(2**30)
 
 
 class Testbed(Base):
@@ -35,12 +52,16 @@ class Commit(Base):
     repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
     sha: Mapped[str]
     # Its place in the default branch's first-parent chain, from 1 at the root.
-    # None: a force push took it off the branch.
+    # Negative: imported, and not yet seen in git. None: a force push took it off the branch.
     position: Mapped[int | None]
     committed_at: Mapped[datetime]
     title: Mapped[str]
     # The job that last measured it. Its parts hold what is not a number, such as functions.
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
+    # Whether a slowdown here is bisected and reported. A backfilled one is old news.
+    watched: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # By context_key, the digests of each workload's config and inputs.
+    context: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
 
 
 class Series(Base):
@@ -62,8 +83,13 @@ class Series(Base):
     testbed: Mapped[str]
     phase_source: Mapped[str | None]
     suite: Mapped[str | None]
+    derived_from: Mapped[str | None]
     unit: Mapped[str]
     threshold: Mapped[float | None]
+
+    @property
+    def key(self) -> SeriesKey:
+        return SeriesKey(self.workload, self.variant, self.subject, self.metric, self.phase)
 
 
 class Measurement(Base):
@@ -86,6 +112,7 @@ class Point:
     series_id: int
     sha: str
     committed_at: datetime
+    title: str
     value: Number
     samples: list[Number]
 
@@ -97,6 +124,31 @@ def add_testbed(session: Session, testbed: str, facts: Mapping[str, Any]) -> Non
 
 def find_commit(session: Session, repository_id: int, sha: str) -> Commit | None:
     return session.scalar(select(Commit).filter_by(repository_id=repository_id, sha=sha))
+
+
+def stored_shas(session: Session, repository_id: int) -> set[str]:
+    return set(session.scalars(select(Commit.sha).filter_by(repository_id=repository_id)))
+
+
+def measured_commits(
+    session: Session, repository_id: int, *, before: int | None = None, limit: int
+) -> list[Commit]:
+    """Newest first."""
+    query = select(Commit).where(
+        Commit.repository_id == repository_id,
+        Commit.position.is_not(None) if before is None else Commit.position < before,
+        exists().where(Measurement.commit_id == Commit.id),
+    )
+    return list(session.scalars(query.order_by(Commit.position.desc()).limit(limit)))
+
+
+def find_commits_named(session: Session, repository_id: int, name: str) -> list[Commit]:
+    """The commit with this sha, or else up to two whose sha starts with it."""
+    if commit := find_commit(session, repository_id, name):
+        return [commit]
+    starts_so = Commit.sha.startswith(name.lower(), autoescape=True)
+    query = select(Commit).where(Commit.repository_id == repository_id, starts_so)
+    return list(session.scalars(query.limit(2)))
 
 
 def add_commit(
@@ -119,10 +171,34 @@ def reorder(session: Session, repository_id: int, positions: Mapping[str, int]) 
     moved = [
         {"id": commit_id, "position": positions.get(sha)}
         for commit_id, sha, position in session.execute(stored)
-        if positions.get(sha) != position
+        if positions.get(sha) != position and (sha in positions or (position or 0) > 0)
     ]
     if moved:
         session.execute(update(Commit), moved)
+        note_change(session, repository_id)
+
+
+def note_change(session: Session, repository_id: int) -> None:
+    """Has the repository's shifts looked for again."""
+    ours = update(Repository).where(Repository.id == repository_id)
+    session.execute(ours.values(history_changes=Repository.history_changes + 1))
+    chores.bring_forward(session, "history")
+
+
+def context_key(workload: str | None, variant: str | None) -> str:
+    return json.dumps([workload, variant])
+
+
+def add_result(session: Session, commit: Commit, result: results.RevisionResult) -> None:
+    """The caller holds the repository's lock."""
+    add_measurements(session, commit, result.measurements)
+    commit.context = (commit.context or {}) | {
+        context_key(each.workload, each.variant): {
+            "config": each.config_digest,
+            "inputs": each.inputs_digest,
+        }
+        for each in result.details
+    }
 
 
 def add_measurements(
@@ -176,17 +252,20 @@ def points(
     session: Session,
     repository_id: int,
     series_ids: Sequence[int],
-    *,
-    after: tuple[int, int] = (0, 0),
+    *conditions: ColumnElement[bool],
+    after: tuple[int, int] = (FIRST_POSITION, 0),
     limit: int | None = None,
+    newest_first: bool = False,
 ) -> list[Point]:
-    """Oldest first. `after` is the position and series of the last point already seen."""
+    """`after` is the position and series of the last point already seen."""
+    order = Commit.position, Measurement.series_id
     rows = session.execute(
         select(
             Commit.position,
             Measurement.series_id,
             Commit.sha,
             Commit.committed_at,
+            Commit.title,
             Measurement.whole,
             Measurement.real,
             Measurement.samples,
@@ -197,12 +276,13 @@ def points(
             Commit.position >= after[0],
             Measurement.series_id.in_(series_ids),
             tuple_(Commit.position, Measurement.series_id) > after,
+            *conditions,
         )
-        .order_by(Commit.position, Measurement.series_id)
+        .order_by(*(map(desc, order) if newest_first else order))
         .limit(limit)
     )
     return [
-        Point(position or 0, series_id, sha, committed_at, value, samples or [value])
-        for position, series_id, sha, committed_at, whole, real, samples in rows
+        Point(position or 0, series_id, sha, committed_at, title, value, samples or [value])
+        for position, series_id, sha, committed_at, title, whole, real, samples in rows
         if (value := real if whole is None else whole) is not None
     ]

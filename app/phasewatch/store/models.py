@@ -33,6 +33,8 @@ class Repository(Base):
     created_at: Mapped[CreatedAt]
     named_at: Mapped[CreatedAt]
     last_served_at: Mapped[datetime | None]
+    # Since its shifts were last looked for.
+    history_changes: Mapped[int] = mapped_column(default=0, server_default="0")
 
 
 class PullRequest(Base):
@@ -174,6 +176,7 @@ class PostKind(StrEnum):
     CHECK = "check"
     REPLY = "reply"
     REACTION = "reaction"
+    BLAME = "blame"
 
 
 class Post(Leased):

@@ -26,8 +26,13 @@ def add(
     clone_url: str,
     default_branch: str,
 ) -> None:
-    """Does nothing if it is known."""
-    if by_github_id(session, github_id) is None:
+    """Does nothing if it is known. It takes over the history that was imported under its name."""
+    if by_github_id(session, github_id):
+        return
+    if (imported := by_name(session, full_name)) and imported.github_id is None:
+        imported.github_id, imported.private = github_id, private
+        imported.clone_url, imported.default_branch = clone_url, default_branch
+    else:
         row = upsert(session, Repository).values(
             github_id=github_id,
             full_name=full_name,
@@ -37,6 +42,19 @@ def add(
             default_branch=default_branch,
         )
         session.execute(row.on_conflict_do_nothing(index_elements=["github_id"]))
+
+
+def named_or_new(session: Session, full_name: str, *, private: bool) -> Repository:
+    """For results that come from outside, and maybe before any webhook."""
+    repository = by_name(session, full_name)
+    if repository is None:
+        unknown = {"clone_url": "", "default_branch": "main"}
+        repository = Repository(
+            full_name=full_name, admitted_as=full_name, private=private, **unknown
+        )
+        session.add(repository)
+        session.flush()
+    return lock(session, repository.id)
 
 
 def lock(session: Session, repository_id: int) -> Repository:

@@ -5,15 +5,24 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
 from phasewatch.jobs.service import Service
-from phasewatch.store import repositories
+from phasewatch.store import repositories, tokens
 from phasewatch.store.database import MAX_ID
 from phasewatch.store.models import Job, Repository
+from phasewatch.store.tokens import Token
 
 # Postgres cannot hold NUL.
 STORABLE = r"^[^\x00]*$"
+TOKEN_COOKIE = "phasewatch_token"
+_BEARER = HTTPBearer(auto_error=False, description="From `phasewatch token create`.")
+
+Owner = Annotated[str, Path(pattern=STORABLE, description="Its owner.", examples=["example"])]
+RepositoryName = Annotated[
+    str, Path(pattern=STORABLE, description="The repository.", examples=["minic"])
+]
 
 
 async def _service(request: Request) -> Service:
@@ -36,20 +45,55 @@ SessionDep = Annotated[Session, Depends(_session)]
 class Viewer:
     """Whoever makes the request."""
 
+    token: Token | None = None
+
     def may_read(self, repository: Repository) -> bool:
-        return not repository.private
+        return not repository.private or bool(
+            self.token and self.token.covers(repository.full_name)
+        )
+
+    def must_write(self, full_name: str) -> str:
+        """Who to put down as having asked."""
+        if not (self.token and self.token.can_write and self.token.covers(full_name)):
+            raise HTTPException(403, "This token may not change this repository.")
+        return f"token {self.token.name}"
 
 
-async def _viewer() -> Viewer:
-    return Viewer()
+def _unauthorised(detail: str) -> HTTPException:
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+def _viewer(
+    request: Request,
+    session: SessionDep,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
+) -> Viewer:
+    if bearer:
+        token = tokens.find(session, bearer.credentials)
+        if token is None:
+            raise _unauthorised("The token is unknown, or was revoked.")
+        return Viewer(token)
+    # The cookie only ever reads, so another site cannot make a browser change anything.
+    secret = request.cookies.get(TOKEN_COOKIE) if request.method == "GET" else None
+    return Viewer(tokens.find(session, secret) if secret else None)
 
 
 ViewerDep = Annotated[Viewer, Depends(_viewer)]
 
 
+def _writer(viewer: ViewerDep) -> Viewer:
+    if viewer.token is None:
+        raise _unauthorised("This needs a token, as `Authorization: Bearer TOKEN`.")
+    return viewer
+
+
+# Asks for the token before anything is looked up.
+WriterDep = Annotated[Viewer, Depends(_writer)]
+
+
 def _repository(
-    owner: Annotated[str, Path(pattern=STORABLE)],
-    name: Annotated[str, Path(pattern=STORABLE)],
+    owner: Owner,
+    name: RepositoryName,
     session: SessionDep,
     viewer: ViewerDep,
 ) -> Repository:
@@ -63,7 +107,11 @@ def _repository(
 RepositoryDep = Annotated[Repository, Depends(_repository)]
 
 
-def _job(job_id: int, session: SessionDep, viewer: ViewerDep) -> Job:
+def _job(
+    job_id: Annotated[int, Path(description="The job's id.", examples=[1])],
+    session: SessionDep,
+    viewer: ViewerDep,
+) -> Job:
     job = session.get(Job, job_id) if 0 < job_id <= MAX_ID else None
     if job is None or not viewer.may_read(job.repository):
         raise HTTPException(404, "There is no such job.")

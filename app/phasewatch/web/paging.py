@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel
 
-from phasewatch.store.database import MAX_ID
 from phasewatch.web.dependencies import ServiceDep
 
 Item = TypeVar("Item")
@@ -25,17 +24,15 @@ class Pager:
     limit: Annotated[int, Query(ge=1, le=1000, description="The most items in a page.")] = 100
     cursor: Annotated[
         str | None,
-        Query(pattern=r"^[0-9]{1,10}(\.[0-9]{1,10})?$", description="From the Link header."),
+        Query(pattern=r"^-?[0-9]{1,9}(\.[0-9]{1,9})?$", description="From the Link header."),
     ] = None
 
-    def after(self, length: int) -> tuple[int, ...] | None:
+    def after(self) -> tuple[int, int] | None:
         """The sort key of the last item that the caller has."""
         if self.cursor is None:
             return None
-        key = tuple(map(int, self.cursor.split(".")))
-        if len(key) != length or max(key) > MAX_ID:
-            raise HTTPException(422, "cursor: It does not come from this list's Link header.")
-        return key
+        first, _, second = self.cursor.partition(".")
+        return int(first), int(second or 0)
 
     def cut(self, found: Sequence[Item], key: Callable[[Item], tuple[int, ...]]) -> Sequence[Item]:
         """Give it up to `limit` + 1 items. The extra one shows that there is a next page."""

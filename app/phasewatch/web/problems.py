@@ -4,17 +4,20 @@ import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from phasewatch.jobs.working import first_line
+from phasewatch.report.text_safety import printable
 from phasewatch.store.database import UNAVAILABLE
+from phasewatch.web.pages.rendering import page
 
 log = logging.getLogger(__name__)
 
+_CAUSES_SHOWN = 10
 MEDIA_TYPE = "application/problem+json"
 
 
@@ -39,18 +42,31 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     return JSONResponse(body.model_dump(), status, headers, media_type=MEDIA_TYPE)
 
 
+def _answer(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    """A browser that asked for a page gets a page."""
+    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(
+        "/api/"
+    ):
+        return page(
+            request, "problem", status=status, title=HTTPStatus(status).phrase, detail=detail
+        )
+    return problem(status, detail, headers)
+
+
 def answer_errors_with_problems(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> JSONResponse:
-        return problem(error.status_code, error.detail, error.headers)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        return _answer(request, error.status_code, error.detail, error.headers)
 
     @app.exception_handler(RequestValidationError)
-    async def bad_parameter(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         causes = [
             f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}."
-            for each in error.errors()
+            for each in error.errors()[:_CAUSES_SHOWN]
         ]
-        return problem(422, " ".join(causes))
+        return _answer(request, 422, printable(" ".join(causes)))
 
     async def database_away(_: Request, error: Exception) -> JSONResponse:
         log.warning("The database is unavailable", extra={"error": first_line(error)})

@@ -12,7 +12,13 @@ from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.git import Mirror, absolute_url
 from phasewatch_workers.measure.revisions import Commit, Revision
 from phasewatch_workers.measure.sandbox.base import Mount
-from phasewatch_workers.measure.trees import digest_tree, follow_links, link_tree, list_tree
+from phasewatch_workers.measure.trees import (
+    digest_file,
+    digest_tree,
+    follow_links,
+    link_tree,
+    list_tree,
+)
 from phasewatch_workers.measure.workbench import Workbench
 
 
@@ -28,6 +34,7 @@ class Sources:
         self._bench = bench
         self._base = base
         self._inputs: dict[Sequence[str], Inputs] = {}
+        self._digests: dict[str, str] = {}
 
     @cached_property
     def repositories(self) -> dict[str, Commit]:
@@ -61,6 +68,15 @@ class Sources:
     def input_files(self, globs: Sequence[str]) -> list[str]:
         files = [path for path, is_folder in self._base_paths.items() if not is_folder]
         return sorted(matching(files, globs, "files", folders=False))
+
+    def digest_of(self, path: str) -> str:
+        """Of a file or folder in the base's tree. Empty if there is none."""
+        if path not in self._digests:
+            place = self._base_tree / path
+            is_folder = self._base_paths.get(path) if not place.is_symlink() else None
+            digest = digest_tree if is_folder else digest_file
+            self._digests[path] = "" if is_folder is None else digest(place)
+        return self._digests[path]
 
     def _gather(self, globs: Sequence[str]) -> Inputs:
         tree = (

@@ -9,11 +9,13 @@ from phasewatch.core.comparison import FUNCTIONS_KEPT
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.results import Measurement, Subject, WorkloadDetails
 from phasewatch_workers.measure.cases import Case
+from phasewatch_workers.measure.context import config_digest, inputs_digest
 from phasewatch_workers.measure.counted_runs import Counted, doubts_about, measurements_of
 from phasewatch_workers.measure.counting import Counting, Pending
 from phasewatch_workers.measure.findings import Side
 from phasewatch_workers.measure.native_runs import NativeRuns, run_natively
 from phasewatch_workers.measure.phase_sums import Traced
+from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.runnable import place
 from phasewatch_workers.measure.sources import Sources
 from phasewatch_workers.measure.traced_runs import counts_wanted, trace_times, why_only_times
@@ -64,10 +66,19 @@ class Trials:
             names = _notable_functions(details) if trim else None
             for trial in group:
                 if trial.details:
-                    trial.side.details.append(_keeping(names, trial.details))
+                    trial.side.details.append(
+                        self._with_context(trial.case, _keeping(names, trial.details))
+                    )
         for trial in (trial for group in groups for trial in group):
             if product := trial.native[0].product:
                 remove_tree(product)
+
+    def _with_context(self, case: Case, details: WorkloadDetails) -> WorkloadDetails:
+        # Only history compares one commit's inputs with another's.
+        if len(self._sides) > 1 or not isinstance(self._sides[0].revision, Commit):
+            return details
+        config, inputs = config_digest(self._bench.config, case), inputs_digest(case, self._sources)
+        return details.model_copy(update={"config_digest": config, "inputs_digest": inputs})
 
     def _time(self, case: Case) -> list[_Trial]:
         runnables, trials = [], []

@@ -18,14 +18,17 @@ from phasewatch.core.selection import select, split
 from phasewatch.jobs import lifecycle, outbox
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import FetchFailed, Handler, Holding
-from phasewatch.report.text_safety import markdown_prose, printable, shorten
+from phasewatch.report.text_safety import markdown_prose
 from phasewatch.store import history, jobs, leases, measure_queue, repositories
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import Cause, Job, JobKind, PullRequest
 from phasewatch_workers.measure.eviction import trim
 from phasewatch_workers.measure.git import GitError
 from phasewatch_workers.measure.limits import cache_limit_bytes
+from phasewatch_workers.tasks.branch import Branch
 from phasewatch_workers.tasks.fetching import Remote
+
+_MAX_UNMEASURED_STORED = 1000
 
 
 class _Skip(Exception):
@@ -90,22 +93,19 @@ class _Planner:
             yield session, job
 
     def _push(self) -> Config:
-        mirror, sha = self.remote.mirror, self.job.head_sha
-        tip = self.remote.resolve(f"refs/heads/{self.job.base_branch}")
-        chain = mirror.git("rev-list", "--first-parent", "--reverse", tip).split()
-        positions = {commit: position for position, commit in enumerate(chain, 1)}
-        facts = None
-        if sha in positions:
-            title = mirror.git("show", "-s", "--no-show-signature", "--format=%s", sha)
-            facts = mirror.committed_at(sha), shorten(printable(title))
-        with self.service.changing(self.job.repository_id) as session:
+        sha, repository_id = self.job.head_sha, self.job.repository_id
+        branch = Branch(self.remote, self.job.base_branch)
+        with self.service.database.reading() as session:
+            stored = history.stored_shas(session, repository_id)
+        new = branch.describe(_new_commits(branch, sha, stored))
+        with self.service.changing(repository_id) as session:
             leases.held(session, self.lease)
-            if facts:
-                history.add_commit(session, self.job.repository_id, sha, *facts)
-            history.reorder(session, self.job.repository_id, positions)
-        if not facts:
-            raise _Skip(Cause.NOTHING_TO_MEASURE, "The commit is no longer on the default branch.")
-        config = self._config_at(sha)
+            history.reorder(session, repository_id, branch.positions)
+            branch.store(session, repository_id, new, watched=self.job.requested_by is None)
+        if sha not in branch.positions:
+            raise _Skip(Cause.NOTHING_TO_MEASURE, "The commit is not on the default branch.")
+        # A backfill reaches commits from before the project had a config.
+        config = self._config_at(sha) or self._config_at(branch.tip)
         if config is None:
             raise _Skip(Cause.NOTHING_TO_MEASURE, f"The commit has no {CONFIG_FILE}.")
         return select(config, self.job.options.selection)
@@ -131,6 +131,11 @@ class _Planner:
         self._require_approval(config.github)
         self.base_sha = self._chosen_base() or merge_base
         self.base_trusted = not mirror.git("rev-list", "-1", self.base_sha, f"^{tip}")
+        if job.options.base and config.fetch and not self.base_trusted:
+            raise _BadRequest(
+                f"`{job.options.base}` is not part of the base branch, and the fetch step "
+                "would run its code with a network. Choose a base that is."
+            )
 
         if job.options.head_config:
             own = self._config_at(job.head_sha)
@@ -198,6 +203,15 @@ class _Planner:
         workers = measure_queue.workers_seen(session, settings.lease_s)
         idle = len(workers) - len(queue.running) - len(queue.waiting)
         return max(1, min(idle, len(config.workloads) // settings.workloads_per_part))
+
+
+def _new_commits(branch: Branch, sha: str, stored: set[str]) -> list[str]:
+    """A pushed commit, and the unmeasured ones between it and those stored, to bisect among."""
+    if sha in stored or sha not in branch.positions:
+        return []
+    places = [branch.positions[each] for each in (*stored, sha) if each in branch.positions]
+    unknown = [each for each in branch.chain[min(places) - 1 : max(places)] if each not in stored]
+    return list({sha, *unknown[-_MAX_UNMEASURED_STORED:]})
 
 
 def head_refs(job: Job, pull: PullRequest | None) -> list[str]:

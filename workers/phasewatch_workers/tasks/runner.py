@@ -20,12 +20,20 @@ from phasewatch.store import measure_queue
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch_workers.tasks.measuring import machine_for, parts_handler
 from phasewatch_workers.tasks.planning import PLANS
+from phasewatch_workers.tasks.ranges import RANGES
 
 log = logging.getLogger(__name__)
 
 # How many of each run at once in a process. Each kind has threads of its own, so a slow clone
 # cannot hold up a reply. Timings need the machine to themselves, hence one measurement.
-THREADS = {Work.DELIVERY: 3, Work.POST: 3, Work.PLAN: 2, Work.CHORE: 1, Work.MEASURE: 1}
+THREADS = {
+    Work.DELIVERY: 3,
+    Work.POST: 3,
+    Work.PLAN: 2,
+    Work.RANGE: 1,
+    Work.CHORE: 1,
+    Work.MEASURE: 1,
+}
 CONTROL = frozenset(Work) - {Work.MEASURE}
 
 
@@ -39,6 +47,7 @@ class Runner:
             Work.DELIVERY: DELIVERIES,
             Work.POST: POSTS,
             Work.PLAN: PLANS,
+            Work.RANGE: RANGES,
             Work.CHORE: CHORES,
             Work.MEASURE: parts_handler(service, self.name),
         }

@@ -1,0 +1,48 @@
+"""Thresholds learned from how much a series moves between commits that did not mean to move it."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import NormalDist, quantiles
+
+from phasewatch.core.results import Measurement, RevisionResult, SeriesKey
+
+COMMITS_LEARNED_FROM = 100
+_MIN_CHANGES = 10
+# A change of this many times the configured threshold is a real step, however often it happens.
+_REAL_STEP = 10
+# The chance that noise alone moves any of a comparison's rows.
+_FALSE_ALARM = 0.01
+# Real noise has heavier tails than the normal distribution, so even one row gets a wide berth.
+_MIN_SIGMAS = 3.5
+_UPPER_QUARTILE_SIGMAS = NormalDist().inv_cdf(0.875)
+
+
+def learned_threshold(values: Sequence[float], configured: float, rows: int = 1) -> float:
+    """Never below `configured`. It grows slowly with the number of `rows` judged at once."""
+    changes = [abs(after / before - 1) for before, after in pairwise(values) if before]
+    # A commit that leaves the compiler as it was says nothing about one that changes it.
+    noise = [change for change in changes if 0 < change <= _REAL_STEP * configured]
+    if len(noise) < _MIN_CHANGES:
+        return configured
+    # A quartile ignores the real steps that remain, up to a quarter of all changes.
+    sigma = quantiles(noise, n=4)[2] / _UPPER_QUARTILE_SIGMAS
+    sigmas = max(_MIN_SIGMAS, NormalDist().inv_cdf(1 - _FALSE_ALARM / (2 * max(rows, 1))))
+    return max(configured, sigmas * sigma)
+
+
+def judged_totals(result: RevisionResult) -> list[Measurement]:
+    return [each for each in result.measurements if each.phase is None and each.threshold]
+
+
+def with_learned_thresholds(
+    base: RevisionResult, history: Mapping[SeriesKey, Sequence[float]], rows: int
+) -> RevisionResult:
+    def learn(each: Measurement) -> Measurement:
+        if each.key not in history or not each.threshold:
+            return each
+        threshold = learned_threshold(history[each.key], each.threshold, rows)
+        if threshold == each.threshold:
+            return each
+        return each.model_copy(update={"threshold": threshold, "threshold_learned": True})
+
+    return base.model_copy(update={"measurements": list(map(learn, base.measurements))})

@@ -1,0 +1,1 @@
+"""Readers of the history that other tools keep."""

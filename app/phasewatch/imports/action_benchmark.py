@@ -1,0 +1,97 @@
+"""The data.js of github-action-benchmark."""
+
+import re
+from typing import Any
+
+from pydantic import Field
+
+from phasewatch.core.results import Measurement, Text
+from phasewatch.imports.records import (
+    ImportedCommit,
+    ImportedFile,
+    Moment,
+    Name,
+    Revision,
+    Shape,
+    Value,
+)
+
+_PER_SECOND = {
+    "ps": 10**12,
+    "ns": 10**9,
+    "us": 10**6,
+    "µs": 10**6,
+    "μs": 10**6,
+    "ms": 10**3,
+    "s": 1,
+}
+_SPELLED_OUT = {
+    "nanoseconds": "ns",
+    "microseconds": "us",
+    "milliseconds": "ms",
+    "seconds": "s",
+    "sec": "s",
+}
+
+
+class _Bench(Shape):
+    name: Name
+    value: Value
+    unit: Text = ""
+
+
+class _Commit(Shape):
+    id: Revision
+    message: Text = ""
+    timestamp: Moment | None = None
+
+
+class _Run(Shape):
+    commit: _Commit
+    date: Moment
+    tool: Name = "unknown"
+    benches: list[_Bench]
+
+
+class _Data(Shape):
+    repo_url: str = Field("", alias="repoUrl")
+    entries: dict[Name, list[_Run]]
+
+
+def read(document: Any) -> ImportedFile:
+    data = _Data.model_validate(document)
+    commits = [
+        ImportedCommit(
+            sha=run.commit.id,
+            committed_at=run.commit.timestamp or run.date,
+            title=run.commit.message.partition("\n")[0],
+            measurements=[
+                # Suites often repeat each other's names, as for one suite on each platform.
+                _measurement(bench, run, suite, variant=suite if len(data.entries) > 1 else None)
+                for bench in run.benches
+            ],
+        )
+        for suite, runs in data.entries.items()
+        for run in runs
+    ]
+    named = re.search(r"/([\w.-]+/[\w.-]+?)(?:\.git)?/?$", data.repo_url)
+    return ImportedFile(named[1] if named else None, commits)
+
+
+def _measurement(bench: _Bench, run: _Run, suite: str, variant: str | None) -> Measurement:
+    unit = re.sub(r" */ *(iter|op)$", "", bench.unit.lower())
+    per_second = _PER_SECOND.get(_SPELLED_OUT.get(unit, unit))
+    if per_second:
+        metric, unit, value = "wall", "seconds", bench.value / per_second
+    else:
+        # Its own unit, in which more may well be better, so it is never judged.
+        metric, unit, value = bench.unit or "value", bench.unit or "value", bench.value
+    return Measurement(
+        workload=bench.name,
+        variant=variant,
+        suite=suite,
+        metric=metric,
+        unit=unit,
+        samples=(value,),
+        testbed=f"github-action-benchmark {run.tool}",
+    )

@@ -1,0 +1,85 @@
+"""The result files of DMD's perf workflow: one for each measured commit."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from phasewatch.core.metrics import metric_named
+from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.imports.records import (
+    ImportedCommit,
+    ImportedFile,
+    Moment,
+    Name,
+    Revision,
+    Shape,
+    Value,
+)
+
+# By the end of DMD's name for a metric: ours, its subject, and the factor to our unit.
+_ENDINGS: dict[str, tuple[str, Subject, Number]] = {
+    "_instr": ("instructions", Subject.COMPILER, 1),
+    "_max_rss": ("peak-rss", Subject.COMPILER, 1024),
+    "_binary_size": ("size", Subject.OUTPUT, 1),
+    "_wall": ("wall", Subject.COMPILER, 0.001),
+}
+_COMPILER_SIZE = "dmd_binary_size"
+
+
+class _Trace(Shape):
+    phases: dict[Name, Value] = {}
+    total_us: Value
+
+
+class _Push(Shape):
+    before: Revision | None = None
+
+
+class _Result(Shape):
+    commit: Revision
+    committed_at: Moment
+    metrics: dict[Name, Value]
+    push: _Push | None = None
+    runner: dict[Name, Name] = {}
+    time_trace: dict[Name, _Trace] = {}
+
+
+def read(document: Any) -> ImportedFile:
+    result = _Result.model_validate(document)
+    follows = result.push.before if result.push else None
+    commit = ImportedCommit(
+        result.commit, result.committed_at, list(_measurements(result)), follows=follows
+    )
+    return ImportedFile("dlang/dmd", [commit])
+
+
+def _measurements(result: _Result) -> Iterator[Measurement]:
+    testbed = " ".join(["dmd", *(value for _, value in sorted(result.runner.items()))])
+
+    def measurement(workload: str | None, metric: str, value: Number, **more: Any) -> Measurement:
+        known = metric_named(metric)
+        return Measurement(
+            workload=workload,
+            metric=metric,
+            samples=(value,),
+            testbed=testbed,
+            unit=known.unit,
+            threshold=known.threshold,
+            **more,
+        )
+
+    for name, value in result.metrics.items():
+        ending = next((each for each in _ENDINGS if name.endswith(each)), None)
+        if name == _COMPILER_SIZE:
+            yield measurement(None, "size", value)
+        elif ending is None:
+            yield measurement(name, "value", value)
+        else:
+            metric, subject, factor = _ENDINGS[ending]
+            ours = value / round(1 / factor) if factor < 1 else value * factor
+            yield measurement(name.removesuffix(ending), metric, ours, subject=subject)
+    for workload, trace in result.time_trace.items():
+        yield measurement(workload, "wall", trace.total_us / 1e6)
+        for phase, microseconds in trace.phases.items():
+            yield measurement(
+                workload, "wall", microseconds / 1e6, phase=phase, phase_source="timers"
+            )

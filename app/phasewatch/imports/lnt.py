@@ -1,0 +1,141 @@
+"""LNT's reports, in its formats 1 and 2: one run of one machine each."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_pascal
+
+from phasewatch.core.metrics import METRICS
+from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.imports.records import (
+    ImportedCommit,
+    ImportedFile,
+    Moment,
+    Name,
+    Revision,
+    Shape,
+    Value,
+)
+
+_USUAL_REPOSITORY = "llvm/llvm-project"
+# LNT's names in both formats: our metric, its subject and its unit.
+_METRICS = {
+    **dict.fromkeys(("compile_time", "compile", "wall"), ("wall", Subject.COMPILER, "seconds")),
+    **dict.fromkeys(("execution_time", "exec"), ("wall", Subject.PROGRAM, "seconds")),
+    **dict.fromkeys(("code_size", "size"), ("size", Subject.OUTPUT, "bytes")),
+    "user": ("user", Subject.COMPILER, "seconds"),
+    "sys": ("sys", Subject.COMPILER, "seconds"),
+    **dict.fromkeys(("mem", "mem_bytes"), ("mem", Subject.COMPILER, "bytes")),
+}
+_NOT_MEASUREMENTS = ("name", "hash", "profile")
+
+Samples = Annotated[
+    list[Value], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+]
+
+
+class _Machine(Shape):
+    name: Name = Field(validation_alias=AliasChoices("name", "Name"))
+
+
+class _Run(Shape):
+    start_time: Moment
+    revision: Revision = Field(
+        validation_alias=AliasChoices("llvm_project_revision", "run_order", "revision")
+    )
+
+
+class _Test(Shape):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Samples]
+
+    name: Name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_to_numbers(cls, test: Any) -> Any:
+        if not isinstance(test, dict):
+            return test
+        return {k: v for k, v in test.items() if k == "name" or (_is_measured(k) and v is not None)}
+
+
+class _Report(Shape):
+    machine: _Machine
+    run: _Run
+    tests: list[_Test]
+
+
+class _OldShape(Shape):
+    model_config = ConfigDict(alias_generator=to_pascal)
+
+
+class _OldInfo(Shape):
+    run_order: Revision
+    tag: str = ""
+
+
+class _OldRun(_OldShape):
+    start_time: Moment = Field(alias="Start Time")
+    info: _OldInfo
+
+
+class _OldTest(_OldShape):
+    name: Name
+    data: list[Value] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_to_numbers(cls, test: Any) -> Any:
+        is_hash = isinstance(test, dict) and not _is_measured(
+            str(test.get("Name")).rpartition(".")[2]
+        )
+        return test | {"Data": []} if is_hash else test
+
+
+class _OldReport(_OldShape):
+    machine: _Machine
+    run: _OldRun
+    tests: list[_OldTest]
+
+
+def _is_measured(key: str) -> bool:
+    return key not in _NOT_MEASUREMENTS and not key.endswith("status")
+
+
+def read(document: Any) -> ImportedFile:
+    report = _Report.model_validate(document)
+    measurements = [
+        _measurement(test.name, key, samples, report.machine)
+        for test in report.tests
+        for key, samples in (test.model_extra or {}).items()
+        if samples
+    ]
+    commit = ImportedCommit(report.run.revision, report.run.start_time, measurements)
+    return ImportedFile(_USUAL_REPOSITORY, [commit])
+
+
+def read_format_1(document: Any) -> ImportedFile:
+    """Each test's name is the suite's tag, the workload and the metric, joined by dots."""
+    report = _OldReport.model_validate(document)
+    measurements = []
+    for test in (test for test in report.tests if test.data):
+        workload, _, key = test.name.removeprefix(f"{report.run.info.tag}.").rpartition(".")
+        measurements.append(_measurement(workload or key, key, test.data, report.machine))
+    commit = ImportedCommit(report.run.info.run_order, report.run.start_time, measurements)
+    return ImportedFile(_USUAL_REPOSITORY, [commit])
+
+
+def _measurement(
+    workload: str, key: str, samples: Sequence[Number], machine: _Machine
+) -> Measurement:
+    metric, subject, unit = _METRICS.get(key, (key, Subject.COMPILER, "value"))
+    return Measurement(
+        workload=workload,
+        subject=subject,
+        metric=metric,
+        unit=unit,
+        samples=tuple(map(float, samples) if unit == "seconds" else samples),
+        threshold=METRICS["size"].threshold if metric == "size" else None,
+        testbed=f"lnt {machine.name}",
+    )

@@ -1,0 +1,35 @@
+"""The route that compares two stored commits."""
+
+from fastapi import APIRouter, HTTPException
+from sqlalchemy.orm import Session
+
+from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison, compare
+from phasewatch.jobs.thresholds import with_thresholds
+from phasewatch.store import snapshots
+from phasewatch.store.history import Commit
+from phasewatch.store.models import Repository
+from phasewatch.web.dependencies import RepositoryDep, SessionDep
+from phasewatch.web.parameters import Sha, named_commit
+
+router = APIRouter(tags=["history"])
+
+
+@router.get("/repos/{owner}/{name}/compare")
+def compare_commits(
+    repository: RepositoryDep, session: SessionDep, base: Sha, head: Sha
+) -> Comparison:
+    """Any two measured commits, as the JSON of `phasewatch compare`. Times are not judged."""
+    commits = [
+        named_commit(session, repository, *pair) for pair in (("base", base), ("head", head))
+    ]
+    return compare_stored(session, repository, commits, FUNCTIONS_KEPT)
+
+
+def compare_stored(
+    session: Session, repository: Repository, commits: list[Commit], functions_kept: int | None
+) -> Comparison:
+    stored = snapshots.stored_results(session, commits, with_details=True)
+    for parameter, result in zip(("base", "head"), stored, strict=True):
+        if not result.measurements:
+            raise HTTPException(404, f"{parameter}: That commit has no measurements.")
+    return compare(*with_thresholds(session, repository.id, stored), functions_kept=functions_kept)

@@ -1,0 +1,82 @@
+"""The pages that show a full report: a job's, and that of any two commits."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from phasewatch.core.comparison import Comparison, compare, merge
+from phasewatch.jobs import standing
+from phasewatch.report.comparison_layout import comparison_document
+from phasewatch.report.document import Document
+from phasewatch.report.html import FULL
+from phasewatch.report.profile_layout import profile_document
+from phasewatch.store import history, repositories, snapshots
+from phasewatch.store.models import ACTIVE, Job
+from phasewatch.web.comparisons import compare_stored
+from phasewatch.web.dependencies import JobDep, RepositoryDep, ServiceDep, SessionDep
+from phasewatch.web.jobs import log_of
+from phasewatch.web.pages.rendering import page
+from phasewatch.web.parameters import Sha, named_commit, text
+
+router = APIRouter()
+
+_COMMITS_OFFERED = 100
+
+
+@router.get("/jobs/{job_id}")
+def show_job(
+    request: Request, job: JobDep, session: SessionDep, service: ServiceDep
+) -> HTMLResponse:
+    return page(
+        request,
+        "job",
+        job=job,
+        repository=job.repository,
+        pull=repositories.pull_request(session, job.repository_id, job.pr),
+        is_active=job.state in ACTIVE,
+        standing=standing.describe(session, job, service.settings.lease_s),
+        documents=_documents(job),
+        log=log_of(job),
+    )
+
+
+def _documents(job: Job) -> list[Document]:
+    results = [part.result.revisions for part in job.parts if part.result]
+    if job.comparison is None:
+        return [profile_document(each[0], FULL) for each in results if len(each) == 1]
+    comparison: Comparison = job.comparison
+    if results:
+        # The stored comparison has only the functions that changed most.
+        whole = merge([compare(base, head, functions_kept=None) for base, head in results])
+        comparison = comparison.model_copy(update={"workloads": whole.workloads})
+    return [comparison_document(comparison, FULL, on_pull_request=job.pr is not None)]
+
+
+@router.get("/repos/{owner}/{name}/compare")
+def show_comparison(
+    request: Request,
+    repository: RepositoryDep,
+    session: SessionDep,
+    head: Sha,
+    base: Annotated[str, text("By default, the measured commit before the head.", "")] = "",
+) -> HTMLResponse:
+    after = named_commit(session, repository, "head", head)
+    earlier = history.measured_commits(session, repository.id, before=after.position, limit=1)
+    before = named_commit(session, repository, "base", base) if base else next(iter(earlier), None)
+    if before:
+        document = comparison_document(
+            compare_stored(session, repository, [before, after], None), FULL
+        )
+    else:
+        [alone] = snapshots.stored_results(session, [after], with_details=True)
+        document = profile_document(alone, FULL)
+    return page(
+        request,
+        "compare",
+        repository=repository,
+        base=before,
+        head=after,
+        document=document,
+        commits=history.measured_commits(session, repository.id, limit=_COMMITS_OFFERED),
+    )

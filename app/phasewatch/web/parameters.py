@@ -1,0 +1,67 @@
+"""Query parameters that several routes share."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Query
+from pydantic import AfterValidator
+from sqlalchemy.orm import Session
+
+from phasewatch.core.results import Subject
+from phasewatch.store import history
+from phasewatch.store.history import Commit, Series
+from phasewatch.store.models import Repository
+from phasewatch.web.dependencies import STORABLE
+
+
+def text(description: str, example: str) -> Any:
+    return Query(pattern=STORABLE, description=description, examples=[example])
+
+
+def in_utc(moment: datetime) -> datetime:
+    # Dates at the calendar's ends cannot be converted between zones.
+    moment = moment.replace(year=min(max(moment.year, 4), 9996))
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(in_utc)]
+Workload = Annotated[str | None, text("A workload's name.", "compile big.c")]
+Variant = Annotated[str | None, text("A variant's name.", "O2")]
+Metric = Annotated[str | None, text("A metric's name.", "instructions")]
+Phase = Annotated[str | None, text("A phase's name.", "check")]
+Testbed = Annotated[str | None, text("A testbed's id.", "dedda5580fd2")]
+Sha = Annotated[str, text("A stored commit, or the start of its sha.", "8fd73db")]
+SubjectParameter = Annotated[Subject | None, Query(description="What was measured.")]
+
+
+@dataclass
+class SeriesChoice:
+    """Without a workload, the compiler's own size or build time."""
+
+    metric: Annotated[str, text("A metric's name.", "instructions")]
+    workload: Workload = None
+    variant: Variant = None
+    subject: SubjectParameter = None
+    testbed: Testbed = None
+
+    def find(self, session: Session, repository: Repository, **phase: str | None) -> list[Series]:
+        """One for each testbed, and for each phase unless `phase` is given."""
+        names = {"metric": self.metric, "workload": self.workload, "variant": self.variant}
+        found = history.find_series(session, repository.id, **names, **phase)
+        subject = self.subject_among({each.subject for each in found})
+        return [s for s in found if s.subject == subject and self.testbed in (None, s.testbed)]
+
+    def subject_among(self, subjects: set[Subject]) -> Subject | None:
+        return self.subject or next((each for each in Subject if each in subjects), None)
+
+
+SeriesChoiceDep = Annotated[SeriesChoice, Depends()]
+
+
+def named_commit(session: Session, repository: Repository, parameter: str, name: str) -> Commit:
+    found = history.find_commits_named(session, repository.id, name.strip())
+    if len(found) != 1:
+        why = "Several stored commits start like that" if found else "No stored commit has that sha"
+        raise HTTPException(404, f"{parameter}: {why}.")
+    return found[0]

@@ -1,0 +1,56 @@
+"""Sends results that were measured here to a server."""
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+import requests
+
+from phasewatch.core.errors import InputError
+from phasewatch.report.text_safety import printable
+from phasewatch_workers.measure.git import Repository
+
+_TIMEOUT_S = 120
+
+
+def upload(file: Path, server: str, full_name: str, folder: Path, *, private: bool) -> int:
+    token = os.environ.get("PHASEWATCH_TOKEN", "").strip()
+    if not token:
+        raise InputError("Set PHASEWATCH_TOKEN to a token from `phasewatch token create --write`.")
+    try:
+        profile = json.loads(file.read_bytes())
+        name, rows, workloads = profile["revision"]["sha"], profile["rows"], profile["workloads"]
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            f"{file} is not what `phasewatch profile --format json` prints."
+        ) from error
+    if not isinstance(name, str):
+        raise InputError(f"{file} is not of a commit. Run `phasewatch profile` without a command.")
+    repository, _ = Repository.containing(folder)
+    if repository.git("rev-parse", "--is-shallow-repository") == "true":
+        raise InputError("A shallow clone hides the commit's place. Run `git fetch --unshallow`.")
+    sha = repository.resolve(name)
+    body = {
+        "sha": sha,
+        "committed_at": repository.committed_at(sha).isoformat(),
+        "position": int(repository.git("rev-list", "--count", "--first-parent", sha)),
+        "title": printable(repository.git("show", "-s", "--no-show-signature", "--format=%s", sha)),
+        "private": private,
+        "rows": rows,
+        "workloads": workloads,
+    }
+    url = f"{server.rstrip('/')}/api/v1/repos/{quote(full_name)}/results"
+    headers = {"Authorization": f"Bearer {token}"}
+    try:
+        answer = requests.post(url, json=body, headers=headers, timeout=_TIMEOUT_S)
+        content = answer.json()
+    except (requests.RequestException, ValueError) as error:
+        raise InputError(
+            f"{server} gives no answer of phasewatch's: {type(error).__name__}."
+        ) from error
+    if not answer.ok:
+        raise InputError(f"The server refused the results: {printable(str(content.get('detail')))}")
+    return int(content["measurements"])

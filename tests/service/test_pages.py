@@ -1,0 +1,137 @@
+"""The dashboard, in Chromium."""
+
+import shutil
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.service.history_tools import new_token, settle_history, upload
+
+HOSTILE = '</script><img src=x onerror="window.hacked=1">{{ 7*7 }}'
+PHONE = {"width": 360, "height": 740}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "Chromium is not installed"
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def page(browser, bot):
+    context = browser.new_context(base_url=bot.url)
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda each: "Content Security" in each.text and faults.append(each.text))
+    page.on(
+        "request", lambda each: each.url.startswith((bot.url, "file:")) or faults.append(each.url)
+    )
+    yield page
+    context.close()
+    assert faults == []
+
+
+def history(bot, *, private=False):
+    """Eight commits. The fifth makes one phase slower."""
+    name, shas = f"pages/{uuid4().hex}", []
+    for position in range(1, 9):
+        phases = {"parse": 30 * 10**6, HOSTILE: (10 if position < 5 else 20) * 10**6}
+        rows = [{"samples": [sum(phases.values())]}]
+        rows += [
+            {"phase": p, "phase_source": "functions", "samples": [v]} for p, v in phases.items()
+        ]
+        shas.append(
+            upload(bot, name, position, rows, title=f"{HOSTILE} {position}", private=private)
+        )
+    settle_history(bot)
+    return name, shas
+
+
+def series_url(name):
+    return f"/repos/{name}/series?workload=compile&metric=instructions"
+
+
+def test_from_the_overview_to_a_series_to_the_commit_that_was_clicked(bot, page):
+    name, shas = history(bot)
+    page.goto("/")
+    page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("row").filter(has_text="+25.000%")).to_contain_text("this commit")
+    page.get_by_role("link", name="compile (instr)").click()
+    expect(page.locator(".u-legend")).to_contain_text("parse")
+    expect(page.locator(".u-legend")).to_contain_text("</script><img")
+    plot = page.locator(".u-over")
+    plot.click(position={"x": plot.bounding_box()["width"] * 4.5 / 8, "y": 100})
+    page.wait_for_url(f"**/compare?head={shas[4]}")
+    expect(page.get_by_role("heading", name="Perf check: 1 regression")).to_be_visible()
+    expect(page.locator(".bars")).to_contain_text(HOSTILE)
+    assert page.evaluate("window.hacked") is None
+
+    page.get_by_label("Base").fill(shas[5][:8])
+    page.get_by_label("Base").press("Enter")
+    expect(page.get_by_role("heading", name="Perf check: no change")).to_be_visible()
+    assert f"base={shas[5][:8]}" in page.url
+
+
+def test_the_chart_works_by_keyboard(bot, page):
+    name, shas = history(bot)
+    page.goto(series_url(name))
+    for _ in range(30):
+        if page.evaluate("document.activeElement.id") != "chart":
+            page.keyboard.press("Tab")
+    for key in ("Home", "ArrowRight", "ArrowRight", "ArrowLeft"):
+        page.keyboard.press(key)
+    expect(page.locator("#chart-point")).to_contain_text(shas[1][:7])
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"**/compare?head={shas[1]}")
+
+
+def test_pages_fit_a_phone_in_light_and_dark(bot, page):
+    name, shas = history(bot)
+    page.set_viewport_size(PHONE)
+    backgrounds = set()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        compared = [f"/repos/{name}/compare?head={sha}" for sha in (shas[0], shas[4])]
+        for path in (f"/repos/{name}", series_url(name), *compared, "/queue"):
+            assert page.goto(path).ok
+            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
+
+
+def test_the_queue_and_a_jobs_page_follow_it_live(bot, page, project, gate):
+    page.goto("/queue")
+    project.open(2000, gate.files, title=HOSTILE)
+    expect(page.get_by_role("row").filter(has_text="Building head")).to_be_visible(timeout=60_000)
+    page.get_by_role("link", name="Pull request 1").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(HOSTILE)
+    gate.open()
+    expect(page.get_by_role("heading", name="Perf check: 1 regression")).to_be_visible(
+        timeout=60_000
+    )
+
+
+def test_a_private_repository_shows_after_signing_in(bot, page):
+    name, _ = history(bot, private=True)
+    assert page.goto(series_url(name)).status == 404
+    page.get_by_role("link", name="Sign in").click()
+    for token in ("wrong", new_token(bot, name, write=False)):
+        page.get_by_label("Token").fill(token)
+        page.get_by_role("button", name="Sign in").click()
+    expect(page.locator("#chart canvas")).to_be_visible()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("link", name=name)).to_have_count(0)
+
+
+def test_compare_writes_the_report_as_one_file(page, lab):
+    repo = lab.repo()
+    repo.branch("change", "slower-check")
+    html = lab.run("compare", "main", "change", "--format", "html", cwd=repo.path).out
+    page.goto(lab.write("report.html", html).as_uri())
+    expect(page.locator(".bars")).to_contain_text("check")
+    expect(page.get_by_role("cell", name="count_uses")).to_be_visible()
+    assert page.evaluate("getComputedStyle(document.querySelector('.bars')).display") == "grid"
