@@ -20,7 +20,7 @@ from phasewatch.report.numbers import counted
 from phasewatch.store.database import Database
 from phasewatch.store.schema import migrate
 from phasewatch.store.transfer import copy_all
-from phasewatch_cli.wiring import open_database, settings_from_environment
+from phasewatch_cli.storage import open_database, settings_from_environment
 
 # An export is an SQLite database, so that the migrations also bring an old one up to date.
 _EXPORT_START = b"SQLite format 3\0"

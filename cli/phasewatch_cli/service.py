@@ -40,8 +40,8 @@ def worker(
 
 def migrate() -> None:
     """Bring the database's schema up to date. `serve` and `worker` also do this as they start."""
-    from phasewatch_cli import wiring
+    from phasewatch_cli.storage import open_database, settings_from_environment
 
     with reporting_errors():
-        wiring.open_database(wiring.settings_from_environment()).close()
+        open_database(settings_from_environment()).close()
     typer.echo("The database is up to date.")

@@ -18,7 +18,7 @@ app = typer.Typer(no_args_is_help=True, help="Make, list and revoke tokens for t
 
 @contextmanager
 def _transaction() -> Iterator["Session"]:
-    from phasewatch_cli.wiring import open_database, settings_from_environment
+    from phasewatch_cli.storage import open_database, settings_from_environment
 
     with (
         reporting_errors(),

@@ -14,28 +14,17 @@ from phasewatch.github.client import GitHub
 from phasewatch.jobs import chores
 from phasewatch.jobs.queue import Queue, Work
 from phasewatch.jobs.service import Service
-from phasewatch.settings import Settings, load_settings
-from phasewatch.store.database import STALL_LIMIT_S, Database
-from phasewatch.store.schema import migrate
+from phasewatch.settings import Settings
+from phasewatch.store.database import Database
 from phasewatch.web.app import create_app
 from phasewatch_cli import logs
-from phasewatch_workers.measure.machine import default_home
+from phasewatch_cli.storage import open_database, settings_from_environment
 from phasewatch_workers.tasks.celery_queue import CeleryQueue
 from phasewatch_workers.tasks.celery_worker import run_worker
 from phasewatch_workers.tasks.embedded import LocalQueue
 from phasewatch_workers.tasks.supervisor import supervise
 
 log = logging.getLogger(__name__)
-
-
-def settings_from_environment() -> Settings:
-    return load_settings(default_home())
-
-
-def open_database(settings: Settings, stall_limit_s: float = STALL_LIMIT_S) -> Database:
-    database = Database(settings.database, stall_limit_s=stall_limit_s)
-    migrate(database)
-    return database
 
 
 def connect_github(settings: Settings) -> GitHub:

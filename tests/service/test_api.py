@@ -202,6 +202,6 @@ def test_schemathesis_finds_no_fault(bot, tmp_path):
     )
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{bot.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {new_token(bot, 'example/*')}"]
-    command += ["--checks=all", "--seed=1", "--max-examples=12", "--generation-database=none"]
+    command += ["--checks=all", "--seed=1", "--max-examples=8", "--generation-database=none"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-8000:]

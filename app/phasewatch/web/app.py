@@ -18,6 +18,7 @@ from phasewatch.web import (
     queue,
     repositories,
     shifts,
+    uploads,
     webhooks,
 )
 from phasewatch.web.body_limit import LimitBodies
@@ -44,7 +45,7 @@ def create_app(service: Service) -> FastAPI:
     problems.answer_errors_with_problems(app)
     app.include_router(webhooks.router)
     app.include_router(monitoring.router)
-    for routes in (repositories, jobs, queue, history, comparisons, shifts, changes):
+    for routes in (repositories, jobs, queue, history, comparisons, shifts, changes, uploads):
         app.include_router(routes.router, prefix=API_ROOT)
     for pages in (overview, series, reports, signing_in):
         app.include_router(pages.router, include_in_schema=False)

@@ -1,16 +1,14 @@
-"""The routes that change something. Each needs a token that may write."""
+"""The routes that start and stop work. Each needs a token that may write."""
 
 from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import BaseModel, ConfigDict, Field
 
-from phasewatch.core.results import Measurement, RevisionInfo, RevisionResult, Text, WorkloadDetails
 from phasewatch.jobs import lifecycle, pull_requests
 from phasewatch.jobs.service import Service
-from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import history, leases, placing, repositories
+from phasewatch.store import leases, repositories
 from phasewatch.store.database import MAX_ID
 from phasewatch.store.models import ACTIVE, Cause, Job, Repository
 from phasewatch.store.shifts import Range
@@ -23,35 +21,28 @@ from phasewatch.web.dependencies import (
     WriterDep,
 )
 from phasewatch.web.jobs import JobSummary
-from phasewatch.web.parameters import Moment
+from phasewatch.web.parameters import WHOLE, Body, FullSha
 
-router = APIRouter(tags=["changes"])
+router = APIRouter(tags=["jobs"])
 
-_MAX_ROWS = 100_000
-_MAX_POSITION = 10**8
-_NAME = r"^[A-Za-z0-9_.-]{1,100}$"
-
-FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}$", examples=["8fd73db5" * 5])]
 Ref = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_./+-]{0,199}$", examples=["main"])]
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class PullRequestToMeasure(_Body):
-    pr: StrictInt = Field(ge=1, le=MAX_ID, examples=[1])
+class PullRequestToMeasure(Body):
+    pr: Annotated[int, Field(ge=1, le=MAX_ID, examples=[1]), WHOLE]
     head_sha: FullSha | None = Field(None, description="Refuse unless this is still its head.")
 
 
-class CommitToMeasure(_Body):
+class CommitToMeasure(Body):
     sha: FullSha = Field(description="A commit of the default branch.")
 
 
-class Backfill(_Body):
+class Backfill(Body):
     first: Ref = Field(description="A commit or tag of the default branch.")
     last: Ref
-    step: StrictInt = Field(1, ge=1, le=10_000, description="Measure every so many commits.")
+    step: Annotated[
+        int, Field(ge=1, le=10_000, description="Measure every so many commits."), WHOLE
+    ] = 1
 
 
 class BackfillStatus(BaseModel):
@@ -63,24 +54,6 @@ class BackfillStatus(BaseModel):
     created_at: datetime
     jobs_started: int | None = Field(description="Null until its commits are found.")
     error: str | None
-
-
-class Upload(_Body):
-    sha: FullSha
-    committed_at: Moment
-    position: StrictInt = Field(
-        ge=1, le=_MAX_POSITION, description="`git rev-list --count --first-parent SHA`"
-    )
-    title: Text = ""
-    private: StrictBool = Field(True, description="For a repository that is new to the server.")
-    rows: list[Measurement] = Field(
-        min_length=1, max_length=_MAX_ROWS, description="As `phasewatch profile` prints them."
-    )
-    workloads: list[WorkloadDetails] = []
-
-
-class Uploaded(BaseModel):
-    measurements: int = Field(examples=[26])
 
 
 def _may_run(service: Service, viewer: Viewer, repository: Repository) -> str:
@@ -146,25 +119,3 @@ def get_backfill(
     if asked is None or asked.repository_id != repository.id:
         raise HTTPException(404, "There is no such backfill.")
     return BackfillStatus.model_validate(asked)
-
-
-@router.post("/repos/{owner}/{name}/results", status_code=201)
-def upload_results(
-    viewer: WriterDep,
-    owner: Annotated[str, Path(pattern=_NAME, description="Its owner.", examples=["example"])],
-    name: Annotated[str, Path(pattern=_NAME, description="The repository.", examples=["minic"])],
-    service: ServiceDep,
-    upload: Upload,
-) -> Uploaded:
-    """Stores a default-branch commit that was measured elsewhere. Repeating it replaces it."""
-    viewer.must_write(f"{owner}/{name}")
-    revision = RevisionInfo(sha=upload.sha)
-    result = RevisionResult(revision=revision, measurements=upload.rows, details=upload.workloads)
-    with service.transaction() as session:
-        repository = repositories.named_or_new(session, f"{owner}/{name}", private=upload.private)
-        title = shorten(printable(upload.title))
-        commit = history.add_commit(session, repository.id, upload.sha, upload.committed_at, title)
-        placing.place_uploaded(session, commit, upload.position)
-        history.add_result(session, commit, result)
-        history.note_change(session, repository.id)
-    return Uploaded(measurements=len(upload.rows))

@@ -1,11 +1,12 @@
-"""Query parameters that several routes share."""
+"""Parameters and fields that several routes share."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from sqlalchemy.orm import Session
 
 from phasewatch.core.results import Subject
@@ -19,13 +20,33 @@ def text(description: str, example: str) -> Any:
     return Query(pattern=STORABLE, description=description, examples=[example])
 
 
-def in_utc(moment: datetime) -> datetime:
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def _whole(value: Any) -> Any:
+    """In JSON 1.0 is an integer, and "1" and true are not."""
+    if isinstance(value, bool | str):
+        raise ValueError("it must be a whole number")
+    return value
+
+
+def _written_as_a_date(value: Any) -> str:
+    if not isinstance(value, str) or not re.match(r"\s*\d{4}-", value):
+        raise ValueError("write it as 2026-01-31, or as 2026-01-31T12:00:00Z")
+    # The + of a zone becomes a space when it is typed into a URL.
+    return re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)", "+", value.strip(), count=1)
+
+
+def _in_utc(moment: datetime) -> datetime:
     # Dates at the calendar's ends cannot be converted between zones.
     moment = moment.replace(year=min(max(moment.year, 4), 9996))
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-Moment = Annotated[datetime, AfterValidator(in_utc)]
+WHOLE = BeforeValidator(_whole)
+FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}$", examples=["8fd73db5" * 5])]
+Moment = Annotated[datetime, BeforeValidator(_written_as_a_date), AfterValidator(_in_utc)]
 Workload = Annotated[str | None, text("A workload's name.", "compile big.c")]
 Variant = Annotated[str | None, text("A variant's name.", "O2")]
 Metric = Annotated[str | None, text("A metric's name.", "instructions")]

@@ -1,6 +1,7 @@
 """Errors as RFC 9457 problem details."""
 
 import logging
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -55,10 +56,19 @@ def _answer(
     return problem(status, detail, headers)
 
 
+def _allowed_methods(request: Request) -> dict[str, str]:
+    """Starlette names only those of the first route with this path."""
+    for path, operations in request.app.openapi()["paths"].items():
+        if re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), request.scope["path"]):
+            return {"Allow": ", ".join(sorted(operations)).upper()}
+    return {}
+
+
 def answer_errors_with_problems(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
-        return _answer(request, error.status_code, error.detail, error.headers)
+        headers = _allowed_methods(request) if error.status_code == 405 else None
+        return _answer(request, error.status_code, error.detail, headers or error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
