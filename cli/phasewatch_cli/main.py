@@ -2,7 +2,17 @@
 
 import typer
 
-from phasewatch_cli import compare, doctor, history, init, phases, profile, register, service, tokens
+from phasewatch_cli import (
+    compare,
+    doctor,
+    history,
+    init,
+    phases,
+    profile,
+    register,
+    service,
+    tokens,
+)
 from phasewatch_cli.action import commands as action
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
