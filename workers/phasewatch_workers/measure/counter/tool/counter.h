@@ -21,6 +21,7 @@ typedef VexGuestAMD64State Registers;
  * there is cheaper than one to a global. Valgrind lays the shadows out after the registers. */
 #define COUNT_REGISTER guest_RAX
 #define COUNT_OFFSET offsetof(Registers, COUNT_REGISTER)
+#define SHADOW_COUNT_OFFSET (sizeof(Registers) + COUNT_OFFSET)
 
 /* options.c */
 
@@ -129,6 +130,11 @@ struct Function {
     Int phase;
     Allocator allocator;
 };
+
+/* Whether stack_enter must hear of its calls. */
+static inline Bool function_is_watched(const Function *function) {
+    return function->phase != NO_PHASE || function->allocator.kind != ALLOCATOR_NONE;
+}
 
 /* A range of addresses that all belong to one function. */
 typedef struct {

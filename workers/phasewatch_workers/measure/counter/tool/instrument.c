@@ -5,8 +5,6 @@
 
 #include "pub_tool_machine.h"
 
-#define SHADOW_COUNT_OFFSET (sizeof(Registers) + COUNT_OFFSET)
-
 /* Instructions of one function that are passed but not yet added. */
 typedef struct {
     Function *function;
@@ -51,7 +49,7 @@ static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **ar
 }
 
 static void add_entry(IRSB *block, const Function *function) {
-    if (function->phase == NO_PHASE && function->allocator.kind == ALLOCATOR_NONE) return;
+    if (!function_is_watched(function)) return;
     IRExpr **arguments = mkIRExprVec_2(IRExpr_GSPTR(), mkIRExpr_HWord((HWord)function));
     addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("stack_enter", stack_enter, arguments)));
 }

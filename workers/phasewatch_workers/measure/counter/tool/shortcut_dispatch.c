@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Getting from one translated block to the next sooner. See shortcut_translation.c on --wrap. */
-#include "counter.h"
+#include "shortcut.h"
 
 #include "pub_tool_vkiscnums.h"
 
@@ -46,18 +46,12 @@ extern UChar VG_(tt_fast)[];
 #define BYTES_OF(value) \
     (UChar)(value), (UChar)((value) >> 8), (UChar)((value) >> 16), (UChar)((value) >> 24)
 
-static Int insert_lookup(UChar *code, Int length, Int capacity, UWord dispatcher) {
-    enum { STORE_TARGET_BYTES = 7 };
+#define TO_DISPATCHER(dispatcher) \
+    0x49, 0xC7, 0xC3, BYTES_OF(dispatcher), 0x41, 0xFF, 0xE3 /* mov to %r11; jmp *%r11 */
+
+void emit_dispatch(UWord dispatcher) {
     const UWord cache = (UWord)VG_(tt_fast);
-    const UChar to_dispatcher[] = {
-        0x49, 0xC7, 0xC3, BYTES_OF(dispatcher), /* mov $dispatcher, %r11 */
-        0x41, 0xFF, 0xE3,                       /* jmp *%r11 */
-    };
-    UChar *jump = code + STORE_TARGET_BYTES;
-    if (length != STORE_TARGET_BYTES + sizeof to_dispatcher
-        || VG_(memcmp)(jump, to_dispatcher, sizeof to_dispatcher) != 0)
-        return length;
-    const UChar lookup[] = {
+    const UChar code[] = {
         0x48, 0x8B, 0x85, BYTES_OF(offsetof(Registers, guest_RIP)), /* mov target(%rbp), %rax */
         0x89, 0xC1,                                                 /* mov %eax, %ecx */
         0xC1, 0xE9, 13,                                             /* shr $13, %ecx */
@@ -67,11 +61,23 @@ static Int insert_lookup(UChar *code, Int length, Int capacity, UWord dispatcher
         0x48, 0x3B, 0x81, BYTES_OF(cache),                          /* cmp cache(%rcx), %rax */
         0x75, 6,                                                    /* jne past the next */
         0xFF, 0xA1, BYTES_OF(cache + 8),                            /* jmp *cache+8(%rcx) */
+        TO_DISPATCHER(dispatcher),
     };
-    if (length + (Int)sizeof lookup > capacity) return length;
-    VG_(memcpy)(jump, lookup, sizeof lookup);
-    VG_(memcpy)(jump + sizeof lookup, to_dispatcher, sizeof to_dispatcher);
-    return length + sizeof lookup;
+    VG_(memcpy)(emit_cursor, code, sizeof code);
+    emit_cursor += sizeof code;
+}
+
+/* The same for VEX's blocks, in place of its own jump to the dispatcher. */
+static Int insert_lookup(UChar *code, Int length, Int capacity, UWord dispatcher) {
+    enum { STORE_TARGET_BYTES = 7, ROOM_BYTES = 64 };
+    const UChar to_dispatcher[] = {TO_DISPATCHER(dispatcher)};
+    UChar *jump = code + STORE_TARGET_BYTES;
+    if (length != STORE_TARGET_BYTES + sizeof to_dispatcher || capacity < ROOM_BYTES
+        || VG_(memcmp)(jump, to_dispatcher, sizeof to_dispatcher) != 0)
+        return length;
+    emit_cursor = jump;
+    emit_dispatch(dispatcher);
+    return emit_cursor - code;
 }
 
 extern Int __real_emit_AMD64Instr(Bool *, UChar *, Int, const void *, Bool, UWord, UWord, UWord,
