@@ -56,6 +56,8 @@ def serve(host: str, port: int) -> None:
             stack.enter_context(service.queue.working(service, set(Work)))
         address = f"[{host}]" if ":" in host else host
         log.info("Listening on http://%s:%s", address, listener.getsockname()[1])
+        # Or each large answer would set off a search for garbage through all loaded modules.
+        gc.freeze()
         uvicorn.Server(config).run([listener])
 
 

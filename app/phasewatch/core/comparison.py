@@ -183,11 +183,12 @@ def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
     for key, known in {**sides[0], **sides[1]}.items():
         # A phase that is missing from a compiler's own report did not run. Anything else that
         # is missing is unknown, and must not become a zero: a function may have been renamed.
-        if all(_breakdown(known) in side for side in breakdowns):
+        before, after = sides[0].get(key), sides[1].get(key)
+        if before and after:
+            yield _row(before, after)
+        elif all(_breakdown(known) in side for side in breakdowns):
             absent = known.model_copy(update={"samples": (0,), "cached": False})
-            yield _row(sides[0].get(key, absent), sides[1].get(key, absent))
-        elif all(key in side for side in sides):
-            yield _row(sides[0][key], sides[1][key])
+            yield _row(before or absent, after or absent)
 
 
 def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str, str | None]:
@@ -195,17 +196,17 @@ def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str,
 
 
 def _row(base: Measurement, head: Measurement) -> Row:
-    return Row(
-        **{field: getattr(head, field) for field in Series.model_fields},
-        base=base.value,
-        head=head.value,
-        verdict=judge(base, head, base.threshold),
-        threshold=base.threshold,
-        threshold_learned=base.threshold_learned,
-        base_cached=base.cached,
-        head_cached=head.cached,
-        best_of=len(head.samples) if head.summary == "best" else None,
-    )
+    judged = {
+        "base": base.value,
+        "head": head.value,
+        "verdict": judge(base, head, base.threshold),
+        "threshold": base.threshold,
+        "threshold_learned": base.threshold_learned,
+        "base_cached": base.cached,
+        "head_cached": head.cached,
+        "best_of": len(head.samples) if head.summary == "best" else None,
+    }
+    return Row.model_validate(vars(head) | judged)
 
 
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:

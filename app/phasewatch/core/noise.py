@@ -38,7 +38,7 @@ def with_learned_thresholds(
     base: RevisionResult, history: Mapping[SeriesKey, Sequence[float]], rows: int
 ) -> RevisionResult:
     def learn(each: Measurement) -> Measurement:
-        if each.key not in history or not each.threshold:
+        if each.phase or not each.threshold or each.key not in history:
             return each
         threshold = learned_threshold(history[each.key], each.threshold, rows)
         if threshold == each.threshold:

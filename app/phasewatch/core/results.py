@@ -2,12 +2,15 @@
 
 from collections import Counter
 from enum import StrEnum
+from functools import lru_cache
 from statistics import median
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 
+# The same few names fill thousands of rows.
+@lru_cache(maxsize=4096)
 def _storable(text: str) -> str:
     # Postgres refuses NUL, and UTF-8 has no lone surrogates. Both turn up in hostile names.
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
@@ -72,7 +75,7 @@ class Measurement(Series):
 
     @property
     def value(self) -> Number:
-        if self.summary == "best":
+        if self.summary == "best" or len(self.samples) == 1:
             return min(self.samples)
         middle = median(self.samples)
         return round(middle) if isinstance(self.samples[0], int) else middle

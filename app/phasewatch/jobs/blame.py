@@ -28,7 +28,7 @@ def tell(
         return
     with service.database.reading() as session:
         commits = [history.find_commit(session, repository_id, each) for each in (before, sha)]
-        stored = snapshots.stored_results(session, list(filter(None, commits)), with_details=True)
+        stored = snapshots.stored_results(session, list(filter(None, commits)))
         comparison = compare(*with_thresholds(session, repository_id, stored))
         if _was_reported(session, repository_id, number, comparison):
             return

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from phasewatch.core import results
@@ -42,16 +42,7 @@ def values_since(
     session: Session, repository_id: int, series_ids: Sequence[int], position: int
 ) -> dict[int, list[Value]]:
     """By series, oldest first."""
-    rows = session.connection().execute(
-        select(Measurement.series_id, Commit.position, Commit.id, _VALUE)
-        .join(Commit, Measurement.commit_id == Commit.id)
-        .where(
-            Commit.repository_id == repository_id,
-            Commit.position >= position,
-            Measurement.series_id.in_(series_ids),
-        )
-        .order_by(Commit.position)
-    )
+    rows = session.connection().execute(_values_query(repository_id, series_ids, position)).all()
     found: dict[int, list[Value]] = {}
     for series_id, at, commit_id, value in rows:
         found.setdefault(series_id, []).append(Value(at or 0, commit_id, value))
@@ -68,42 +59,60 @@ def recent_values(
         if (each.key, each.testbed) in keys
     }
     since = position_before_last(session, repository_id, commits)
-    found = values_since(session, repository_id, list(series), since)
-    return {series[id]: [each.value for each in values] for id, values in found.items()}
+    query = _values_query(repository_id, list(series), since)
+    found: dict[int, list[float]] = {id: [] for id in series}
+    rows = session.connection().execute(query.with_only_columns(Measurement.series_id, _VALUE))
+    for series_id, value in rows.all():
+        found[series_id].append(value)
+    return {series[id]: values for id, values in found.items()}
 
 
-def measurements_query(commit_ids: Sequence[int]) -> Select[Any]:
-    values = Measurement.commit_id, Measurement.whole, Measurement.real, Measurement.samples
-    query = select(*_DESCRIBED, *values).join(Measurement, Measurement.series_id == Series.id)
-    return query.where(Measurement.commit_id.in_(commit_ids)).order_by(Series.id)
-
-
-def stored_results(
-    session: Session, commits: Sequence[Commit], *, with_details: bool
-) -> list[RevisionResult]:
-    """Where a series was measured on several testbeds, one that all the commits share wins."""
-    rows = session.connection().execute(measurements_query([each.id for each in commits])).all()
-    by_commit = {each.id: [row for row in rows if row.commit_id == each.id] for each in commits}
-    shared = set.intersection(*({row.testbed for row in own} for own in by_commit.values()))
-    stored = []
-    for commit in commits:
-        own = sorted(by_commit[commit.id], key=lambda row: row.testbed in shared)
-        job = session.get(Job, commit.job_id) if commit.job_id and with_details else None
-        measured = [part.result.revisions[-1] for part in job.parts if part.result] if job else []
-        stored.append(
-            RevisionResult(
-                revision=RevisionInfo(sha=commit.sha),
-                measurements=list({each.key: each for each in map(_measurement, own)}.values()),
-                details=[each for result in measured for each in result.details],
-            )
+def _values_query(
+    repository_id: int, series_ids: Sequence[int], position: int
+) -> Select[int, int | None, int, Any]:
+    return (
+        select(Measurement.series_id, Commit.position, Commit.id, _VALUE)
+        .join(Commit, Measurement.commit_id == Commit.id)
+        .where(
+            Commit.repository_id == repository_id,
+            Commit.position >= position,
+            Measurement.series_id.in_(series_ids),
         )
-    return stored
+        .order_by(Commit.position)
+    )
 
 
-def _measurement(row: Row[Any]) -> results.Measurement:
-    fields = row._asdict()
-    value = row.real if row.whole is None else row.whole
-    # Times that were taken days apart, and not in turns, are shown but never judged.
-    if row.unit == "seconds":
-        fields |= {"threshold": None, "samples": None}
-    return results.Measurement.model_validate(fields | {"samples": fields["samples"] or [value]})
+def stored_results(session: Session, commits: Sequence[Commit]) -> list[RevisionResult]:
+    """Where a series was measured on several testbeds, one that all the commits share wins."""
+    values = Measurement.commit_id, Measurement.whole, Measurement.real, Measurement.samples
+    query = select(*values, *_DESCRIBED).join(Series, Measurement.series_id == Series.id)
+    query = query.where(Measurement.commit_id.in_([each.id for each in commits]))
+    names = [column.name for column in _DESCRIBED]
+    by_commit: dict[int, list[results.Measurement]] = {each.id: [] for each in commits}
+    rows = session.connection().execute(query.order_by(Series.id)).all()
+    for commit_id, whole, real, samples, *described in rows:
+        fields = dict(zip(names, described, strict=True))
+        # Times that were taken days apart, and not in turns, are shown but never judged.
+        if fields["unit"] == "seconds":
+            fields["threshold"] = samples = None
+        fields["samples"] = samples or (real if whole is None else whole,)
+        by_commit[commit_id].append(results.Measurement.model_validate(fields))
+    testbeds = [{each.testbed for each in own} for own in by_commit.values()]
+    if any(len(each) > 1 for each in testbeds):
+        shared = set.intersection(*testbeds)
+        for commit_id, own in by_commit.items():
+            own.sort(key=lambda each: each.testbed in shared)
+            by_commit[commit_id] = list({each.key: each for each in own}.values())
+    return [
+        RevisionResult(
+            revision=RevisionInfo(sha=commit.sha),
+            measurements=by_commit[commit.id],
+            details=_details(session, commit),
+        )
+        for commit in commits
+    ]
+
+
+def _details(session: Session, commit: Commit) -> list[results.WorkloadDetails]:
+    parts = session.get_one(Job, commit.job_id).parts if commit.job_id else []
+    return [each for part in parts if part.result for each in part.result.revisions[-1].details]

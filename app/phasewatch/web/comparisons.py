@@ -1,6 +1,6 @@
 """The route that compares two stored commits."""
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Response
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison, compare
@@ -14,21 +14,22 @@ from phasewatch.web.parameters import Sha, named_commit
 router = APIRouter(tags=["history"])
 
 
-@router.get("/repos/{owner}/{name}/compare")
+@router.get("/repos/{owner}/{name}/compare", response_model=Comparison)
 def compare_commits(
     repository: RepositoryDep, session: SessionDep, base: Sha, head: Sha
-) -> Comparison:
+) -> Response:
     """Any two measured commits, as the JSON of `phasewatch compare`. Times are not judged."""
     commits = [
         named_commit(session, repository, *pair) for pair in (("base", base), ("head", head))
     ]
-    return compare_stored(session, repository, commits, FUNCTIONS_KEPT)
+    comparison = compare_stored(session, repository, commits, FUNCTIONS_KEPT)
+    return Response(comparison.model_dump_json(), media_type="application/json")
 
 
 def compare_stored(
     session: Session, repository: Repository, commits: list[Commit], functions_kept: int | None
 ) -> Comparison:
-    stored = snapshots.stored_results(session, commits, with_details=True)
+    stored = snapshots.stored_results(session, commits)
     for parameter, result in zip(("base", "head"), stored, strict=True):
         if not result.measurements:
             raise HTTPException(404, f"{parameter}: That commit has no measurements.")

@@ -69,7 +69,7 @@ def show_comparison(
             compare_stored(session, repository, [before, after], None), FULL
         )
     else:
-        [alone] = snapshots.stored_results(session, [after], with_details=True)
+        [alone] = snapshots.stored_results(session, [after])
         document = profile_document(alone, FULL)
     return page(
         request,
