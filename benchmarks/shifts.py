@@ -4,7 +4,7 @@
     .venv/bin/python -m benchmarks.shifts FILE.json...
 
 Each file is {"series": [{"values": [...], "change_points": [...], "disputed": [...]}]}.
-Generated series, which no setting was chosen on, are always scored too.
+Generated series are always scored too.
 """
 
 import json

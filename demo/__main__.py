@@ -83,7 +83,7 @@ def run(stack: ExitStack, port: int, keep_serving: bool) -> int:
     say("Now a few pushes land on the default branch. One of them hides that change...")
     for pushed in example.pushes():
         github.announce_push(repository, pushed)
-    history = f"{api}/history?workload=compile+big.c&metric=instructions&phase=check"
+    history = f"{api}/history?workload=compile+big.c&metric=instructions&phase=check&limit=2"
     wait_for(lambda: is_bisected(api), "the bisection", 600)
     say(f"The bot bisected the slowdown. Its dashboard is at {url}/repos/{NAME}\n")
     say("While the service runs, you can query the results:\n")

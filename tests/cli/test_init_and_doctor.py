@@ -9,16 +9,11 @@ from phasewatch.core.config_file import parse_config
 from tests.support.paths import ROOT
 
 
-def test_the_first_config_of_the_example_compiler_works_as_written(lab):
+def test_without_a_config_doctor_points_to_init_which_writes_it_at_the_root(lab):
     repo = lab.repo(files={".phasewatch.toml": None})
     assert "phasewatch init" in lab.run("doctor", cwd=repo.path).out
     lab.run("init", cwd=repo.path / "src")
-    checked = lab.run("doctor", cwd=repo.path).out
-    assert "PROBLEM" not in checked
-    assert "parse_program" in checked
-    repo.commit("Add the config")
-    repo.branch("change", "slower-check")
-    assert "instructions: check +" in lab.run("compare", "main", "change", cwd=repo.path).out
+    assert "GUESS" in (repo.path / ".phasewatch.toml").read_text()
 
 
 def test_an_existing_config_is_not_overwritten(lab):

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.lab import row
+from tests.support.manual import recipe
 from tests.support.paths import ROOT
 
 JOBS = ROOT / "examples/jobs"
@@ -17,7 +18,7 @@ def minic(lab):
 
 
 def test_a_compilers_ci_with_a_library_a_fetch_step_and_pgo(lab, minic):
-    command = ("compare", "main", "longer-pipeline", "--config", JOBS / "compiler-ci.toml")
+    command = recipe(lab.folder, "compiler-ci.toml")
     done = lab.run(*command, "--format", "json", cwd=minic)
     rows = done.json["rows"]
     whole, front, derived = (
@@ -54,9 +55,7 @@ def test_the_fetch_step_never_runs_the_heads_code(lab):
 
 
 def test_a_pass_manager_switch_is_caught_variant_by_variant(lab, minic):
-    config = JOBS / "variants-and-checks.toml"
-    command = ("compare", "main", "pass-manager", "--config", config, "--format", "json")
-    done = lab.run(*command, cwd=minic, status=3)
+    done = lab.run(*recipe(lab.folder, "variants-and-checks.toml"), "--format", "json", status=3)
     result = done.json
     for build in ("plain", "LTO"):
         slow, fine = (row(result["rows"], variant=f"{level}, {build}") for level in ("O0", "O1"))
@@ -71,7 +70,7 @@ def test_a_pass_manager_switch_is_caught_variant_by_variant(lab, minic):
 
 
 def test_a_suite_shows_the_cost_beside_the_gain(lab, minic):
-    command = ("compare", "main", "longer-pipeline", "--config", JOBS / "suite.toml")
+    command = recipe(lab.folder, "suite.toml")
     result = lab.run(*command, "--format", "json", cwd=minic).json
     assert {each["workload"] for each in result["workloads"]} == {
         "big",
@@ -92,7 +91,7 @@ def test_a_suite_shows_the_cost_beside_the_gain(lab, minic):
 
 def test_a_linkers_modes_stand_in_one_table(lab, minic):
     config = JOBS / "link-order.toml"
-    rows = lab.run("profile", "--config", config, "--format", "json", cwd=minic).json["rows"]
+    rows = lab.run(*recipe(lab.folder, config.name), "--format", "json").json["rows"]
 
     def values(metric, phase=None):
         return [row(rows, metric, phase, variant=name)["value"] for name in ("default", "shuffled")]

@@ -96,7 +96,7 @@ def test_pages_fit_a_phone_in_light_and_dark(bot, page):
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         compared = [f"/repos/{name}/compare?head={sha}" for sha in (shas[0], shas[4])]
-        for path in (f"/repos/{name}", series_url(name), *compared, "/queue"):
+        for path in (f"/repos/{name}", series_url(name), *compared, "/queue", "/about"):
             assert page.goto(path).ok
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))

@@ -33,9 +33,8 @@ def tell(
         if _was_reported(session, repository_id, number, comparison):
             return
         full_name = session.get_one(Repository, repository_id).full_name
-    base_url = service.settings.public_url
-    url = base_url and f"{base_url}/repos/{full_name}/compare?base={before}&head={sha}"
-    report = render_comment(comparison, report_url=url)
+    url = service.page_url(f"/repos/{full_name}/compare?base={before}&head={sha}")
+    report = render_comment(comparison, report_url=url, about_url=service.page_url("/about"))
     body = render("replies/blame.md.j2", sha=sha, skipped=skipped, report=report)
     comments.put_comment(client, number, body, name=f"slowdown {sha}")
 

@@ -110,6 +110,7 @@ def _result(service: Service, session: Session, job: Job, comparison: Comparison
         comment=render_comment(
             comparison,
             report_url=service.report_url(job.id),
+            about_url=service.page_url("/about"),
             on_pull_request=job.kind is JobKind.PULL_REQUEST,
         ).rstrip(),
         chosen=[code_span(each) for each in chosen],

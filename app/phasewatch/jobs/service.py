@@ -50,5 +50,8 @@ class Service:
         return self.settings.allows(now) or (same_owner and self.settings.allows(then))
 
     def report_url(self, job_id: int) -> str | None:
+        return self.page_url(f"/jobs/{job_id}")
+
+    def page_url(self, path: str) -> str | None:
         base = self.settings.public_url
-        return base and f"{base}/jobs/{job_id}"
+        return base and base + path

@@ -1,8 +1,9 @@
-"""The pages that list things: repositories, one repository, and the queue."""
+"""The pages that list things: repositories, one repository, the queue and the metrics."""
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from phasewatch.core.metrics import METRICS
 from phasewatch.report.labels import grouped
 from phasewatch.store import history, jobs, shifts, snapshots
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, ViewerDep
@@ -42,3 +43,8 @@ def show_repository(
 @router.get("/queue")
 def show_queue(request: Request, session: SessionDep, viewer: ViewerDep) -> HTMLResponse:
     return page(request, "queue", items=queue_items(session, viewer, 0, _QUEUE_SHOWN))
+
+
+@router.get("/about")
+def show_about(request: Request) -> HTMLResponse:
+    return page(request, "about", metrics=METRICS.values())
