@@ -3,17 +3,18 @@
 import html
 import os
 import re
-import shlex
 import shutil
 import subprocess
-import sys
+import tomllib
 from contextlib import contextmanager
 
+import pytest
 import requests
 import yaml
 
 from demo.processes import wait_for
 from demo.stand_in import StandIn
+from phasewatch.github.manifest import form_url
 from tests.service.bot import Bot
 from tests.service.projects import Project, report, toy_config
 from tests.service.servers import Postgres, Redis
@@ -147,16 +148,25 @@ def test_registering_takes_only_its_own_code_and_keeps_the_secrets_private(lab):
     assert "is not an address" in lab.run("register", "perf.invalid", status=2).err
 
 
-def test_the_image_has_the_packages_and_the_files_that_phasewatch_needs(tmp_path):
+@pytest.mark.parametrize(
+    ("api", "site"),
+    [
+        ("api.github.com", "github.com"),
+        ("api.acme.ghe.com", "acme.ghe.com"),
+        ("api.acme.invalid/api/v3", "api.acme.invalid"),
+    ],
+)
+def test_the_browser_goes_to_the_site_that_the_api_belongs_to(api, site):
+    assert form_url(f"https://{api}", None, "s") == f"https://{site}/settings/apps/new?state=s"
+
+
+def test_the_image_has_the_packages_and_the_files_that_phasewatch_needs():
     packages = re.search("RUN_PACKAGES := (.*)", (ROOT / "Makefile").read_text())[1]
     assert set(packages.split()) <= set(DOCKERFILE.split())
-    allowed = (ROOT / ".dockerignore").read_text().split()
-    for line in re.findall(r"^COPY (?!--from)(.*)", DOCKERFILE, re.MULTILINE):
-        for name in shlex.split(line)[:-1]:
-            assert f"!{name}" in allowed
-            (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(
-                ROOT / name, tmp_path / name
-            )
-    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "."]
-    subprocess.run(build, cwd=tmp_path, check=True)
-    assert list(tmp_path.glob("phasewatch-*.whl"))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
+    needed = [*wheel["packages"], *wheel["force-include"], project["project"]["readme"]]
+    copies = re.findall(r"^COPY (?!--from)(.*)", DOCKERFILE, re.MULTILINE)
+    copied = {name for line in copies for name in line.split()[:-1]}
+    assert {path.partition("/")[0] for path in needed} <= copied
+    assert copied == set(re.findall("^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))

@@ -1,18 +1,20 @@
 """Every program here is bounded, and would be harmless if its limit failed."""
 
-import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from phasewatch.core.errors import InputError
+from demo.stand_in import StandIn
+from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch_workers.measure import git
+from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.limits import Limits
 from phasewatch_workers.measure.machine import Machine
 from phasewatch_workers.measure.sandbox.base import Command, Mount
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
+from phasewatch_workers.measure.trees import remove_tree
 from tests.support.lab import Lab, row
 
 MIB = 1 << 20
@@ -42,7 +44,7 @@ def run(machines, tmp_path):
         folder = f"{machine.sandbox.root}/out"
         command = Command(["sh", "-c", script], folder, machine.env, 60, mounts, limits=limits)
         ended = run_command(command, streams, machine.sandbox, machine.launcher, lambda: False)
-        shutil.rmtree(tmp_path / "out")
+        remove_tree(tmp_path / "out")
         return f"{ended.reason}: {streams.tail()}" if isinstance(ended, Failed) else None
 
     return run
@@ -135,6 +137,26 @@ def test_a_commit_too_large_to_check_out_is_refused_before_it_is_written(lab, mo
     monkeypatch.setattr(git, "MAX_FILES", 50)
     with pytest.raises(InputError, match="more than 50 files"):
         git.Repository.containing(repo.path)[0].changed_paths("main", "copies")
+
+
+def test_a_pull_requests_own_submodules_come_without_history_and_in_bounded_number(lab):
+    repo, library = lab.repo(), lab.repo(files={"note": "a second commit"}, name="library")
+    with StandIn() as github:
+        url, library_url = (
+            github.shapes.repository(github.add_repository(name, each.path))["clone_url"]
+            for name, each in (("acme/compiler", repo), ("acme/library", library))
+        )
+        entry = f'[submodule "{{0}}"]\npath = {{0}}\nurl = {library_url}\n'
+        many = repo.branch("many", files={".gitmodules": "".join(map(entry.format, range(501)))})
+        repo.git("clone", "--quiet", library.path, "library")
+        head = repo.commit("Add one", {".gitmodules": entry.format("library")})
+        mirror = git.Mirror(lab.home, "compiler")
+        mirror.fetch(url, ["+refs/heads/*:refs/heads/*"])
+        checkouts = Checkouts(lab.home, mirror, repo.base, trust_all=False)
+        _, (_, fetched, sha) = checkouts.parts(mirror, head)
+        assert fetched.git("rev-list", "--all") == sha == library.base
+        with pytest.raises(MeasurementError, match="more than 500 submodules"):
+            list(checkouts.parts(mirror, many))
 
 
 @pytest.mark.parametrize("text", ["1.5G", " 1536 m ", "1.5GiB", "1536MB"])

@@ -88,8 +88,12 @@ class Checkouts:
                 "does not use. A new submodule must be a public repository on the same server."
             )
         mirror = Mirror(self._home, f"{'trusted' if trusted else 'public'} {submodule.url}")
-        token = self._repository.token_for(submodule.url) if trusted else None
-        mirror.obtain(submodule.url, submodule.sha, token)
+        mirror.url, sha = submodule.url, submodule.sha
+        if trusted:
+            mirror.obtain(submodule.url, sha, self._repository.token_for(submodule.url))
+        elif not mirror.has(sha):
+            # Without its history, or naming the largest public repositories would fill the disk.
+            mirror.fetch(submodule.url, [f"+{sha}:refs/wanted/{sha}"], None, ["--depth=1"])
         return mirror
 
 
@@ -118,9 +122,11 @@ def _submodules(repository: Repository, sha: str) -> Iterator[_Submodule]:
         return
     listing = repository.git("config", "-z", "--no-includes", f"--blob={sha}:.gitmodules", "--list")
     settings = dict(line.partition("\n")[::2] for line in listing.split("\0"))
-    for key, path in settings.items():
-        if not (key.startswith("submodule.") and key.endswith(".path")):
-            continue
+    keys = [key for key in settings if key.startswith("submodule.") and key.endswith(".path")]
+    if len(keys) > _MAX_SUBMODULES:
+        raise MeasurementError(f"There are more than {_MAX_SUBMODULES} submodules.")
+    for key in keys:
+        path = settings[key]
         name = key.removeprefix("submodule.").removesuffix(".path")
         entry = repository.git("ls-tree", "--full-tree", sha, "--", path.rstrip("/")).split()
         url = settings.get(f"submodule.{name}.url")

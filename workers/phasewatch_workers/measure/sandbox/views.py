@@ -31,7 +31,7 @@ def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
     arguments = ["--tmpfs", "/tmp", *(word for path in shown for word in _read_only(path))]
     covered: list[Path] = []
     sealing: list[str] = []
-    for secret in sorted(path.resolve() for path in hidden if path.exists()):
+    for secret in sorted(path.resolve() for path in hidden if os.path.exists(path)):
         if any(secret.is_relative_to(folder) for folder in covered):
             continue
         covered.append(secret)
