@@ -36,6 +36,8 @@ class Bot:
             "mounts": self.gates,
             "sweep_s": 0.3,
             "retry_s": 0.05,
+            # Tests hold webhooks back, and share a bot for minutes.
+            "catch_up_s": 86400,
         }
         if as_app:
             (folder / "app.pem").write_bytes(self.github.credentials.app_key_pem)
