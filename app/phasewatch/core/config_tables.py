@@ -82,6 +82,8 @@ class Build(Step):
     """What workloads use of the built tree. By default, all of it."""
     caches: tuple[Identifier, ...] = ()
     """Folders under {caches} that last between builds, such as "ccache" or "sccache"."""
+    incremental: Globs = ()
+    """A head that only adds or edits such files is built in a copy of the base's built tree."""
     best_of: Annotated[int, Field(ge=1, le=20)] | None = None
     """Time this many clean builds of each side, and report the shortest."""
 

@@ -16,12 +16,16 @@ from phasewatch_workers.measure.binaries import (
 )
 from phasewatch_workers.measure.cache import cache_key
 from phasewatch_workers.measure.compiler_caches import with_compiler_caches
+from phasewatch_workers.measure.incremental import Start, safe_changes
 from phasewatch_workers.measure.preparation import Prepared, run_step, train
 from phasewatch_workers.measure.revisions import Commit, Installed, Revision
 from phasewatch_workers.measure.sandbox.base import Mount
 from phasewatch_workers.measure.sources import Sources
 from phasewatch_workers.measure.trees import digest_tree
 from phasewatch_workers.measure.workbench import Setting, Workbench
+
+# No repository can have this name.
+_WHOLE = ".whole"
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,15 @@ class Built:
 class _Record(BaseModel):
     digest: str
     size_bytes: int | None
-    seconds: float
+    # None for an incremental build, whose time says nothing beside a clean one's.
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class _BaseBuild:
+    tree: Path
+    key: str
+    prepared_digest: str
 
 
 class Builder:
@@ -50,6 +62,7 @@ class Builder:
         self._base = base
         self._fetched = fetched
         self._trained: dict[tuple[str, str | None], Prepared] = {}
+        self._base_builds: dict[str | None, _BaseBuild] = {}
         self._values = {}
         if compiler := bench.config.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
@@ -59,14 +72,21 @@ class Builder:
             return self._adopt(revision)
         bench, config = self._bench, self._bench.config
         prepared = self._prepare(revision, variant)
+        # The base's own entry keeps its whole tree, for heads to start from.
+        keeps_tree = bool(config.build.incremental) and revision is self._base
+        start, start_key = self._start_for(revision, variant, prepared)
         key = cache_key(
             revision.repository.tree(revision.sha),
             config.build.model_dump(exclude={"timeout", "best_of"}),
-            *(variant.build_flags, variant.build_env, prepared.digest),
+            *(variant.build_flags, variant.build_env, prepared.digest, keeps_tree, start_key),
             *(config.repositories, self._sources.repository_shas),
             *(bench.testbed.stamp, bench.path("")),
         )
-        entry = bench.cache.folder("builds", key, lambda to: self._make(revision, prepared, to))
+        entry = bench.cache.folder(
+            "builds", key, lambda to: self._make(revision, prepared, to, start, keeps_tree)
+        )
+        if keeps_tree:
+            self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
         if entry.was_cached:
             bench.tracker.log(f"The build of {revision.sha[:7]} comes from the cache")
         record = _Record.model_validate_json((entry.path / "record.json").read_bytes())
@@ -82,7 +102,19 @@ class Builder:
     def time_clean_build(self, commit: Commit, variant: Combination) -> float:
         prepared = self._prepare(commit, variant)
         with self._bench.cache.temporary_folder() as work:
+            self._sources.check_out(commit, work)
             return self._run(commit, prepared, work, timed=True)
+
+    def _start_for(
+        self, head: Commit, variant: Combination, prepared: Prepared
+    ) -> tuple[Start | None, str | None]:
+        """With the key of the base's build."""
+        base, built = self._base, self._base_builds.get(variant.name)
+        is_alike = built and built.prepared_digest == prepared.digest
+        if not (built and is_alike and isinstance(base, Commit)) or self._bench.cache.fresh:
+            return None, None
+        changed = safe_changes(base, head, self._bench.config.build.incremental)
+        return (Start(built.tree, changed), built.key) if changed else (None, None)
 
     def _prepare(self, commit: Commit, variant: Combination) -> Prepared:
         setting = self._fetched.setting.adding(
@@ -102,25 +134,39 @@ class Builder:
 
     def _run(self, commit: Commit, prepared: Prepared, work: Path, *, timed: bool) -> float:
         bench = self._bench
-        setting = prepared.setting.adding(self._sources.check_out(commit, work))
+        names = "src", *bench.config.repositories
+        setting = prepared.setting.adding(
+            {name: Mount(work / name, writable=True) for name in names}
+        )
         with (
             with_compiler_caches(bench, commit, setting, empty=timed) as setting,
             bench.cpu(alone=timed),
         ):
             return run_step(bench, "The build", bench.config.build, setting)
 
-    def _make(self, commit: Commit, prepared: Prepared, entry: Path) -> None:
+    def _make(
+        self, commit: Commit, prepared: Prepared, entry: Path, start: Start | None, keeps_tree: bool
+    ) -> None:
         bench, build = self._bench, self._bench.config.build
-        bench.tracker.log(f"Building {commit.sha[:7]}")
-        with bench.cache.temporary_folder() as work:
+        bench.tracker.log(f"Building {commit.sha[:7]}{', incrementally' if start else ''}")
+        with bench.cache.temporary_folder() as scratch:
+            work = scratch / "work"
+            self._sources.check_out(commit, scratch / "head" if start else work)
+            if start:
+                start.lay_out(scratch / "head/src", work)
             seconds = self._run(commit, prepared, work, timed=False)
             tree, inside = work / "src", bench.path("src")
             own = compiler_files(tree, inside, build.compiler) if build.compiler else []
             keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
             for name, beside in bench.config.repositories.items():
                 keep_artifacts(work / name, bench.path(name), beside.artifacts, [], entry / name)
-        size = compiler_bytes(bench, entry / "src", own)
-        record = _Record(digest=digest_tree(entry), size_bytes=size, seconds=seconds)
+            record = _Record(
+                digest=digest_tree(entry),
+                size_bytes=compiler_bytes(bench, entry / "src", own),
+                seconds=None if start else seconds,
+            )
+            if keeps_tree:
+                work.rename(entry / _WHOLE)
         (entry / "record.json").write_text(record.model_dump_json())
 
     def _adopt(self, installed: Installed) -> Built:

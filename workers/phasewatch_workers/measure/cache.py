@@ -37,7 +37,7 @@ class Cache:
 
     def __init__(self, home: Path, *, fresh: bool) -> None:
         self._home = home
-        self._fresh = fresh
+        self.fresh = fresh
         self._limit_bytes = cache_limit_bytes(home)
         self._held = ExitStack()
 
@@ -74,7 +74,7 @@ class Cache:
         lock_path = path.with_suffix(".lock")
         lock = self._held.enter_context(locked(lock_path, exclusive=False))
         os.utime(lock_path)
-        if path.is_dir() and not self._fresh:
+        if path.is_dir() and not self.fresh:
             return Entry(path, was_cached=True)
         made = self.new_folder()
         make(made)
@@ -90,7 +90,7 @@ class Cache:
     def text(self, kind: str, key: str, make: Callable[[], str]) -> tuple[str, bool]:
         """A small result, and whether it came from the cache."""
         path = self._home / "cache" / kind / key
-        if not self._fresh:
+        if not self.fresh:
             try:
                 os.utime(path)
                 return path.read_text(encoding="utf-8"), True

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.support.lab import row
+
+CONFIG = """
+    [build]
+    run = "make | grep -c -- ' -c ' > compiled"
+    compiler = "build/minic"
+    incremental = ["src/*.{c,h}"]
+    [[workload]]
+    name = "compile"
+    run = "{compiler} {inputs}/bench/primes.c"
+    metrics = ["instructions"]
+    [[check]]
+    name = "what was built"
+    run = "cat {src}/compiled; sha256sum < {compiler}; false"
+"""
+
+
+def built(comparison):
+    """How many files the head's build compiled, and the digest of its compiler."""
+    compiled, digest, *_ = comparison.checks[0].log.split()
+    return int(compiled), digest
+
+
+def test_an_incremental_build_equals_a_clean_one_and_leaves_the_bases_alone(lab):
+    repo = lab.repo(CONFIG)
+    lab.compare(repo, repo.branch("first", "faster-parse"))
+    head = repo.branch("second", "slower-check")
+    incremental = lab.compare(repo, head)
+    assert lab.did("Building") == [f"Building {head[:7]}, incrementally"]
+    clean = lab.compare(repo, head, fresh=True)
+    assert (built(incremental)[0], built(clean)[0]) == (1, 7)
+    assert built(incremental)[1] == built(clean)[1]
+    assert row(incremental.rows) == row(clean.rows) | {"base_cached": True}
+
+
+@pytest.mark.parametrize(
+    "change", [{"src/unused.c": None}, {"Makefile": "include rules\nCFLAGS = -O0\n"}]
+)
+def test_a_removed_file_or_a_change_to_the_rules_is_built_from_scratch(lab, change):
+    repo = lab.repo(CONFIG, {"src/unused.c": "int unused;\n"})
+    repo.commit("Copy the rules", {"rules": (repo.path / "Makefile").read_text()})
+    assert built(lab.compare(repo, repo.branch("change", files=change)))[0] >= 7
