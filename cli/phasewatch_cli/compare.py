@@ -36,6 +36,7 @@ def compare(
     training: Annotated[
         Training | None, typer.Option(case_sensitive=False, help="Overrides training.mode.")
     ] = None,
+    counter: options.Counter = None,
     no_cache: options.NoCache = False,
     callgrind: options.Callgrind = None,
     fail_on_regression: Annotated[
@@ -74,6 +75,7 @@ def compare(
                 "metrics": metrics or (),
                 "reference": reference,
                 "training": training,
+                "counter": counter,
             }
         )
         config = select(config, selection)

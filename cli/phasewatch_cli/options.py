@@ -1,5 +1,6 @@
 """The options that `compare` and `profile` share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,18 @@ Metrics = Annotated[
 Reference = Annotated[
     str | None,
     typer.Option("--reference", help="The variant or revision that the others are shown against."),
+]
+
+
+class CounterChoice(StrEnum):
+    AUTO = "auto"
+    VALGRIND = "valgrind"
+    NATIVE = "native"
+
+
+Counter = Annotated[
+    CounterChoice | None,
+    typer.Option("--counter", case_sensitive=False, help="Overrides the config's `counter`."),
 ]
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="Build and count again, whatever is already known.")

@@ -69,6 +69,7 @@ def profile(
     variants: options.Variants = None,
     metrics: options.Metrics = None,
     reference: options.Reference = None,
+    counter: options.Counter = None,
     no_cache: options.NoCache = False,
     callgrind: options.Callgrind = None,
     form: FormatOption = Format.TEXT,
@@ -96,6 +97,7 @@ def profile(
             variants=tuple(variants or ()),
             metrics=tuple(metrics or ()),
             reference=reference,
+            counter=counter.value if counter else None,
         )
         config = select(config, selection)
         [result] = local.measure_here(

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, StringConstraints, model_validator
 from phasewatch.core.config_tables import (
     Build,
     Check,
+    CounterName,
     Derived,
     Fetch,
     Phases,
@@ -53,6 +54,8 @@ class Config(Table):
     """A pull request that touches only these paths is not measured."""
     toolchain: ToolchainName | None = None
     """Short for phases.toolchain."""
+    counter: CounterName = "auto"
+    """native counts without Valgrind. auto does so when only allocations are asked for."""
     reference: Name | None = None
     """Show the variants in one table, against this one."""
     thresholds: dict[Keyword, Percent] = {}

@@ -59,6 +59,7 @@ MetricNames = Annotated[
     BeforeValidator(listed, json_schema_input_type=str | list[str]),
 ]
 Pattern = Annotated[str, AfterValidator(_regular_expression)]
+CounterName = Annotated[Literal["auto", "valgrind", "native"], BeforeValidator(keyword)]
 TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(keyword)]
 
 

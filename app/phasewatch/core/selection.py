@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from phasewatch.core.config import Config
-from phasewatch.core.config_tables import TrainingMode, Variant, Workload
+from phasewatch.core.config_tables import CounterName, TrainingMode, Variant, Workload
 from phasewatch.core.errors import InputError
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.placeholders import hint
@@ -22,6 +22,7 @@ class Selection(Record):
     metrics: tuple[str, ...] = ()
     training: TrainingMode | None = None
     reference: str | None = None
+    counter: CounterName | None = None
 
 
 def select(config: Config, selection: Selection) -> Config:
@@ -30,7 +31,7 @@ def select(config: Config, selection: Selection) -> Config:
         known = [*METRICS, *(name for each in config.workloads for name in each.measure)]
         metrics = _recognise("metric", selection.metrics, known)
         workloads = [_keep_to(metrics, workload) for workload in workloads]
-    changes: dict[str, Any] = {}
+    changes: dict[str, Any] = {"counter": selection.counter or config.counter}
     if selection.workloads or selection.suites or selection.metrics:
         changes["checks"] = ()
     variants = config.variants

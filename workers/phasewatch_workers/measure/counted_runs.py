@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
 from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
-from phasewatch_workers.measure.counter import Counter, CountRequest, Counts, Tally
+from phasewatch_workers.measure.counter import CountRequest, Counts, Tally
 from phasewatch_workers.measure.flag_placement import Words
+from phasewatch_workers.measure.machine import Backend
 from phasewatch_workers.measure.outputs import output_digest
 from phasewatch_workers.measure.runnable import Runnable
 from phasewatch_workers.measure.sandbox.base import Mount
@@ -37,7 +38,7 @@ def request_for(runnable: Runnable) -> CountRequest:
     )
 
 
-def count(runnable: Runnable, counter: Counter, native_s: float | None) -> Counted:
+def count(runnable: Runnable, counter: Backend, native_s: float | None) -> Counted:
     with runnable.bench.cpu(), runnable.prepared() as room:
         argvs = runnable.argvs(room)
         counts, _ = run_counted(runnable, room, counter, request_for(runnable), argvs, native_s)
@@ -50,7 +51,7 @@ def count(runnable: Runnable, counter: Counter, native_s: float | None) -> Count
 def run_counted(
     runnable: Runnable,
     room: Room,
-    counter: Counter,
+    counter: Backend,
     request: CountRequest,
     argvs: Sequence[Words],
     native_s: float | None,
@@ -99,7 +100,7 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
             yield runnable.measurement(metric, [value], phase=(phase, "functions"), cached=cached)
 
 
-def doubts_about(runnable: Runnable, counts: Counts, counter: Counter) -> Iterator[str]:
+def doubts_about(runnable: Runnable, counts: Counts, counter: Backend) -> Iterator[str]:
     yield from counts.warnings
     for glob in counts.unmatched:
         yield (
@@ -107,7 +108,7 @@ def doubts_about(runnable: Runnable, counts: Counts, counter: Counter) -> Iterat
             "It may be renamed, inlined or stripped."
         )
     wants_allocations = {"allocations", "allocated-bytes", "peak-heap"} & set(runnable.metrics)
-    if wants_allocations and counts.total.allocations is None and counter.kind == "counter":
+    if wants_allocations and counts.total.allocations is None and counter.kind != "cachegrind":
         yield "Allocations are unavailable: no allocator was found. Name it in `phases.allocators`."
     other = counts.phases.get(OTHER_PHASE)
     if other and not counts.unmatched and other.instructions * 2 > counts.total.instructions:

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Self
 
 from phasewatch.core.errors import InputError, SandboxUnavailable
+from phasewatch.core.metrics import Probe, metric_named
 from phasewatch_workers.measure.counter import Counter, find_counter
 from phasewatch_workers.measure.limits import Limits, cache_limit_bytes
+from phasewatch_workers.measure.preload.backend import Preload
 from phasewatch_workers.measure.sandbox.base import Sandbox
 from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap
 from phasewatch_workers.measure.sandbox.launcher import find_launcher
 from phasewatch_workers.measure.sandbox.stage import Stage
 from phasewatch_workers.measure.sandbox.views import is_system_folder, own_view, system_view
 from phasewatch_workers.measure.testbed import Testbed, find_testbed
+
+Backend = Counter | Preload
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Where operators keep the service's secrets, and where `phasewatch register` puts them.
@@ -37,7 +41,7 @@ def default_mounts() -> list[Path]:
 class Machine:
     home: Path
     sandbox: Sandbox
-    counter: Counter | None
+    counter: Backend | None
     launcher: Path | None
     testbed: Testbed
     # What every command inherits: PATH, and on one's own machine where rustup keeps its tools.
@@ -47,6 +51,11 @@ class Machine:
     # What is missing here, as sentences for the report.
     notes: tuple[str, ...]
     limits: Limits | None
+
+    def offers(self, metric: str) -> bool:
+        if isinstance(self.counter, Preload) and metric_named(metric).probe is Probe.COUNTER:
+            return metric in self.counter.metrics
+        return True
 
     @classmethod
     def for_service(

@@ -47,7 +47,8 @@ class Runnable:
         return self.phases.timers()
 
     def wanted(self, probe: Probe) -> list[str]:
-        return [name for name in self.metrics if metric_named(name).probe is probe]
+        offered = filter(self.bench.machine.offers, self.metrics)
+        return [name for name in offered if metric_named(name).probe is probe]
 
     def argvs(self, room: Room, trace_flags: Sequence[Sequence[str]] | None = None) -> list[Words]:
         timers, argvs = self.timers, []

@@ -9,12 +9,14 @@ from phasewatch.core.config_tables import Check
 from phasewatch.core.errors import PhasewatchError
 from phasewatch.core.results import RevisionResult
 from phasewatch.core.variants import Combination
+from phasewatch_workers.measure.backends import with_backend
 from phasewatch_workers.measure.build import Builder
 from phasewatch_workers.measure.cache import Cache
 from phasewatch_workers.measure.cases import Case, cases_of, variants_of
 from phasewatch_workers.measure.checks import run_check
 from phasewatch_workers.measure.findings import Side, results_of, sides_of
 from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.preload.backend import OutOfReach
 from phasewatch_workers.measure.preparation import fetch
 from phasewatch_workers.measure.progress import Progress, Tracker
 from phasewatch_workers.measure.revisions import Revision
@@ -46,8 +48,23 @@ def measure(
     Failed builds and workloads are part of the results. `fresh` bypasses the caches.
     `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """
+    try:
+        chosen = with_backend(machine, config)
+        return _measure(config, revisions, chosen, fresh, Tracker(progress, log), cancelled)
+    except OutOfReach as cause:
+        log(f"The native counter {cause}, so Valgrind takes over")
+        return _measure(config, revisions, machine, fresh, Tracker(progress, log), cancelled)
+
+
+def _measure(
+    config: Config,
+    revisions: Sequence[Revision],
+    machine: Machine,
+    fresh: bool,
+    tracker: Tracker,
+    cancelled: Callable[[], bool],
+) -> list[RevisionResult]:
     stopping = threading.Event()
-    tracker = Tracker(progress, log)
     testbed = with_programs_named_in(machine.testbed, _commands_of(config), machine.env["PATH"])
     sides = sides_of(revisions, tracker)
     with Cache(machine.home, fresh=fresh) as cache:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.metrics import DEFAULT_METRICS
+from phasewatch.core.metrics import DEFAULT_METRICS, Probe
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.core.toolchains import Toolchain
+from phasewatch_workers.measure.backends import answers_natively
 from phasewatch_workers.measure.counted_runs import run_counted, tally_values
-from phasewatch_workers.measure.counter import Counter, CountRequest, Tally
+from phasewatch_workers.measure.counter import CountRequest, Tally
+from phasewatch_workers.measure.machine import Backend
 from phasewatch_workers.measure.phase_sums import Traced, as_printed, summed
 from phasewatch_workers.measure.runnable import Runnable
 from phasewatch_workers.measure.timing.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
@@ -29,7 +31,7 @@ def counts_wanted(runnable: Runnable) -> list[str]:
     """The metrics to split by the compiler's timers, if those can be made to count."""
     if not runnable.timers or runnable.phases.functions or why_only_times(runnable):
         return []
-    return [metric for metric in _COUNTS if metric in runnable.metrics]
+    return [metric for metric in _COUNTS if metric in runnable.wanted(Probe.COUNTER)]
 
 
 def why_only_times(runnable: Runnable) -> str | None:
@@ -38,8 +40,10 @@ def why_only_times(runnable: Runnable) -> str | None:
         return "`phases.counted` is false"
     if timers and not timers.counted:
         return f"the timers of `{timers.name}` give no counts that repeat"
-    if not counter or counter.kind != "counter":
+    if not counter or counter.kind == "cachegrind":
         return "phasewatch's counter is unavailable here"
+    if timers and counter.kind == "preload" and not answers_natively(timers):
+        return f"the native counter cannot answer the timers of `{timers.name}`"
     return None
 
 
@@ -58,11 +62,14 @@ def trace_times(runnable: Runnable, timers: Toolchain) -> Traced:
 class CountingTimers:
     runnable: Runnable
     timers: Toolchain
-    counter: Counter
+    counter: Backend
     native_s: float | None
 
     def trace(self, metrics: Sequence[str]) -> list[Traced]:
         """One run gives every metric if the report has a timeline. Otherwise each takes a run."""
+        if self.counter.kind == "preload":
+            asked = [clock for clock in get_args(Clock) if clock in metrics]
+            return [self._run(clock, [clock])[1][clock] for clock in asked]
         total, found = self._run("instructions", metrics)
         # Without an allocator there is nothing more to split, as the untraced run will say.
         missing = [m for m in metrics if m not in found and tally_values(total)[m] is not None]
@@ -84,7 +91,9 @@ class CountingTimers:
             ns_per_count=timers.ns_per_count,
             allocators=runnable.phases.allocators,
             heap="peak-heap" in metrics,
-            readings=clock == "instructions" and timers.format in (None, *FORMATS_WITH_TIMELINE),
+            readings=clock == "instructions"
+            and self.counter.kind == "counter"
+            and timers.format in (None, *FORMATS_WITH_TIMELINE),
         )
         with runnable.bench.cpu(), runnable.prepared() as room:
             argvs, envs = tracing(runnable, room, timers, clock)

@@ -1,12 +1,10 @@
 """Builds launcher.c on first use, and reads what it reports."""
 
 import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from phasewatch_workers.measure.locks import locked
-from phasewatch_workers.measure.trees import digest_file
+from phasewatch_workers.measure.c_programs import compiled
 
 _SOURCE = Path(__file__).with_name("launcher.c")
 
@@ -22,22 +20,8 @@ class Usage:
 
 def find_launcher(cache_dir: Path) -> Path | None:
     """None without a working C compiler."""
-    folder = cache_dir / f"launcher-{os.uname().machine}-{digest_file(_SOURCE)[:16]}"
-    launcher, draft = folder / "launcher", folder / "draft"
-    with locked(folder.with_suffix(".lock")):
-        if launcher.exists():
-            return launcher
-        folder.mkdir(exist_ok=True)
-        for compiler in ("cc", "gcc", "clang"):
-            # Linked statically, it maps less memory for a child to inherit.
-            for linking in (["-static"], []):
-                command = [compiler, "-Os", *linking, "-o", str(draft), str(_SOURCE)]
-                try:
-                    subprocess.run(command, capture_output=True, check=True)
-                    return draft.rename(launcher)
-                except (OSError, subprocess.CalledProcessError):
-                    continue
-    return None
+    # Linked statically, it maps less memory for a child to inherit.
+    return compiled(_SOURCE, cache_dir, [["-Os", "-static"], ["-Os"]])
 
 
 def read_report(report: bytes) -> tuple[int, Usage] | None:

@@ -1,0 +1,125 @@
+"""Counting at native speed."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from phasewatch_workers.measure.backends import counting_with
+from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.preload.backend import HARDWARE_INSTRUCTIONS, find_preload
+from tests.support.lab import row
+
+SOFTWARE_PAGE_FAULTS = (1, 2)
+# Phases that allocate so often and touch so many new pages, in a child process and in a thread.
+PROGRAM = r"""
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static long now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}
+static void *allocate(void *times) {
+    for (long i = 0; i < (long)times; i++) free(i % 2 ? malloc(8) : calloc(2, 4));
+    return NULL;
+}
+int main(int argc, char **argv) {
+    char *pages = mmap(0, 300 << 12, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long start = now();
+    if (!fork()) allocate((void *)1000), _exit(0);
+    wait(NULL);
+    long middle = now();
+    for (int i = 0; i < 300; i++) pages[i << 12] = 1;
+    long end = now();
+    pthread_t thread;
+    pthread_create(&thread, NULL, allocate, (void *)500);
+    pthread_join(thread, NULL);
+    if (argc < 2) return 0;
+    const char *span = "{\"ph\": \"X\", \"name\": \"%s\", \"ts\": %ld, \"dur\": %ld}%s";
+    FILE *trace = fopen(argv[1], "w");
+    fputs("[", trace);
+    fprintf(trace, span, "allocate", start, middle - start, ",");
+    fprintf(trace, span, "touch", middle, end - middle, "]");
+}
+"""
+CONFIG = """
+    build = { run = "cc -fno-builtin -pthread %s program.c -o program", compiler = "program" }
+    phases.flags = "{trace}"
+    workload = [{ name = "w", run = "{compiler}", metrics = %s }]
+"""
+ALLOCATIONS = '["allocations", "allocated-bytes"]'
+
+
+def measured(lab, flags="", metrics=ALLOCATIONS, prefix="", name="repo", **options):
+    repo = lab.repo(prefix + CONFIG % (flags, metrics), {"program.c": PROGRAM}, name)
+    return lab.compare(repo, "main", **options)
+
+
+def test_allocations_alone_are_counted_natively_and_agree_with_valgrinds(lab):
+    native = measured(lab)
+    counted = measured(lab, prefix='counter = "valgrind"', name="other")
+    assert row(native.rows, "allocations", "allocate")["head"] == 1000
+    assert row(native.rows, "allocated-bytes", "allocate")["head"] == 8000
+    totals = [row(each.rows, "allocations") for each in (native, counted)]
+    assert totals[0]["head"] == totals[1]["head"] > 1500
+    assert totals[0]["testbed"] != totals[1]["testbed"]
+
+
+def test_valgrind_takes_over_for_a_static_program_unless_native_was_demanded(lab):
+    assert row(measured(lab, "-static").rows, "allocations")["head"] > 1500
+    assert lab.did("The native counter missed a process")
+    demanded = measured(lab, "-static", prefix='counter = "native"', name="other")
+    assert "missed a process" in demanded.failures[0].message
+    assert not [each for each in demanded.rows if each.workload]
+
+
+@pytest.mark.parametrize(
+    ("source", "flags", "cause"),
+    [
+        ("int main() { for (volatile int i = 0; i < 3e8; i++); }", "-static", "missed a process"),
+        (
+            "char heap[99999], *top = heap; void free(void *p) {}\n"
+            "void *malloc(unsigned long n) { return (top += n + 16) - n; } int main() {}",
+            "-rdynamic",
+            "this program has another",
+        ),
+    ],
+)
+def test_a_child_that_the_library_cannot_see_into_gives_no_number(lab, source, flags, cause):
+    subprocess.run(
+        ["cc", flags, lab.write("child.c", source), "-o", lab.folder / "child"], check=True
+    )
+    options = ("--counter", "native", "--metric", "allocations")
+    assert cause in lab.run("profile", *options, "--", "sh", "-c", "./child; true", status=3).out
+
+
+def test_an_event_of_the_kernel_is_split_by_phase_as_the_cpus_would_be(lab):
+    preload = find_preload(lab.home / "tools", SOFTWARE_PAGE_FAULTS)
+    if preload.event is None:
+        # Debian and Ubuntu keep these events from all but root.
+        assert os.geteuid() != 0
+        assert int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2
+        return
+    machine = counting_with(Machine.for_service(lab.home), preload)
+    rows = measured(lab, metrics='["instructions"]', machine=machine).rows
+    assert row(rows, phase="touch")["head"] == pytest.approx(300, abs=5)
+    assert row(rows)["head"] > row(rows, phase="touch")["head"]
+
+
+def test_instructions_come_from_the_cpu_where_it_counts_them_and_are_never_a_zero(lab):
+    comparison = measured(
+        lab, metrics='["instructions", "allocations"]', prefix='counter = "native"'
+    )
+    if find_preload(lab.home / "tools", HARDWARE_INSTRUCTIONS).event:
+        assert row(comparison.rows, phase="allocate")["head"] > 20 * 1000
+    else:
+        assert {each.metric for each in comparison.rows if each.workload} == {"allocations"}
+        assert "no instruction counter" in comparison.notes[0]

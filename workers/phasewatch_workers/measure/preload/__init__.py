@@ -1,0 +1,1 @@
+"""Counting at native speed, with a library that is preloaded into the compiler."""
