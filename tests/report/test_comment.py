@@ -120,6 +120,7 @@ def with_names(name):
         moved(1, 2, workload=name),
         moved(1, 2, workload=name, phase=name),
         moved(1, 2, workload=name, variant=name, suite=name, metric=name, unit="count"),
+        moved(1, 2, workload=name, variant=name, metric=name, phase=name),
         base=side(1),
         head=side(2),
     )

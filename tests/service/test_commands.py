@@ -182,3 +182,12 @@ def test_a_command_that_cannot_apply_says_why(bot, github, project):
         "There is no regression to accept.",
         "This pull request is closed. Reopen it first.",
     ]
+
+
+def test_a_chosen_base_cannot_bring_foreign_code_to_the_fetch_step(bot, github, make_project):
+    project = make_project(toy_config(more='[fetch]\nrun = "sh build.sh"\n'))
+    pull = project.open(2000, fork=True, author="stranger")
+    github.comment(pull, f"/perf run base={pull.head_sha}")
+    bot.settle()
+    assert "is not part of the base branch" in replies(pull)[-1]
+    assert "done" not in bot.states(pull)

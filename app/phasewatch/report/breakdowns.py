@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.functions import FunctionChange
-from phasewatch.core.metrics import METRICS
 from phasewatch.core.results import Number
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.document import (
@@ -21,7 +20,7 @@ from phasewatch.report.document import (
     Table,
     left_out,
 )
-from phasewatch.report.labels import case_label, grouped, marked_change, phase_heading
+from phasewatch.report.labels import case_label, grouped, marked_change, metric_label, phase_heading
 from phasewatch.report.numbers import amount, percent
 
 _PHASES_SHOWN = 5
@@ -29,7 +28,6 @@ _PHASES_DRAWN = 12
 _PHASES_NAMED = 3
 # A phase whose change is less than this share of the largest explains nothing.
 _SHARE_NAMED = 0.01
-_NOUNS = {"instructions": "instructions", "allocations": "allocations"}
 
 
 def breakdowns(comparison: Comparison, head_name: str) -> list[list[Block]]:
@@ -53,8 +51,9 @@ def by_relative_change(row: Row) -> float:
 def _breakdown(total: Row, parts: Sequence[Row], head_name: str) -> list[Block]:
     phases = [row for row in parts if row.phase and not row.derived_from]
     phases.sort(key=lambda row: -abs(row.difference))
-    noun = _NOUNS.get(total.metric, METRICS[total.metric].label)
-    line: list[Span] = [f"{_difference(total, total)} {noun}"]
+    is_spelled_out = total.metric in ("instructions", "allocations")
+    noun = [total.metric] if is_spelled_out else metric_label(total.metric, total.subject)
+    line: list[Span] = [f"{_difference(total, total)} ", *noun]
     least = abs(phases[0].difference) * _SHARE_NAMED if phases else 0
     named = [row for row in phases[:_PHASES_NAMED] if abs(row.difference) > least]
     for number, row in enumerate(named):

@@ -84,6 +84,9 @@ class _Planner:
             if changed and config.ignores(changed):
                 return self._skip("It changes only ignored paths.")
 
+        if options.base and history.git("rev-list", "-1", base, f"^{tip}"):
+            config.refuse_fetching_from(options.base)
+
         warnings = []
         if options.head_config:
             if (own := self._config_at(head)) is None:

@@ -131,11 +131,7 @@ class _Planner:
         self._require_approval(config.github)
         self.base_sha = self._chosen_base() or merge_base
         self.base_trusted = not mirror.git("rev-list", "-1", self.base_sha, f"^{tip}")
-        if job.options.base and config.fetch and not self.base_trusted:
-            raise _BadRequest(
-                f"`{job.options.base}` is not part of the base branch, and the fetch step "
-                "would run its code with a network. Choose a base that is."
-            )
+        foreign_base = None if self.base_trusted else job.options.base
 
         if job.options.head_config:
             own = self._config_at(job.head_sha)
@@ -145,6 +141,8 @@ class _Planner:
         elif CONFIG_FILE in changed:
             self._check_own_config()
         try:
+            if foreign_base:
+                config.refuse_fetching_from(foreign_base)
             return select(config, job.options.selection)
         except InputError as error:
             raise _BadRequest(error) from error
