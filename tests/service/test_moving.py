@@ -224,3 +224,9 @@ def test_real_files_of_other_tools_are_imported(bot):
         344.35e-9
     )
     assert history(bot, "llvm/llvm-project", workload="benchmark2", metric="wall") == [13.12]
+
+
+@pytest.mark.parametrize("count", [1000.0, "1000"])
+def test_a_count_stays_a_whole_number_however_it_is_written(count):
+    [commit] = read_history(dmd("a" * 40, count=count).encode(), "f").commits
+    assert repr(commit.measurements[0].value) == "1000"

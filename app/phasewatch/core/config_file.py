@@ -1,6 +1,7 @@
 """Turns the bytes of a config into a Config, or into an error that gives the line."""
 
 import json
+import re
 import tomllib
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from phasewatch.core.errors import ConfigError
 
 MAX_CONFIG_BYTES = 512 * 1024
 _ERRORS_SHOWN = 5
+# What copying from a web page brings along.
+_PASTED = set("\xa0\u201c\u201d")
 _LONGEST_STATEMENT_LINES = 100
 
 
@@ -26,7 +29,10 @@ def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
     except RecursionError as error:
         raise ConfigError(f"{name} nests its values too deeply.") from error
     except ValueError as error:
-        raise ConfigError(f"{name} is not valid TOML: {error}.") from error
+        pasted = " It has no-break spaces or curly quotes: retype those." * bool(
+            _PASTED & set(text)
+        )
+        raise ConfigError(f"{name} is not valid TOML: {error}.{pasted}") from error
     try:
         config = Config.model_validate(document)
     except ValidationError as error:
@@ -42,7 +48,7 @@ def _decode(data: bytes, name: str) -> str:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES // 1024} KiB.")
     try:
-        return data.decode(json.detect_encoding(data))
+        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error

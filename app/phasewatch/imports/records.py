@@ -59,6 +59,8 @@ def _moment(value: Any) -> datetime:
 def _number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("it must be a number")
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
     return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
 
 
