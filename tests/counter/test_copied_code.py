@@ -31,3 +31,9 @@ def test_random_code_computes_what_the_cpu_does_and_counts_as_cachegrind_does(
     assert output.read_bytes() == expected
     summary = re.search(r"^summary: (\d+)", (tmp_path / "peer").read_text(), re.MULTILINE)
     assert bench.read().total.instructions == int(summary[1])
+
+
+def test_a_return_into_code_that_was_replaced_runs_the_new_code(bench, program):
+    bench.count(program("reload.c", "-w"))
+
+    assert bench.stdout == "1122"
