@@ -43,7 +43,6 @@ def ldc_on_phobos() -> Workload:
     if found is None:
         sys.exit(f"ldc2 cannot find Phobos:\n{probe.stderr}")
     phases = {
-        "parse": ["Module::parse"],
         "sema1": ["DsymbolSemanticVisitor::visit*"],
         "sema2": ["Semantic2Visitor::visit*"],
         "sema3": ["Semantic3Visitor::visit*"],
@@ -57,7 +56,6 @@ def gcc_on_zlib() -> Workload:
     source = packaged("/usr/share/doc/zlib1g-dev/examples/gun.c", "zlib1g-dev")
     phases = {
         "parse": ["c_parse_file"],
-        "whole-program": ["symbol_table::compile"],
         "functions": ["cgraph_node::expand"],
     }
     return Workload(["gcc", "-O2", "-c", source, "-o", "out.o"], phases)
@@ -87,10 +85,10 @@ def rustc_on_word_index() -> Workload:
 
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
-    "clang-short": lambda: clang_on("gcd.cpp"),
     "clang-long": lambda: clang_on("word_index.cpp"),
     "ldc": ldc_on_phobos,
     "gcc": gcc_on_zlib,
     "wasm-opt": wasm_opt_on_olm,
     "rustc": rustc_on_word_index,
+    "clang-short": lambda: clang_on("gcd.cpp"),
 }
