@@ -15,6 +15,8 @@ demo: .venv/installed
 
 test: lint | test-packages
 	@scripts/install-actionlint
+	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE may be set.
+	@$(BIN)/python -m compileall -q app workers cli demo
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-for-tests

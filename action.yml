@@ -28,6 +28,12 @@ inputs:
   cache-limit:
     description: How much of builds and counts is kept between runs.
     default: 2G
+  server:
+    description: A phasewatch server that is to keep the history of pushes to the default branch.
+    default: ""
+  server-token:
+    description: A token of that server's that may write. The step that runs code never gets it.
+    default: ""
 
 outputs:
   conclusion:
@@ -117,3 +123,5 @@ runs:
         PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
         PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
         PHASEWATCH_ACTION_TOKEN: ${{ inputs.token }}
+        PHASEWATCH_ACTION_SERVER: ${{ inputs.server }}
+        PHASEWATCH_ACTION_SERVER_TOKEN: ${{ inputs.server-token }}

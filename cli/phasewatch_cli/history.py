@@ -1,5 +1,6 @@
 """The commands that move history in and out: import, export and upload."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -55,7 +56,9 @@ def upload(
 ) -> None:
     """Send a default-branch commit's results to a server, with the token in PHASEWATCH_TOKEN."""
     from phasewatch_cli import uploading
+    from phasewatch_workers.measure.git import Repository
 
     with reporting_errors():
-        count = uploading.upload(file, server, repository, repo, private=not public)
+        clone, token = Repository.containing(repo)[0], os.environ.get("PHASEWATCH_TOKEN", "")
+        count = uploading.upload(file, clone, server, repository, token.strip(), private=not public)
     typer.echo(f"Uploaded {count:,} measurements.")

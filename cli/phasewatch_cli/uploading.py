@@ -1,7 +1,6 @@
 """Sends results that were measured here to a server."""
 
 import json
-import os
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,10 +13,12 @@ from phasewatch_workers.measure.git import Repository
 _TIMEOUT_S = 120
 
 
-def upload(file: Path, server: str, full_name: str, folder: Path, *, private: bool) -> int:
-    token = os.environ.get("PHASEWATCH_TOKEN", "").strip()
+def upload(
+    file: Path, repository: Repository, server: str, full_name: str, token: str, *, private: bool
+) -> int:
+    """`repository` needs the commit's history, but none of its files."""
     if not token:
-        raise InputError("Set PHASEWATCH_TOKEN to a token from `phasewatch token create --write`.")
+        raise InputError("Uploading needs a token from `phasewatch token create --write`.")
     try:
         profile = json.loads(file.read_bytes())
         name, rows, workloads = profile["revision"]["sha"], profile["rows"], profile["workloads"]
@@ -29,7 +30,6 @@ def upload(file: Path, server: str, full_name: str, folder: Path, *, private: bo
         ) from error
     if not isinstance(name, str):
         raise InputError(f"{file} is not of a commit. Run `phasewatch profile` without a command.")
-    repository, _ = Repository.containing(folder)
     if repository.git("rev-parse", "--is-shallow-repository") == "true":
         raise InputError("A shallow clone hides the commit's place. Run `git fetch --unshallow`.")
     sha = repository.resolve(name)
@@ -37,7 +37,7 @@ def upload(file: Path, server: str, full_name: str, folder: Path, *, private: bo
         "sha": sha,
         "committed_at": repository.committed_at(sha).isoformat(),
         "position": int(repository.git("rev-list", "--count", "--first-parent", sha)),
-        "title": printable(repository.git("show", "-s", "--no-show-signature", "--format=%s", sha)),
+        "title": printable(repository.git("log", "-1", "--no-show-signature", "--format=%s", sha)),
         "private": private,
         "rows": rows,
         "workloads": workloads,

@@ -10,6 +10,7 @@ from phasewatch.report.comment import headline, render_comment
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import patiently
+from phasewatch_cli.action.feeding import feed_server
 from phasewatch_cli.action.job import Job
 from phasewatch_cli.action.plans import Plan
 from phasewatch_cli.action.posting import Posting
@@ -19,6 +20,7 @@ _SUMMARY_LIMIT_BYTES = 900_000
 
 
 class _PushResult(Record):
+    rows: list[object]
     failures: list[Failure]
 
 
@@ -34,10 +36,13 @@ def conclude(job: Job) -> bool:
     result = job.result_file.read_bytes()
     job.set_outputs(result=job.result_file)
     if plan.request.base_branch is None:
-        failures = _PushResult.model_validate_json(result).failures
+        pushed = _PushResult.model_validate_json(result)
+        failures = pushed.failures
         for failure in failures:
             log.annotate("error", failure.message)
         job.set_outputs(conclusion="failure" if failures else "success")
+        if pushed.rows:
+            feed_server(job, plan.request)
         return not failures
 
     comparison, policy = Comparison.model_validate_json(result), plan.config.github

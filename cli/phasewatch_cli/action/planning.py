@@ -12,7 +12,7 @@ from phasewatch.core.results import Failure
 from phasewatch.core.run_options import RunOptions
 from phasewatch.core.selection import select
 from phasewatch_cli.action.job import Job
-from phasewatch_cli.action.plans import Plan, Request, files_mirror
+from phasewatch_cli.action.plans import Plan, Request, files_mirror, history_mirror
 from phasewatch_cli.action.triggers import request_of
 from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.git import GitError, Mirror, absolute_url
@@ -63,8 +63,9 @@ class _Planner:
     def _comparison(self, branch: str) -> Plan:
         request, head = self._request, self._request.head_sha
         options, is_asked_for = request.options or RunOptions(), request.options is not None
-        history = Mirror(self._job.home, f"history {request.clone_url}")
-        self._fetch_history(history, f"+refs/heads/{branch}:refs/base", f"+{head}:refs/head")
+        history = history_mirror(
+            self._job, request, f"+refs/heads/{branch}:refs/base", f"+{head}:refs/head"
+        )
         tip = history.resolve("refs/base")
         merge_base = request.base_sha or history.merge_base(tip, head)
         base = self._resolve(history, options.base) if options.base else merge_base
@@ -109,15 +110,11 @@ class _Planner:
 
     def _resolve(self, history: Mirror, ref: str) -> str:
         try:
-            self._fetch_history(history, f"+{ref}:refs/chosen")
+            history_mirror(self._job, self._request, f"+{ref}:refs/chosen")
         except GitError:
             # No server gives out a commit by a shortened id, but we may have it.
             return history.resolve(ref)
         return history.resolve("refs/chosen")
-
-    def _fetch_history(self, history: Mirror, *refspecs: str) -> None:
-        # Every commit, without its files. In a shallow history git can pick the wrong merge-base.
-        history.fetch(self._request.clone_url, refspecs, self._job.token, ["--filter=tree:0"])
 
     def _fetch_files(self, *shas: str) -> None:
         refspecs = [f"+{sha}:refs/wanted/{sha}" for sha in dict.fromkeys(shas)]

@@ -50,3 +50,10 @@ def files_mirror(job: Job, request: Request) -> Mirror:
     mirror = Mirror(job.home, f"files {request.clone_url}")
     mirror.url = request.clone_url
     return mirror
+
+
+def history_mirror(job: Job, request: Request, *refspecs: str) -> Mirror:
+    """Every commit, without its files. In a shallow history git can pick the wrong merge-base."""
+    history = Mirror(job.home, f"history {request.clone_url}")
+    history.fetch(request.clone_url, refspecs, job.token, ["--filter=tree:0"])
+    return history

@@ -120,7 +120,7 @@ class Repository:
         return [path for path in listing.split("\0") if path]
 
     def committed_at(self, sha: str) -> datetime:
-        seconds = self.git("show", "-s", "--no-show-signature", "--format=%ct", self.resolve(sha))
+        seconds = self.git("log", "-1", "--no-show-signature", "--format=%ct", self.resolve(sha))
         return datetime.fromtimestamp(min(int(seconds or 0), 2**37), UTC)
 
     def token_for(self, url: str) -> str | None:
