@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import resource
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -15,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-from benchmarks.counter import ldc_on_phobos
+from benchmarks.counter_workloads import ldc_on_phobos
 from benchmarks.large_module import PASSES
 from tests.service.bot import Bot
 from tests.service.projects import Project, toy_config
@@ -27,14 +28,7 @@ build = { run = "cat %s revision > ldc2; chmod +x ldc2", compiler = "ldc2", arti
 phases.functions = { %s }
 workload = [{ name = "Phobos", run = "{compiler} %s", output = "out.o" }]
 """
-ON_CORES = """
-build = { run = "make CFLAGS=-O0", compiler = "build/minic" }
-[[workload]]
-name = "copies"
-files = "copies/*.c"
-run = "gcc -S -O1 {file} -o out.s"
-metrics = ["instructions"]
-"""
+WORKLOAD = '[[workload]]\nname = "%s"\nrun = "%s"\nmetrics = ["%s"]\n'
 
 
 @contextmanager
@@ -62,9 +56,7 @@ def as_dmds_bot(argv, folder):
 def pull_request(lab):
     """Returns how long one counted run takes."""
     workload = ldc_on_phobos()
-    phases = ", ".join(
-        f"{name} = {json.dumps(globs)}" for name, globs in workload.request.phases.items()
-    )
+    phases = ", ".join(f"{name} = {json.dumps(globs)}" for name, globs in workload.phases.items())
     config = CONFIG % (shutil.which("ldc2"), phases, " ".join(workload.argv[1:]))
     repo = lab.repo(config, {"revision": "base"})
     for name in ("first", "second"):
@@ -98,13 +90,14 @@ def overhead(lab, counted_s):
 
 def cores(lab):
     available = sorted(os.sched_getaffinity(0))
-    source = (lab.repo(name="source").path / "bench/primes.c").read_text()
-    repo = lab.repo(ON_CORES, {f"copies/{n}.c": source for n in range(2 * len(available))}, "cores")
+    command = " ".join(ldc_on_phobos().argv)
+    workloads = [WORKLOAD % (n, command, "instructions") for n in range(2 * len(available))]
+    config = lab.write("cores/perf.toml", "".join(workloads))
     costs = []
     for allowed in (available[:1], available):
         os.sched_setaffinity(0, allowed)
         with timed() as cost:
-            lab.run("profile", "--no-cache", cwd=repo.path)
+            lab.run("profile", "--config", config)
         costs.append(cost.wall_s)
     report(f"Counted runs on {len(available)} cores", costs[1], "on one", costs[0])
 
@@ -113,11 +106,14 @@ def allocations(lab, module):
     argv = ["wasm-opt", "-all", module.resolve(), *PASSES.split(), "-o", "out.wasm"]
     with timed() as native:
         subprocess.run(argv, cwd=lab.folder, env=os.environ | {"BINARYEN_CORES": "1"}, check=True)
+    workload = WORKLOAD % ("module", shlex.join(map(str, argv)), "allocations")
+    config = lab.write("module/perf.toml", 'toolchain = "binaryen"\n' + workload)
     with timed() as ours:
-        done = lab.run("profile", "--toolchain", "binaryen", "--metric", "allocations", "--", *argv)
+        done = lab.run("profile", "--config", config)
     assert "vacuum" in done.out
     assert "Valgrind takes over" not in done.err
-    report("Allocations per pass, in two runs", ours.wall_s, "one native run", native.wall_s)
+    report("Allocations per pass, wall", ours.wall_s, "a native run", native.wall_s)
+    report("Allocations per pass, CPU", ours.cpu_s, "a native run", native.cpu_s)
 
 
 def main():

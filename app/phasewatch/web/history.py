@@ -17,7 +17,7 @@ from phasewatch.store.history import FIRST_POSITION, Commit, Series
 from phasewatch.store.models import Job, PullRequest, Repository
 from phasewatch.web import parameters
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
-from phasewatch.web.paging import Page, Pager, PagerDep
+from phasewatch.web.paging import CommitPagerDep, Page, Pager, PagerDep
 from phasewatch.web.parameters import Moment, SeriesChoice, SeriesChoiceDep, text
 
 router = APIRouter(tags=["history"])
@@ -83,7 +83,7 @@ def list_series(
 def get_history(
     repository: RepositoryDep,
     session: SessionDep,
-    pager: PagerDep,
+    pager: CommitPagerDep,
     choice: SeriesChoiceDep,
     phase: parameters.Phase = None,
     branch: Annotated[
@@ -94,7 +94,7 @@ def get_history(
     format: Annotated[
         Literal["json", "csv"] | None, Query(description="`Accept: text/csv` also asks for CSV.")
     ] = None,
-) -> Page[HistoryPoint] | Response:
+) -> Response:
     """One series over the default branch's commits, oldest first.
 
     Without a phase it is the total, and without a workload the compiler's own size or build time.
@@ -111,7 +111,9 @@ def get_history(
         return Response(
             _as_csv(names, points), headers=pager.response.headers, media_type="text/csv"
         )
-    return Page[HistoryPoint](items=points)
+    # Written here, since FastAPI would check each point again, in another thread.
+    content = Page[HistoryPoint](items=points).model_dump_json()
+    return Response(content, headers=pager.response.headers, media_type="application/json")
 
 
 def _on_default_branch(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel
@@ -16,16 +16,17 @@ class Page(BaseModel, Generic[Item]):
     items: list[Item]
 
 
+def _cursor(pattern: str) -> Any:
+    return Query(pattern=pattern, description="From the Link header.")
+
+
 @dataclass
 class Pager:
     request: Request
     response: Response
     service: ServiceDep
     limit: Annotated[int, Query(ge=1, le=1000, description="The most items in a page.")] = 100
-    cursor: Annotated[
-        str | None,
-        Query(pattern=r"^-?[0-9]{1,9}(\.[0-9]{1,9})?$", description="From the Link header."),
-    ] = None
+    cursor: Annotated[str | None, _cursor(r"^[0-9]{1,9}$")] = None
 
     def after(self) -> tuple[int, int] | None:
         """The sort key of the last item that the caller has."""
@@ -45,4 +46,12 @@ class Pager:
         return found[: self.limit]
 
 
+@dataclass
+class CommitPager(Pager):
+    """For a list in history's order: a commit's position, then a place within the commit."""
+
+    cursor: Annotated[str | None, _cursor(r"^-?[0-9]{1,9}\.[0-9]{1,9}$")] = None
+
+
 PagerDep = Annotated[Pager, Depends()]
+CommitPagerDep = Annotated[CommitPager, Depends()]

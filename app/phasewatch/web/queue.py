@@ -58,6 +58,6 @@ def queue_items(session: Session, viewer: Viewer, start: int, count: int) -> lis
 @router.get("/queue")
 def list_queue(session: SessionDep, viewer: ViewerDep, pager: PagerDep) -> Page[QueueItem]:
     """What is running, then what waits, in the order in which it will be served."""
-    start = max(0, (pager.after() or (0, 0))[0])
+    start, _ = pager.after() or (0, 0)
     numbered = list(enumerate(queue_items(session, viewer, start, pager.limit + 1), start + 1))
     return Page(items=[item for _, item in pager.cut(numbered, lambda pair: pair[:1])])

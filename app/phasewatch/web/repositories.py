@@ -33,7 +33,7 @@ def list_repositories(
     """The public repositories, and the private ones that the token covers."""
     # The cursor counts visible ones, since a gap between ids would betray a private one.
     seen, _ = pager.after() or (0, 0)
-    numbered = list(enumerate(visible_repositories(session, viewer), start=1))[max(0, seen) :]
+    numbered = list(enumerate(visible_repositories(session, viewer), start=1))[seen:]
     page = pager.cut(numbered, lambda pair: pair[:1])
     return Page(items=[RepositorySummary.model_validate(each) for _, each in page])
 

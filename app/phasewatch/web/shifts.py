@@ -13,7 +13,7 @@ from phasewatch.store.shifts import AFTER, Coincidence, Shift, ShiftKind
 from phasewatch.web import parameters
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
 from phasewatch.web.history import SeriesSummary
-from phasewatch.web.paging import Page, PagerDep
+from phasewatch.web.paging import CommitPagerDep, Page
 
 router = APIRouter(tags=["history"])
 
@@ -52,7 +52,7 @@ class ShiftSummary(BaseModel):
 def list_shifts(
     repository: RepositoryDep,
     session: SessionDep,
-    pager: PagerDep,
+    pager: CommitPagerDep,
     workload: parameters.Workload = None,
     metric: parameters.Metric = None,
     kind: Annotated[ShiftKind | None, Query(description="Only steps, or only drift.")] = None,
