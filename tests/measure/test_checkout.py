@@ -36,7 +36,7 @@ def test_a_pull_request_cannot_name_one_of_the_workers_repositories_as_a_submodu
     repo.commit("Add a submodule")
     comparison = lab.compare(repo, "steal")
     [failure] = comparison.failures
-    assert "which the base does not use" in failure.message
+    assert "which the base branch does not use" in failure.message
     assert "secret" not in comparison.model_dump_json()
     assert "secret" in lab.run("compare", "main", "steal", cwd=repo.path).out
 

@@ -20,7 +20,6 @@ from phasewatch.core.config_tables import (
     Workload,
 )
 from phasewatch.core.config_values import Keyword, Lines, Name, Percent, Table
-from phasewatch.core.errors import InputError
 from phasewatch.core.globs import matcher
 from phasewatch.core.metrics import METRICS, Probe, metric_named
 from phasewatch.core.placeholders import hint, misspelled, names_in
@@ -97,14 +96,6 @@ class Config(Table):
         """A pull request's own config, less any say over the network or the bot's policy."""
         kept = ("fetch", "repositories", "github", "ignore")
         return self.model_copy(update={key: getattr(trusted, key) for key in kept})
-
-    def refuse_fetching_from(self, base: str) -> None:
-        """For a base that somebody chose from outside the base branch."""
-        if self.fetch:
-            raise InputError(
-                f"`{base}` is not part of the base branch, and the fetch step would run its code "
-                "with a network. Choose a base that is."
-            )
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -123,6 +123,7 @@ class Job(Leased):
     head_ref: Mapped[str]
     base_branch: Mapped[str]
     base_sha: Mapped[str | None]
+    # Whether the base is a commit of the base branch.
     base_trusted: Mapped[bool] = mapped_column(default=True)
     # Who asked for it. None: an event started it.
     requested_by: Mapped[str | None]

@@ -5,12 +5,14 @@ import json
 from phasewatch.core.comparison import compare, failed_comparison
 from phasewatch.core.errors import SandboxUnavailable
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
+from phasewatch.core.run_options import RunOptions
 from phasewatch.report.as_json import profile_json
 from phasewatch_cli.action import log
 from phasewatch_cli.action.job import Job
 from phasewatch_cli.action.plans import Plan, files_mirror
 from phasewatch_cli.local import stopping_on_signals
 from phasewatch_workers.measure.machine import Machine, default_mounts
+from phasewatch_workers.measure.planning import base_commit
 from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.session import measure
 
@@ -29,9 +31,8 @@ def _measured(job: Job, plan: Plan) -> object:
     mirror = files_mirror(job, request)
     commits = [Commit(mirror, request.head_sha, trusted=plan.base_sha is None)]
     if plan.base_sha:
-        is_usual = not (options and (options.base or options.head_config))
-        label = (options and options.base) or ""
-        commits.insert(0, Commit(mirror, plan.base_sha, label, trusted=is_usual))
+        base = base_commit(mirror, plan.base_sha, options or RunOptions(), plan.base_foreign_to)
+        commits.insert(0, base)
     with stopping_on_signals() as stop:
         machine = Machine.for_runner(
             job.home,

@@ -6,8 +6,7 @@ It uses mirrors of its own, so it does not matter how the workspace was checked 
 from contextlib import suppress
 
 from phasewatch.core.config import CONFIG_FILE, Config
-from phasewatch.core.config_file import parse_config
-from phasewatch.core.errors import ConfigError, InputError, MeasurementError
+from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.results import Failure
 from phasewatch.core.run_options import RunOptions
 from phasewatch.core.selection import select
@@ -16,6 +15,8 @@ from phasewatch_cli.action.plans import Plan, Request, files_mirror, history_mir
 from phasewatch_cli.action.triggers import request_of
 from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.git import GitError, Mirror, absolute_url
+from phasewatch_workers.measure.planning import NothingToMeasure, Rules, base_commit, config_at, is_on_branch
+from phasewatch_workers.measure.revisions import Commit
 
 # A cache that a comment's run saved would be the default branch's, which every run reads.
 _EVENTS_THAT_SAVE_THE_CACHE = ("pull_request", "push")
@@ -25,6 +26,8 @@ def plan(job: Job) -> None:
     request = request_of(job)
     try:
         made = _Planner(job, request).plan()
+    except NothingToMeasure as why:
+        made = Plan(request=request, skipped_because=str(why))
     except InputError as error:
         failure = Failure(
             step="fetch" if isinstance(error, GitError) else "config", message=str(error)
@@ -53,16 +56,17 @@ class _Planner:
             return self._comparison(self._request.base_branch)
         sha = self._request.head_sha
         if not sha.strip("0"):
-            return self._skip("The push deleted a branch.")
+            raise NothingToMeasure("The push deleted a branch.")
         self._fetch_files(sha)
-        if (config := self._config_at(sha)) is None:
-            return self._skip(f"The commit has no {CONFIG_FILE}.")
+        if (config := config_at(self._files, sha)) is None:
+            raise NothingToMeasure(f"The commit has no {CONFIG_FILE}.")
         config = select(config, RunOptions().selection)
-        return Plan(request=self._request, config=self._with_all_fetched(config, sha))
+        return Plan(request=self._request, config=self._with_all_fetched(config, Commit(self._files, sha)))
 
     def _comparison(self, branch: str) -> Plan:
         request, head = self._request, self._request.head_sha
-        options, is_asked_for = request.options or RunOptions(), request.options is not None
+        options = request.options or RunOptions()
+        rules = Rules(self._files, head, options, is_asked_for=request.options is not None)
         history = history_mirror(
             self._job, request, f"+refs/heads/{branch}:refs/base", f"+{head}:refs/head"
         )
@@ -71,42 +75,20 @@ class _Planner:
         base = self._resolve(history, options.base) if options.base else merge_base
         self._fetch_files(tip, merge_base, base, head)
 
-        trusted = self._config_at(tip)
-        if trusted is None and not options.head_config:
-            missing = f"The base branch has no {CONFIG_FILE}."
-            if is_asked_for:
-                raise ConfigError(f"{missing} `/perf run config=head` tries the pull request's.")
-            return self._skip(missing)
-        config, changed = trusted or Config(), self._files.changed_paths(merge_base, head)
-        if not is_asked_for:
-            why = config.github.reason_to_skip(draft=request.draft, labels=request.labels)
-            if why and request.pull_request:
-                return self._skip(why)
-            if changed and config.ignores(changed):
-                return self._skip("It changes only ignored paths.")
-
-        if options.base and history.git("rev-list", "-1", base, f"^{tip}"):
-            config.refuse_fetching_from(options.base)
-
-        warnings = []
-        if options.head_config:
-            if (own := self._config_at(head)) is None:
-                raise ConfigError(f"The pull request has no {CONFIG_FILE}.")
-            config = own.confined_by(config)
-        elif CONFIG_FILE in changed:
-            try:
-                self._config_at(head)
-            except InputError as error:
-                warnings.append(f"Once merged, this pull request's config would fail: {error}")
-        config = self._with_all_fetched(select(config, options.selection), base)
-        return Plan(request=request, config=config, base_sha=base, warnings=warnings)
-
-    def _skip(self, why: str) -> Plan:
-        return Plan(request=self._request, skipped_because=why)
-
-    def _config_at(self, sha: str) -> Config | None:
-        data = self._files.read_file(sha, CONFIG_FILE)
-        return None if data is None else parse_config(data)
+        trusted = rules.base_branch_config(tip)
+        why = trusted.github.reason_to_skip(draft=request.draft, labels=request.labels)
+        if why and request.pull_request and not rules.is_asked_for:
+            raise NothingToMeasure(why)
+        changed = rules.changed_paths(trusted, merge_base)
+        foreign_to = None if is_on_branch(history, base, tip) else tip
+        config = rules.config_to_run(trusted, base_is_on_branch=foreign_to is None)
+        return Plan(
+            request=request,
+            config=self._with_all_fetched(config, base_commit(self._files, base, options, foreign_to)),
+            base_sha=base,
+            base_foreign_to=foreign_to,
+            warnings=rules.warnings(changed),
+        )
 
     def _resolve(self, history: Mirror, ref: str) -> str:
         try:
@@ -120,16 +102,16 @@ class _Planner:
         refspecs = [f"+{sha}:refs/wanted/{sha}" for sha in dict.fromkeys(shas)]
         self._files.fetch(self._request.clone_url, refspecs, self._job.token, ["--depth=1"])
 
-    def _with_all_fetched(self, config: Config, base: str) -> Config:
+    def _with_all_fetched(self, config: Config, base: Commit) -> Config:
         """Fetches submodules and `repositories`, whose refs become commits."""
         home, files = self._job.home, self._files
-        commits, pinned = [(files, base), (files, self._request.head_sha)], {}
+        commits, pinned = [(files, base.sha), (files, self._request.head_sha)], {}
         for name, wanted in config.repositories.items():
             url = absolute_url(wanted.url, files.url)
             mirror = Mirror(home, f"trusted {url}")
             commits.append((mirror, sha := mirror.obtain(url, wanted.ref, files.token_for(url))))
             pinned[name] = wanted.model_copy(update={"ref": sha})
-        checkouts = Checkouts(home, files, base, trust_all=False)
+        checkouts = Checkouts(home, base, trust_all=False)
         for repository, sha in commits:
             # Measuring meets the same problem, and reports it for the side that has it.
             with suppress(GitError, MeasurementError):

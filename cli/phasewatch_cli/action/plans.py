@@ -32,6 +32,7 @@ class Plan(Record):
     request: Request
     config: Config = Config()
     base_sha: str | None = None
+    base_foreign_to: str | None = None
     warnings: list[Text] = []
     # With either of these, nothing is measured.
     skipped_because: Text | None = None

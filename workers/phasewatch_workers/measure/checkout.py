@@ -11,6 +11,7 @@ from pathlib import Path
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.git import Mirror, Repository, absolute_url, same_server
 from phasewatch_workers.measure.limits import Limits
+from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.trees import walk
 from phasewatch_workers.measure.untrusted import locate_untrusted
 
@@ -29,12 +30,12 @@ class _Submodule:
 
 
 class Checkouts:
-    """Checks out commits of one job. Its base decides which submodule URLs can be trusted."""
+    """Checks out commits of one job. The base branch decides which submodule URLs are trusted."""
 
-    def __init__(self, home: Path, repository: Repository, base: str, *, trust_all: bool) -> None:
+    def __init__(self, home: Path, base: Commit, *, trust_all: bool) -> None:
         self._home = home
-        self._repository = repository
-        self._base = base
+        self._repository = base.repository
+        self._trusted_sha = base.foreign_to or base.sha
         self._trust_all = trust_all
 
     def write(self, repository: Repository, sha: str, folder: Path) -> None:
@@ -51,7 +52,7 @@ class Checkouts:
 
     def parts(self, repository: Repository, sha: str) -> Iterator[tuple[str, Repository, str]]:
         """The commit, then each of its submodules, which are fetched on the way."""
-        trusted = self._trust_all or repository is not self._repository or sha == self._base
+        trusted = self._trust_all or repository is not self._repository or sha == self._trusted_sha
         yield "", repository, sha
         for number, (path, source, submodule) in enumerate(self._nested(repository, sha, trusted)):
             if number >= _MAX_SUBMODULES:
@@ -64,7 +65,7 @@ class Checkouts:
         for submodule in _submodules(parent, sha):
             if depth > _MAX_SUBMODULE_DEPTH:
                 raise MeasurementError(f"Submodules nest more than {_MAX_SUBMODULE_DEPTH} deep.")
-            source = self._obtain(parent, submodule, trusted or submodule.url in self._base_urls)
+            source = self._obtain(parent, submodule, trusted or submodule.url in self._trusted_urls)
             yield submodule.path, source, submodule
             for path, inner_source, inner in self._nested(
                 source, submodule.sha, trusted, depth + 1
@@ -72,8 +73,9 @@ class Checkouts:
                 yield f"{submodule.path}/{path}", inner_source, inner
 
     @cached_property
-    def _base_urls(self) -> set[str]:
-        return {each.url for _, _, each in self._nested(self._repository, self._base, trusted=True)}
+    def _trusted_urls(self) -> set[str]:
+        submodules = self._nested(self._repository, self._trusted_sha, trusted=True)
+        return {each.url for _, _, each in submodules}
 
     def _obtain(self, parent: Repository, submodule: _Submodule, trusted: bool) -> Repository:
         if self._trust_all:
@@ -85,7 +87,7 @@ class Checkouts:
         if not trusted and not same_server(submodule.url, self._repository.url):
             raise MeasurementError(
                 f"The submodule `{submodule.path}` comes from `{submodule.url}`, which the base "
-                "does not use. A new submodule must be a public repository on the same server."
+                "branch does not use. A new one must be a public repository on the same server."
             )
         mirror = Mirror(self._home, f"{'trusted' if trusted else 'public'} {submodule.url}")
         mirror.url, sha = submodule.url, submodule.sha

@@ -14,6 +14,8 @@ class Commit:
     # Both the code and the config come from the base branch. Only then may its build fill the
     # compiler caches that other builds read.
     trusted: bool = False
+    # For a base from outside the base branch, such as a fork's commit: that branch's tip.
+    foreign_to: str | None = None
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ class Sources:
     def _write(self, commit: Commit, folder: Path) -> None:
         machine = self._bench.machine
         base = self._base if isinstance(self._base, Commit) else commit
-        checkouts = Checkouts(machine.home, base.repository, base.sha, trust_all=machine.is_own)
+        checkouts = Checkouts(machine.home, base, trust_all=machine.is_own)
         checkouts.write(commit.repository, commit.sha, folder)
 
 

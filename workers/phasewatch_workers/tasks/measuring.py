@@ -21,6 +21,7 @@ from phasewatch.store import history, leases, measure_queue
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import Job, JobKind, Part
 from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.planning import base_commit
 from phasewatch_workers.measure.progress import Progress
 from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.session import measure
@@ -128,8 +129,8 @@ def _revisions(remote: Remote, job: Job) -> list[Commit]:
     if job.base_sha is None:
         return [head]
     remote.get(job.base_sha, [job.options.base or f"refs/heads/{job.base_branch}"])
-    label = job.options.base or ""
-    return [Commit(remote.mirror, job.base_sha, label, trusted=job.base_trusted), head]
+    foreign_to = None if job.base_trusted else remote.resolve(f"refs/heads/{job.base_branch}")
+    return [base_commit(remote.mirror, job.base_sha, job.options, foreign_to), head]
 
 
 def _give_up(service: Service, lease: Lease[Part], failure: Failure) -> None:

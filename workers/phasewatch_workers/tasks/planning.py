@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from sqlalchemy.orm import Session
 
 from phasewatch.core.config import CONFIG_FILE, Config
-from phasewatch.core.config_file import parse_config
-from phasewatch.core.errors import Cancelled, ConfigError, InputError
+from phasewatch.core.errors import Cancelled, ConfigError
 from phasewatch.core.policy import GitHubPolicy
 from phasewatch.core.results import Failure
 from phasewatch.core.selection import select, split
@@ -25,6 +24,7 @@ from phasewatch.store.models import Cause, Job, JobKind, PullRequest
 from phasewatch_workers.measure.eviction import trim
 from phasewatch_workers.measure.git import GitError
 from phasewatch_workers.measure.limits import cache_limit_bytes
+from phasewatch_workers.measure.planning import BadRequest, NothingToMeasure, Rules, config_at, is_on_branch
 from phasewatch_workers.tasks.branch import Branch
 from phasewatch_workers.tasks.fetching import Remote
 
@@ -35,10 +35,6 @@ class _Skip(Exception):
     def __init__(self, cause: Cause, why: str) -> None:
         super().__init__(why)
         self.cause = cause
-
-
-class _BadRequest(Exception):
-    """A command names something that does not exist."""
 
 
 @dataclass
@@ -59,7 +55,10 @@ class _Planner:
         except _Skip as skip:
             with self._concluding() as (session, job):
                 lifecycle.skip(session, job, skip.cause, str(skip))
-        except _BadRequest as mistake:
+        except NothingToMeasure as why:
+            with self._concluding() as (session, job):
+                lifecycle.skip(session, job, Cause.NOTHING_TO_MEASURE, str(why))
+        except BadRequest as mistake:
             with self._concluding() as (session, job):
                 lifecycle.skip(session, job, Cause.NOTHING_TO_MEASURE, "The command has a mistake.")
                 reply = markdown_prose(str(mistake))
@@ -103,49 +102,29 @@ class _Planner:
             history.reorder(session, repository_id, branch.positions)
             branch.store(session, repository_id, new, watched=self.job.requested_by is None)
         if sha not in branch.positions:
-            raise _Skip(Cause.NOTHING_TO_MEASURE, "The commit is not on the default branch.")
+            raise NothingToMeasure("The commit is not on the default branch.")
         # A backfill reaches commits from before the project had a config.
-        config = self._config_at(sha) or self._config_at(branch.tip)
+        config = config_at(self.remote.mirror, sha) or config_at(self.remote.mirror, branch.tip)
         if config is None:
-            raise _Skip(Cause.NOTHING_TO_MEASURE, f"The commit has no {CONFIG_FILE}.")
+            raise NothingToMeasure(f"The commit has no {CONFIG_FILE}.")
         return select(config, self.job.options.selection)
 
     def _comparison(self) -> Config:
         job, mirror = self.job, self.remote.mirror
+        rules = Rules(mirror, job.head_sha, job.options, is_asked_for=bool(job.requested_by))
         tip = self.remote.resolve(f"refs/heads/{job.base_branch}")
-        trusted = self._config_at(tip)
-        if trusted is None and not job.options.head_config:
-            missing = f"The base branch has no {CONFIG_FILE}."
-            if job.requested_by:
-                raise ConfigError(f"{missing} `/perf run config=head` tries the pull request's.")
-            raise _Skip(Cause.NOTHING_TO_MEASURE, missing)
-        config = trusted or Config()
-        self.policy = config.github
-        self._apply_policy(config.github)
+        trusted = rules.base_branch_config(tip)
+        self.policy = trusted.github
+        self._apply_policy(trusted.github)
 
-        self.remote.get(job.head_sha, head_refs(job, self.pull))
+        self.remote.get(job.head_sha, _head_refs(job, self.pull))
         merge_base = self._merge_base(tip)
-        changed = mirror.changed_paths(merge_base, job.head_sha)
-        if not job.requested_by and changed and config.ignores(changed):
-            raise _Skip(Cause.NOTHING_TO_MEASURE, "It changes only ignored paths.")
-        self._require_approval(config.github)
+        changed = rules.changed_paths(trusted, merge_base)
+        self._require_approval(trusted.github)
         self.base_sha = self._chosen_base() or merge_base
-        self.base_trusted = not mirror.git("rev-list", "-1", self.base_sha, f"^{tip}")
-        foreign_base = None if self.base_trusted else job.options.base
-
-        if job.options.head_config:
-            own = self._config_at(job.head_sha)
-            if own is None:
-                raise ConfigError(f"The pull request has no {CONFIG_FILE}.")
-            config, self.base_trusted = own.confined_by(config), False
-        elif CONFIG_FILE in changed:
-            self._check_own_config()
-        try:
-            if foreign_base:
-                config.refuse_fetching_from(foreign_base)
-            return select(config, job.options.selection)
-        except InputError as error:
-            raise _BadRequest(error) from error
+        self.base_trusted = is_on_branch(mirror, self.base_sha, tip)
+        self.warnings = rules.warnings(changed)
+        return rules.config_to_run(trusted, base_is_on_branch=self.base_trusted)
 
     def _merge_base(self, tip: str) -> str:
         if self.job.base_sha:
@@ -159,7 +138,7 @@ class _Planner:
         try:
             return ref and self.remote.resolve(ref)
         except FetchFailed as error:
-            raise _BadRequest(f"I cannot find the branch, tag or commit `{ref}`.") from error
+            raise BadRequest(f"I cannot find the branch, tag or commit `{ref}`.") from error
 
     def _apply_policy(self, policy: GitHubPolicy) -> None:
         if self.pull is None or self.job.requested_by:
@@ -178,20 +157,6 @@ class _Planner:
         raise _Skip(
             Cause.NEEDS_APPROVAL, "A fork is measured once someone with write access says `/perf`."
         )
-
-    def _config_at(self, sha: str) -> Config | None:
-        data = self.remote.mirror.read_file(sha, CONFIG_FILE)
-        return None if data is None else parse_config(data)
-
-    def _check_own_config(self) -> None:
-        """It is not used, but once merged it would stop every job."""
-        try:
-            self._config_at(self.job.head_sha)
-        except (ConfigError, GitError) as error:
-            self.warnings.append(
-                "The base branch's config was used. The one in this pull request is broken, "
-                f"and would stop the bot once merged: {error}"
-            )
 
     def _part_count(self, session: Session, config: Config) -> int:
         """Each part builds both sides, so dividing pays only for a large job and idle workers."""
@@ -212,7 +177,7 @@ def _new_commits(branch: Branch, sha: str, stored: set[str]) -> list[str]:
     return list({sha, *unknown[-_MAX_UNMEASURED_STORED:]})
 
 
-def head_refs(job: Job, pull: PullRequest | None) -> list[str]:
+def _head_refs(job: Job, pull: PullRequest | None) -> list[str]:
     if pull and pull.head_branch and not pull.is_fork:
         return [job.head_ref, f"refs/heads/{pull.head_branch}"]
     return [job.head_ref]
