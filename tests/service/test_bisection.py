@@ -55,6 +55,23 @@ def test_a_slowdown_among_unmeasured_commits_is_told_once_to_its_pull_request(bo
     assert len(measured(project)) <= 8
 
 
+def test_a_commit_whose_job_was_cancelled_is_measured_again_before_anybody_is_told(
+    bot, project, gate
+):
+    project.land(1000)
+    culprit, innocent = commit(project, 1500, gate.files), commit(project, 1500, {"build.sh": ""})
+    guilty, bystander = merged_as(project, culprit), merged_as(project, innocent)
+    project.github.announce_push(project.repository, innocent)
+    first_build = gate.wait_until_reached()
+    [job] = bot.api(f"/repos/{project.name}/jobs", sha=culprit)["items"]
+    assert call(bot, "POST", f"/jobs/{job['id']}/cancel", new_token(bot, project.name)).ok
+    bot.wait_for(lambda: gate.processes() - first_build, "the second build")
+    gate.open()
+    settle_history(bot)
+    assert culprit[:7] in replies(guilty)[0]
+    assert replies(bystander) == []
+
+
 def test_a_regression_that_its_report_showed_is_not_told_again(bot, project):
     project.land(1000)
     pull = merged_as(project, commit(project, 1500), size=1500)

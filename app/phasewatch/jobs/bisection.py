@@ -4,7 +4,7 @@ A bisection keeps no state. Each new measurement moves the shift, and the gap th
 which commit to measure next.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -70,8 +70,9 @@ def follow_history(service: Service, _last_time: datetime) -> None:
             ):
                 continue
             if repository.active and service.admits(repository):
-                _advance(session, repository)
-                _answer(session, repository)
+                found = gaps(session, repository.id)
+                _advance(session, repository, found)
+                _answer(session, repository, found)
 
 
 def _reach(service: Service, repository: Repository) -> int | None:
@@ -101,20 +102,23 @@ def gaps(session: Session, repository_id: int) -> list[Gap]:
     return list(map(Gap, grouped(judged, lambda each: (each.before_id, each.after_id)).values()))
 
 
-def _advance(session: Session, repository: Repository) -> None:
+def _advance(session: Session, repository: Repository, found: Sequence[Gap]) -> None:
     under_way = 0
-    for gap in gaps(session, repository.id):
+    for gap in found:
         if not gap.after.watched or under_way == _GAPS_AT_ONCE:
             continue
         between = _between(session, repository.id, gap.before.position, gap.after.position)
-        tried = _latest_jobs(session, repository.id, [each.sha for each in between])
-        untried = [each for each in between if each.sha not in tried]
-        if any(state in ACTIVE for state in tried.values()):
+        states = _job_states(session, repository.id, between)
+        # A cancelled job says nothing about its commit, which gets one more turn, after the others.
+        untried = [sha for sha in states if not states[sha]]
+        stopped = [sha for sha in states if states[sha] == [JobState.CANCELLED]]
+        skipped = len(states) - len(untried) - len(stopped)
+        if _any_active(states):
             under_way += 1
-        elif untried and len(tried) < _MAX_SKIPPED:
-            lifecycle.start_history_job(session, repository, untried[len(untried) // 2].sha)
+        elif (left := untried or stopped) and skipped < _MAX_SKIPPED:
+            lifecycle.start_history_job(session, repository, left[len(left) // 2])
             under_way += 1
-        elif len(tried) == gap.commits_between:
+        elif skipped == gap.commits_between:
             _blame(session, repository.id, gap)
 
 
@@ -124,7 +128,7 @@ def _blame(session: Session, repository_id: int, gap: Gap) -> None:
         posts.request(session, repository_id, PostKind.BLAME, gap.after.sha, **content)
 
 
-def _answer(session: Session, repository: Repository) -> None:
+def _answer(session: Session, repository: Repository, found: Sequence[Gap]) -> None:
     """Replies to each `/perf bisect` whose range has nothing left to measure."""
     waiting = select(Range).where(
         Range.repository_id == repository.id, Range.waiting_pr.is_not(None), Range.due_at.is_(None)
@@ -132,18 +136,16 @@ def _answer(session: Session, repository: Repository) -> None:
     for asked in session.scalars(waiting).all():
         first, last = asked.first_position or 0, asked.last_position or 0
         commits = _between(session, repository.id, first - 1, last + 1)
-        states = _latest_jobs(session, repository.id, [each.sha for each in commits])
-        if any(state in ACTIVE for state in states.values()):
+        states = _job_states(session, repository.id, commits)
+        if _any_active(states):
             continue
-        inside = [
-            gap for gap in gaps(session, repository.id) if first < (gap.after.position or 0) <= last
-        ]
+        inside = [gap for gap in found if first < (gap.after.position or 0) <= last]
         ends = commits[:1] + commits[-1:]
         body = render(
             "replies/bisected.md.j2",
             gaps=inside[:_GAPS_IN_AN_ANSWER],
             more=max(0, len(inside) - _GAPS_IN_AN_ANSWER),
-            failed=[each.sha for each in ends if states.get(each.sha) is not JobState.DONE],
+            failed=[each.sha for each in ends if states[each.sha][-1:] != [JobState.DONE]],
         )
         outbox.reply(session, repository.id, asked.waiting_pr or 0, f"range {asked.id}", body)
         asked.waiting_pr = None
@@ -157,8 +159,18 @@ def _between(
     return list(session.scalars(query.order_by(Commit.position)))
 
 
-def _latest_jobs(session: Session, repository_id: int, shas: Sequence[str]) -> dict[str, JobState]:
+def _job_states(
+    session: Session, repository_id: int, commits: Sequence[Commit]
+) -> dict[str, list[JobState]]:
+    """Of each commit's jobs, oldest first."""
+    states: dict[str, list[JobState]] = {each.sha: [] for each in commits}
     query = select(Job.head_sha, Job.state).where(
-        Job.repository_id == repository_id, Job.kind == JobKind.PUSH, Job.head_sha.in_(shas)
+        Job.repository_id == repository_id, Job.kind == JobKind.PUSH, Job.head_sha.in_(list(states))
     )
-    return dict(session.execute(query.order_by(Job.id)).all())
+    for sha, state in session.execute(query.order_by(Job.id)):
+        states[sha].append(state)
+    return states
+
+
+def _any_active(states: Mapping[str, Sequence[JobState]]) -> bool:
+    return any(state in ACTIVE for each in states.values() for state in each)
