@@ -23,6 +23,7 @@ def test_a_detour_is_counted_and_leaves_the_phases_around_it_running(bench, prog
     counts = bench.count(program("flow.cpp"), way, *where, phases=PHASES, functions=True)
 
     assert counts.phases["handler"].instructions == 2001
+    assert any("caught a fault" in warning for warning in counts.warnings) == (way == "fault")
     assert_the_spin_after_inner_went_to_outer(counts)
 
 

@@ -9,6 +9,7 @@
     allocator             this program has an allocator that the tool knows
     unsized NAME          the size argument of this allocator's clone cannot be found
     open N                phase N was running at exit
+    fault                 a signal handler caught a fault
     threads N             how many this process has had
     waited NS             a wait moved the clock on
     overflow              the clock passed 2**63 ns
@@ -23,7 +24,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.counter.counts import OTHER_PHASE, CountRequest, Counts, Tally
+from phasewatch.core.results import OTHER_PHASE
+from phasewatch_workers.measure.counter.counts import CountRequest, Counts, Tally
 from phasewatch_workers.measure.counter.files import (
     NO_COUNT,
     UNFINISHED,
@@ -94,6 +96,7 @@ class _Report:
         self.pages: set[str] = set()
         self.open_phases: set[str] = set()
         self.unsized_allocator: str | None = None
+        self.caught_a_fault = False
         self.threads = 1
         self.waited_ns = 0
         self.instructions_without_allocator = 0
@@ -140,6 +143,8 @@ class _Report:
                 self.open_phases.add(_numbered(self.phase_names, number))
             case "unsized":
                 self.unsized_allocator = rest[:200]
+            case "fault":
+                self.caught_a_fault = True
             case "threads":
                 self.threads = max(self.threads, parse_count(number))
             case "waited":
@@ -199,6 +204,11 @@ class _Report:
             for name in self.phase_names
             if name in self.open_phases
         ]
+        if self.caught_a_fault:
+            warnings.append(
+                "A signal handler caught a fault, such as a bad memory access. Counts are not "
+                "exact around it, and a program that resumes there may do other work than usual."
+            )
         if self.threads > 1:
             warnings.append(
                 "A process ran several threads, so its counts may not repeat exactly. "

@@ -7,6 +7,7 @@
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_options.h"
+#include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
 static UInt thread_count;
@@ -28,6 +29,15 @@ static void thread_pauses(ThreadId thread, ULong blocks_done) {
 static void thread_created(ThreadId parent, ThreadId child) {
     thread_count++;
     stack_reset_thread(child);
+}
+
+/* A block's count is added, and its registers are saved, only at its end. */
+static void signal_caught(ThreadId thread, Int signal, Bool is_on_other_stack) {
+    static Bool is_reported;
+    if (is_reported || (signal != VKI_SIGSEGV && signal != VKI_SIGBUS && signal != VKI_SIGFPE))
+        return;
+    is_reported = True;
+    report_line("fault");
 }
 
 static void announce(const HChar *event) {
@@ -110,6 +120,7 @@ static void register_tool(void) {
     VG_(track_start_client_code)(thread_runs);
     VG_(track_stop_client_code)(thread_pauses);
     VG_(track_pre_thread_ll_create)(thread_created);
+    VG_(track_pre_deliver_signal)(signal_caught);
     VG_(atfork)(NULL, NULL, forked);
 }
 
