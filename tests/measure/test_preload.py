@@ -71,6 +71,17 @@ def test_allocations_alone_are_counted_natively_and_agree_with_valgrinds(lab):
     totals = [row(each.rows, "allocations") for each in (native, counted)]
     assert totals[0]["head"] == totals[1]["head"] > 1500
     assert totals[0]["testbed"] != totals[1]["testbed"]
+    assert not any("timers on" in note for note in native.notes)
+
+
+def test_a_commands_allocations_by_phase_take_one_run_and_say_where_the_total_is_from(lab):
+    lab.write("sum.c", "int sum(int a, int b) { return a + b; }")
+    options = ("--toolchain", "clang", "--metric", "allocations", "--format", "json")
+    done = lab.run("profile", *options, "--", "clang-14", "-O2", "-c", "sum.c")
+    assert (done.err.count("Tracing"), done.err.count("Counting")) == (1, 0)
+    assert "the total is that with the compiler's timers on" in done.err
+    values = {each["phase"]: each["value"] for each in done.json["rows"]}
+    assert values.pop(None) == sum(values.values()) > values["other"] > 0
 
 
 def test_valgrind_takes_over_for_a_static_program_unless_native_was_demanded(lab):

@@ -27,8 +27,10 @@ class Pending:
 
 
 class Counting:
-    def __init__(self, pool: Executor, *, fresh: bool) -> None:
+    def __init__(self, pool: Executor, *, fresh: bool, is_one_off: bool) -> None:
+        """The numbers of a one-off are neither judged nor kept as history."""
         self._pool = pool
+        self._is_one_off = is_one_off
         self._fresh = fresh
         self._started: dict[str, Future[Any]] = {}
 
@@ -37,21 +39,26 @@ class Counting:
         if counter is None or not runnable.wanted(Probe.COUNTER):
             return Pending(None, None)
         title = f"{runnable.case.title} ({side})"
-        counted = self._submit(
-            runnable,
-            f"Counting {title}",
-            request_for(runnable),
-            Counted,
-            lambda: count(runnable, counter, native_s),
-        )
-        if not (timers and (metrics := counts_wanted(runnable))):
+        metrics = counts_wanted(runnable)
+        # At native speed, a second run for the total alone would be half of the cost.
+        with_totals = bool(metrics) and self._is_one_off and counter.kind == "preload"
+        counted = None
+        if not with_totals:
+            counted = self._submit(
+                runnable,
+                f"Counting {title}",
+                request_for(runnable),
+                Counted,
+                lambda: count(runnable, counter, native_s),
+            )
+        if not (timers and metrics):
             return Pending(counted, None)
 
         def trace() -> list[Traced]:
             # In a folder of the user's own, two runs at once would write the same files.
-            if os.path.isabs(runnable.setting.cwd):
+            if counted and os.path.isabs(runnable.setting.cwd):
                 wait([counted])
-            return CountingTimers(runnable, timers, counter, native_s).trace(metrics)
+            return CountingTimers(runnable, timers, counter, native_s, with_totals).trace(metrics)
 
         traced = self._submit(
             runnable,

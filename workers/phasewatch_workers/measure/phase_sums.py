@@ -22,12 +22,16 @@ class Traced:
     # Each run's share, for a phase that ran a few times.
     runs: dict[str, list[Number]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # Set only where no untraced run gives it.
+    total: int | None = None
 
     def add(self, name: str, value: Number) -> None:
         before = self.phases.get(name, 0)
         self.phases[name] = max(before, value) if self.metric == "peak-heap" else before + value
 
     def measurements(self, runnable: Runnable, *, cached: bool) -> Iterator[Measurement]:
+        if self.total is not None:
+            yield runnable.measurement(self.metric, [self.total], cached=cached)
         for name, value in self.phases.items():
             yield runnable.measurement(
                 self.metric,

@@ -25,6 +25,10 @@ _NO_PEAKS = (
     "The peak heap is not split by phase: the compiler's report does not tell when each one ran. "
     "Phases by function name have it."
 )
+_TRACED_TOTAL = (
+    "To save a run, the total is that with the compiler's timers on, which may differ from a "
+    "plain run's."
+)
 
 
 def counts_wanted(runnable: Runnable) -> list[str]:
@@ -64,6 +68,8 @@ class CountingTimers:
     timers: Toolchain
     counter: Backend
     native_s: float | None
+    # There is no untraced run, so the totals come from these.
+    with_totals: bool = False
 
     def trace(self, metrics: Sequence[str]) -> list[Traced]:
         """One run gives every metric if the report has a timeline. Otherwise each takes a run."""
@@ -122,6 +128,9 @@ class CountingTimers:
         for metric, traced in found.items():
             if metric != "peak-heap":
                 _add_the_rest(traced, totals[metric] or 0)
+            if self.with_totals:
+                traced.total = totals[metric]
+                traced.warnings.append(_TRACED_TOTAL)
         return counts.total, found
 
 

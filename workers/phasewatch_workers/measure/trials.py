@@ -53,7 +53,8 @@ class Trials:
         for case in cases:
             with self._bench.tracker.step(f"Timing {case.title}"):
                 groups.append(self._time(case))
-        counting = Counting(pool, fresh=fresh)
+        is_one_off = len(self._sides) == 1 and not isinstance(self._sides[0].revision, Commit)
+        counting = Counting(pool, fresh=fresh, is_one_off=is_one_off)
         for trial in (trial for group in groups for trial in group):
             trial.pending = [
                 counting.start(runs.runnable, trial.side.name, runs.longest_s)
