@@ -1,6 +1,8 @@
 """The counter's CPU time and peak memory beside its peers', on real compiles.
 
 Prints Markdown tables, writes a chart, and exits with 1 if a target is missed.
+
+Run from the repository's root: .venv/bin/python -m benchmarks.counter
 """
 
 import argparse
@@ -13,9 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from counter_chart import bar_chart
-from counter_workloads import WORKLOADS, Workload
-
+from benchmarks.counter_chart import bar_chart
+from benchmarks.counter_workloads import WORKLOADS, Workload
 from phasewatch_workers.measure.counter import Counter, CountRequest, find_counter
 
 LONG_RUN_INSTRUCTIONS = 10**9

@@ -1,6 +1,6 @@
 """What a whole profile of wasm-opt takes on a large module, beside one native run.
 
-Usage: .venv/bin/python benchmarks/large_module.py MODULE.wasm [--passes="--dce --vacuum"]
+Usage: .venv/bin/python -m benchmarks.large_module MODULE.wasm [--passes="--dce --vacuum"]
 Prints Markdown tables, and exits with 1 if a metric is not split by pass.
 """
 

@@ -1,6 +1,6 @@
 """Reads large Chrome traces beside `json.load`, and checks three ratios.
 
-    python benchmarks/trace_reading.py [--megabytes 200] [--rounds 3] [--shape clang|ldc|tsc]...
+Run from the repository's root: .venv/bin/python -m benchmarks.trace_reading
 
 Each reading runs in a process of its own. Its CPU time leaves out the imports; its peak memory
 includes them. Our side also computes every self and inclusive time. `json.load` only parses.

@@ -2,7 +2,6 @@
 
 import os
 import re
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -20,16 +19,12 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from phasewatch.core.config_values import keyword
 from phasewatch.core.errors import InputError
+from phasewatch.core.globs import covers_repository
 from phasewatch.core.sizes import parse_size
 
 
-def _split(separators: str) -> BeforeValidator:
-    def split(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        return [word.strip() for word in re.split(f"[{separators}]", value) if word.strip()]
-
-    return BeforeValidator(split)
+def _words(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def _size(value: Any) -> Any:
@@ -42,7 +37,7 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
-Words = Annotated[tuple[str, ...], NoDecode, _split(r",\s")]
+Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -73,7 +68,6 @@ class Settings(BaseSettings):
     github_timeout_s: PositiveInt = 15
 
     sandbox: Annotated[bool, BeforeValidator(keyword)] = True
-    mounts: Annotated[tuple[AbsolutePath, ...], NoDecode, _split(",:")] = ()
     worker_labels: Words = ()
     workloads_per_part: PositiveInt = 4
 
@@ -124,7 +118,7 @@ class Settings(BaseSettings):
 
     def allows(self, full_name: str) -> bool:
         """Whether a repository of this name may run code here."""
-        return any(fnmatchcase(full_name.lower(), each.lower()) for each in self.repositories)
+        return covers_repository(self.repositories, full_name)
 
 
 def load_settings(default_home: Path) -> Settings:

@@ -13,6 +13,7 @@ from phasewatch.report.labels import grouped
 from phasewatch.report.numbers import counted, share
 from phasewatch_cli import local, profile_targets
 from phasewatch_cli.console import ExitStatus
+from phasewatch_workers.measure.counted_runs import MATCHES_NOTHING
 from phasewatch_workers.measure.machine import Machine
 from phasewatch_workers.measure.revisions import Revision
 
@@ -72,7 +73,7 @@ def _machine(machine: Machine) -> Iterator[Finding]:
     if machine.sandbox.confines:
         yield Finding("The sandbox starts.")
     else:
-        yield _problem(machine.notes[0], *_SANDBOX_REMEDY)
+        yield _problem(machine.notes["sandbox"], *_SANDBOX_REMEDY)
     facts = [f"{name}: {value}" for name, value in machine.testbed.facts.items()]
     yield Finding(f"This is testbed {machine.testbed.id}.", facts)
 
@@ -93,9 +94,9 @@ def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Findi
             yield Finding(text, check.log.splitlines(), ExitStatus.RUN_FAILED)
     yield from _phases(result)
     for note in result.notes:
-        if "matches no function" in note:
+        if MATCHES_NOTHING in note:
             yield _problem(note, "`phasewatch profile` lists the functions that run most.")
-        elif note not in machine.notes:
+        elif note not in machine.notes.values():
             yield Finding(f"Note: {note}")
 
 

@@ -33,11 +33,12 @@ def upload(
     if repository.git("rev-parse", "--is-shallow-repository") == "true":
         raise InputError("A shallow clone hides the commit's place. Run `git fetch --unshallow`.")
     sha = repository.resolve(name)
+    [commit] = repository.describe([sha])
     body = {
         "sha": sha,
-        "committed_at": repository.committed_at(sha).isoformat(),
+        "committed_at": commit.committed_at.isoformat(),
         "position": int(repository.git("rev-list", "--count", "--first-parent", sha)),
-        "title": printable(repository.git("log", "-1", "--no-show-signature", "--format=%s", sha)),
+        "title": commit.title,
         "private": private,
         "rows": rows,
         "workloads": workloads,

@@ -3,13 +3,11 @@
 import subprocess
 from base64 import b64encode
 
-from demo.stand_in.api import Call, Reply, refusal, route
+from demo.stand_in.routing import REPO, Call, Reply, refusal, route
 from demo.stand_in.shapes import identity
 
-_REPO = "/repos/{owner}/{repo}"
 
-
-@route("GET", _REPO + "/contents/{path}")
+@route("GET", REPO + "/contents/{path}")
 def _contents(call: Call, path: str) -> Reply:
     name = f"{call.request.query['ref']}:{path}"
     try:
@@ -33,7 +31,7 @@ def _contents(call: Call, path: str) -> Reply:
     )
 
 
-@route("GET", _REPO + "/actions/runs/{run_id}/artifacts")
+@route("GET", REPO + "/actions/runs/{run_id}/artifacts")
 def _artifacts(call: Call, run_id: str) -> Reply:
     url = f"{call.site.shapes.url(call.repository)}/actions/artifacts"
     artifacts = [
@@ -50,7 +48,7 @@ def _artifacts(call: Call, run_id: str) -> Reply:
     return Reply(200, {"total_count": len(artifacts), "artifacts": artifacts})
 
 
-@route("GET", _REPO + "/actions/artifacts/{artifact_id}/{archive_format}")
+@route("GET", REPO + "/actions/artifacts/{artifact_id}/{archive_format}")
 def _download(call: Call, artifact_id: str, _format: str) -> Reply:
     for each in call.repository.artifacts:
         if each.id == int(artifact_id):

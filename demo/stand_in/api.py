@@ -1,143 +1,17 @@
 """The REST routes that phasewatch uses, with GitHub's limits and refusals."""
 
-import re
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import unquote, urlencode
 
-from demo.stand_in.credentials import TOKEN_LIFE_S, Caller, Credentials
+from demo.stand_in.credentials import TOKEN_LIFE_S
+from demo.stand_in.routing import REPO, Call, Reply, refusal, route
 from demo.stand_in.shapes import identity
-from demo.stand_in.site import Site, timestamp
-from demo.stand_in.state import TOKEN_LOGIN, Comment, Json, PullRequest, Repository, new_id
+from demo.stand_in.site import timestamp
+from demo.stand_in.state import TOKEN_LOGIN, Json, new_id
 
-_MAX_COMMENT_LENGTH = 65_536
 _MAX_SUMMARY_BYTES = 65_535
 _PERMISSION_OF_ROLE = {"maintain": "write", "triage": "read"}
-_REPOSITORY_ROOT = re.compile(r"/repos/(?P<name>[^/]+/[^/]+)|/repositories/(?P<id>\d+)")
-_REPO = "/repos/{owner}/{repo}"
-
-
-@dataclass
-class Reply(Exception):
-    """Returned by a route, or raised from below it."""
-
-    status: int
-    data: Any = None
-    headers: dict[str, str] = field(default_factory=dict)
-
-
-def refusal(status: int, message: str) -> Reply:
-    return Reply(status, {"message": message, "documentation_url": "https://docs.github.com/rest"})
-
-
-@dataclass
-class Request:
-    verb: str
-    path: str
-    query: dict[str, str]
-    body: Any
-    # The path as GitHub's description spells it, once it is routed.
-    template: str | None = None
-
-
-@dataclass(frozen=True)
-class Call:
-    site: Site
-    credentials: Credentials
-    request: Request
-    caller: Caller
-    addressed: Repository | None
-
-    @property
-    def repository(self) -> Repository:
-        assert self.addressed
-        return self.addressed
-
-    def pull(self, number: str) -> PullRequest:
-        if pull := self.repository.pull_requests.get(int(number)):
-            return pull
-        raise refusal(404, "Not Found")
-
-    def comment(self, comment_id: str) -> tuple[PullRequest, Comment]:
-        for pull in self.repository.pull_requests.values():
-            for comment in pull.comments:
-                if comment.id == int(comment_id):
-                    return pull, comment
-        raise refusal(404, "Not Found")
-
-    def comment_text(self) -> str:
-        text: str = self.request.body["body"]
-        if len(text) > _MAX_COMMENT_LENGTH:
-            raise refusal(422, "Body is too long (maximum is 65536 characters)")
-        return text
-
-    def page(self, items: Sequence[Any]) -> Reply:
-        query = self.request.query
-        size, number = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
-        reply = Reply(200, items[(number - 1) * size : number * size])
-        if number * size < len(items):
-            url = f"{self.site.shapes.api_url}{self.request.path}"
-            following = urlencode(query | {"page": str(number + 1)})
-            reply.headers["Link"] = f'<{url}?{following}>; rel="next"'
-        return reply
-
-
-Route = Callable[..., Reply]
-ROUTES: list[tuple[str, str, Route]] = []
-
-
-def route(verb: str, template: str) -> Callable[[Route], Route]:
-    def register(function: Route) -> Route:
-        ROUTES.append((verb, template, function))
-        return function
-
-    return register
-
-
-def answer(site: Site, credentials: Credentials, request: Request, authorization: str) -> Reply:
-    caller = credentials.identify(authorization)
-    if caller is None:
-        return refusal(401, "Bad credentials")
-    try:
-        repository, path = _addressed(site, request, caller)
-        for verb, template, function in ROUTES:
-            pattern = re.sub(
-                r"{\w+}", "([^/]+)", template.removeprefix(_REPO).replace("{ref}", "(.+)")
-            )
-            fits = verb == request.verb and template.startswith(_REPO) == bool(repository)
-            if fits and (match := re.fullmatch(pattern, path)):
-                request.template = template
-                if caller.is_app != (template.startswith("/app") or path == "/installation"):
-                    return refusal(401, "Bad credentials")
-                call = Call(site, credentials, request, caller, repository)
-                return function(call, *map(unquote, match.groups()))
-    except Reply as reply:
-        return reply
-    return refusal(404, "Not Found")
-
-
-def _addressed(site: Site, request: Request, caller: Caller) -> tuple[Repository | None, str]:
-    root = _REPOSITORY_ROOT.match(request.path)
-    if root is None:
-        return None, request.path
-    rest = request.path[root.end() :]
-    for each in site.repositories:
-        if caller.installation_id and caller.installation_id != each.installation_id:
-            continue
-        if caller.installation_id and not each.installed:
-            raise refusal(401, "Bad credentials")
-        if each.full_name == root["name"] or str(each.id) == root["id"]:
-            return each, rest
-        if root["name"] in each.former_names:
-            url = f"{site.shapes.api_url}/repositories/{each.id}{rest}"
-            url += f"?{urlencode(request.query)}" if request.query else ""
-            moved = {"message": "Moved Permanently", "url": url}
-            raise Reply(301 if request.verb == "GET" else 307, moved, {"Location": url})
-    raise refusal(404, "Not Found")
 
 
 @route("GET", "/user")
@@ -188,17 +62,17 @@ def _redeliver(call: Call, delivery_id: str) -> Reply:
     return Reply(202, {})
 
 
-@route("GET", _REPO)
+@route("GET", REPO)
 def _repository(call: Call) -> Reply:
     return Reply(200, call.site.shapes.repository(call.repository))
 
 
-@route("GET", _REPO + "/installation")
+@route("GET", REPO + "/installation")
 def _installation(call: Call) -> Reply:
     return Reply(200, call.site.shapes.installation(call.repository))
 
 
-@route("GET", _REPO + "/collaborators/{username}/permission")
+@route("GET", REPO + "/collaborators/{username}/permission")
 def _permission(call: Call, login: str) -> Reply:
     role = call.repository.collaborators.get(login)
     if role is None:
@@ -207,20 +81,20 @@ def _permission(call: Call, login: str) -> Reply:
     return Reply(200, {"permission": permission, "role_name": role, "user": None})
 
 
-@route("GET", _REPO + "/commits")
+@route("GET", REPO + "/commits")
 def _commits(call: Call) -> Reply:
     repository, login = call.repository, call.request.query["author"]
     commit = call.site.shapes.commit(repository, repository.git("rev-parse", "HEAD"), login)
     return call.page([commit] if login in repository.contributors else [])
 
 
-@route("GET", _REPO + "/commits/{commit_sha}/pulls")
+@route("GET", REPO + "/commits/{commit_sha}/pulls")
 def _pulls_with_commit(call: Call, sha: str) -> Reply:
     pulls = [each for each in call.repository.pull_requests.values() if sha in each.landed]
     return call.page([call.site.shapes.pull_request(pull) for pull in pulls])
 
 
-@route("GET", _REPO + "/git/ref/{ref}")
+@route("GET", REPO + "/git/ref/{ref}")
 def _ref(call: Call, ref: str) -> Reply:
     try:
         sha = call.repository.git("rev-parse", "--verify", f"refs/{ref}")
@@ -231,7 +105,7 @@ def _ref(call: Call, ref: str) -> Reply:
     return Reply(200, {"ref": f"refs/{ref}", "node_id": "R", "url": url, "object": target})
 
 
-@route("GET", _REPO + "/pulls")
+@route("GET", REPO + "/pulls")
 def _pull_requests(call: Call) -> Reply:
     state, pulls = call.request.query.get("state", "open"), call.repository.pull_requests.values()
     return call.page(
@@ -239,12 +113,12 @@ def _pull_requests(call: Call) -> Reply:
     )
 
 
-@route("GET", _REPO + "/pulls/{pull_number}")
+@route("GET", REPO + "/pulls/{pull_number}")
 def _pull_request(call: Call, number: str) -> Reply:
     return Reply(200, call.site.shapes.pull_request(call.pull(number)))
 
 
-@route("GET", _REPO + "/issues/comments")
+@route("GET", REPO + "/issues/comments")
 def _all_comments(call: Call) -> Reply:
     return call.page(
         [
@@ -256,34 +130,34 @@ def _all_comments(call: Call) -> Reply:
     )
 
 
-@route("GET", _REPO + "/issues/{issue_number}/comments")
+@route("GET", REPO + "/issues/{issue_number}/comments")
 def _comments(call: Call, number: str) -> Reply:
     pull = call.pull(number)
     return call.page([call.site.shapes.comment(pull, comment) for comment in pull.comments])
 
 
-@route("POST", _REPO + "/issues/{issue_number}/comments")
+@route("POST", REPO + "/issues/{issue_number}/comments")
 def _create_comment(call: Call, number: str) -> Reply:
     pull = call.pull(number)
     comment = call.site.comment(pull, call.comment_text(), by=call.caller.login)
     return Reply(201, call.site.shapes.comment(pull, comment))
 
 
-@route("PATCH", _REPO + "/issues/comments/{comment_id}")
+@route("PATCH", REPO + "/issues/comments/{comment_id}")
 def _edit_comment(call: Call, comment_id: str) -> Reply:
     pull, comment = call.comment(comment_id)
     comment.body, comment.updated_at = call.comment_text(), call.site.now()
     return Reply(200, call.site.shapes.comment(pull, comment))
 
 
-@route("DELETE", _REPO + "/issues/comments/{comment_id}")
+@route("DELETE", REPO + "/issues/comments/{comment_id}")
 def _delete_comment(call: Call, comment_id: str) -> Reply:
     pull, comment = call.comment(comment_id)
     pull.comments.remove(comment)
     return Reply(204)
 
 
-@route("POST", _REPO + "/issues/comments/{comment_id}/reactions")
+@route("POST", REPO + "/issues/comments/{comment_id}/reactions")
 def _react(call: Call, comment_id: str) -> Reply:
     emoji, reactions = call.request.body["content"], call.comment(comment_id)[1].reactions
     is_new = emoji not in reactions
@@ -292,7 +166,7 @@ def _react(call: Call, comment_id: str) -> Reply:
     return Reply(201 if is_new else 200, identity(new_id(), call.site.shapes.api_url) | reaction)
 
 
-@route("POST", _REPO + "/statuses/{sha}")
+@route("POST", REPO + "/statuses/{sha}")
 def _create_status(call: Call, sha: str) -> Reply:
     description = call.request.body.get("description", "")
     if len(description) > 140 or any(ord(c) > 0xFFFF for c in description):
@@ -312,13 +186,13 @@ def _checked_run(call: Call) -> Json:
     return run
 
 
-@route("POST", _REPO + "/check-runs")
+@route("POST", REPO + "/check-runs")
 def _create_check_run(call: Call) -> Reply:
     call.repository.check_runs.append(run := {"id": new_id(), **_checked_run(call)})
     return Reply(201, call.site.shapes.check_run(call.repository, run))
 
 
-@route("PATCH", _REPO + "/check-runs/{check_run_id}")
+@route("PATCH", REPO + "/check-runs/{check_run_id}")
 def _update_check_run(call: Call, run_id: str) -> Reply:
     for run in call.repository.check_runs:
         if run["id"] == int(run_id):
@@ -327,7 +201,7 @@ def _update_check_run(call: Call, run_id: str) -> Reply:
     return refusal(404, "Not Found")
 
 
-@route("GET", _REPO + "/commits/{ref}/check-runs")
+@route("GET", REPO + "/commits/{ref}/check-runs")
 def _check_runs(call: Call, sha: str) -> Reply:
     wanted = sha, call.request.query.get("check_name")
     runs = [run for run in call.repository.check_runs if (run["head_sha"], run["name"]) == wanted]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, urlencode
 from uuid import uuid4
 
-from demo.stand_in.api import Reply, refusal
 from demo.stand_in.credentials import Credentials
+from demo.stand_in.routing import Reply, refusal
 from demo.stand_in.site import Site
 from demo.stand_in.state import Json
 

@@ -13,10 +13,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from demo.stand_in import actions_api, api  # noqa: F401 (importing it adds its routes)
-from demo.stand_in.api import Reply, Request
+from demo.stand_in import actions_api, api  # noqa: F401 (importing them adds their routes)
 from demo.stand_in.credentials import Credentials
 from demo.stand_in.registration import Registrations
+from demo.stand_in.routing import Reply, Request, answer, refusal
 from demo.stand_in.shapes import Shapes
 from demo.stand_in.site import Site
 
@@ -73,7 +73,7 @@ class StandIn(Site):
         fault = self._next_fault(f"{request.verb} {request.path}")
         time.sleep(fault.delay_s)
         if fault.status is None or fault.after_storing:
-            reply = api.answer(self, self.credentials, request, authorization)
+            reply = answer(self, self.credentials, request, authorization)
         if fault.status is not None:
             reply = Reply(fault.status, {"message": fault.message}, fault.headers)
         self.exchanges.append(Exchange(request, reply, time.time()))
@@ -101,7 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
         if git := re.fullmatch(r"/git/(\d+)/(info/refs|git-upload-pack)", url.path):
             self._serve_git(int(git[1]), git[2], body)
             return
-        reply = api.refusal(404, "Not Found")
+        reply = refusal(404, "Not Found")
         if registered := self.server.stand_in.registrations.answer(url, body):
             reply = registered
         elif url.path.startswith(_API_ROOT):

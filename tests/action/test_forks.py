@@ -56,6 +56,14 @@ def test_a_fork_is_measured_without_rights_and_a_newer_perf_is_not_overwritten(
     assert "A custom run" in report(pull)
 
 
+def test_a_chosen_base_gets_no_submodule_that_the_base_branch_lacks(runner, github, project, lab):
+    pull = project.open_naming_a_local_submodule(lab.folder / "private")
+    github.clock_ahead_s += 5
+    commanded(runner, pull, f"/perf run base={pull.head_sha}")
+    assert "top secret" not in report(pull)
+    assert "which the base branch does not use" in report(pull)
+
+
 def test_an_artifact_is_posted_only_for_the_head_that_its_run_measured(runner, github, project):
     pull = from_a_fork(project)
     run = Run(*runner.last_event(), github.now())

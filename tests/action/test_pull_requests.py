@@ -64,7 +64,7 @@ def test_the_base_is_the_merge_base_and_the_config_is_that_of_the_branchs_tip(
         "failure",
         "1",
     )
-    assert "this pull request's config would fail" in report(pull)
+    assert "would stop the bot once merged" in report(pull)
 
 
 def test_one_comment_follows_the_pushes_and_an_old_run_leaves_it_alone(runner, project):

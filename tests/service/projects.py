@@ -80,6 +80,16 @@ class Project:
     def push(self, pull, size=BASE_SIZE, files=None):
         self.github.push_to(pull, self.change(size, files))
 
+    def open_naming_a_local_submodule(self, folder):
+        """A fork's pull request whose build prints a file of the worker's, if it is given it."""
+        private = ExampleRepo(folder)
+        private.commit("Hide something", {"file": "top secret"})
+        self.git.git("checkout", "--quiet", "-b", "steal")
+        self.git.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", folder, "loot")
+        sha = self.git.commit("Add a submodule", {"build.sh": "cat loot/file; false"})
+        self.git.git("checkout", "--quiet", "main")
+        return self.github.open_pull_request(self.repository, sha, fork=True, author="stranger")
+
     def land(self, size=BASE_SIZE, files=None):
         """Commit to the default branch, and tell the bot."""
         sha = self.git.commit(f"Emit {size}", emitting(size) | (files or {}))

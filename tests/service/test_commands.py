@@ -191,3 +191,11 @@ def test_a_chosen_base_cannot_bring_foreign_code_to_the_fetch_step(bot, github, 
     bot.settle()
     assert "is not part of the base branch" in replies(pull)[-1]
     assert "done" not in bot.states(pull)
+
+
+def test_a_chosen_base_gets_no_submodule_that_the_base_branch_lacks(bot, github, project, tmp_path):
+    pull = project.open_naming_a_local_submodule(tmp_path / "private")
+    github.comment(pull, f"/perf run base={pull.head_sha}")
+    bot.settle()
+    assert "top secret" not in report(pull)
+    assert "which the base branch does not use" in report(pull)

@@ -8,7 +8,7 @@ import requests
 from demo.stand_in.hook import Delivery
 from demo.stand_in.state import NO_COMMIT
 from phasewatch.core.results import Measurement
-from phasewatch.store import history, repositories
+from phasewatch.store import history, measurements, repositories
 from tests.service.bot import on_both_bots
 from tests.service.projects import report, toy_config
 
@@ -78,7 +78,7 @@ def test_numbers_come_back_exactly(bot, project):
         stored = [
             Measurement(metric=name, samples=each, **series) for name, each in samples.items()
         ]
-        history.add_measurements(session, commit, stored)
+        measurements.add_measurements(session, commit, stored)
     for each in stored:
         [point] = project.history(metric=each.metric, phase=each.phase, testbed="t")
         assert repr((point["value"], point["samples"])) == repr((each.value, list(each.samples)))

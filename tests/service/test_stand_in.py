@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from demo.stand_in import api
+from demo.stand_in import routing
 from demo.stand_in.hook import Attempt
 from demo.stand_in.state import APP_ID
 from phasewatch.github import checks, comments, redelivery
@@ -16,7 +16,9 @@ LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def test_every_route_is_one_of_githubs():
-    assert [each for each in api.ROUTES if each[0].lower() not in rest()["paths"][each[1]]] == []
+    assert [
+        each for each in routing.ROUTES if each[0].lower() not in rest()["paths"][each[1]]
+    ] == []
 
 
 def test_the_clients_calls_and_their_answers_fit_the_description(stand_in, tmp_path):

@@ -17,6 +17,7 @@ from phasewatch.github.client import GitHub
 from phasewatch.settings import Settings, load_settings
 from phasewatch.store.database import Database
 from phasewatch.store.schema import METADATA, migrate
+from phasewatch_workers.measure.machine import default_mounts
 from tests.service.bot import Bot
 from tests.service.projects import toy_config
 from tests.support.paths import ROOT
@@ -44,7 +45,7 @@ def test_settings_are_read_as_people_type_them(settings_from):
     assert allowed == [True, True, False, False]
     assert settings.github_token.get_secret_value() == "ghp_secret"
     assert settings.github_api_url == "https://git.example/api/v3"
-    assert settings.mounts == (Path("/opt/a"), Path("/opt/b"), Path("/opt/c d"))
+    assert default_mounts() == [Path("/opt/a"), Path("/opt/b"), Path("/opt/c d")]
     assert (settings.sandbox, settings.home) == (False, Path("/default"))
     assert not settings_from().allows("acme/cc")
 

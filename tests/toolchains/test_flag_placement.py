@@ -1,6 +1,6 @@
 import pytest
 
-from phasewatch.core.config_tables import Phases
+from phasewatch.core.config_phases import Phases
 from phasewatch_workers.measure.flag_placement import as_taken_by, with_placeholder
 
 

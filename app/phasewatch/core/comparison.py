@@ -116,27 +116,27 @@ class Comparison(Record):
 def compare(
     base: RevisionResult, head: RevisionResult, *, functions_kept: int | None = FUNCTIONS_KEPT
 ) -> Comparison:
-    base_details = {(each.workload, each.variant): each for each in base.details}
-    details = [
-        (before, after)
-        for after in head.details
-        if (before := base_details.get((after.workload, after.variant)))
-    ]
     notes = [*base.notes, *head.notes]
-    notes += [note for pair in details for note in _differing_matches(*pair)]
+    notes += [note for pair in _shared_details(base, head) for note in _differing_matches(*pair)]
     rows = list(_rows(base.measurements, head.measurements))
     return Comparison(
         base=base.revision,
         head=head.revision,
         rows=rows,
         suites=_suite_means(rows),
-        workloads=[_workload_change(*pair, functions_kept) for pair in details],
+        workloads=workload_changes(base, head, functions_kept),
         checks=list(_check_changes(base, head)),
         failures=list(_failures(base.failures, head.failures)),
         notes=list(dict.fromkeys(notes)),
         reference=head.reference,
         profile=_profile([head]),
     )
+
+
+def workload_changes(
+    base: RevisionResult, head: RevisionResult, functions_kept: int | None = None
+) -> list[WorkloadChange]:
+    return [_workload_change(*pair, functions_kept) for pair in _shared_details(base, head)]
 
 
 def merge(parts: Sequence[Comparison]) -> Comparison:
@@ -239,6 +239,15 @@ def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
         measurements=[m for result in results for m in result.measurements if m.workload in names],
         details=[each.with_top_functions(FUNCTIONS_KEPT) for each in details],
     )
+
+
+def _shared_details(
+    base: RevisionResult, head: RevisionResult
+) -> Iterator[tuple[WorkloadDetails, WorkloadDetails]]:
+    of_base = {(each.workload, each.variant): each for each in base.details}
+    for after in head.details:
+        if before := of_base.get((after.workload, after.variant)):
+            yield before, after
 
 
 def _workload_change(

@@ -6,15 +6,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
+from phasewatch.core.config_phases import Phases, ToolchainName
 from phasewatch.core.config_tables import (
     Build,
     Check,
     CounterName,
     Derived,
     Fetch,
-    Phases,
     Repository,
-    ToolchainName,
     Training,
     Variant,
     Workload,

@@ -1,6 +1,5 @@
 """Turns the bytes of a config into a Config, or into an error that gives the line."""
 
-import json
 import re
 import tomllib
 from bisect import bisect_left
@@ -13,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from phasewatch.core.config import CONFIG_FILE, Config, Inconsistency, Location
 from phasewatch.core.config_values import Table, plain_key
+from phasewatch.core.decoding import decode
 from phasewatch.core.errors import ConfigError
 
 MAX_CONFIG_BYTES = 512 * 1024
@@ -23,7 +23,9 @@ _LONGEST_STATEMENT_LINES = 100
 
 
 def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
-    text = _decode(data, name)
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES // 1024} KiB.")
+    text = re.sub(r"\r\n?", "\n", decode(data, name, ConfigError))
     try:
         document = tomllib.loads(text)
     except RecursionError as error:
@@ -42,16 +44,6 @@ def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
     if not config.workloads and not config.checks:
         raise ConfigError(f"{name} has no workload. Add a [[workload]] with a name and a run.")
     return config
-
-
-def _decode(data: bytes, name: str) -> str:
-    if len(data) > MAX_CONFIG_BYTES:
-        raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES // 1024} KiB.")
-    try:
-        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
 
 
 def _first_causes(error: ValidationError) -> list[ErrorDetails]:

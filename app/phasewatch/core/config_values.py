@@ -84,6 +84,14 @@ def _splittable(line: str) -> str:
     return line
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
 def _words(value: Any) -> Any:
     return shlex.split(value) if isinstance(value, str) else value
 
@@ -111,6 +119,7 @@ Seconds = Annotated[
 Percent = Annotated[
     float, Field(ge=0), BeforeValidator(_percent, json_schema_input_type=float | str)
 ]
+Pattern = Annotated[str, AfterValidator(_regular_expression)]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Setting = Annotated[
     str,

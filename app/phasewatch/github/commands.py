@@ -11,6 +11,9 @@ from pydantic import ValidationError
 
 from phasewatch.core.run_options import RunOptions
 from phasewatch.core.selection import Selection
+from phasewatch.github.comments import MARKER_START
+from phasewatch.github.events import Commented
+from phasewatch.github.resources import Comment
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,18 @@ _ARGUMENT = re.compile(
     r"""(?P<comma>\s*,)?\s*"""
 )
 _REF = re.compile(r"\w[\w./+-]{0,199}", re.ASCII)
+
+
+def command_of(event: Commented) -> Command | None:
+    is_new_on_a_pull_request = event.action in event.ACTIONS and event.issue.pull_request
+    return command_in(event.comment) if is_new_on_a_pull_request else None
+
+
+def command_in(comment: Comment) -> Command | None:
+    """The bot's own comments may quote a command, and may be written with a person's token."""
+    body = comment.body or ""
+    is_ours = any(line.startswith(MARKER_START) for line in body.splitlines())
+    return None if is_ours or comment.user is None or comment.user.is_bot else parse_comment(body)
 
 
 def parse_comment(body: str) -> Command | None:

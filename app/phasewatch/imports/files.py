@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from phasewatch.core.decoding import decode
 from phasewatch.core.errors import InputError
 from phasewatch.imports import action_benchmark, dmd, lnt
 from phasewatch.imports.records import ImportedFile
@@ -52,15 +53,12 @@ def read_history(data: bytes, name: str) -> ImportedFile:
 def _parse(data: bytes, name: str) -> Any:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    text = decode(data, name)
+    if assignment := _ASSIGNMENT.match(text):
+        # Blanked out rather than cut off, so that an error's line and column stay right.
+        text = re.sub(r"\S", " ", assignment[0]) + text[assignment.end() :].rstrip().rstrip(";")
     try:
-        text = data.decode(json.detect_encoding(data))
-        if assignment := _ASSIGNMENT.match(text):
-            # Blanked out rather than cut off, so that an error's line and column stay right.
-            text = re.sub(r"\S", " ", assignment[0]) + text[assignment.end() :].rstrip().rstrip(";")
         return json.loads(text, parse_int=_whole_number)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{name}, {place}: not valid JSON, or cut short: {error.msg}.") from error

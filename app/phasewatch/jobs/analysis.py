@@ -10,7 +10,8 @@ from phasewatch.core.metrics import EXACT_THRESHOLD, is_noisy
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
 from phasewatch.store import shifts, snapshots
 from phasewatch.store.database import Database
-from phasewatch.store.history import Commit, Series, context_key
+from phasewatch.store.history import Commit
+from phasewatch.store.measurements import Series, context_key
 from phasewatch.store.shifts import Coincidence, Shift, ShiftKind
 from phasewatch.store.snapshots import Value
 

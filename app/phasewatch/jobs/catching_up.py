@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from phasewatch.github import events, redelivery
+from phasewatch.github.commands import command_in
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import PullRequestInfo, RepositoryInfo
-from phasewatch.jobs import access, commands, intake
+from phasewatch.jobs import access, intake
 from phasewatch.jobs.pull_requests import is_before
 from phasewatch.jobs.service import Service
 from phasewatch.store import deliveries, jobs, repositories
@@ -66,7 +67,7 @@ def _missed(
     for comment in client.comments_since(since):
         number = comment.issue_url.rpartition("/")[2]
         is_new = comment.created_at == comment.updated_at
-        if is_new and number in map(str, open_now) and commands.command_in(comment):
+        if is_new and number in map(str, open_now) and command_in(comment):
             issue = events.Issue.model_validate({"number": number, "pull_request": {}})
             yield "issue_comment", events.Commented(repository=info, issue=issue, comment=comment)
     with service.database.reading() as session:

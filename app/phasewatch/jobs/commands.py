@@ -8,10 +8,9 @@ from sqlalchemy.orm import Session
 from phasewatch.core.acceptance import Acceptance
 from phasewatch.github import commands
 from phasewatch.github.commands import Accept, Bisect, Cancel, Command, Help, Mistake, Run, Status
-from phasewatch.github.comments import MARKER_START
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.events import Commented
-from phasewatch.github.resources import Comment, PullRequestInfo
+from phasewatch.github.resources import PullRequestInfo
 from phasewatch.jobs import bisection, lifecycle, outbox, pull_requests, standing
 from phasewatch.jobs.pull_requests import is_before
 from phasewatch.jobs.service import Service
@@ -30,18 +29,10 @@ class Answer:
     topic: str | None = None
 
 
-def command_in(comment: Comment) -> Command | None:
-    body = comment.body or ""
-    is_ours = any(line.startswith(MARKER_START) for line in body.splitlines())
-    if is_ours or comment.user is None or comment.user.is_bot:
-        return None
-    return commands.parse_comment(body)
-
-
 def obey(service: Service, repository: Repository, event: Commented) -> None:
     comment, number = event.comment, event.issue.number
-    command = command_in(comment)
-    if command is None or event.issue.pull_request is None or comment.user is None:
+    command = commands.command_of(event)
+    if command is None or comment.user is None:
         return
     client, login = service.client(repository), comment.user.login
     refusal = current = None

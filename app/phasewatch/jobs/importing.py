@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.imports.records import ImportedCommit
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import history, placing, repositories
+from phasewatch.store import history, measurements, placing, repositories
 from phasewatch.store.history import Commit
 
 
@@ -20,7 +20,7 @@ def store_imported(
     for each in commits:
         title = shorten(printable(each.title))
         commit = history.add_commit(session, repository.id, each.sha, each.committed_at, title)
-        history.add_measurements(session, commit, each.measurements)
+        measurements.add_measurements(session, commit, each.measurements)
         if each.sha not in known:
             new[each.sha] = commit
     follows = {each.sha: each.follows for each in commits if each.follows in new}

@@ -14,7 +14,7 @@ from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
 from phasewatch.jobs import outbox
 from phasewatch.jobs.thresholds import with_thresholds
 from phasewatch.report.comment import headline
-from phasewatch.store import history, leases
+from phasewatch.store import history, leases, measurements
 from phasewatch.store.columns import utc_now
 from phasewatch.store.models import Cause, Job, JobKind, JobState, Part, PartResult, Repository
 
@@ -117,15 +117,15 @@ def cancel(session: Session, jobs: Iterable[Job], cause: Cause) -> None:
 
 
 def _store_history(session: Session, job: Job, results: list[RevisionResult]) -> None:
-    measurements = [each for result in results for each in result.measurements]
     if commit := history.find_commit(session, job.repository_id, job.head_sha):
         commit.job_id = job.id
         for result in results:
-            history.add_result(session, commit, result)
+            measurements.add_result(session, commit, result)
     if failures := [each for result in results for each in result.failures]:
         _end(session, job, JobState.FAILED, failures[0].message)
     else:
-        _end(session, job, JobState.DONE, f"{len(measurements):,} measurements")
+        count = sum(len(result.measurements) for result in results)
+        _end(session, job, JobState.DONE, f"{count:,} measurements")
 
 
 def _report(session: Session, job: Job, comparison: Comparison) -> None:

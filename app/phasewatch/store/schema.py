@@ -11,13 +11,13 @@ from sqlalchemy.exc import DBAPIError
 
 from phasewatch.core.errors import InputError
 from phasewatch.resources import MIGRATIONS
-from phasewatch.store import history, models, shifts, tokens
+from phasewatch.store import history, measurements, models, shifts, tokens
 from phasewatch.store.database import Database
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
 # Importing a module of tables adds them to this.
 METADATA = models.Repository.metadata
-_MODULES_WITH_TABLES = (history, models, shifts, tokens)
+_MODULES_WITH_TABLES = (history, measurements, models, shifts, tokens)
 
 
 def alembic_config() -> Config:

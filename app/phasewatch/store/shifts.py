@@ -8,7 +8,8 @@ from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, 
 
 from phasewatch.core.statistics import relative_change
 from phasewatch.store.columns import Base, CreatedAt, Id, Leased
-from phasewatch.store.history import Commit, Series
+from phasewatch.store.history import Commit
+from phasewatch.store.measurements import Series
 from phasewatch.store.models import Repository
 
 

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core import results
 from phasewatch.core.results import RevisionInfo, RevisionResult, SeriesKey
-from phasewatch.store.history import FIRST_POSITION, Commit, Measurement, Series
+from phasewatch.store.history import Commit
+from phasewatch.store.measurements import FIRST_POSITION, Measurement, Series
 from phasewatch.store.models import Job
 
 _VALUE = func.coalesce(Measurement.real, Measurement.whole)

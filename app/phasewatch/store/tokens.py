@@ -4,11 +4,11 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
-from fnmatch import fnmatchcase
 
 from sqlalchemy import select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from phasewatch.core.globs import covers_repository
 from phasewatch.store.columns import Base, CreatedAt, Id
 
 
@@ -25,7 +25,7 @@ class Token(Base):
     revoked_at: Mapped[datetime | None]
 
     def covers(self, full_name: str) -> bool:
-        return any(fnmatchcase(full_name.lower(), each.lower()) for each in self.repositories)
+        return covers_repository(self.repositories, full_name)
 
 
 def create(

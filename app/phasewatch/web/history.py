@@ -12,8 +12,9 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Mapped, Session, undefer
 
 from phasewatch.core.results import Number, Subject
-from phasewatch.store import history, jobs
-from phasewatch.store.history import FIRST_POSITION, Commit, Series
+from phasewatch.store import jobs, measurements
+from phasewatch.store.history import Commit
+from phasewatch.store.measurements import FIRST_POSITION, Series
 from phasewatch.store.models import Job, PullRequest, Repository
 from phasewatch.web import parameters
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
@@ -125,7 +126,7 @@ def _on_default_branch(
     pager: Pager,
 ) -> list[Keyed]:
     series = {each.id: each for each in choice.find(session, repository, phase=phase)}
-    points = history.points(
+    points = measurements.points(
         session,
         repository.id,
         list(series),

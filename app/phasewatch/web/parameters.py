@@ -10,8 +10,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from sqlalchemy.orm import Session
 
 from phasewatch.core.results import Subject
-from phasewatch.store import history
-from phasewatch.store.history import Commit, Series
+from phasewatch.store import history, measurements
+from phasewatch.store.history import Commit
+from phasewatch.store.measurements import Series
 from phasewatch.store.models import Repository
 from phasewatch.web.dependencies import STORABLE
 
@@ -69,7 +70,7 @@ class SeriesChoice:
     def find(self, session: Session, repository: Repository, **phase: str | None) -> list[Series]:
         """One for each testbed, and for each phase unless `phase` is given."""
         names = {"metric": self.metric, "workload": self.workload, "variant": self.variant}
-        found = history.find_series(session, repository.id, **names, **phase)
+        found = measurements.find_series(session, repository.id, **names, **phase)
         subject = self.subject_among({each.subject for each in found})
         return [s for s in found if s.subject == subject and self.testbed in (None, s.testbed)]
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import tuple_
 
 from phasewatch.store import shifts
-from phasewatch.store.history import Series
+from phasewatch.store.measurements import Series
 from phasewatch.store.shifts import AFTER, Coincidence, Shift, ShiftKind
 from phasewatch.web import parameters
 from phasewatch.web.dependencies import RepositoryDep, SessionDep

@@ -15,7 +15,7 @@ from phasewatch.core.results import (
     WorkloadDetails,
 )
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import history, placing, repositories
+from phasewatch.store import history, measurements, placing, repositories
 from phasewatch.web.dependencies import ServiceDep, WriterDep
 from phasewatch.web.parameters import WHOLE, Body, FullSha, Moment
 
@@ -91,6 +91,6 @@ def upload_results(
         title = shorten(printable(upload.title))
         commit = history.add_commit(session, repository.id, upload.sha, upload.committed_at, title)
         placing.place_uploaded(session, commit, upload.position)
-        history.add_result(session, commit, result)
+        measurements.add_result(session, commit, result)
         history.note_change(session, repository.id)
     return Uploaded(measurements=len(upload.rows))

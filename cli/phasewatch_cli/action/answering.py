@@ -4,8 +4,8 @@ from phasewatch.core.errors import InputError
 from phasewatch.core.results import Record
 from phasewatch.core.selection import select
 from phasewatch.github import commands
-from phasewatch.github.commands import Command, Help, Mistake, Run
-from phasewatch.github.comments import MARKER_START, put_comment, react
+from phasewatch.github.commands import Command, Help, Mistake, Run, command_of
+from phasewatch.github.comments import put_comment, react
 from phasewatch.github.events import Commented
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import PullRequestInfo, Time
@@ -28,16 +28,6 @@ class _Refusal(Exception):
 
 class _Fork(Record):
     pushed_at: Time | None = None
-
-
-def command_of(event: Commented) -> Command | None:
-    comment, body = event.comment, event.comment.body or ""
-    # An edit is no command: whoever has write access can edit anybody's comment.
-    if event.action not in event.ACTIONS or event.issue.pull_request is None:
-        return None
-    if comment.user is None or comment.user.is_bot or f"\n{MARKER_START}" in body:
-        return None
-    return commands.parse_comment(body)
 
 
 def answer(job: Job) -> None:

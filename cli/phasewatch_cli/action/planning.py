@@ -15,7 +15,13 @@ from phasewatch_cli.action.plans import Plan, Request, files_mirror, history_mir
 from phasewatch_cli.action.triggers import request_of
 from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.git import GitError, Mirror, absolute_url
-from phasewatch_workers.measure.planning import NothingToMeasure, Rules, base_commit, config_at, is_on_branch
+from phasewatch_workers.measure.planning import (
+    NothingToMeasure,
+    Rules,
+    base_commit,
+    config_at,
+    is_on_branch,
+)
 from phasewatch_workers.measure.revisions import Commit
 
 # A cache that a comment's run saved would be the default branch's, which every run reads.
@@ -61,7 +67,9 @@ class _Planner:
         if (config := config_at(self._files, sha)) is None:
             raise NothingToMeasure(f"The commit has no {CONFIG_FILE}.")
         config = select(config, RunOptions().selection)
-        return Plan(request=self._request, config=self._with_all_fetched(config, Commit(self._files, sha)))
+        return Plan(
+            request=self._request, config=self._with_all_fetched(config, Commit(self._files, sha))
+        )
 
     def _comparison(self, branch: str) -> Plan:
         request, head = self._request, self._request.head_sha
@@ -84,7 +92,9 @@ class _Planner:
         config = rules.config_to_run(trusted, base_is_on_branch=foreign_to is None)
         return Plan(
             request=request,
-            config=self._with_all_fetched(config, base_commit(self._files, base, options, foreign_to)),
+            config=self._with_all_fetched(
+                config, base_commit(self._files, base, options, foreign_to)
+            ),
             base_sha=base,
             base_foreign_to=foreign_to,
             warnings=rules.warnings(changed),

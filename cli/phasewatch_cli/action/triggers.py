@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from phasewatch.core.errors import InputError
-from phasewatch.github.commands import Run
+from phasewatch.github.commands import Run, command_of
 from phasewatch.github.events import (
     Commented,
     MergeGroupChanged,
@@ -12,7 +12,6 @@ from phasewatch.github.events import (
     RepositoryEvent,
 )
 from phasewatch.github.resources import PullRequestInfo
-from phasewatch_cli.action.answering import command_of
 from phasewatch_cli.action.api import connect
 from phasewatch_cli.action.job import Job
 from phasewatch_cli.action.plans import Request

@@ -20,7 +20,7 @@ def with_backend(machine: Machine, config: Config) -> Machine:
         if preload := find_preload(tools, HARDWARE_INSTRUCTIONS):
             return counting_with(machine, preload)
         note = "The native counter cannot be built here, so it was not used."
-        return replace(machine, notes=(*machine.notes, note))
+        return replace(machine, notes={**machine.notes, "back end": note})
     workloads = [each for each in config.workloads if not each.on_request]
     suffices = workloads and all(_needs_only_allocations(config, each) for each in workloads)
     if config.counter == "auto" and suffices and (preload := find_preload(tools, None)):
@@ -33,10 +33,13 @@ def counting_with(machine: Machine, preload: Preload) -> Machine:
     testbed = replace(
         machine.testbed, facts=machine.testbed.facts | {"counter": preload.fingerprint}
     )
-    notes = [note for note in machine.notes if "Valgrind" not in note and "cachegrind" not in note]
+    notes = machine.notes.copy()
+    notes.pop("counter", None)
     if not (preload.event or preload.has_fallback):
-        notes.append("The CPU offers no instruction counter here, so only allocations are counted.")
-    return replace(machine, counter=preload, testbed=testbed, notes=tuple(notes))
+        notes["counter"] = (
+            "The CPU offers no instruction counter here, so only allocations are counted."
+        )
+    return replace(machine, counter=preload, testbed=testbed, notes=notes)
 
 
 def answers_natively(timers: Toolchain) -> bool:

@@ -16,6 +16,8 @@ from phasewatch_workers.measure.sandbox.base import Mount
 from phasewatch_workers.measure.sandbox.process import Streams
 from phasewatch_workers.measure.workbench import Room
 
+MATCHES_NOTHING = "matches no function that ran. It may be renamed, inlined or stripped."
+
 # Valgrind runs a long program 10 to 60 times slower, and takes seconds to start each process.
 _SLOWDOWN = 100
 _START_S = 300
@@ -103,10 +105,7 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
 def doubts_about(runnable: Runnable, counts: Counts, counter: Backend) -> Iterator[str]:
     yield from counts.warnings
     for glob in counts.unmatched:
-        yield (
-            f"The pattern `{glob}` matches no function that ran. "
-            "It may be renamed, inlined or stripped."
-        )
+        yield f"The pattern `{glob}` {MATCHES_NOTHING}"
     wants_allocations = {"allocations", "allocated-bytes", "peak-heap"} & set(runnable.metrics)
     if wants_allocations and counts.total.allocations is None and counter.kind != "cachegrind":
         yield "Allocations are unavailable: no allocator was found. Name it in `phases.allocators`."

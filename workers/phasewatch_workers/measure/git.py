@@ -6,20 +6,24 @@ import os
 import re
 import subprocess
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from phasewatch.core.errors import InputError
 from phasewatch.core.sizes import size_text
+from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.locks import locked
 from phasewatch_workers.measure.trees import MAX_FILES
 
 _TIMEOUT_S = 3600
 _MAX_FILE_BYTES = 8 << 20
 _MAX_LISTING_BYTES = 512 << 20
+_SHAS_IN_A_CALL = 500
+_LATEST_DATE_S = 2**37
 _ALL_REFS = ("+HEAD:refs/default", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 # Git sets these for a hook, where they would point us at another repository.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
@@ -27,6 +31,13 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJE
 
 class GitError(InputError):
     pass
+
+
+@dataclass(frozen=True)
+class Described:
+    sha: str
+    committed_at: datetime
+    title: str
 
 
 class Repository:
@@ -119,9 +130,15 @@ class Repository:
         listing = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *commits)
         return [path for path in listing.split("\0") if path]
 
-    def committed_at(self, sha: str) -> datetime:
-        seconds = self.git("log", "-1", "--no-show-signature", "--format=%ct", self.resolve(sha))
-        return datetime.fromtimestamp(min(int(seconds or 0), 2**37), UTC)
+    def describe(self, shas: Collection[str]) -> list[Described]:
+        listed, described = list(shas), []
+        options = ("-z", "--no-walk", "--no-show-signature", "--format=%H %ct %s")
+        for start in range(0, len(listed), _SHAS_IN_A_CALL):
+            log = self.git("log", *options, *listed[start : start + _SHAS_IN_A_CALL])
+            for sha, seconds, title in (line.split(" ", 2) for line in log.split("\0") if line):
+                moment = datetime.fromtimestamp(min(int(seconds or 0), _LATEST_DATE_S), UTC)
+                described.append(Described(sha, moment, shorten(printable(title))))
+        return described
 
     def token_for(self, url: str) -> str | None:
         """The credentials that also open `url`."""

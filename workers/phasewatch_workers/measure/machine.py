@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from phasewatch.core.errors import InputError, SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
@@ -20,6 +20,7 @@ from phasewatch_workers.measure.sandbox.views import is_system_folder, own_view,
 from phasewatch_workers.measure.testbed import Testbed, find_testbed
 
 Backend = Counter | Preload
+Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], str]
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Where operators keep the service's secrets, and where `phasewatch register` puts them.
@@ -49,7 +50,7 @@ class Machine:
     # The user chose the code that runs, so it may name any repository as a submodule.
     is_own: bool
     # What is missing here, as sentences for the report.
-    notes: tuple[str, ...]
+    notes: Notes
     limits: Limits | None
 
     def offers(self, metric: str) -> bool:
@@ -70,13 +71,15 @@ class Machine:
         home = _prepare(home)
         counter = find_counter(home / "tools")
         chosen: Sandbox = Stage(home)
-        notes = ["The sandbox is turned off, so the sides took turns at one path."]
+        notes: Notes = {
+            "sandbox": "The sandbox is turned off, so the sides took turns at one path."
+        }
         if sandbox:
             near = {Path.cwd(), *(path.parent for path in hidden)}
             hidden = [home, *hidden, *(each / name for each in near for name in _SETTINGS_FILES)]
             view = system_view([*mounts, *(counter.folders if counter else ())], hidden)
             try:
-                chosen, notes = Bubblewrap(view, own_machine=False), []
+                chosen, notes = Bubblewrap(view, own_machine=False), {}
             except SandboxUnavailable as error:
                 raise SandboxUnavailable(
                     f"This worker runs no code without a sandbox, and {error}. Its operator can "
@@ -99,15 +102,16 @@ class Machine:
             [*tools, *mounts, *(counter.folders if counter else ())], [home, *hidden]
         )
         chosen: Sandbox
+        notes: Notes
         try:
-            chosen, notes = Bubblewrap(view, own_machine=False), []
+            chosen, notes = Bubblewrap(view, own_machine=False), {}
         except SandboxUnavailable as error:
             if needs_sandbox:
                 raise SandboxUnavailable(
                     f"This event runs a fork's code only in a sandbox, and {error}. "
                     "Use a runner that allows user namespaces."
                 ) from error
-            chosen, notes = Stage(home), [_without_sandbox(error)]
+            chosen, notes = Stage(home), _without_sandbox(error)
         return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=False, timeless=True)
 
     @classmethod
@@ -126,10 +130,11 @@ class Machine:
         counter = find_counter(home / "tools")
         needed = [*mounts, *folders, *map(Path, search_path), *(counter.folders if counter else ())]
         chosen: Sandbox
+        notes: Notes
         try:
-            chosen, notes = Bubblewrap(own_view(needed, writable=writable), own_machine=True), []
+            chosen, notes = Bubblewrap(own_view(needed, writable=writable), own_machine=True), {}
         except SandboxUnavailable as error:
-            chosen, notes = Stage(home), [_without_sandbox(error)]
+            chosen, notes = Stage(home), _without_sandbox(error)
         return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=True)
 
     @classmethod
@@ -140,7 +145,7 @@ class Machine:
         counter: Counter | None,
         env: dict[str, str],
         mounts: Sequence[Path],
-        notes: list[str],
+        notes: Notes,
         *,
         is_own: bool,
         timeless: bool = False,
@@ -148,17 +153,21 @@ class Machine:
         limits = Limits.if_asked_for(home) if is_own else Limits.from_environment(home)
         launcher = find_launcher(home / "tools")
         if counter is None:
-            notes.append("Valgrind is not installed, so nothing was counted. Install `valgrind`.")
+            notes["counter"] = (
+                "Valgrind is not installed, so nothing was counted. Install `valgrind`."
+            )
         elif counter.note:
-            notes.append(counter.note)
+            notes["counter"] = counter.note
         if launcher is None:
-            notes.append("Peak memory is not measured, since there is no working C compiler.")
+            notes["launcher"] = "Peak memory is not measured, since there is no working C compiler."
         if limits and not os.path.exists("/proc/thread-self/children"):
-            notes.append("This kernel does not list a process's children, so limits are weaker.")
+            notes["limits"] = (
+                "This kernel does not list a process's children, so limits are weaker."
+            )
         fingerprint = counter.fingerprint if counter else "none"
         memo = home / "cache/mounts"
         testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
-        return cls(home, sandbox, counter, launcher, testbed, env, is_own, tuple(notes), limits)
+        return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits)
 
 
 def _own_environment() -> dict[str, str]:
@@ -174,8 +183,8 @@ def _programs_in(mounts: Sequence[Path]) -> list[str]:
     return [str(each / "bin" if (each / "bin").is_dir() else each) for each in mounts]
 
 
-def _without_sandbox(error: SandboxUnavailable) -> str:
-    return f"There was no sandbox, since {error}. The sides took turns at one path."
+def _without_sandbox(error: SandboxUnavailable) -> Notes:
+    return {"sandbox": f"There was no sandbox, since {error}. The sides took turns at one path."}
 
 
 def _prepare(home: Path) -> Path:

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from phasewatch.core.config_tables import Phases, Task
+from phasewatch.core.config_phases import Phases
+from phasewatch.core.config_tables import Task
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, Probe, metric_named
 from phasewatch.core.placeholders import expand_words, names_in

@@ -78,7 +78,7 @@ def _measure(
                 builder = Builder(bench, sources, revisions[0], fetch(bench, sources))
         except PhasewatchError as error:
             sides[0].fail("fetch", error)
-            return results_of(sides, config, {}, machine.notes)
+            return results_of(sides, config, {}, [*machine.notes.values()])
         cases = _cases(config, sources, sides)
         checks = [(check, each) for check in config.checks for each in variants_of(check, config)]
         variants = [case.variant for case in cases] + [variant for _, variant in checks]
@@ -100,7 +100,7 @@ def _measure(
             with tracker.step(f"Checking {check.name}"):
                 _check(bench, sources, sides, check, variant)
     return results_of(
-        sides, config, repositories, [*machine.notes, *_training_note(config, builds)]
+        sides, config, repositories, [*machine.notes.values(), *_training_note(config, builds)]
     )
 
 

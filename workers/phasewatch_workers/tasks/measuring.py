@@ -17,10 +17,10 @@ from phasewatch.jobs import lifecycle, sweeping
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import Handler, Holding, persist
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import history, leases, measure_queue
+from phasewatch.store import leases, measure_queue, measurements
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import Job, JobKind, Part
-from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.machine import Machine, default_mounts
 from phasewatch_workers.measure.planning import base_commit
 from phasewatch_workers.measure.progress import Progress
 from phasewatch_workers.measure.revisions import Commit
@@ -69,7 +69,7 @@ def machine_for(service: Service) -> Machine:
         ]
     return Machine.for_service(
         settings.home,
-        mounts=settings.mounts,
+        mounts=default_mounts(),
         hidden=[path for path in hidden if path],
         sandbox=settings.sandbox,
     )
@@ -116,7 +116,7 @@ def _measure_part(service: Service, holding: Holding[Part], worker: str) -> None
 
     def store() -> None:
         with _changing(service, holding.lease) as (session, part):
-            history.add_testbed(session, machine.testbed.id, machine.testbed.facts)
+            measurements.add_testbed(session, machine.testbed.id, machine.testbed.facts)
             part.log, part.duration_s = journal.text(), time.monotonic() - started
             lifecycle.finish_part(session, part, results)
 

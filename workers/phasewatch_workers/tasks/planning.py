@@ -24,7 +24,13 @@ from phasewatch.store.models import Cause, Job, JobKind, PullRequest
 from phasewatch_workers.measure.eviction import trim
 from phasewatch_workers.measure.git import GitError
 from phasewatch_workers.measure.limits import cache_limit_bytes
-from phasewatch_workers.measure.planning import BadRequest, NothingToMeasure, Rules, config_at, is_on_branch
+from phasewatch_workers.measure.planning import (
+    BadRequest,
+    NothingToMeasure,
+    Rules,
+    config_at,
+    is_on_branch,
+)
 from phasewatch_workers.tasks.branch import Branch
 from phasewatch_workers.tasks.fetching import Remote
 
@@ -96,7 +102,7 @@ class _Planner:
         branch = Branch(self.remote, self.job.base_branch)
         with self.service.database.reading() as session:
             stored = history.stored_shas(session, repository_id)
-        new = branch.describe(_new_commits(branch, sha, stored))
+        new = self.remote.mirror.describe(_new_commits(branch, sha, stored))
         with self.service.changing(repository_id) as session:
             leases.held(session, self.lease)
             history.reorder(session, repository_id, branch.positions)

@@ -26,7 +26,7 @@ def _plan(service: Service, holding: Holding[Range]) -> None:
     if last - first >= MAX_COMMITS:
         raise InputError(f"That range has more than {MAX_COMMITS:,} commits. Ask for less.")
     shas = branch.chain[first - 1 : last]
-    described = branch.describe(shas)
+    described = remote.mirror.describe(shas)
     with service.changing(repository.id) as session:
         asked = leases.held(session, holding.lease)
         branch.store(session, repository.id, described, watched=asked.step is None)

@@ -5,9 +5,9 @@ from fastapi.responses import HTMLResponse
 
 from phasewatch.core.metrics import METRICS
 from phasewatch.report.labels import grouped
-from phasewatch.store import history, jobs, shifts, snapshots
+from phasewatch.store import jobs, measurements, shifts, snapshots
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, ViewerDep
-from phasewatch.web.pages.rendering import page
+from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
 from phasewatch.web.queue import queue_items
 from phasewatch.web.repositories import visible_repositories
 
@@ -15,7 +15,6 @@ router = APIRouter()
 
 _SHIFTS_SHOWN = 30
 _JOBS_SHOWN = 15
-_COMMITS_OFFERED = 100
 _QUEUE_SHOWN = 200
 
 
@@ -35,7 +34,7 @@ def show_repository(
         repository=repository,
         shifts=shifts.newest_first(session, repository.id, limit=_SHIFTS_SHOWN),
         workloads=grouped(totals.values(), lambda each: (each.workload, each.variant)),
-        commits=history.measured_commits(session, repository.id, limit=_COMMITS_OFFERED),
+        commits=measurements.measured_commits(session, repository.id, limit=COMMITS_OFFERED),
         jobs=jobs.newest_first(session, repository.id, limit=_JOBS_SHOWN),
     )
 

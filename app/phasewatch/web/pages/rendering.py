@@ -11,6 +11,8 @@ from phasewatch.report.labels import series_label
 from phasewatch.report.templating import render
 from phasewatch.web.dependencies import TOKEN_COOKIE
 
+# To choose from in the form that compares two.
+COMMITS_OFFERED = 100
 _HEADERS = {
     # Names in a page come from pull requests. Should one ever escape, it still cannot run.
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",

@@ -5,23 +5,21 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from phasewatch.core.comparison import Comparison, compare, merge
+from phasewatch.core.comparison import Comparison, workload_changes
 from phasewatch.jobs import standing
 from phasewatch.report.comparison_layout import comparison_document
 from phasewatch.report.document import Document
 from phasewatch.report.html import FULL
 from phasewatch.report.profile_layout import profile_document
-from phasewatch.store import history, repositories, snapshots
+from phasewatch.store import measurements, repositories, snapshots
 from phasewatch.store.models import ACTIVE, Job
 from phasewatch.web.comparisons import compare_stored
 from phasewatch.web.dependencies import JobDep, RepositoryDep, ServiceDep, SessionDep
 from phasewatch.web.jobs import log_of
-from phasewatch.web.pages.rendering import page
+from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
 from phasewatch.web.parameters import Sha, named_commit, text
 
 router = APIRouter()
-
-_COMMITS_OFFERED = 100
 
 
 @router.get("/jobs/{job_id}")
@@ -48,8 +46,8 @@ def _documents(job: Job) -> list[Document]:
     comparison: Comparison = job.comparison
     if results:
         # The stored comparison has only the functions that changed most.
-        whole = merge([compare(base, head, functions_kept=None) for base, head in results])
-        comparison = comparison.model_copy(update={"workloads": whole.workloads})
+        whole = [each for base, head in results for each in workload_changes(base, head)]
+        comparison = comparison.model_copy(update={"workloads": whole})
     return [comparison_document(comparison, FULL, on_pull_request=job.pr is not None)]
 
 
@@ -62,7 +60,7 @@ def show_comparison(
     base: Annotated[str, text("By default, the measured commit before the head.", "")] = "",
 ) -> HTMLResponse:
     after = named_commit(session, repository, "head", head)
-    earlier = history.measured_commits(session, repository.id, before=after.position, limit=1)
+    earlier = measurements.measured_commits(session, repository.id, before=after.position, limit=1)
     before = named_commit(session, repository, "base", base) if base else next(iter(earlier), None)
     if before:
         document = comparison_document(
@@ -78,5 +76,5 @@ def show_comparison(
         base=before,
         head=after,
         document=document,
-        commits=history.measured_commits(session, repository.id, limit=_COMMITS_OFFERED),
+        commits=measurements.measured_commits(session, repository.id, limit=COMMITS_OFFERED),
     )

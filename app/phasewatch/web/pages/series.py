@@ -13,8 +13,9 @@ from phasewatch.core.results import Number
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.labels import grouped
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import history, shifts
-from phasewatch.store.history import Commit, Point, Series
+from phasewatch.store import measurements, shifts
+from phasewatch.store.history import Commit
+from phasewatch.store.measurements import Point, Series
 from phasewatch.store.shifts import Shift
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
 from phasewatch.web.pages.rendering import page
@@ -42,7 +43,7 @@ def show_series(
     if not lines:
         raise HTTPException(404, "There is no such series.")
     line_ids = [each.id for each in lines]
-    newest = history.points(session, repository.id, line_ids, limit=last, newest_first=True)
+    newest = measurements.points(session, repository.id, line_ids, limit=last, newest_first=True)
     # One point a commit: where it has several testbeds, the newest one's.
     points = sorted({each.position: each for each in reversed(newest)}.values(), key=_position)
     latest = _phase_points(session, repository.id, family, points[-1:])
@@ -90,7 +91,7 @@ def _phase_points(
     if not points:
         return {}
     ids = [id for id, each in family.items() if each.phase]
-    found = history.points(session, repository_id, ids, Commit.position >= points[0].position)
+    found = measurements.points(session, repository_id, ids, Commit.position >= points[0].position)
     by_phase = grouped(found, lambda each: family[each.series_id].phase or "")
     places = [(each.position, family[each.series_id].testbed) for each in points]
     return {

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-OTHER_PHASE = "other"
-
 
 @dataclass(frozen=True)
 class CountRequest:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from phasewatch.core.errors import InputError
-from phasewatch_workers.measure.counter.counts import OTHER_PHASE, CountRequest
+from phasewatch.core.results import OTHER_PHASE
+from phasewatch_workers.measure.counter.counts import CountRequest
 
 REGISTER_ARGUMENTS = 6
 
