@@ -1,5 +1,7 @@
+import os
 import subprocess
 
+from phasewatch_workers.measure import trees
 from phasewatch_workers.measure.cache import Cache
 from phasewatch_workers.measure.machine import Machine
 from tests.support.lab import row
@@ -89,6 +91,16 @@ def test_a_host_compiler_upgraded_in_place_is_another_testbed(lab):
         results.append(row(lab.compare(repo, "main", machine=machine).rows))
     assert results[0]["testbed"] != results[1]["testbed"]
     assert results[0]["head"] > results[1]["head"] * 1.1
+
+
+def test_a_remembered_digest_follows_a_file_that_keeps_its_size_and_date(lab, monkeypatch):
+    monkeypatch.setattr(trees, "_SETTLED_AFTER_S", 0)
+    tool = lab.write("tool", "one")
+    before, dated = trees.digest_installed_file(tool), tool.stat()
+    while tool.stat().st_ctime_ns == dated.st_ctime_ns:
+        tool.write_text("two")
+        os.utime(tool, ns=(dated.st_atime_ns, dated.st_mtime_ns))
+    assert before != trees.digest_installed_file(tool) == trees.digest_file(tool)
 
 
 def test_a_host_compiler_named_by_its_path_is_watched_too(lab):

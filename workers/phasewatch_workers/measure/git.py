@@ -7,7 +7,7 @@ import re
 import subprocess
 import weakref
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -47,6 +47,9 @@ class Repository:
         self.git_dir = git_dir
         # What relative URLs of submodules start from.
         self.url = url
+        # A commit never changes, and each question to git costs a process.
+        self._known_commits: set[str] = set()
+        self._trees: dict[str, str] = {}
 
     @classmethod
     def containing(cls, folder: Path) -> tuple["Repository", Path]:
@@ -65,10 +68,14 @@ class Repository:
         return _text(self._bytes(*arguments, env=env))
 
     def resolve(self, name: str) -> str:
+        if name in self._known_commits:
+            return name
         try:
-            return self.git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+            sha = self.git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
         except GitError as error:
             raise GitError(f"The repository has no commit `{name}`.") from error
+        self._known_commits.add(sha)
+        return sha
 
     def has(self, sha: str) -> bool:
         try:
@@ -79,12 +86,17 @@ class Repository:
     def merge_base(self, first: str, second: str) -> str:
         commits = self.resolve(first), self.resolve(second)
         try:
-            return self.git("merge-base", *commits)
+            sha = self.git("merge-base", *commits)
         except GitError as error:
             raise GitError(f"{first[:7]} and {second[:7]} have no common ancestor.") from error
+        self._known_commits.add(sha)
+        return sha
 
     def tree(self, sha: str) -> str:
-        return self.git("rev-parse", "--verify", "--end-of-options", f"{sha}^{{tree}}")
+        sha = self.resolve(sha)
+        if sha not in self._trees:
+            self._trees[sha] = self.git("rev-parse", "--verify", f"{sha}^{{tree}}")
+        return self._trees[sha]
 
     def read_file(self, sha: str, path: str) -> bytes | None:
         listing = self.git(
@@ -192,16 +204,20 @@ class Mirror(Repository):
                 options.append("--prune")
             self.git("fetch", *options, *limited_by, "--end-of-options", url, *refspecs, env=env)
 
-    def obtain(self, url: str, ref: str, token: str | None) -> str:
-        """The commit that `ref` names at `url`, fetched unless it is a commit that we have."""
+    def obtain(self, url: str, ref: str, token: str | None, along_with: str | None = None) -> str:
+        """The commit that `ref` names at `url`, fetched unless it is a commit that we have.
+
+        `along_with` is a ref that will be wanted next. If it exists, one fetch brings both.
+        """
         self.url, self._token = url, token
         is_commit = re.fullmatch("[0-9a-f]{40}", ref)
         if is_commit and self.has(ref):
             return ref
-        kept = "refs/wanted/" + hashlib.sha256(ref.encode()).hexdigest()[:24]
+        if along_with:
+            with suppress(GitError):
+                return self._fetch_and_keep(ref, along_with)
         try:
-            self.fetch(url, [f"+{ref}:{kept}"], token)
-            return self.resolve(kept)
+            return self._fetch_and_keep(ref)
         except GitError:
             # Not every server gives out commits by id, and none by a shortened one.
             if not re.fullmatch("[0-9a-f]{7,40}", ref):
@@ -211,6 +227,12 @@ class Mirror(Repository):
 
     def token_for(self, url: str) -> str | None:
         return self._token if same_server(url, self.url) else None
+
+    def _fetch_and_keep(self, *refs: str) -> str:
+        """Returns the commit of the first."""
+        kept = {ref: f"refs/wanted/{hashlib.sha256(ref.encode()).hexdigest()[:24]}" for ref in refs}
+        self.fetch(self.url, [f"+{ref}:{name}" for ref, name in kept.items()], self._token)
+        return self.resolve(kept[refs[0]])
 
 
 def same_server(first: str, second: str) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch_workers.measure.cache import cache_key
-from phasewatch_workers.measure.trees import digest_file, walk
+from phasewatch_workers.measure.trees import digest_file, digest_installed_file, walk
 
 _HOST_TOOLS = (
     *("cc", "c++", "gcc", "g++", "clang", "clang++", "as", "ld"),
@@ -49,8 +49,10 @@ def find_testbed(
 ) -> Testbed:
     facts = {"architecture": platform.machine(), **_cpu(), **_libc(), "counter": counter}
     stamps: list[object] = [
-        digest_file(record) if timeless and record.is_file() else _stamp(record, timeless)
-        for record in map(Path, _PACKAGE_RECORDS)
+        digest_file(Path(record))
+        if timeless and os.path.isfile(record)
+        else _stamp(record, timeless)
+        for record in _PACKAGE_RECORDS
     ]
     for folder in mounts:
         tree_stamp = cache_key(list(_stamp_tree(folder)))
@@ -59,7 +61,7 @@ def find_testbed(
     program_folders = [*map(Path, search_path.split(os.pathsep)), *Path("/opt").glob("*/bin")]
     for folder in dict.fromkeys(folder.resolve() for folder in program_folders):
         with suppress(OSError):
-            stamps += [_stamp(path, timeless) for path in sorted(folder.iterdir())]
+            stamps += [_stamp(f"{folder}/{name}", timeless) for name in sorted(os.listdir(folder))]
     bare = Testbed(facts, cache_key(search_path, stamps), timeless)
     return _with_programs(bare, _found(_HOST_TOOLS, search_path))
 
@@ -86,7 +88,7 @@ def _with_programs(testbed: Testbed, programs: dict[str, Path]) -> Testbed:
     digests = {}
     for path in set(programs.values()):
         with suppress(OSError):
-            digests[path] = digest_file(path)[:16]
+            digests[path] = digest_installed_file(path)[:16]
     facts = {name: digests[path] for name, path in programs.items() if path in digests}
     # A driver's real work is done by the programs and libraries installed beside it.
     prefixes = {
@@ -111,16 +113,17 @@ def _cpu() -> dict[str, str]:
 def _libc() -> dict[str, str]:
     name, version = platform.libc_ver()
     loaded = re.search(r"/\S*/(libc[.-]|ld-musl)\S*$", Path("/proc/self/maps").read_text(), re.M)
-    content = digest_file(Path(loaded[0]))[:16] if loaded else ""
+    content = digest_installed_file(Path(loaded[0]))[:16] if loaded else ""
     return {"libc": f"{name} {version} {content}".strip()}
 
 
-def _stamp(path: Path, timeless: bool) -> tuple[str, int, int] | None:
+def _stamp(path: str, timeless: bool) -> tuple[str, int, int] | None:
+    """Takes no Path, since making thousands of those costs more than looking at the files."""
     try:
-        status = path.stat()
+        status = os.stat(path)
     except OSError:
         return None
-    return ascii(path.name), status.st_size, 0 if timeless else status.st_mtime_ns
+    return ascii(os.path.basename(path)), status.st_size, 0 if timeless else status.st_mtime_ns
 
 
 def _stamp_tree(root: Path, timeless: bool = False) -> Iterator[tuple[str, int, int]]:

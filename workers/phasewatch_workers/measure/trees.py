@@ -5,7 +5,9 @@ import os
 import shutil
 import stat
 import subprocess
+import time
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.errors import MeasurementError
@@ -14,6 +16,7 @@ MAX_FILES = 2_000_000
 # By apparent size, since a sparse file costs nothing to make and hours to hash.
 MAX_TREE_BYTES = 200 << 30
 _MAX_LINKS = 40
+_SETTLED_AFTER_S = 2
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
@@ -50,6 +53,22 @@ def list_tree(root: Path) -> dict[str, os.stat_result]:
 def digest_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_installed_file(path: Path) -> str:
+    """A worker meets the same tools in every job, so it reads each again only once it changes."""
+    status = path.stat()
+    # Timestamps are coarse: a file that has just changed could change again and keep its own.
+    if time.time() - status.st_ctime < _SETTLED_AFTER_S:
+        return digest_file(path)
+    return _digest_of_version(
+        path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _digest_of_version(path: Path, _version: tuple[int, ...]) -> str:
+    return digest_file(path)
 
 
 def digest_tree(root: Path) -> str:
@@ -91,9 +110,9 @@ def copy_tree(source: Path, destination: Path) -> None:
         raise MeasurementError("A folder could not be copied.", done.stderr[-2000:])
 
 
-def reclaim(root: Path) -> None:
+def reclaim(*roots: Path) -> None:
     """Undo whatever hostile code did to the permissions."""
-    subprocess.run(["chmod", "-R", "u+rwX,ug-s", "--", root], capture_output=True, check=False)
+    subprocess.run(["chmod", "-R", "u+rwX,ug-s", "--", *roots], capture_output=True, check=False)
 
 
 def remove_tree(root: Path) -> None:

@@ -127,9 +127,7 @@ class Room:
 
     def reclaim(self) -> None:
         """Make what the commands wrote readable, before the worker looks at it."""
-        for mount in self.setting.mounts.values():
-            if mount.writable:
-                reclaim(mount.source)
+        reclaim(*(mount.source for mount in self.setting.mounts.values() if mount.writable))
 
     def _environment(self) -> dict[str, str]:
         values = self.values

@@ -15,12 +15,12 @@ class Remote:
         self._url = repository.clone_url
         self._client = service.client(repository)
 
-    def resolve(self, ref: str) -> str:
+    def resolve(self, ref: str, along_with: str | None = None) -> str:
         """The commit that a branch, tag or sha names now."""
         needs_token = self._url.startswith(("http://", "https://"))
         token = self._client.git_token() if needs_token else None
         try:
-            return self.mirror.obtain(self._url, ref, token)
+            return self.mirror.obtain(self._url, ref, token, along_with)
         except GitError as error:
             if token:
                 # It may have been revoked, and git does not say.

@@ -118,7 +118,7 @@ class _Planner:
     def _comparison(self) -> Config:
         job, mirror = self.job, self.remote.mirror
         rules = Rules(mirror, job.head_sha, job.options, is_asked_for=bool(job.requested_by))
-        tip = self.remote.resolve(f"refs/heads/{job.base_branch}")
+        tip = self.remote.resolve(f"refs/heads/{job.base_branch}", along_with=job.head_ref)
         trusted = rules.base_branch_config(tip)
         self.policy = trusted.github
         self._apply_policy(trusted.github)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from phasewatch_workers.measure.counter.counter import COMMON_OPTIONS, TOOL_NAME, Counter
 from phasewatch_workers.measure.counter.valgrind import PLATFORM, Valgrind, find_valgrind
+from phasewatch_workers.measure.trees import digest_installed_file
 
 SOURCES = Path(__file__).parent / "tool"
 SHORTCUTS = "shortcut_*.c"
@@ -107,8 +108,7 @@ def _fingerprint(files: Iterable[Path], flags: Iterable[str]) -> str:
     digest = hashlib.sha256(shlex.join([*COMMON_OPTIONS, *flags]).encode())
     for path in files:
         if path.is_file():
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(bytes.fromhex(digest_installed_file(path)))
     return digest.hexdigest()[:16]
 
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 from phasewatch.core.errors import SandboxUnavailable
 from phasewatch_workers.measure.sandbox.base import Command
@@ -27,21 +28,9 @@ class Bubblewrap:
         program = shutil.which("bwrap")
         if program is None:
             raise SandboxUnavailable("bubblewrap is not installed (the package is `bubblewrap`)")
-        self._start = [program, *_ISOLATION, *view, "--proc", "/proc", "--dev", "/dev"]
+        start = (program, *_ISOLATION, *view, "--proc", "/proc", "--dev", "/dev")
+        self._start = _working(start if own_machine else (*start, _NO_NESTING))
         self._network = ["--share-net", *([] if own_machine else network_view())]
-        if not own_machine:
-            self._start.append(_NO_NESTING)
-        problem = self._try()
-        if problem and f"Unknown option {_NO_NESTING}" in problem:
-            self._start.remove(_NO_NESTING)
-            problem = self._try()
-        if problem:
-            raise SandboxUnavailable(f"bubblewrap cannot start ({problem})")
-
-    def _try(self) -> str | None:
-        trial = [*self._start, "--chdir", "/", "/bin/sh", "-c", ":"]
-        done = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
-        return (done.stderr.strip() or f"status {done.returncode}") if done.returncode else None
 
     @contextmanager
     def enter(self, command: Command, *, as_init: bool) -> Iterator[list[str]]:
@@ -51,3 +40,17 @@ class Bubblewrap:
             words += [kind, str(mount.source), f"{self.root}/{name}"]
         words += ["--remount-ro", "/", "--chdir", command.cwd]
         yield [*words, *(["--as-pid-1"] if as_init else []), "--"]
+
+
+# Only a success is remembered. Should it stop holding, commands fail: none runs unconfined.
+@lru_cache(maxsize=8)
+def _working(start: tuple[str, ...]) -> tuple[str, ...]:
+    """The words that start a sandbox here, less an option that this bubblewrap lacks."""
+    trial = [*start, "--chdir", "/", "/bin/sh", "-c", ":"]
+    done = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
+    if not done.returncode:
+        return start
+    if _NO_NESTING in start and f"Unknown option {_NO_NESTING}" in done.stderr:
+        return _working(tuple(word for word in start if word != _NO_NESTING))
+    problem = done.stderr.strip() or f"status {done.returncode}"
+    raise SandboxUnavailable(f"bubblewrap cannot start ({problem})")
