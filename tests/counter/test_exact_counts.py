@@ -1,9 +1,8 @@
-import re
-import subprocess
-
-import pytest
+import shutil
+from dataclasses import replace
 
 from phasewatch_workers.measure.counter import Tally
+from phasewatch_workers.measure.counter.valgrind import PLATFORM, find_valgrind
 
 BARE = ("-nostdlib", "-static")
 PHASES = {"parse": ["parse"], "check": ["check"], "emit": ["emit"], "write": ["write_*"]}
@@ -59,21 +58,15 @@ def test_a_stripped_static_program_has_no_allocations_rather_than_zero(bench, pr
 def test_clangs_total_agrees_with_cachegrind(bench, counter, tmp_path):
     (tmp_path / "tiny.c").write_text("int twice(int n) { return 2 * n; }\n")
     compile_tiny = ["clang-14", "-S", "tiny.c", "-o", "-"]
+    # The tools' folder is part of the program's environment, so both must come from one.
+    both = shutil.copytree(counter.directory, tmp_path / "tools")
+    shutil.copy(find_valgrind().tools / f"cachegrind-{PLATFORM}", both)
+    bench.counter = replace(counter, directory=both)
 
     counts = bench.count(*compile_tiny, phases={"parse": ["clang::ParseAST"]}, functions=True)
-    options = ["--cache-sim=no", "--vex-guest-chase=no", "--trace-children=yes"]
-    cachegrind = subprocess.run(
-        [counter.launcher, "--tool=cachegrind", *options, *compile_tiny],
-        env={"PATH": "/usr/bin:/bin"},
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+    bench.counter = replace(bench.counter, kind="cachegrind")
 
-    totals = re.findall(r"I\s+refs:\s+([\d,]+)", cachegrind.stderr)
-    expected = sum(int(total.replace(",", "")) for total in totals)
-    assert counts.total.instructions == pytest.approx(expected, rel=1e-4)
+    assert counts.total.instructions == bench.count(*compile_tiny).total.instructions
     assert counts.phases["parse"].instructions > 100_000
     assert sum(tally.instructions for tally in counts.phases.values()) == counts.total.instructions
     assert sum(counts.functions.values()) == counts.total.instructions
