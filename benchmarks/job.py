@@ -7,19 +7,24 @@ import argparse
 import json
 import os
 import resource
-import shlex
 import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
+from statistics import median
 
+from benchmarks.counter import WITH_FUNCTIONS, run
 from benchmarks.counter_workloads import ldc_on_phobos
 from benchmarks.large_module import PASSES
+from demo.processes import wait_for
+from phasewatch_workers.measure.counter import find_counter
 from tests.service.bot import Bot
-from tests.service.projects import Project, toy_config
+from tests.service.projects import Project
+from tests.service.servers import Postgres, Redis
 from tests.support.lab import Lab
 
 # Each revision's "compiler" is the installed LDC with another tail, so that it must be counted.
@@ -28,21 +33,33 @@ build = { run = "cat %s revision > ldc2; chmod +x ldc2", compiler = "ldc2", arti
 phases.functions = { %s }
 workload = [{ name = "Phobos", run = "{compiler} %s", output = "out.o" }]
 """
-WORKLOAD = '[[workload]]\nname = "%s"\nrun = "%s"\nmetrics = ["%s"]\n'
+CACHED_CONFIG = """
+github.comment = "always"
+build.artifacts = ["id"]
+phases.functions = { %s }
+workload = [{ name = "Phobos", run = "%s", metrics = ["instructions", "allocations"] }]
+"""
+WORKLOAD = '[[workload]]\nname = "%s"\nrun = "%s"\nmetrics = ["instructions"]\n'
 
 
 @contextmanager
-def timed():
+def timed(costs):
     def cpu_s():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    cost, before = SimpleNamespace(), (time.monotonic(), cpu_s())
-    yield cost
-    cost.wall_s, cost.cpu_s = time.monotonic() - before[0], cpu_s() - before[1]
+    before = time.monotonic(), cpu_s()
+    yield
+    costs.append({"wall": time.monotonic() - before[0], "CPU": cpu_s() - before[1]})
 
 
-def report(what, ours_s, peer, peer_s):
-    print(f"| {what} | {ours_s:.1f} | {peer} | {peer_s:.1f} | {ours_s / peer_s:.2f} |", flush=True)
+def report(what, ours, peer, theirs, cpu=True):
+    """A ratio is taken within each round, since its runs share the machine's mood."""
+    for kind in ("wall", "CPU") if cpu else ("wall",):
+        seconds = [median(cost[kind] for cost in side) for side in (ours, theirs)]
+        ratios = [a[kind] / b[kind] for a, b in zip(ours, theirs, strict=True)]
+        cells = f"{what}, {kind}", f"{seconds[0]:.2f}", peer, f"{seconds[1]:.2f}"
+        spread = f"{median(ratios):.3f} | {min(ratios):.3f} to {max(ratios):.3f}"
+        print(f"| {' | '.join(cells)} | {spread} |", flush=True)
 
 
 def as_dmds_bot(argv, folder):
@@ -53,83 +70,108 @@ def as_dmds_bot(argv, folder):
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
 
 
-def pull_request(lab):
-    """Returns how long one counted run takes."""
+def phases_of(workload):
+    return ", ".join(f"{name} = {json.dumps(globs)}" for name, globs in workload.phases.items())
+
+
+def pull_request(lab, rounds):
     workload = ldc_on_phobos()
-    phases = ", ".join(f"{name} = {json.dumps(globs)}" for name, globs in workload.phases.items())
-    config = CONFIG % (shutil.which("ldc2"), phases, " ".join(workload.argv[1:]))
-    repo = lab.repo(config, {"revision": "base"})
-    for name in ("first", "second"):
-        repo.branch(name, files={"revision": name})
-    with timed() as script:
-        as_dmds_bot(workload.argv, lab.folder)
-    for what, head in (("A pull request, cold", "first"), ("With the base known", "second")):
-        with timed() as ours:
-            lab.run("compare", "main", head, cwd=repo.path)
-        report(f"{what}, wall", ours.wall_s, "the script", script.wall_s)
-        report(f"{what}, CPU", ours.cpu_s, "the script", script.cpu_s)
-    with timed() as counted:
-        lab.run("profile", "--metric", "instructions", "--", *workload.argv)
-    return counted.wall_s
+    config = CONFIG % (shutil.which("ldc2"), phases_of(workload), " ".join(workload.argv[1:]))
+    costs = defaultdict(list)
+    for number in range(rounds):
+        repo = lab.repo(config, {"revision": f"base {number}"}, f"repo-{number}")
+        with timed(costs["script"]):
+            as_dmds_bot(workload.argv, lab.folder)
+        for head in ("cold", "known"):
+            repo.branch(head, files={"revision": f"{head} {number}"})
+            with timed(costs[head]):
+                lab.run("compare", "main", head, cwd=repo.path)
+    report("A pull request, cold", costs["cold"], "the script", costs["script"])
+    report("With the base known", costs["known"], "the script", costs["script"])
 
 
-def overhead(lab, counted_s):
-    """A job whose build and workload take no time, so that all of it is our own."""
-    (lab.folder / "bot").mkdir()
-    with Bot(lab.folder / "bot", tools=lab.home / "tools") as bot:
-        bot.serve()
-        project, seconds = Project(bot, lab.folder / "toy", toy_config()), []
-        for size in range(2000, 2005):
-            sha, started = project.change(size), time.monotonic()
-            pull = bot.github.open_pull_request(project.repository, sha)
-            bot.wait_for(lambda pull=pull: pull.bot_comments, "the comment")
-            seconds.append(time.monotonic() - started)
-            bot.settle()
-    report("From webhook to comment", sorted(seconds)[2], "one counted run of LDC", counted_s)
+def overhead(lab, rounds):
+    """A job that builds nothing and finds its counts in the cache, so all of its time is ours."""
+    workload, counter = ldc_on_phobos(), find_counter(lab.home / "tools")
+    config = CACHED_CONFIG % (phases_of(workload), " ".join(workload.argv))
+    with ExitStack() as stack:
+        postgres, redis = Postgres(durable=True), Redis()
+        stack.callback(postgres.remove)
+        stack.callback(redis.stop)
+        servers = {"database_url": postgres.new_database(), "redis_url": redis.url}
+        for name, settings in (("embedded", {}), ("Celery", servers)):
+            (folder := lab.folder / name).mkdir()
+            jobs, runs = [], []
+            with Bot(folder, tools=lab.home / "tools", sweep_s=2, **settings) as bot:
+                if settings:
+                    bot.run("worker")
+                bot.serve()
+                project = Project(bot, folder / "project", config)
+                until_commented(project, [])
+                for _ in range(3 * rounds):
+                    until_commented(project, jobs)
+                    with tempfile.TemporaryDirectory() as scratch, timed(runs):
+                        run(counter, workload, WITH_FUNCTIONS, Path(scratch))
+            report(f"From webhook to comment, {name}", jobs, "one counted run", runs, cpu=False)
 
 
-def cores(lab):
+def until_commented(project, costs):
+    sha = project.change()
+    with timed(costs):
+        pull = project.github.open_pull_request(project.repository, sha)
+        wait_for(lambda: pull.bot_comments, "the comment", interval_s=0.005)
+    project.bot.settle()
+    assert "no change" in pull.bot_comments[0].body
+
+
+def cores(lab, rounds):
     available = sorted(os.sched_getaffinity(0))
     command = " ".join(ldc_on_phobos().argv)
-    workloads = [WORKLOAD % (n, command, "instructions") for n in range(2 * len(available))]
+    workloads = [WORKLOAD % (n, command) for n in range(2 * len(available))]
     config = lab.write("cores/perf.toml", "".join(workloads))
-    costs = []
-    for allowed in (available[:1], available):
+    on_one, on_all = [], []
+    for allowed, costs in [(available[:1], on_one), (available, on_all)] * rounds:
         os.sched_setaffinity(0, allowed)
-        with timed() as cost:
+        with timed(costs):
             lab.run("profile", "--config", config)
-        costs.append(cost.wall_s)
-    report(f"Counted runs on {len(available)} cores", costs[1], "on one", costs[0])
+    report(f"Counted runs on {len(available)} cores", on_all, "on one", on_one, cpu=False)
 
 
-def allocations(lab, module):
+def allocations(lab, module, rounds):
     argv = ["wasm-opt", "-all", module.resolve(), *PASSES.split(), "-o", "out.wasm"]
-    with timed() as native:
-        subprocess.run(argv, cwd=lab.folder, env=os.environ | {"BINARYEN_CORES": "1"}, check=True)
-    workload = WORKLOAD % ("module", shlex.join(map(str, argv)), "allocations")
-    config = lab.write("module/perf.toml", 'toolchain = "binaryen"\n' + workload)
-    with timed() as ours:
-        done = lab.run("profile", "--config", config)
-    assert "vacuum" in done.out
-    assert "Valgrind takes over" not in done.err
-    report("Allocations per pass, wall", ours.wall_s, "a native run", native.wall_s)
-    report("Allocations per pass, CPU", ours.cpu_s, "a native run", native.cpu_s)
+    one_thread = os.environ | {"BINARYEN_CORES": "1"}
+    native, ours = [], []
+    for _ in range(rounds):
+        with timed(native):
+            subprocess.run(argv, cwd=lab.folder, env=one_thread, check=True)
+        with timed(ours):
+            options = ("--toolchain", "binaryen", "--metric", "allocations")
+            done = lab.run("profile", *options, "--", *argv)
+        assert "vacuum" in done.out
+        assert "Valgrind takes over" not in done.err
+    report("Allocations per pass", ours, "a native run", native)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--module", type=Path, help="a large WebAssembly module")
-    module = parser.parse_args().module
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=["pull-request", "overhead", "cores", "allocations"])
+    arguments = parser.parse_args()
+    if arguments.rounds < 1 or (arguments.only == "allocations" and not arguments.module):
+        parser.error("--rounds must be at least 1, and allocations need a --module")
+    parts = {"pull-request": pull_request, "overhead": overhead, "cores": cores}
+    if arguments.module:
+        parts["allocations"] = partial(allocations, module=arguments.module)
     with tempfile.TemporaryDirectory() as name:
         (Path(name) / "tools").mkdir()
         lab = Lab(Path(name), Path(name) / "tools")
-        # Builds the counter, which happens once on a machine.
-        lab.run("profile", "--", "true")
-        print("| What | s | Beside | s | Ratio |\n|---|--:|---|--:|--:|")
-        overhead(lab, pull_request(lab))
-        cores(lab)
-        if module:
-            allocations(lab, module)
+        # Builds the counter and the library, which happens once on a machine.
+        for metric in ("instructions", "allocations"):
+            lab.run("profile", "--metric", metric, "--", "true")
+        print("| What | s | Beside | s | Ratio | Range |\n|---|--:|---|--:|--:|--:|")
+        for part in [arguments.only] if arguments.only else parts:
+            parts[part](lab, rounds=arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -20,12 +20,14 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def wait_for(look: Callable[[], Found | None], what: str, timeout_s: float = 120) -> Found:
+def wait_for(
+    look: Callable[[], Found | None], what: str, timeout_s: float = 120, interval_s: float = 0.05
+) -> Found:
     deadline = time.monotonic() + timeout_s
     while not (found := look()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {timeout_s} s for {what}.")
-        time.sleep(0.05)
+        time.sleep(interval_s)
     return found
 
 

@@ -257,7 +257,7 @@ def _workload_change(
     return WorkloadChange(
         workload=head.workload,
         variant=head.variant,
-        functions=function_changes(base.functions, head.functions)[:functions_kept],
+        functions=function_changes(base.functions, head.functions, functions_kept),
         output_changed=base.output_digest != head.output_digest if has_output else None,
     )
 

@@ -1,7 +1,6 @@
 """Which functions' own instruction counts changed."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 
 from phasewatch.core.results import Record, Text
@@ -23,7 +22,9 @@ class FunctionChange(Record):
         return (self.head or 0) - (self.base or 0)
 
 
-def function_changes(base: Mapping[str, int], head: Mapping[str, int]) -> list[FunctionChange]:
+def function_changes(
+    base: Mapping[str, int], head: Mapping[str, int], limit: int | None = None
+) -> list[FunctionChange]:
     """The largest change first. Empty unless both sides have their functions counted."""
     if not base or not head:
         return []
@@ -34,16 +35,19 @@ def function_changes(base: Mapping[str, int], head: Mapping[str, int]) -> list[F
     )
     on_both = set(removed.values()) & set(added.values())
     renamed = {name: short for name, short in (removed | added).items() if short in on_both}
-    before, after = Counter[str](), Counter[str]()
-    for counts, totals in ((base, before), (head, after)):
-        for name, count in counts.items():
-            totals[renamed.get(name, name)] += count
-    changes = [
+    before, after = dict(base), dict(head)
+    for counts in (before, after):
+        for name in renamed.keys() & counts.keys():
+            count = counts.pop(name)
+            counts[renamed[name]] = counts.get(renamed[name], 0) + count
+    changed = {name for name, _ in before.items() ^ after.items()}
+    ranked = sorted(
+        changed, key=lambda name: (-abs(after.get(name, 0) - before.get(name, 0)), name)
+    )
+    return [
         FunctionChange(name=name, base=before.get(name), head=after.get(name))
-        for name in before.keys() | after.keys()
-        if before.get(name) != after.get(name)
+        for name in ranked[:limit]
     ]
-    return sorted(changes, key=lambda change: (-abs(change.difference), change.name))
 
 
 def without_parameters(name: str) -> str:

@@ -13,6 +13,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 @lru_cache(maxsize=4096)
 def _storable(text: str) -> str:
     # Postgres refuses NUL, and UTF-8 has no lone surrogates. Both turn up in hostile names.
+    if text.isascii() and "\0" not in text:
+        return text
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
