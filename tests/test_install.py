@@ -49,8 +49,8 @@ def test_compare_builds_its_counter_and_reports(lab, installed):
     assert "instructions: check +" in done.out
 
 
-def test_serve_migrates_measures_and_comments(tmp_path, installed):
-    with Bot(tmp_path, program=installed) as bot:
+def test_serve_migrates_measures_and_comments(tmp_path, installed, tools_folder):
+    with Bot(tmp_path, program=installed, tools=tools_folder) as bot:
         bot.serve()
         pull = Project(bot, tmp_path / "toy", toy_config()).open(2000)
         bot.settle()

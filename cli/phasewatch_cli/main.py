@@ -5,6 +5,7 @@ import typer
 from phasewatch_cli import (
     compare,
     doctor,
+    garbage,
     history,
     init,
     phases,
@@ -21,6 +22,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def main() -> None:
     """Count a compiler's instructions and allocations, phase by phase."""
+    garbage.collect_rarely()
 
 
 app.command()(compare.compare)

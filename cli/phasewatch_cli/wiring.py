@@ -1,13 +1,13 @@
-"""Builds the service from its settings, and runs it. Slow to import."""
+"""Builds the service from its settings, and runs it.
 
-import gc
+The web libraries and Celery are slow to import, so only a process that uses them does.
+"""
+
 import logging
 import signal
 import socket
 from contextlib import ExitStack, suppress
 from functools import partial
-
-import uvicorn
 
 from phasewatch.core.errors import InputError
 from phasewatch.github.client import GitHub
@@ -16,11 +16,8 @@ from phasewatch.jobs.queue import Queue, Work
 from phasewatch.jobs.service import Service
 from phasewatch.settings import Settings
 from phasewatch.store.database import Database
-from phasewatch.web.app import create_app
-from phasewatch_cli import logs
+from phasewatch_cli import garbage, logs
 from phasewatch_cli.storage import open_database, settings_from_environment
-from phasewatch_workers.tasks.celery_queue import CeleryQueue
-from phasewatch_workers.tasks.celery_worker import run_worker
 from phasewatch_workers.tasks.embedded import LocalQueue
 from phasewatch_workers.tasks.supervisor import supervise
 
@@ -36,11 +33,18 @@ def connect_github(settings: Settings) -> GitHub:
 
 
 def make_queue(settings: Settings) -> Queue:
-    url = settings.redis_url
-    return CeleryQueue(url.get_secret_value()) if url else LocalQueue()
+    if settings.redis_url is None:
+        return LocalQueue()
+    from phasewatch_workers.tasks.celery_queue import CeleryQueue
+
+    return CeleryQueue(settings.redis_url.get_secret_value())
 
 
 def serve(host: str, port: int) -> None:
+    import uvicorn
+
+    from phasewatch.web.app import create_app
+
     settings = _start(["webhook_secret", "repositories"])
     github = connect_github(settings)
     service = Service(settings, open_database(settings), github, make_queue(settings))
@@ -56,12 +60,14 @@ def serve(host: str, port: int) -> None:
             stack.enter_context(service.queue.working(service, set(Work)))
         address = f"[{host}]" if ":" in host else host
         log.info("Listening on http://%s:%s", address, listener.getsockname()[1])
-        # Or each large answer would set off a search for garbage through all loaded modules.
-        gc.freeze()
+        garbage.collect_what_is_new()
         uvicorn.Server(config).run([listener])
 
 
 def work(*, controls: bool, measures: bool) -> None:
+    from phasewatch_workers.tasks.celery_queue import CeleryQueue
+    from phasewatch_workers.tasks.celery_worker import run_worker
+
     settings = _start(["repositories"])
     if settings.redis_url is None:
         raise InputError(
@@ -79,14 +85,13 @@ def work(*, controls: bool, measures: bool) -> None:
     roles = {"control": partial(run, False)} if controls else {}
     roles |= {"measure": partial(run, True)} if measures else {}
     log.info("Working", extra={"queues": list(roles), "labels": settings.worker_labels or None})
+    garbage.collect_what_is_new()
     supervise(roles)
 
 
 def _start(needed: list[str]) -> Settings:
     settings = settings_from_environment()
     logs.configure(settings.log_format)
-    # The libraries' objects stay for good. Not scanning them keeps forks small and exits quick.
-    gc.freeze()
     for name in needed:
         if not getattr(settings, name):
             log.warning("Nothing is measured until PHASEWATCH_%s is set", name.upper())

@@ -54,6 +54,7 @@ def test_a_fork_is_measured_without_rights_and_a_newer_perf_is_not_overwritten(
     assert "has a newer result" in posted(runner, run).log
     assert "no change" in report(pull)
     assert "A custom run" in report(pull)
+    assert "merge-base" not in report(pull)
 
 
 def test_a_chosen_base_gets_no_submodule_that_the_base_branch_lacks(runner, github, project, lab):

@@ -12,6 +12,7 @@ from phasewatch_workers.measure import git
 from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.limits import Limits
 from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.sandbox.base import Command, Mount
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
 from phasewatch_workers.measure.trees import remove_tree
@@ -152,7 +153,7 @@ def test_a_pull_requests_own_submodules_come_without_history_and_in_bounded_numb
         head = repo.commit("Add one", {".gitmodules": entry.format("library")})
         mirror = git.Mirror(lab.home, "compiler")
         mirror.fetch(url, ["+refs/heads/*:refs/heads/*"])
-        checkouts = Checkouts(lab.home, mirror, repo.base, trust_all=False)
+        checkouts = Checkouts(lab.home, Commit(mirror, repo.base), trust_all=False)
         _, (_, fetched, sha) = checkouts.parts(mirror, head)
         assert fetched.git("rev-list", "--all") == sha == library.base
         with pytest.raises(MeasurementError, match="more than 500 submodules"):

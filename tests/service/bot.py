@@ -34,7 +34,8 @@ class Bot:
             "github_api_url": self.github.api_url,
             "public_url": self.url,
             "mounts": self.gates,
-            "sweep_s": 0.3,
+            # Quicker sweeps, by every bot that is up, would take a good part of the machine.
+            "sweep_s": 1,
             "retry_s": 0.05,
             # Tests hold webhooks back, and share a bot for minutes.
             "catch_up_s": 86400,

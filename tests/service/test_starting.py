@@ -26,7 +26,7 @@ from tests.support.paths import ROOT
 @pytest.fixture
 def settings_from(monkeypatch):
     def read(**variables):
-        for name in Settings.model_fields:
+        for name in (*Settings.model_fields, "mounts"):
             monkeypatch.setenv(f"PHASEWATCH_{name.upper()}", variables.get(name, ""))
         return load_settings(Path("/default"))
 

@@ -29,14 +29,10 @@ def put_comment(
 
     With `create` false, only a comment that is already there is updated.
     """
-    marker = f"{MARKER_START} {name} -->"
-    content = {"body": f"{cut_to_bytes(body.rstrip(), MAX_COMMENT_BYTES)}\n\n{marker}"}
+    content = {"body": f"{cut_to_bytes(body.rstrip(), MAX_COMMENT_BYTES)}\n\n{marker(name)}"}
     if known_id and _unless_deleted(client, "PATCH", known_id, content):
         return Posted(known_id, created=False)
-    # Anybody can copy the marker, so the author has to match too.
-    comments = map(Comment.model_validate, client.items(f"/issues/{number}/comments"))
-    marked = (comment for comment in comments if marker in (comment.body or "").splitlines())
-    ours = [comment.id for comment in client.github.own(marked)]
+    ours = [comment.id for comment in own_comments(client, number, name)]
     # A POST that timed out can still land after its repeat.
     for duplicate_id in ours[1:]:
         _unless_deleted(client, "DELETE", duplicate_id)
@@ -45,6 +41,18 @@ def put_comment(
     if not create:
         return None
     return Posted(client.call("POST", f"/issues/{number}/comments", content)["id"], created=True)
+
+
+def marker(name: str) -> str:
+    return f"{MARKER_START} {name} -->"
+
+
+def own_comments(client: RepositoryClient, number: int, name: str) -> list[Comment]:
+    """Anybody can copy the marker, so the author has to match too."""
+    comments = map(Comment.model_validate, client.items(f"/issues/{number}/comments"))
+    return client.github.own(
+        comment for comment in comments if marker(name) in (comment.body or "").splitlines()
+    )
 
 
 def react(client: RepositoryClient, comment_id: int, emoji: str) -> None:

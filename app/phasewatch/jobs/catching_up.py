@@ -69,7 +69,8 @@ def _missed(
         is_new = comment.created_at == comment.updated_at
         if is_new and number in map(str, open_now) and command_in(comment):
             issue = events.Issue.model_validate({"number": number, "pull_request": {}})
-            yield "issue_comment", events.Commented(repository=info, issue=issue, comment=comment)
+            made = events.Commented(action="created", repository=info, issue=issue, comment=comment)
+            yield "issue_comment", made
     with service.database.reading() as session:
         last_push = jobs.newest(session, repository.id, Job.kind == JobKind.PUSH)
     # Without a first push, the operator may have left that event out on purpose.

@@ -192,7 +192,8 @@ def _revisions(comparison: Comparison, on_pull_request: bool) -> list[Line]:
     base, head = comparison.base, comparison.head
     lines: list[Line] = []
     if base.short_name and head.short_name:
-        against = " vs merge-base " if on_pull_request else " vs "
+        # A base that somebody chose has the name that they gave.
+        against = " vs merge-base " if on_pull_request and not base.label else " vs "
         lines.append([named(head.sha, head.label), against, named(base.sha, base.label)])
     lines += [[Name(name), " at ", Code(sha[:7])] for name, sha in head.repositories.items()]
     return lines

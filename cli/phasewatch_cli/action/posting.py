@@ -8,7 +8,7 @@ from functools import cached_property
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.errors import InputError
 from phasewatch.core.run_options import RunOptions
-from phasewatch.github.comments import MARKER_START, put_comment
+from phasewatch.github.comments import MARKER_START, marker, own_comments, put_comment
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import Comment
 from phasewatch.report.comment import render_comment
@@ -42,7 +42,7 @@ class Posting:
     def mark_outdated(self) -> None:
         earlier = self._earlier()
         if earlier and earlier.body and _stamp_of(earlier)[0] != self.sha:
-            report = earlier.body.removeprefix(_OUTDATED).replace(self._marker, "")
+            report = earlier.body.removeprefix(_OUTDATED).replace(marker(self.job.name), "")
             self._write(_OUTDATED + report, earlier)
 
     def _body(self, comparison: Comparison) -> str:
@@ -69,15 +69,7 @@ class Posting:
         put_comment(self._client, self.number, body, name=self.job.name, known_id=known_id)
 
     def _earlier(self) -> Comment | None:
-        comments = map(
-            Comment.model_validate, self._client.items(f"/issues/{self.number}/comments")
-        )
-        marked = (each for each in comments if self._marker in (each.body or "").splitlines())
-        return next(iter(self._client.github.own(marked)), None)
-
-    @property
-    def _marker(self) -> str:
-        return f"{MARKER_START} {self.job.name} -->"
+        return next(iter(own_comments(self._client, self.number, self.job.name)), None)
 
     @cached_property
     def _client(self) -> RepositoryClient:
