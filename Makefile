@@ -13,7 +13,8 @@ install: .venv/installed
 demo: .venv/installed
 	@$(BIN)/python -m demo $(ARGS)
 
-test: lint | test-packages
+test: run-packages
+	@$(MAKE) --no-print-directory --jobs=2 lint test-packages
 	@scripts/install-actionlint
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE may be set.
 	@$(BIN)/python -m compileall -q app workers cli demo

@@ -1,6 +1,11 @@
+import gc
+
 import pytest
 
 from tests.support.lab import Lab
+
+# GitHub's API descriptions are a million objects, which the collector would search over and over.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import threading
 
 from phasewatch_workers.measure.cache import Cache
 from phasewatch_workers.measure.eviction import trim
-from phasewatch_workers.measure.git import Mirror
+from phasewatch_workers.measure.mirror import Mirror
 
 MIB = 1 << 20
 

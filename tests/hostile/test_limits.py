@@ -12,6 +12,7 @@ from phasewatch_workers.measure import git
 from phasewatch_workers.measure.checkout import Checkouts
 from phasewatch_workers.measure.limits import Limits
 from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.mirror import Mirror
 from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.sandbox.base import Command, Mount
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
@@ -151,7 +152,7 @@ def test_a_pull_requests_own_submodules_come_without_history_and_in_bounded_numb
         many = repo.branch("many", files={".gitmodules": "".join(map(entry.format, range(501)))})
         repo.git("clone", "--quiet", library.path, "library")
         head = repo.commit("Add one", {".gitmodules": entry.format("library")})
-        mirror = git.Mirror(lab.home, "compiler")
+        mirror = Mirror(lab.home, "compiler")
         mirror.fetch(url, ["+refs/heads/*:refs/heads/*"])
         checkouts = Checkouts(lab.home, Commit(mirror, repo.base), trust_all=False)
         _, (_, fetched, sha) = checkouts.parts(mirror, head)

@@ -14,7 +14,8 @@ from phasewatch_cli.action.job import Job
 from phasewatch_cli.action.plans import Plan, Request, files_mirror, history_mirror
 from phasewatch_cli.action.triggers import request_of
 from phasewatch_workers.measure.checkout import Checkouts
-from phasewatch_workers.measure.git import GitError, Mirror, absolute_url
+from phasewatch_workers.measure.git import GitError
+from phasewatch_workers.measure.mirror import Mirror, absolute_url
 from phasewatch_workers.measure.planning import (
     NothingToMeasure,
     Rules,

@@ -7,7 +7,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.results import Failure, Record, Text
 from phasewatch.core.run_options import RunOptions
 from phasewatch_cli.action.job import Job
-from phasewatch_workers.measure.git import Mirror
+from phasewatch_workers.measure.mirror import Mirror
 
 
 class Request(Record):

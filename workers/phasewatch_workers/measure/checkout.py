@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.git import Mirror, Repository, absolute_url, same_server
+from phasewatch_workers.measure.git import Repository
 from phasewatch_workers.measure.limits import Limits
+from phasewatch_workers.measure.mirror import Mirror, absolute_url, same_server
 from phasewatch_workers.measure.revisions import Commit
 from phasewatch_workers.measure.trees import walk
 from phasewatch_workers.measure.untrusted import locate_untrusted

@@ -9,7 +9,7 @@ from stat import S_ISDIR
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.globs import matcher
 from phasewatch_workers.measure.checkout import Checkouts
-from phasewatch_workers.measure.git import Mirror, absolute_url
+from phasewatch_workers.measure.mirror import Mirror, absolute_url
 from phasewatch_workers.measure.revisions import Commit, Revision
 from phasewatch_workers.measure.sandbox.base import Mount
 from phasewatch_workers.measure.trees import (

@@ -6,7 +6,8 @@ from contextlib import suppress
 from phasewatch.jobs.service import Service
 from phasewatch.jobs.working import FetchFailed
 from phasewatch.store.models import Repository
-from phasewatch_workers.measure.git import GitError, Mirror
+from phasewatch_workers.measure.git import GitError
+from phasewatch_workers.measure.mirror import Mirror
 
 
 class Remote:
