@@ -128,3 +128,8 @@ def test_a_function_whose_signature_changed_is_neither_new_nor_removed():
     head = {"match(scope void delegate(int))": 880, "match(char)": 6, "same()": 1}
     changes = [(each.name, each.base, each.head) for each in function_changes(base, head)]
     assert changes == [("match", 900, 880), ("gone(int)", 7, None), ("match(char)", 5, 6)]
+
+
+def test_a_functions_name_is_made_fit_to_store():
+    details = WorkloadDetails(workload="w", functions={"plain": 1, "a\0b": 2, "\ud800é": 3})
+    assert details.functions == {"plain": 1, "a\ufffdb": 2, "?é": 3}

@@ -13,9 +13,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 @lru_cache(maxsize=4096)
 def _storable(text: str) -> str:
     # Postgres refuses NUL, and UTF-8 has no lone surrogates. Both turn up in hostile names.
-    if text.isascii() and "\0" not in text:
-        return text
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def _with_storable_names(counts: dict[str, int]) -> dict[str, int]:
+    # A compiler has thousands of functions, so their names are first looked at all at once.
+    names = "".join(counts)
+    if names.isascii() and "\0" not in names:
+        return counts
+    return {_storable(name): count for name, count in counts.items()}
 
 
 Text = Annotated[str, AfterValidator(_storable)]
@@ -99,7 +105,7 @@ class WorkloadDetails(Record):
     workload: Text
     variant: Text | None = None
     # Each function's own instructions.
-    functions: dict[Text, int] = {}
+    functions: Annotated[dict[str, int], AfterValidator(_with_storable_names)] = {}
     # Per phase, the functions that its patterns matched.
     matched: dict[Text, list[Text]] = {}
     output_digest: str | None = None

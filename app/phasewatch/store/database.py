@@ -78,9 +78,14 @@ def _postgres_engine(url: URL, stall_limit_s: float) -> Engine:
     )
 
     @event.listens_for(engine, "connect")
-    def limit_stalls(connection: Any, _record: Any) -> None:
+    def configure(connection: Any, _record: Any) -> None:
         # A frozen worker must not keep its row locks for ever.
         connection.execute(f"SET idle_in_transaction_session_timeout = {stall_limit_s * 1000:.0f}")
+        # A result has megabytes of function names, and the default is slow to compress them.
+        connection.execute(
+            "SELECT set_config(name, 'lz4', false) FROM pg_settings "
+            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+        )
         connection.commit()
 
     return engine
