@@ -8,6 +8,7 @@ import pytest
 
 from phasewatch_workers.measure.backends import counting_with
 from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.preload import backend
 from phasewatch_workers.measure.preload.backend import HARDWARE_INSTRUCTIONS, find_preload
 from tests.support.lab import row
 
@@ -72,6 +73,23 @@ def test_allocations_alone_are_counted_natively_and_agree_with_valgrinds(lab):
     assert totals[0]["head"] == totals[1]["head"] > 1500
     assert totals[0]["testbed"] != totals[1]["testbed"]
     assert not any("timers on" in note for note in native.notes)
+
+
+def test_native_counts_repeat_although_they_depend_on_addresses(lab, monkeypatch):
+    source = """#include <stdlib.h>
+        int main() { for (long n = ((long)malloc(1) >> 12) % 9973; n; n--) free(malloc(1)); }"""
+    config = CONFIG.replace('phases.flags = "{trace}"', "") % ("", ALLOCATIONS)
+    repo = lab.repo(config, {"program.c": source})
+    native = row(lab.compare(repo, "main", fresh=True).rows, "allocations")
+    assert len(lab.did("Counting")) == 2
+    assert native["base"] == native["head"]
+
+    monkeypatch.setattr(backend, "_AT_FIXED_ADDRESSES", ("/bin/false",))
+    valgrinds = Machine.for_service(lab.home).testbed.id
+    assert row(lab.compare(repo, "main").rows, "allocations")["testbed"] == valgrinds
+    assert native["testbed"] != valgrinds
+    demanded = measured(lab, prefix='counter = "native"', name="other")
+    assert any("may not repeat" in note for note in demanded.notes)
 
 
 def test_a_commands_allocations_by_phase_take_one_run_and_say_where_the_total_is_from(lab):

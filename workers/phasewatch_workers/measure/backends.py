@@ -23,7 +23,8 @@ def with_backend(machine: Machine, config: Config) -> Machine:
         return replace(machine, notes={**machine.notes, "back end": note})
     workloads = [each for each in config.workloads if not each.on_request]
     suffices = workloads and all(_needs_only_allocations(config, each) for each in workloads)
-    if config.counter == "auto" and suffices and (preload := find_preload(tools, None)):
+    preload = find_preload(tools, None) if config.counter == "auto" and suffices else None
+    if preload and preload.fixes_addresses:
         return counting_with(machine, replace(preload, has_fallback=True))
     return machine
 

@@ -26,8 +26,8 @@ _NO_PEAKS = (
     "Phases by function name have it."
 )
 _TRACED_TOTAL = (
-    "To save a run, the total is that with the compiler's timers on, which may differ from a "
-    "plain run's."
+    "To save a run, the total is that with the compiler's timers on, and includes their own "
+    "work. `--counter valgrind` gives a plain run's."
 )
 
 

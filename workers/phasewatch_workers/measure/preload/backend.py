@@ -23,8 +23,14 @@ _TALLY = struct.Struct("8Q")
 _CLOCK_FIELDS = {"instructions": 0, "allocations": 1, "allocated-bytes": 2}
 # The shell gives its id to the command, and stays outside the library itself.
 _START = 'export LD_PRELOAD="$0" PHASEWATCH_ROOT=$$; exec "$@"'
+# At random addresses, a table that is keyed by pointers allocates differently in each run.
+_AT_FIXED_ADDRESSES = ("/usr/bin/setarch", "--addr-no-randomize")
 # Each process also spends a moment on exiting, after its last report.
 _UNSEEN_SHARE, _UNSEEN_US = 0.1, 50_000
+_RANDOM_ADDRESSES = (
+    "Address randomisation cannot be turned off here, so native counts may not repeat. "
+    'Set `counter = "valgrind"`, or widen `thresholds`.'
+)
 
 
 class OutOfReach(Exception):
@@ -40,6 +46,7 @@ class Preload:
     library: Path
     # What is reported as instructions. None where the CPU offers no such counter.
     event: tuple[int, int] | None
+    fixes_addresses: bool
     has_fallback: bool = False
 
     @property
@@ -48,7 +55,7 @@ class Preload:
 
     @property
     def fingerprint(self) -> str:
-        return f"{self.directory.name} {self.event}"
+        return f"{self.directory.name} {self.event} {self.fixes_addresses}"
 
     @property
     def metrics(self) -> set[str]:
@@ -66,7 +73,8 @@ class Preload:
             env["PHASEWATCH_CLOCK"] = f"{_CLOCK_FIELDS[request.clock]} {request.ns_per_count}"
         # Created first, so that a command which never loads the library shows as one.
         script = f': >> "$PHASEWATCH_TALLY"; {_START}'
-        return ["/bin/sh", "-c", script, f"{directory}/{self.library.name}", *argv], env
+        start = [*(_AT_FIXED_ADDRESSES if self.fixes_addresses else ()), "/bin/sh", "-c", script]
+        return [*start, f"{directory}/{self.library.name}", *argv], env
 
     def read(self, report_dir: Path, request: CountRequest) -> Counts:
         tallies = [self._read_one(report_dir, name) for name in sorted(os.listdir(report_dir))]
@@ -74,7 +82,7 @@ class Preload:
             raise self._refusal("left no count")
         events, allocations, size = map(sum, zip(*tallies, strict=True))
         total = Tally(events, allocations or None, size if allocations else None, None, None)
-        return Counts(total, {}, {}, [], {}, None, [], 1)
+        return Counts(total, warnings=[] if self.fixes_addresses else [_RANDOM_ADDRESSES])
 
     def log(self, report_dir: Path) -> str:
         return ""
@@ -102,8 +110,17 @@ def find_preload(cache_dir: Path, event: tuple[int, int] | None) -> Preload | No
     library = compiled(_SOURCE, cache_dir, [["-O2", "-shared", "-fPIC", "-fno-builtin"]])
     if library is None:
         return None
-    preload = Preload(library, event)
+    preload = Preload(library, event, _can_fix_addresses())
     return preload if event and _counts_something(preload) else replace(preload, event=None)
+
+
+def _can_fix_addresses() -> bool:
+    """Docker's default profile forbids it."""
+    try:
+        trial = subprocess.run([*_AT_FIXED_ADDRESSES, "/bin/sh", "-c", ":"], capture_output=True)
+    except OSError:
+        return False
+    return trial.returncode == 0
 
 
 def _counts_something(preload: Preload) -> bool:
