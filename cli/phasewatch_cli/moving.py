@@ -16,6 +16,7 @@ from phasewatch.imports.files import MAX_FILE_BYTES, read_history
 from phasewatch.imports.records import ImportedCommit
 from phasewatch.jobs.analysis import analyse
 from phasewatch.jobs.importing import store_imported
+from phasewatch.jobs.working import first_line
 from phasewatch.report.numbers import counted
 from phasewatch.store.database import Database
 from phasewatch.store.schema import migrate
@@ -50,7 +51,8 @@ def import_files(paths: Sequence[Path], repository: str | None, *, private: bool
                     with source.reading() as exported:
                         rows = copy_all(exported.connection(), session.connection())
                 except (SQLAlchemyError, ValueError, LookupError) as error:
-                    raise InputError(f"{path} cannot be imported: {_cause(error)}.") from error
+                    cause = first_line(getattr(error, "orig", error))
+                    raise InputError(f"{path} cannot be imported: {cause}.") from error
                 lines.append(f"{path}: {counted(rows, 'new row')}.")
             for name, commits in by_repository.items():
                 repository_id, new = store_imported(session, name, commits, private=private)
@@ -127,7 +129,3 @@ def _open_export(path: Path, stack: ExitStack) -> Database:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return database
-
-
-def _cause(error: Exception) -> str:
-    return str(getattr(error, "orig", error)).strip().partition("\n")[0]

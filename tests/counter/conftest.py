@@ -10,14 +10,8 @@ COMPILERS = {".c": "gcc", ".cpp": "g++"}
 
 
 @pytest.fixture(scope="session")
-def counter_cache(tmp_path_factory, worker_id):
-    base = tmp_path_factory.getbasetemp()
-    return (base if worker_id == "master" else base.parent) / "counter-cache"
-
-
-@pytest.fixture(scope="session")
-def counter(counter_cache):
-    found = find_counter(counter_cache)
+def counter(tools_folder):
+    found = find_counter(tools_folder)
     assert found is not None, "Valgrind is not installed"
     assert found.kind == "counter", found.note
     return found

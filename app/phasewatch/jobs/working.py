@@ -3,10 +3,11 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from sqlalchemy.orm import Session
 
@@ -18,8 +19,12 @@ from phasewatch.jobs.service import Service
 from phasewatch.store import leases
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.leases import Lease, LeaseLost, Row
+from phasewatch.store.models import Job, Part
+from phasewatch.store.shifts import Range
 
 log = logging.getLogger(__name__)
+
+_Owned = TypeVar("_Owned", Job, Part, Range)
 
 _MAX_DELAY_S = 300
 # At the longest delay, nearly two days.
@@ -132,6 +137,15 @@ def _attempt(
             return partial(give_up, _failure("phasewatch failed. Its operator's log says why."))
         return partial(_put_back, service, lease, leases.release, delay_s)
     return None
+
+
+@contextmanager
+def changing_held(service: Service, lease: Lease[_Owned]) -> Iterator[tuple[Session, _Owned]]:
+    """The leased row, in a transaction that may change its repository's jobs and posts."""
+    with service.database.reading() as session:
+        repository_id = session.get_one(lease.model, lease.id).repository_id
+    with service.changing(repository_id) as session:
+        yield session, leases.held(session, lease)
 
 
 def persist(service: Service, write: Callable[[], None]) -> None:

@@ -171,6 +171,10 @@ class Part(Leased):
 
     job: Mapped[Job] = relationship(back_populates="parts")
 
+    @property
+    def repository_id(self) -> int:
+        return self.job.repository_id
+
 
 class PostKind(StrEnum):
     REPORT = "report"

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from phasewatch.core import results
 from phasewatch.core.results import RevisionInfo, RevisionResult, SeriesKey
 from phasewatch.store.history import Commit
-from phasewatch.store.measurements import FIRST_POSITION, Measurement, Series
+from phasewatch.store.measurements import FIRST_POSITION, Measurement, Series, find_series
 from phasewatch.store.models import Job
 
 _VALUE = func.coalesce(Measurement.real, Measurement.whole)
@@ -36,7 +36,7 @@ def position_before_last(session: Session, repository_id: int, commits: int | No
 
 
 def totals(session: Session, repository_id: int) -> list[Series]:
-    return list(session.scalars(select(Series).filter_by(repository_id=repository_id, phase=None)))
+    return find_series(session, repository_id, phase=None)
 
 
 def values_since(

@@ -7,9 +7,13 @@ from phasewatch.core.config_tables import Workload
 from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.toolchains import Toolchain
 from phasewatch_workers.measure.machine import Machine
-from phasewatch_workers.measure.preload.backend import HARDWARE_INSTRUCTIONS, Preload, find_preload
+from phasewatch_workers.measure.preload.backend import (
+    ALLOCATION_METRICS,
+    HARDWARE_INSTRUCTIONS,
+    Preload,
+    find_preload,
+)
 
-_ALLOCATION_METRICS = {"allocations", "allocated-bytes"}
 # The library answers clock_gettime alone, which is what the writers of these formats call.
 _FORMATS_IN_REACH = ("chrome-trace", "binaryen-pass-debug")
 
@@ -52,7 +56,7 @@ def answers_natively(timers: Toolchain) -> bool:
 def _needs_only_allocations(config: Config, workload: Workload) -> bool:
     counted = {name for name in workload.metrics if metric_named(name).probe is Probe.COUNTER}
     phases = config.phases_of(workload)
-    if not counted or counted - _ALLOCATION_METRICS or workload.program:
+    if not counted or counted - ALLOCATION_METRICS or workload.program:
         return False
     timers = phases.timers()
     return not (phases.functions or phases.allocators) and (not timers or answers_natively(timers))

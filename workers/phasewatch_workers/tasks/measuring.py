@@ -3,8 +3,6 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -15,9 +13,9 @@ from phasewatch.core.errors import Cancelled, PhasewatchError
 from phasewatch.core.results import Failure
 from phasewatch.jobs import lifecycle, sweeping
 from phasewatch.jobs.service import Service
-from phasewatch.jobs.working import Handler, Holding, persist
+from phasewatch.jobs.working import Handler, Holding, changing_held, persist
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import leases, measure_queue, measurements
+from phasewatch.store import measure_queue, measurements
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import Job, JobKind, Part
 from phasewatch_workers.measure.machine import Machine, default_mounts
@@ -94,7 +92,7 @@ def parts_handler(service: Service, worker: str) -> Handler[Part]:
 def _measure_part(service: Service, holding: Holding[Part], worker: str) -> None:
     started, journal = time.monotonic(), _Journal()
     holding.news = journal.news
-    with _changing(service, holding.lease) as (session, part):
+    with changing_held(service, holding.lease) as (session, part):
         lifecycle.begin_part(session, part, worker)
         job, repository, config_json = part.job, part.job.repository, part.config
     sweeping.update_positions(service)
@@ -115,7 +113,7 @@ def _measure_part(service: Service, holding: Holding[Part], worker: str) -> None
         raise Cancelled
 
     def store() -> None:
-        with _changing(service, holding.lease) as (session, part):
+        with changing_held(service, holding.lease) as (session, part):
             measurements.add_testbed(session, machine.testbed.id, machine.testbed.facts)
             part.log, part.duration_s = journal.text(), time.monotonic() - started
             lifecycle.finish_part(session, part, results)
@@ -134,13 +132,5 @@ def _revisions(remote: Remote, job: Job) -> list[Commit]:
 
 
 def _give_up(service: Service, lease: Lease[Part], failure: Failure) -> None:
-    with _changing(service, lease) as (session, part):
+    with changing_held(service, lease) as (session, part):
         lifecycle.fail_part(session, part, failure)
-
-
-@contextmanager
-def _changing(service: Service, lease: Lease[Part]) -> Iterator[tuple[Session, Part]]:
-    with service.database.reading() as session:
-        repository_id = session.get_one(Part, lease.id).job.repository_id
-    with service.changing(repository_id) as session:
-        yield session, leases.held(session, lease)

@@ -16,7 +16,7 @@ from phasewatch.core.results import Failure
 from phasewatch.core.selection import select, split
 from phasewatch.jobs import lifecycle, outbox
 from phasewatch.jobs.service import Service
-from phasewatch.jobs.working import FetchFailed, Handler, Holding
+from phasewatch.jobs.working import FetchFailed, Handler, Holding, changing_held
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch.store import history, jobs, leases, measure_queue, repositories
 from phasewatch.store.leases import Lease
@@ -204,10 +204,8 @@ def _plan(service: Service, holding: Holding[Job]) -> None:
 
 
 def _give_up(service: Service, lease: Lease[Job], failure: Failure) -> None:
-    with service.database.reading() as session:
-        repository_id = session.get_one(Job, lease.id).repository_id
-    with service.changing(repository_id) as session:
-        lifecycle.fail(session, leases.held(session, lease), failure)
+    with changing_held(service, lease) as (session, job):
+        lifecycle.fail(session, job, failure)
 
 
 PLANS = Handler(Job, jobs.due_for_planning, _plan, _give_up)

@@ -1,12 +1,14 @@
 """Turns a requested range of commits into jobs: a backfill, or the two ends of a bisection."""
 
+from sqlalchemy import select
+
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import Failure
 from phasewatch.jobs import lifecycle, outbox
 from phasewatch.jobs.service import Service
-from phasewatch.jobs.working import FetchFailed, Handler, Holding
+from phasewatch.jobs.working import FetchFailed, Handler, Holding, changing_held
 from phasewatch.report.text_safety import markdown_prose
-from phasewatch.store import history, jobs, leases
+from phasewatch.store import history, leases
 from phasewatch.store.leases import Lease
 from phasewatch.store.models import ACTIVE, Job, JobKind, JobState
 from phasewatch.store.shifts import Range
@@ -30,12 +32,14 @@ def _plan(service: Service, holding: Holding[Range]) -> None:
     with service.changing(repository.id) as session:
         asked = leases.held(session, holding.lease)
         branch.store(session, repository.id, described, watched=asked.step is None)
-        done_or_due = (Job.kind == JobKind.PUSH) & Job.state.in_([*ACTIVE, JobState.DONE])
-        wanted = [
-            sha
-            for sha in dict.fromkeys([*shas[:: asked.step or len(shas)], shas[-1]])
-            if jobs.newest(session, repository.id, done_or_due, Job.head_sha == sha) is None
-        ]
+        done_or_due = select(Job.head_sha).where(
+            Job.repository_id == repository.id,
+            Job.kind == JobKind.PUSH,
+            Job.state.in_([*ACTIVE, JobState.DONE]),
+        )
+        covered = set(session.scalars(done_or_due))
+        chosen = dict.fromkeys([*shas[:: asked.step or len(shas)], shas[-1]])
+        wanted = [sha for sha in chosen if sha not in covered]
         for sha in wanted:
             lifecycle.start_history_job(session, repository, sha)
         asked.first_position, asked.last_position, asked.jobs_started = first, last, len(wanted)
@@ -54,13 +58,10 @@ def _position(remote: Remote, branch: Branch, name: str) -> int:
 
 
 def _give_up(service: Service, lease: Lease[Range], failure: Failure) -> None:
-    with service.database.reading() as session:
-        repository_id = session.get_one(Range, lease.id).repository_id
-    with service.changing(repository_id) as session:
-        asked = leases.held(session, lease)
+    with changing_held(service, lease) as (session, asked):
         if asked.waiting_pr:
             reply = markdown_prose(failure.message)
-            outbox.reply(session, repository_id, asked.waiting_pr, f"range {asked.id}", reply)
+            outbox.reply(session, asked.repository_id, asked.waiting_pr, f"range {asked.id}", reply)
         asked.error, asked.waiting_pr = failure.message, None
         leases.finish(asked)
 

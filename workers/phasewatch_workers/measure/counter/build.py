@@ -1,6 +1,5 @@
 """Compiling the tool against the installed Valgrind, once."""
 
-import fcntl
 import hashlib
 import os
 import platform
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from phasewatch_workers.measure.counter.counter import COMMON_OPTIONS, TOOL_NAME, Counter
 from phasewatch_workers.measure.counter.valgrind import PLATFORM, Valgrind, find_valgrind
+from phasewatch_workers.measure.locks import locked
 from phasewatch_workers.measure.trees import digest_installed_file
 
 SOURCES = Path(__file__).parent / "tool"
@@ -116,9 +116,7 @@ def _cached(directory: Path, fill: Callable[[Path], None]) -> Path:
     """The folder appears whole or not at all, and only one process does the work."""
     if directory.is_dir():
         return directory
-    directory.parent.mkdir(parents=True, exist_ok=True)
-    with directory.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(directory.with_suffix(".lock")):
         if not directory.is_dir():
             with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
                 staged = Path(scratch, "staged")

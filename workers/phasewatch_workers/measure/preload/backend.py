@@ -17,6 +17,7 @@ from phasewatch_workers.measure.untrusted import open_untrusted
 
 # As perf_event_open's type and config.
 HARDWARE_INSTRUCTIONS = (0, 1)
+ALLOCATION_METRICS = frozenset({"allocations", "allocated-bytes"})
 
 _SOURCE = Path(__file__).with_name("library.c")
 _TALLY = struct.Struct("8Q")
@@ -59,7 +60,7 @@ class Preload:
 
     @property
     def metrics(self) -> set[str]:
-        return {"allocations", "allocated-bytes", *(["instructions"] if self.event else [])}
+        return {*ALLOCATION_METRICS, *(["instructions"] if self.event else [])}
 
     def wrap(
         self, argv: Sequence[str], request: CountRequest, *, directory: str, report_dir: str
