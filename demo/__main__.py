@@ -16,7 +16,7 @@ from demo.example import Example
 from demo.processes import Command, free_port, wait_for
 from demo.stand_in import StandIn
 from phasewatch.core.errors import SandboxUnavailable
-from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.host.machine import Machine
 
 NAME = "example/minic"
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from typer.main import get_command
 
-from phasewatch.core.config_file import parse_config
+from phasewatch.core.config.file import parse_config
 from phasewatch_cli.main import app
 from tests.support.manual import PAGES, blocks, commands
 from tests.support.paths import ROOT

@@ -17,10 +17,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from phasewatch.core.config_values import keyword
+from phasewatch.core.config.globs import covers_repository
+from phasewatch.core.config.values import keyword
 from phasewatch.core.errors import InputError
-from phasewatch.core.globs import covers_repository
-from phasewatch.core.sizes import parse_size
+from phasewatch.core.text import parse_size
 
 
 def _words(value: Any) -> Any:
@@ -37,7 +37,7 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
-Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
+NameList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -60,7 +60,7 @@ class Settings(BaseSettings):
     log_limit: Annotated[int, BeforeValidator(_size)] = 256 << 20
 
     webhook_secret: SecretStr | None = None
-    repositories: Words = ()
+    repositories: NameList = ()
     github_app_id: str | None = None
     github_private_key_file: AbsolutePath | None = None
     github_token: SecretStr | None = None
@@ -68,7 +68,7 @@ class Settings(BaseSettings):
     github_timeout_s: PositiveInt = 15
 
     sandbox: Annotated[bool, BeforeValidator(keyword)] = True
-    worker_labels: Words = ()
+    worker_labels: NameList = ()
     workloads_per_part: PositiveInt = 4
 
     lease_s: PositiveFloat = 30

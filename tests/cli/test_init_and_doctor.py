@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from jsonschema import Draft202012Validator
 
-from phasewatch.core.config_file import parse_config
+from phasewatch.core.config.file import parse_config
 from tests.support.paths import ROOT
 
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phasewatch.core.config import Config
-from phasewatch.core.config_file import MAX_CONFIG_BYTES, parse_config
+from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
+from phasewatch.core.config.placeholders import expand_script, expand_words
 from phasewatch.core.errors import ConfigError
-from phasewatch.core.placeholders import expand_script, expand_words
 
 CLEAN = """\
 ignore = ["docs/**", "**/*.md"]

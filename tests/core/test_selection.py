@@ -1,10 +1,10 @@
 import pytest
 
 from phasewatch.core.config import Config
-from phasewatch.core.config_file import parse_config
+from phasewatch.core.config.file import parse_config
+from phasewatch.core.config.selection import Selection, select, split
 from phasewatch.core.errors import InputError
-from phasewatch.core.selection import Selection, select, split
-from phasewatch_workers.measure.cases import variants_of
+from phasewatch_workers.measure.plan import variants_of
 
 CONFIG = parse_config(b"""
 variant = [

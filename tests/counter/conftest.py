@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from phasewatch_workers.measure.counter import CountRequest, find_counter
+from phasewatch_workers.measure.engines.counter import CountRequest, find_counter
 
 PROGRAMS = Path(__file__).parent / "programs"
 COMPILERS = {".c": "gcc", ".cpp": "g++"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.counter import Tally, build, find_counter
+from phasewatch_workers.measure.engines.counter import Tally, build, find_counter
 from tests.counter.conftest import Bench
 
 

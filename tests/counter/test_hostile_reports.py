@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.counter import CountRequest, files
+from phasewatch_workers.measure.engines import report_files
+from phasewatch_workers.measure.engines.counter import CountRequest
 
 REQUEST = CountRequest(phases={"parse": ["parse"]}, functions=True)
 GOOD = b"start\nphase 1 10 2 64 4 0\nfunction 10 parse\nmatch 0 parse\nallocator\nend\n"
@@ -74,7 +75,7 @@ def test_only_plain_files_of_a_sane_size_are_read(counter, tmp_path, make):
     [("MAX_FILES", 2, "over 2 files"), ("MAX_TOTAL_BYTES", 200, "exceed 200 bytes")],
 )
 def test_many_reports_share_one_limit(counter, tmp_path, monkeypatch, limit, value, message):
-    monkeypatch.setattr(files, limit, value)
+    monkeypatch.setattr(report_files, limit, value)
     for name in "abc":
         (tmp_path / f"{name}.counts").write_bytes(GOOD)
 

@@ -2,9 +2,9 @@ import os
 import subprocess
 import threading
 
-from phasewatch_workers.measure.cache import Cache
-from phasewatch_workers.measure.eviction import trim
-from phasewatch_workers.measure.mirror import Mirror
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.files.eviction import trim
+from phasewatch_workers.measure.git.mirror import Mirror
 
 MIB = 1 << 20
 

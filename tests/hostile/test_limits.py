@@ -8,19 +8,19 @@ import pytest
 
 from demo.stand_in import StandIn
 from phasewatch.core.errors import InputError, MeasurementError
-from phasewatch_workers.measure import git
-from phasewatch_workers.measure.checkout import Checkouts
-from phasewatch_workers.measure.limits import Limits
-from phasewatch_workers.measure.machine import Machine
-from phasewatch_workers.measure.mirror import Mirror
-from phasewatch_workers.measure.revisions import Commit
-from phasewatch_workers.measure.sandbox.base import Command, Mount
+from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.git import repository
+from phasewatch_workers.measure.git.checkout import Checkouts
+from phasewatch_workers.measure.git.mirror import Mirror
+from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.sandbox.interface import Command, Mount
+from phasewatch_workers.measure.sandbox.limits import Quota
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
-from phasewatch_workers.measure.trees import remove_tree
 from tests.support.lab import Lab, row
 
 MIB = 1 << 20
-SMALL = Limits(64 * MIB, 50, 16 * MIB, memory_reserve_bytes=0, disk_reserve_bytes=0)
+SMALL = Quota(64 * MIB, 50, 16 * MIB, memory_reserve_bytes=0, disk_reserve_bytes=0)
 MEMORY, PROCESSES, DISK = "64 MiB of memory", "50 processes and threads", "16 MiB of disk"
 
 
@@ -96,7 +96,7 @@ def test_what_only_looks_large_is_left_alone(run, script):
 
 
 def test_the_machine_keeps_a_reserve_whatever_the_limits(run):
-    roomy = Limits(1 << 50, 50, 1 << 50, memory_reserve_bytes=0, disk_reserve_bytes=0)
+    roomy = Quota(1 << 50, 50, 1 << 50, memory_reserve_bytes=0, disk_reserve_bytes=0)
     short_of_memory = replace(roomy, memory_reserve_bytes=1 << 50)
     assert "running out of memory" in run("greedy memory 900 10", limits=short_of_memory)
     short_of_disk = replace(roomy, disk_reserve_bytes=1 << 50)
@@ -136,9 +136,9 @@ def test_a_commit_too_large_to_check_out_is_refused_before_it_is_written(lab, mo
     assert failure.side == "head"
     assert "is larger than the limit of 2 MiB" in failure.message
 
-    monkeypatch.setattr(git, "MAX_FILES", 50)
+    monkeypatch.setattr("phasewatch_workers.measure.git.repository.MAX_FILES", 50)
     with pytest.raises(InputError, match="more than 50 files"):
-        git.Repository.containing(repo.path)[0].changed_paths("main", "copies")
+        repository.Repository.containing(repo.path)[0].changed_paths("main", "copies")
 
 
 def test_a_pull_requests_own_submodules_come_without_history_and_in_bounded_number(lab):
@@ -164,7 +164,7 @@ def test_a_pull_requests_own_submodules_come_without_history_and_in_bounded_numb
 @pytest.mark.parametrize("text", ["1.5G", " 1536 m ", "1.5GiB", "1536MB"])
 def test_a_size_is_read_however_it_is_typed(monkeypatch, tmp_path, text):
     monkeypatch.setenv("PHASEWATCH_MEMORY_LIMIT", text)
-    assert Limits.from_environment(tmp_path).memory_bytes == 1536 * MIB
+    assert Quota.from_environment(tmp_path).memory_bytes == 1536 * MIB
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from uuid import uuid4
 import pytest
 from sqlalchemy import select
 
-from phasewatch.store import job_logs
 from phasewatch.store.models import Part
+from phasewatch.store.queue import jobs
 from tests.measure.test_sandbox import REFUSING, running
 from tests.service.bot import Bot
 from tests.service.projects import BASE_SIZE, Project, report, toy_config
@@ -110,7 +110,7 @@ def test_the_logs_of_old_jobs_make_room_for_those_of_new_ones(bot, project):
     with bot.database.transaction() as session:
         logs = select(Part.log).order_by(Part.id)
         newest = session.scalars(logs).all()[-1]
-        job_logs.forget_oldest(session, kept_characters=len(newest))
+        jobs.forget_oldest(session, kept_characters=len(newest))
         assert [log for log in session.scalars(logs) if log] == [newest]
 
 

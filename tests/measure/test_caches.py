@@ -1,9 +1,9 @@
 import os
 import subprocess
 
-from phasewatch_workers.measure import trees
-from phasewatch_workers.measure.cache import Cache
-from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.files import trees
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.host.machine import Machine
 from tests.support.lab import row
 
 LOOP = "int work(void) { for (volatile int i = 0; i < %d; i++); return 0; }\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from phasewatch_workers.measure.git import GitError
-from phasewatch_workers.measure.mirror import Mirror, absolute_url
+from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
+from phasewatch_workers.measure.git.repository import GitError
 
 LISTING = """
     [[check]]

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from phasewatch_workers.measure.backends import counting_with
-from phasewatch_workers.measure.machine import Machine
-from phasewatch_workers.measure.preload import backend
-from phasewatch_workers.measure.preload.backend import HARDWARE_INSTRUCTIONS, find_preload
+from phasewatch_workers.measure.engines.choice import counting_with
+from phasewatch_workers.measure.engines.preload import HARDWARE_INSTRUCTIONS, find_preload
+from phasewatch_workers.measure.host.machine import Machine
 from tests.support.lab import row
 
 SOFTWARE_PAGE_FAULTS = (1, 2)
@@ -84,7 +83,9 @@ def test_native_counts_repeat_although_they_depend_on_addresses(lab, monkeypatch
     assert len(lab.did("Counting")) == 2
     assert native["base"] == native["head"]
 
-    monkeypatch.setattr(backend, "_AT_FIXED_ADDRESSES", ("/bin/false",))
+    monkeypatch.setattr(
+        "phasewatch_workers.measure.engines.preload._AT_FIXED_ADDRESSES", ("/bin/false",)
+    )
     valgrinds = Machine.for_service(lab.home).testbed.id
     assert row(lab.compare(repo, "main").rows, "allocations")["testbed"] == valgrinds
     assert native["testbed"] != valgrinds

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from phasewatch.core.errors import Cancelled, SandboxUnavailable
-from phasewatch_workers.measure.machine import Machine
+from phasewatch_workers.measure.host.machine import Machine
 from tests.support.lab import COMMAND, row
 
 REFUSING = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n"

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.untrusted import open_untrusted
+from phasewatch_workers.measure.files.untrusted import open_untrusted
 
 
 def test_a_link_within_the_folder_is_followed(tmp_path):

@@ -7,8 +7,8 @@ import requests
 from sqlalchemy import select
 
 from phasewatch.store import tokens
-from phasewatch.store.models import Delivery, Job, Part, Post, Repository
-from phasewatch.store.shifts import Range
+from phasewatch.store.history.shifts import Range
+from phasewatch.store.models import Delivery, Job, Part, Post, StoredRepository
 from tests.service.projects import emitting
 
 
@@ -16,7 +16,7 @@ def settle_history(bot):
     """Also waits for the analysis, and for whatever it starts."""
 
     def is_quiet():
-        changed = select(Repository.id).where(Repository.history_changes > 0)
+        changed = select(StoredRepository.id).where(StoredRepository.history_changes > 0)
         with bot.database.snapshot() as connection:
             due = [
                 select(m.id).where(m.due_at.is_not(None))

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from phasewatch.core.run_options import RunOptions
-from phasewatch.core.selection import Selection
+from phasewatch.core.config.selection import RunOptions, Selection
 from phasewatch.github.commands import (
     OPTIONS,
     VERBS,

@@ -102,7 +102,9 @@ def test_a_rate_limit_says_how_long_to_wait_and_holds_back_later_calls(
 
 def test_any_other_403_is_final(connect, pull):
     with pytest.raises(GitHubRefused, match="GitHub App"):
-        checks.put_check_run(connect(), checks.Check("x", pull.head_sha, "1", "queued", "a", "b"))
+        checks.put_check_run(
+            connect(), checks.CheckRun("x", pull.head_sha, "1", "queued", "a", "b")
+        )
 
 
 def test_a_post_follows_a_renamed_repository(stand_in, pull, connect):
@@ -136,7 +138,7 @@ def test_texts_are_cut_to_githubs_limits(pull, connect):
     client, long = connect("app"), "🔴" * 70_000
     put_comment(client, 1, long)
     assert not put_comment(client, 1, long).created
-    check = checks.Check("phasewatch", pull.head_sha, "1", "failure", "🔴 " + "x" * 200, long)
+    check = checks.CheckRun("phasewatch", pull.head_sha, "1", "failure", "🔴 " + "x" * 200, long)
     checks.put_check_run(client, check)
     checks.put_status(client, check)
     assert len(pull.comments) == len(pull.check_runs) == len(pull.statuses) == 1

@@ -8,7 +8,8 @@ import requests
 from demo.stand_in.hook import Delivery
 from demo.stand_in.state import NO_COMMIT
 from phasewatch.core.results import Measurement
-from phasewatch.store import history, measurements, repositories
+from phasewatch.store import repositories
+from phasewatch.store.history import commits, measurements
 from tests.service.bot import on_both_bots
 from tests.service.projects import report, toy_config
 
@@ -73,7 +74,7 @@ def test_numbers_come_back_exactly(bot, project):
     samples = {"count": (2**53 + 1,), "huge": (1e22,), "time": (0.1 + 0.2, 0.1, 7.0)}
     with bot.database.transaction() as session:
         repository = repositories.by_name(session, project.name)
-        commit = history.add_commit(session, repository.id, sha, datetime.now(UTC), "")
+        commit = commits.add_commit(session, repository.id, sha, datetime.now(UTC), "")
         series = {"workload": "emit", "phase": "x" * 5000, "testbed": "t", "unit": "count"}
         stored = [
             Measurement(metric=name, samples=each, **series) for name, each in samples.items()

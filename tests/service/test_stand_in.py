@@ -30,7 +30,7 @@ def test_the_clients_calls_and_their_answers_fit_the_description(stand_in, tmp_p
     (tmp_path / "key").write_bytes(stand_in.credentials.app_key_pem)
     app = GitHub.as_app(str(APP_ID), tmp_path / "key", stand_in.api_url)
     user = GitHub.with_token(stand_in.credentials.user_token, stand_in.api_url)
-    check = checks.Check("phasewatch", sha, "1", "queued", "Queued", "Soon", "https://x.invalid")
+    check = checks.CheckRun("phasewatch", sha, "1", "queued", "Queued", "Soon", "https://x.invalid")
     for client in (RepositoryClient(each, "acme/minic") for each in (user, app)):
         posted = comments.put_comment(client, 1, "First")
         stand_in.comment(pull, pull.comments[-1].body, by=pull.comments[-1].author)

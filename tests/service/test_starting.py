@@ -17,7 +17,7 @@ from phasewatch.github.client import GitHub
 from phasewatch.settings import Settings, load_settings
 from phasewatch.store.database import Database
 from phasewatch.store.schema import METADATA, migrate
-from phasewatch_workers.measure.machine import default_mounts
+from phasewatch_workers.measure.host.machine import default_mounts
 from tests.service.bot import Bot
 from tests.service.projects import toy_config
 from tests.support.paths import ROOT

@@ -9,10 +9,10 @@ from pathlib import Path
 from textwrap import dedent
 
 from phasewatch.core.comparison import Comparison, compare
-from phasewatch.core.config_file import parse_config
-from phasewatch_workers.measure.git import Repository
-from phasewatch_workers.measure.machine import Machine
-from phasewatch_workers.measure.revisions import Commit
+from phasewatch.core.config.file import parse_config
+from phasewatch_workers.measure.git.repository import Repository
+from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.session import measure
 from tests.support.example import ExampleRepo
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from phasewatch.core.functions import FunctionChange, function_changes, without_parameters
+from phasewatch.core.profiles import FunctionChange, function_changes, without_parameters
 from phasewatch.core.results import (
     Failure,
     Measurement,
@@ -23,7 +23,7 @@ from phasewatch.core.verdicts import Verdict, judge
 FUNCTIONS_KEPT = 50
 _NAMES_IN_A_NOTE = 3
 
-Side = Literal["base", "head", "both"]
+SideName = Literal["base", "head", "both"]
 CheckState = Literal["passing", "newly-failing", "already-failing", "fixed"]
 
 
@@ -49,7 +49,7 @@ class Row(Series):
 
 class SideFailure(Failure):
     # None: it went wrong before there were sides, as with a broken config.
-    side: Side | None = None
+    side: SideName | None = None
 
 
 class WorkloadChange(Record):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from phasewatch.core.config_tables import Derived
+from phasewatch.core.config.tables import Derived
 from phasewatch.core.results import Measurement, Subject
 
 # Peaks do not subtract, and the difference of two times is mostly noise.

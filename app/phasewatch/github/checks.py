@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 from phasewatch.core.acceptance import Acceptance
 from phasewatch.core.comparison import Comparison
-from phasewatch.core.policy import GitHubPolicy
+from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.github.comments import cut_to_bytes
 from phasewatch.github.repository import RepositoryClient
 
 Conclusion = Literal["success", "failure", "neutral", "cancelled", "skipped", "action_required"]
-CheckState = Literal["queued", "in_progress"] | Conclusion
+CheckRunState = Literal["queued", "in_progress"] | Conclusion
 
 _MAX_SUMMARY_BYTES = 65_535
 _MAX_DESCRIPTION_LENGTH = 140
-_STATUS_OF: dict[CheckState, str] = {
+_STATUS_OF: dict[CheckRunState, str] = {
     "queued": "pending",
     "in_progress": "pending",
     "action_required": "pending",
@@ -28,12 +28,12 @@ _RERUN_BUTTON = {"label": "Measure again", "description": "From scratch", "ident
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckRun:
     name: str
     sha: str
     # Comes back with the re-run button.
     external_id: str
-    state: CheckState
+    state: CheckRunState
     title: str
     summary: str
     url: str | None = None
@@ -43,7 +43,7 @@ class Check:
         return self.state not in ("queued", "in_progress")
 
 
-def put_check_run(client: RepositoryClient, check: Check, run_id: int | None = None) -> int:
+def put_check_run(client: RepositoryClient, check: CheckRun, run_id: int | None = None) -> int:
     summary = cut_to_bytes(check.summary, _MAX_SUMMARY_BYTES)
     body: dict[str, Any] = {
         "name": check.name,
@@ -61,7 +61,7 @@ def put_check_run(client: RepositoryClient, check: Check, run_id: int | None = N
     return run_id
 
 
-def find_check_run(client: RepositoryClient, check: Check) -> int | None:
+def find_check_run(client: RepositoryClient, check: CheckRun) -> int | None:
     """A run that an earlier try created without hearing back."""
     found = client.get(f"/commits/{check.sha}/check-runs", check_name=check.name) or {}
     for run in found.get("check_runs", ()):
@@ -70,7 +70,7 @@ def find_check_run(client: RepositoryClient, check: Check) -> int | None:
     return None
 
 
-def put_status(client: RepositoryClient, check: Check) -> None:
+def put_status(client: RepositoryClient, check: CheckRun) -> None:
     # GitHub refuses a description with characters beyond 16 bits, such as most emoji.
     description = "".join(c for c in check.title if ord(c) <= 0xFFFF)[:_MAX_DESCRIPTION_LENGTH]
     body = {"context": check.name, "state": _STATUS_OF[check.state], "description": description}

@@ -14,7 +14,7 @@ from jwt import PyJWTError
 from phasewatch.core.errors import InputError
 from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github.resources import Comment, User
-from phasewatch.github.transport import Answer, Transport
+from phasewatch.github.transport import ApiAnswer, Transport
 
 # Git keeps using a token for a while after we hand it over.
 _MIN_TOKEN_LIFE_S = 1800
@@ -57,7 +57,7 @@ class GitHub:
 
     def call(
         self, verb: str, url: str, body: Any = None, *, installation_id: int | None = None
-    ) -> Answer:
+    ) -> ApiAnswer:
         """Without an installation, an App speaks as itself."""
         if (wait_s := self._limited_until.get(installation_id, 0) - time.monotonic()) > 0:
             raise GitHubUnavailable("GitHub's rate limit has not ended yet.", wait_s)
@@ -68,7 +68,9 @@ class GitHub:
                 self._limited_until[installation_id] = time.monotonic() + error.retry_after_s
             raise
 
-    def _authenticated(self, verb: str, url: str, body: Any, installation_id: int | None) -> Answer:
+    def _authenticated(
+        self, verb: str, url: str, body: Any, installation_id: int | None
+    ) -> ApiAnswer:
         if self._auth is None:
             raise GitHubRefused(
                 "There are no GitHub credentials. Set PHASEWATCH_GITHUB_TOKEN, or an App's.", 401
@@ -81,7 +83,7 @@ class GitHub:
                 return self._send(self._installation_auth(installation_id), verb, url, body)
         return self._send(self._auth, verb, url, body)
 
-    def _send(self, auth: Auth.Auth, verb: str, url: str, body: Any) -> Answer:
+    def _send(self, auth: Auth.Auth, verb: str, url: str, body: Any) -> ApiAnswer:
         try:
             return self._transport.send(auth, verb, url, body)
         except GitHubRefused as error:
@@ -142,7 +144,7 @@ class _Unauthorized(GitHubUnavailable):
     """Work waits for new credentials, so that replacing a revoked token loses nothing."""
 
 
-def each_item(get: Callable[[str], Answer], url: str) -> Iterator[Any]:
+def each_item(get: Callable[[str], ApiAnswer], url: str) -> Iterator[Any]:
     """The items of a list, over all its pages."""
     page: str | None = url
     while page:

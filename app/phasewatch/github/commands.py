@@ -9,8 +9,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from pydantic import ValidationError
 
-from phasewatch.core.run_options import RunOptions
-from phasewatch.core.selection import Selection
+from phasewatch.core.config.selection import RunOptions, Selection
 from phasewatch.github.comments import MARKER_START
 from phasewatch.github.events import Commented
 from phasewatch.github.resources import Comment
@@ -54,14 +53,14 @@ class Mistake:
     typed: str = ""
 
 
-Command = Run | Cancel | Status | Accept | Bisect | Help | Mistake
+PerfCommand = Run | Cancel | Status | Accept | Bisect | Help | Mistake
 
 
 @dataclass(frozen=True)
 class Verb:
     usage: str
     meaning: str
-    parse: Callable[[str], Command]
+    parse: Callable[[str], PerfCommand]
 
 
 @dataclass(frozen=True)
@@ -94,19 +93,19 @@ _ARGUMENT = re.compile(
 _REF = re.compile(r"\w[\w./+-]{0,199}", re.ASCII)
 
 
-def command_of(event: Commented) -> Command | None:
+def command_of(event: Commented) -> PerfCommand | None:
     is_new_on_a_pull_request = event.action in event.ACTIONS and event.issue.pull_request
     return command_in(event.comment) if is_new_on_a_pull_request else None
 
 
-def command_in(comment: Comment) -> Command | None:
+def command_in(comment: Comment) -> PerfCommand | None:
     """The bot's own comments may quote a command, and may be written with a person's token."""
     body = comment.body or ""
     is_ours = any(line.startswith(MARKER_START) for line in body.splitlines())
     return None if is_ours or comment.user is None or comment.user.is_bot else parse_comment(body)
 
 
-def parse_comment(body: str) -> Command | None:
+def parse_comment(body: str) -> PerfCommand | None:
     """The comment's first command. None if it is not addressed to us."""
     body = body.removeprefix("\ufeff")
     if not any(word in body.lower() for word in ("/perf", *_MISSPELLINGS)):
@@ -124,7 +123,7 @@ def _prose_lines(body: str) -> Iterator[str]:
             yield from token.content.splitlines()
 
 
-def _parse_line(line: str) -> Command | None:
+def _parse_line(line: str) -> PerfCommand | None:
     line = " ".join(line.split())
     first_word = line.partition(" ")[0]
     if first_word.lower() in _MISSPELLINGS:
@@ -142,7 +141,7 @@ def _parse_line(line: str) -> Command | None:
     return command
 
 
-def _parse_words(text: str) -> Command:
+def _parse_words(text: str) -> PerfCommand:
     if _PLEASANTRIES.fullmatch(text):
         return Run(RunOptions())
     word, _, rest = text.partition(" ")
@@ -159,7 +158,7 @@ def _hint(word: str, known: dict[str, Any], shape: str) -> str:
     return "`/perf help` lists what there is."
 
 
-def _parse_run(text: str) -> Command:
+def _parse_run(text: str) -> PerfCommand:
     if _PLEASANTRIES.fullmatch(text):
         return Run(RunOptions())
     given: dict[str, list[str]] = {name: [] for name in OPTIONS}
@@ -182,7 +181,7 @@ def _parse_run(text: str) -> Command:
     return _run_with(given)
 
 
-def _run_with(given: dict[str, list[str]]) -> Command:
+def _run_with(given: dict[str, list[str]]) -> PerfCommand:
     for key in ("training", "base", "config"):
         if len(given[key]) > 1:
             return Mistake(f"Give `{key}=` only one value.")
@@ -201,13 +200,13 @@ def _run_with(given: dict[str, list[str]]) -> Command:
     return Run(RunOptions(selection=selection, base=base, head_config=config == "head"))
 
 
-def _parse_accept(reason: str) -> Command:
+def _parse_accept(reason: str) -> PerfCommand:
     if not reason:
         return Mistake("Say why the regression is meant: `/perf accept REASON`.")
     return Accept(reason)
 
 
-def _parse_bisect(text: str) -> Command:
+def _parse_bisect(text: str) -> PerfCommand:
     if _PLEASANTRIES.fullmatch(text):
         return Bisect(None)
     names = re.sub(r"`|\.{2,3}|\b(?:good|bad) ?=", " ", text, flags=re.IGNORECASE).split()
@@ -216,8 +215,8 @@ def _parse_bisect(text: str) -> Command:
     return Bisect((names[0], names[1]))
 
 
-def _alone(command: Command) -> Callable[[str], Command]:
-    def parse(rest: str) -> Command:
+def _alone(command: PerfCommand) -> Callable[[str], PerfCommand]:
+    def parse(rest: str) -> PerfCommand:
         if _PLEASANTRIES.fullmatch(rest):
             return command
         return Mistake("That command takes no arguments, so leave out {}.", rest)

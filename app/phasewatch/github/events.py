@@ -79,7 +79,7 @@ class Pushed(RepositoryEvent):
         return not self.after.strip("0")
 
 
-class Check(Record):
+class CheckReference(Record):
     head_sha: Sha
     external_id: Text | None = None
 
@@ -87,13 +87,13 @@ class Check(Record):
 class CheckRunRepeated(RepositoryEvent):
     ACTIONS = ("rerequested", "requested_action")
 
-    check_run: Check
+    check_run: CheckReference
 
 
 class CheckSuiteRepeated(RepositoryEvent):
     ACTIONS = ("rerequested",)
 
-    check_suite: Check
+    check_suite: CheckReference
 
 
 class MergeGroup(Record):

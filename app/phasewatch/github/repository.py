@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 from phasewatch.github.client import GitHub, each_item
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.resources import Comment, PullRequestInfo, RepositoryInfo
-from phasewatch.github.transport import Answer
+from phasewatch.github.transport import ApiAnswer
 
 
 class RepositoryClient:
@@ -38,7 +38,7 @@ class RepositoryClient:
     def items(self, path: str, **query: Any) -> Iterator[Any]:
         return each_item(self._get, f"{self._root}{path}?{urlencode({'per_page': 100, **query})}")
 
-    def _get(self, url: str) -> Answer:
+    def _get(self, url: str) -> ApiAnswer:
         return self.github.call("GET", url, installation_id=self._installation_id)
 
     def _get_if_there(self, url: str) -> Any:

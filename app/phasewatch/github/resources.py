@@ -38,13 +38,13 @@ class RepositoryName(Record):
     full_name: Text | None = None
 
 
-class Branch(Record):
+class BranchInfo(Record):
     ref: Text = ""
     # None once a fork is deleted.
     repo: RepositoryName | None = None
 
 
-class Head(Branch):
+class Head(BranchInfo):
     sha: Sha
 
 
@@ -55,7 +55,7 @@ class Label(Record):
 class PullRequestInfo(Record):
     number: IssueNumber
     head: Head
-    base: Branch
+    base: BranchInfo
     state: str = "open"
     title: Text = ""
     draft: bool = False

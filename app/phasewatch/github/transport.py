@@ -25,7 +25,7 @@ _DEFAULT_RATE_LIMIT_WAIT_S = 60
 
 
 @dataclass(frozen=True)
-class Answer:
+class ApiAnswer:
     data: Any
     next_page: str | None
 
@@ -35,7 +35,7 @@ class Transport:
     api_url: str
     timeout_s: int = 15
 
-    def send(self, auth: Auth.Auth, verb: str, url: str, body: Any = None) -> Answer:
+    def send(self, auth: Auth.Auth, verb: str, url: str, body: Any = None) -> ApiAnswer:
         request = f"{verb} {urlsplit(url).path}"
         for _ in range(_MAX_REDIRECTS):
             status, headers, text = self._exchange(auth, verb, url, body)
@@ -51,7 +51,7 @@ class Transport:
         if status < 300:
             links = parse_header_links(headers.get("link", ""))
             pages = (link["url"] for link in links if link.get("rel") == "next")
-            return Answer(data, next(pages, None))
+            return ApiAnswer(data, next(pages, None))
         reason = str(data.get("message", "")) if isinstance(data, dict) else ""
         message = f"GitHub answered {status} to {request}: {reason or 'no reason given'}"
         if (wait_s := _rate_limit_wait_s(status, headers, reason)) is not None:

@@ -7,11 +7,11 @@ from pydantic import Field
 
 from phasewatch.core.results import Measurement, Text
 from phasewatch.imports.records import (
+    Caption,
+    Date,
     ImportedCommit,
     ImportedFile,
-    Moment,
-    Name,
-    Revision,
+    RevisionId,
     Shape,
     Value,
 )
@@ -35,27 +35,27 @@ _SPELLED_OUT = {
 
 
 class _Bench(Shape):
-    name: Name
+    name: Caption
     value: Value
     unit: Text = ""
 
 
 class _Commit(Shape):
-    id: Revision
+    id: RevisionId
     message: Text = ""
-    timestamp: Moment | None = None
+    timestamp: Date | None = None
 
 
 class _Run(Shape):
     commit: _Commit
-    date: Moment
-    tool: Name = "unknown"
+    date: Date
+    tool: Caption = "unknown"
     benches: list[_Bench]
 
 
 class _Data(Shape):
     repo_url: str = Field("", alias="repoUrl")
-    entries: dict[Name, list[_Run]]
+    entries: dict[Caption, list[_Run]]
 
 
 def read(document: Any) -> ImportedFile:

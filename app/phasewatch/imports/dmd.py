@@ -6,11 +6,11 @@ from typing import Any
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.results import Measurement, Number, Subject
 from phasewatch.imports.records import (
+    Caption,
+    Date,
     ImportedCommit,
     ImportedFile,
-    Moment,
-    Name,
-    Revision,
+    RevisionId,
     Shape,
     Value,
 )
@@ -26,21 +26,21 @@ _COMPILER_SIZE = "dmd_binary_size"
 
 
 class _Trace(Shape):
-    phases: dict[Name, Value] = {}
+    phases: dict[Caption, Value] = {}
     total_us: Value
 
 
 class _Push(Shape):
-    before: Revision | None = None
+    before: RevisionId | None = None
 
 
 class _Result(Shape):
-    commit: Revision
-    committed_at: Moment
-    metrics: dict[Name, Value]
+    commit: RevisionId
+    committed_at: Date
+    metrics: dict[Caption, Value]
     push: _Push | None = None
-    runner: dict[Name, Name] = {}
-    time_trace: dict[Name, _Trace] = {}
+    runner: dict[Caption, Caption] = {}
+    time_trace: dict[Caption, _Trace] = {}
 
 
 def read(document: Any) -> ImportedFile:

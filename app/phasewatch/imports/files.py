@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from phasewatch.core.decoding import decode
 from phasewatch.core.errors import InputError
+from phasewatch.core.text import decode
 from phasewatch.imports import action_benchmark, dmd, lnt
 from phasewatch.imports.records import ImportedFile
 

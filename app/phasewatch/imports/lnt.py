@@ -9,11 +9,11 @@ from pydantic.alias_generators import to_pascal
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.results import Measurement, Number, Subject
 from phasewatch.imports.records import (
+    Caption,
+    Date,
     ImportedCommit,
     ImportedFile,
-    Moment,
-    Name,
-    Revision,
+    RevisionId,
     Shape,
     Value,
 )
@@ -36,12 +36,12 @@ Samples = Annotated[
 
 
 class _Machine(Shape):
-    name: Name = Field(validation_alias=AliasChoices("name", "Name"))
+    name: Caption = Field(validation_alias=AliasChoices("name", "Name"))
 
 
-class _Run(Shape):
-    start_time: Moment
-    revision: Revision = Field(
+class _LntRun(Shape):
+    start_time: Date
+    revision: RevisionId = Field(
         validation_alias=AliasChoices("llvm_project_revision", "run_order", "revision")
     )
 
@@ -50,7 +50,7 @@ class _Test(Shape):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Samples]
 
-    name: Name
+    name: Caption
 
     @model_validator(mode="before")
     @classmethod
@@ -60,9 +60,9 @@ class _Test(Shape):
         return {k: v for k, v in test.items() if k == "name" or (_is_measured(k) and v is not None)}
 
 
-class _Report(Shape):
+class _LntReport(Shape):
     machine: _Machine
-    run: _Run
+    run: _LntRun
     tests: list[_Test]
 
 
@@ -71,17 +71,17 @@ class _OldShape(Shape):
 
 
 class _OldInfo(Shape):
-    run_order: Revision
+    run_order: RevisionId
     tag: str = ""
 
 
 class _OldRun(_OldShape):
-    start_time: Moment = Field(alias="Start Time")
+    start_time: Date = Field(alias="Start Time")
     info: _OldInfo
 
 
 class _OldTest(_OldShape):
-    name: Name
+    name: Caption
     data: list[Value] = []
 
     @model_validator(mode="before")
@@ -104,7 +104,7 @@ def _is_measured(key: str) -> bool:
 
 
 def read(document: Any) -> ImportedFile:
-    report = _Report.model_validate(document)
+    report = _LntReport.model_validate(document)
     measurements = [
         _measurement(test.name, key, samples, report.machine)
         for test in report.tests

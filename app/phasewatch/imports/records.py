@@ -71,7 +71,9 @@ def _revision(value: Any) -> Any:
     )
 
 
-Moment = Annotated[datetime, BeforeValidator(_moment)]
+Date = Annotated[datetime, BeforeValidator(_moment)]
 Value = Annotated[int | float, BeforeValidator(_number)]
-Revision = Annotated[str, StringConstraints(pattern=r"^[\w.+-]{1,64}$"), BeforeValidator(_revision)]
-Name = Annotated[Text, StringConstraints(min_length=1, max_length=1000)]
+RevisionId = Annotated[
+    str, StringConstraints(pattern=r"^[\w.+-]{1,64}$"), BeforeValidator(_revision)
+]
+Caption = Annotated[Text, StringConstraints(min_length=1, max_length=1000)]

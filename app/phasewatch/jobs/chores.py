@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from phasewatch.core.results import Failure
-from phasewatch.jobs.bisection import follow_history
-from phasewatch.jobs.catching_up import catch_up
+from phasewatch.jobs.events.missed import catch_up
+from phasewatch.jobs.history.bisection import follow_history
+from phasewatch.jobs.queue.attempts import Handler, HeldLease
 from phasewatch.jobs.service import Service
-from phasewatch.jobs.working import Handler, Holding
 from phasewatch.settings import Settings
-from phasewatch.store import chores, deliveries, job_logs, leases, measure_queue
 from phasewatch.store.columns import utc_now
-from phasewatch.store.leases import Lease
 from phasewatch.store.models import Chore
+from phasewatch.store.queue import chores, deliveries, jobs, leases, measure_queue
+from phasewatch.store.queue.leases import Lease
 
 # GitHub can redeliver for 3 days, and Enterprise Server for 7.
 _DELIVERIES_KEPT = timedelta(days=8)
@@ -29,7 +29,7 @@ class _Routine:
 def _tidy(service: Service, _last_time: datetime) -> None:
     with service.transaction() as session:
         deliveries.forget(session, before=utc_now() - _DELIVERIES_KEPT)
-        job_logs.forget_oldest(session, kept_characters=service.settings.log_limit)
+        jobs.forget_oldest(session, kept_characters=service.settings.log_limit)
         measure_queue.forget_workers(session, before=utc_now() - _DELIVERIES_KEPT)
 
 
@@ -48,7 +48,7 @@ def schedule(service: Service) -> None:
             chores.schedule(session, name, routine.interval_s(service.settings))
 
 
-def _do(service: Service, holding: Holding[Chore]) -> None:
+def _do(service: Service, holding: HeldLease[Chore]) -> None:
     started_at = utc_now()
     with service.database.reading() as session:
         chore = session.get_one(Chore, holding.lease.id)

@@ -4,16 +4,47 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
 
 from sqlalchemy.orm import Session
 
 from phasewatch.github.client import GitHub
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.jobs.queue import WORK_OF, Queue
 from phasewatch.settings import Settings
-from phasewatch.store import leases, repositories
+from phasewatch.store import repositories
+from phasewatch.store.columns import Leased
 from phasewatch.store.database import Database
-from phasewatch.store.models import Repository
+from phasewatch.store.history.shifts import Range
+from phasewatch.store.models import Chore, Delivery, Job, Part, Post, StoredRepository
+from phasewatch.store.queue import leases
+
+
+class Work(StrEnum):
+    DELIVERY = "delivery"
+    PLAN = "plan"
+    RANGE = "range"
+    POST = "post"
+    CHORE = "chore"
+    MEASURE = "measure"
+
+
+MODELS: dict[Work, type[Leased]] = {
+    Work.DELIVERY: Delivery,
+    Work.PLAN: Job,
+    Work.RANGE: Range,
+    Work.POST: Post,
+    Work.CHORE: Chore,
+    Work.MEASURE: Part,
+}
+WORK_OF = {model: work for work, model in MODELS.items()}
+
+
+class Queue(Protocol):
+    """How workers are woken. The work itself is in the database, so a message may be lost."""
+
+    def wake(self, work: Work, row_id: int, label: str | None = None) -> None:
+        """Never blocks and never fails."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +71,10 @@ class Service:
             repositories.lock(session, repository_id)
             yield session
 
-    def client(self, repository: Repository) -> RepositoryClient:
+    def client(self, repository: StoredRepository) -> RepositoryClient:
         return RepositoryClient(self.github, repository.full_name, repository.installation_id)
 
-    def admits(self, repository: Repository) -> bool:
+    def admits(self, repository: StoredRepository) -> bool:
         """Whether it may run code here. A new name keeps the permission; a new owner does not."""
         now, then = repository.full_name, repository.admitted_as
         same_owner = now.lower().partition("/")[0] == then.lower().partition("/")[0]

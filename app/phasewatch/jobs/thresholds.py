@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.noise import COMMITS_LEARNED_FROM, judged_totals, with_learned_thresholds
 from phasewatch.core.results import RevisionResult
-from phasewatch.store import snapshots
+from phasewatch.store.history import snapshots
 
 
 def with_thresholds(

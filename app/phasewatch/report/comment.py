@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from phasewatch.core.comparison import Comparison
-from phasewatch.report.comparison_layout import comparison_document, headline
 from phasewatch.report.document import Code, Document, Limits, Line, Link, Paragraph
+from phasewatch.report.layout.comparison import comparison_document, headline
 from phasewatch.report.templating import render
 
 __all__ = ["fitted_markdown", "headline", "render_comment"]

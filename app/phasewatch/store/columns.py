@@ -22,7 +22,7 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcTime(TypeDecorator[datetime]):
     """A time in UTC. SQLite would forget the zone."""
 
     impl = DateTime(timezone=True)
@@ -37,7 +37,7 @@ class Moment(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-class Document(TypeDecorator[Any]):
+class JsonModel(TypeDecorator[Any]):
     """A pydantic model as JSON. Not JSONB, which would turn the float 1e22 into an integer."""
 
     impl = JSON(none_as_null=True)
@@ -70,7 +70,7 @@ class Base(DeclarativeBase):
     type_annotation_map = {
         str: Text,
         float: Double,
-        datetime: Moment,
+        datetime: UtcTime,
         list[str]: JSON,
         dict[str, Any]: JSON,
         StrEnum: Enum(

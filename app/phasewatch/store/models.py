@@ -1,4 +1,4 @@
-"""The tables of repositories, jobs and the work around them. History's are in history.py."""
+"""The tables of repositories, jobs and the work around them. History's are in history/."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -9,13 +9,13 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasewatch.core.acceptance import Acceptance
 from phasewatch.core.comparison import Comparison
-from phasewatch.core.policy import GitHubPolicy
+from phasewatch.core.config.policy import GitHubPolicy
+from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.results import Record, RevisionResult
-from phasewatch.core.run_options import RunOptions
-from phasewatch.store.columns import Base, CreatedAt, Document, Id, Leased
+from phasewatch.store.columns import Base, CreatedAt, Id, JsonModel, Leased
 
 
-class Repository(Base):
+class StoredRepository(Base):
     __tablename__ = "repositories"
 
     id: Mapped[Id]
@@ -57,7 +57,7 @@ class PullRequest(Base):
     # head (None: from the start), and the time of the newest state seen.
     head_since: Mapped[datetime | None]
     updated_at: Mapped[datetime | None]
-    acceptance: Mapped[Acceptance | None] = mapped_column(Document(Acceptance))
+    acceptance: Mapped[Acceptance | None] = mapped_column(JsonModel(Acceptance))
 
 
 class Delivery(Leased):
@@ -127,21 +127,21 @@ class Job(Leased):
     base_trusted: Mapped[bool] = mapped_column(default=True)
     # Who asked for it. None: an event started it.
     requested_by: Mapped[str | None]
-    options: Mapped[RunOptions] = mapped_column(Document(RunOptions), default=RunOptions())
+    options: Mapped[RunOptions] = mapped_column(JsonModel(RunOptions), default=RunOptions())
     # Whether the options differ from a usual run's. Such a job has a check of its own.
     custom: Mapped[bool] = mapped_column(default=False)
     # None until it is planned.
-    policy: Mapped[GitHubPolicy | None] = mapped_column(Document(GitHubPolicy))
+    policy: Mapped[GitHubPolicy | None] = mapped_column(JsonModel(GitHubPolicy))
     warnings: Mapped[list[str]] = mapped_column(default=list)
     cause: Mapped[Cause | None]
     # One line: the verdict, or why there is none.
     summary: Mapped[str] = mapped_column(default="")
-    comparison: Mapped[Comparison | None] = mapped_column(Document(Comparison), deferred=True)
+    comparison: Mapped[Comparison | None] = mapped_column(JsonModel(Comparison), deferred=True)
     created_at: Mapped[CreatedAt]
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
 
-    repository: Mapped[Repository] = relationship()
+    repository: Mapped[StoredRepository] = relationship()
     parts: Mapped[list["Part"]] = relationship(back_populates="job", order_by="Part.id")
 
 
@@ -164,7 +164,7 @@ class Part(Leased):
     worker: Mapped[str | None]
     progress: Mapped[dict[str, Any]] = mapped_column(default=dict)
     log: Mapped[str] = mapped_column(default="", deferred=True)
-    result: Mapped[PartResult | None] = mapped_column(Document(PartResult), deferred=True)
+    result: Mapped[PartResult | None] = mapped_column(JsonModel(PartResult), deferred=True)
     created_at: Mapped[CreatedAt]
     started_at: Mapped[datetime | None]
     duration_s: Mapped[float | None]
@@ -201,7 +201,7 @@ class Post(Leased):
     error: Mapped[str | None]
     created_at: Mapped[CreatedAt]
 
-    repository: Mapped[Repository] = relationship()
+    repository: Mapped[StoredRepository] = relationship()
 
 
 class Chore(Leased):

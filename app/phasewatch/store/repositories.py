@@ -4,17 +4,19 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasewatch.store.database import upsert
-from phasewatch.store.models import PullRequest, Repository
+from phasewatch.store.models import PullRequest, StoredRepository
 
 
-def by_github_id(session: Session, github_id: int) -> Repository | None:
-    return session.scalar(select(Repository).where(Repository.github_id == github_id))
+def by_github_id(session: Session, github_id: int) -> StoredRepository | None:
+    return session.scalar(select(StoredRepository).where(StoredRepository.github_id == github_id))
 
 
-def by_name(session: Session, full_name: str) -> Repository | None:
+def by_name(session: Session, full_name: str) -> StoredRepository | None:
     """A name can pass from one repository to another. The one that took it last has it."""
-    query = select(Repository).where(func.lower(Repository.full_name) == full_name.lower())
-    return session.scalar(query.order_by(Repository.named_at.desc()).limit(1))
+    query = select(StoredRepository).where(
+        func.lower(StoredRepository.full_name) == full_name.lower()
+    )
+    return session.scalar(query.order_by(StoredRepository.named_at.desc()).limit(1))
 
 
 def add(
@@ -33,7 +35,7 @@ def add(
         imported.github_id, imported.private = github_id, private
         imported.clone_url, imported.default_branch = clone_url, default_branch
     else:
-        row = upsert(session, Repository).values(
+        row = upsert(session, StoredRepository).values(
             github_id=github_id,
             full_name=full_name,
             admitted_as=full_name,
@@ -44,12 +46,12 @@ def add(
         session.execute(row.on_conflict_do_nothing(index_elements=["github_id"]))
 
 
-def named_or_new(session: Session, full_name: str, *, private: bool) -> Repository:
+def named_or_new(session: Session, full_name: str, *, private: bool) -> StoredRepository:
     """For results that come from outside, and maybe before any webhook."""
     repository = by_name(session, full_name)
     if repository is None:
         unknown = {"clone_url": "", "default_branch": "main"}
-        repository = Repository(
+        repository = StoredRepository(
             full_name=full_name, admitted_as=full_name, private=private, **unknown
         )
         session.add(repository)
@@ -57,19 +59,21 @@ def named_or_new(session: Session, full_name: str, *, private: bool) -> Reposito
     return lock(session, repository.id)
 
 
-def lock(session: Session, repository_id: int) -> Repository:
+def lock(session: Session, repository_id: int) -> StoredRepository:
     """Take this first, in any transaction that changes the repository's jobs or posts.
 
     One lock, always first, rules out both races and deadlocks.
     """
     return session.get_one(
-        Repository, repository_id, with_for_update={"key_share": True}, populate_existing=True
+        StoredRepository, repository_id, with_for_update={"key_share": True}, populate_existing=True
     )
 
 
-def active(session: Session) -> list[Repository]:
-    query = select(Repository).where(Repository.active, Repository.github_id.is_not(None))
-    return list(session.scalars(query.order_by(Repository.id)))
+def active(session: Session) -> list[StoredRepository]:
+    query = select(StoredRepository).where(
+        StoredRepository.active, StoredRepository.github_id.is_not(None)
+    )
+    return list(session.scalars(query.order_by(StoredRepository.id)))
 
 
 def pull_request(session: Session, repository_id: int, number: int | None) -> PullRequest | None:

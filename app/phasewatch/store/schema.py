@@ -11,13 +11,14 @@ from sqlalchemy.exc import DBAPIError
 
 from phasewatch.core.errors import InputError
 from phasewatch.resources import MIGRATIONS
-from phasewatch.store import history, measurements, models, shifts, tokens
+from phasewatch.store import models, tokens
 from phasewatch.store.database import Database
+from phasewatch.store.history import commits, measurements, shifts
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
 # Importing a module of tables adds them to this.
-METADATA = models.Repository.metadata
-_MODULES_WITH_TABLES = (history, measurements, models, shifts, tokens)
+METADATA = models.StoredRepository.metadata
+_MODULES_WITH_TABLES = (commits, measurements, models, shifts, tokens)
 
 
 def alembic_config() -> Config:

@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from phasewatch.core.globs import covers_repository
+from phasewatch.core.config.globs import covers_repository
 from phasewatch.store.columns import Base, CreatedAt, Id
 
 

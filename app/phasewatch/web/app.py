@@ -1,29 +1,26 @@
 """Puts the routers together."""
 
-from importlib.metadata import version
-
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
 
+from phasewatch import __version__
 from phasewatch.jobs.service import Service
 from phasewatch.resources import TEMPLATES
-from phasewatch.web import (
-    changes,
+from phasewatch.web import monitoring, problems, webhooks
+from phasewatch.web.api import (
     comparisons,
     history,
+    job_control,
     jobs,
-    monitoring,
-    problems,
     queue,
     repositories,
     shifts,
     uploads,
-    webhooks,
 )
+from phasewatch.web.api.openapi import describe_exactly
 from phasewatch.web.body_limit import LimitBodies
-from phasewatch.web.description import describe_exactly
-from phasewatch.web.pages import overview, reports, series, signing_in
+from phasewatch.web.pages import login, overview, reports, series
 
 API_ROOT = "/api/v1"
 
@@ -32,7 +29,7 @@ def create_app(service: Service) -> FastAPI:
     # FastAPI's documentation pages would load their scripts from a CDN.
     app = FastAPI(
         title="phasewatch",
-        version=version("phasewatch"),
+        version=__version__,
         docs_url=None,
         redoc_url=None,
         responses=problems.RESPONSES,
@@ -45,9 +42,9 @@ def create_app(service: Service) -> FastAPI:
     problems.answer_errors_with_problems(app)
     app.include_router(webhooks.router)
     app.include_router(monitoring.router)
-    for routes in (repositories, jobs, queue, history, comparisons, shifts, changes, uploads):
+    for routes in (repositories, jobs, queue, history, comparisons, shifts, job_control, uploads):
         app.include_router(routes.router, prefix=API_ROOT)
-    for pages in (overview, series, reports, signing_in):
+    for pages in (overview, series, reports, login):
         app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=TEMPLATES / "static"))
     describe_exactly(app)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories, tokens
 from phasewatch.store.database import MAX_ID
-from phasewatch.store.models import Job, Repository
+from phasewatch.store.models import Job, StoredRepository
 from phasewatch.store.tokens import Token
 
 # Postgres cannot hold NUL.
@@ -20,7 +20,7 @@ TOKEN_COOKIE = "phasewatch_token"
 _BEARER = HTTPBearer(auto_error=False, description="From `phasewatch token create`.")
 
 Owner = Annotated[str, Path(pattern=STORABLE, description="Its owner.", examples=["example"])]
-RepositoryName = Annotated[
+RepositoryPath = Annotated[
     str, Path(pattern=STORABLE, description="The repository.", examples=["minic"])
 ]
 
@@ -47,7 +47,7 @@ class Viewer:
 
     token: Token | None = None
 
-    def may_read(self, repository: Repository) -> bool:
+    def may_read(self, repository: StoredRepository) -> bool:
         return not repository.private or bool(
             self.token and self.token.covers(repository.full_name)
         )
@@ -93,10 +93,10 @@ WriterDep = Annotated[Viewer, Depends(_writer)]
 
 def _repository(
     owner: Owner,
-    name: RepositoryName,
+    name: RepositoryPath,
     session: SessionDep,
     viewer: ViewerDep,
-) -> Repository:
+) -> StoredRepository:
     repository = repositories.by_name(session, f"{owner}/{name}")
     # The same answer for both, since even a private repository's existence is private.
     if repository is None or not viewer.may_read(repository):
@@ -104,7 +104,7 @@ def _repository(
     return repository
 
 
-RepositoryDep = Annotated[Repository, Depends(_repository)]
+RepositoryDep = Annotated[StoredRepository, Depends(_repository)]
 
 
 def _job(

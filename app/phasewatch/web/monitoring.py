@@ -10,10 +10,9 @@ from prometheus_client.registry import Collector
 from sqlalchemy import select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from phasewatch.jobs.queue import MODELS
-from phasewatch.jobs.service import Service
-from phasewatch.store import figures, measure_queue
+from phasewatch.jobs.service import MODELS, Service
 from phasewatch.store.database import UNAVAILABLE
+from phasewatch.store.queue import figures, measure_queue
 from phasewatch.web.dependencies import SessionDep
 
 router = APIRouter(tags=["monitoring"])

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from phasewatch.jobs.working import first_line
+from phasewatch.jobs.queue.attempts import first_line
 from phasewatch.report.text_safety import printable
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.web.pages.rendering import page

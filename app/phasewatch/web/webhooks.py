@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from phasewatch.github.signature import is_signed
-from phasewatch.jobs import intake
+from phasewatch.jobs.events import intake
 from phasewatch.jobs.service import Service
 from phasewatch.web.dependencies import ServiceDep
 

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from phasewatch.core.config import CONFIG_FILE, Config
-from phasewatch.core.config_file import parse_config
+from phasewatch.core.config.file import parse_config
 from phasewatch.core.errors import ConfigError
 from phasewatch.github.client import GitHub
 from phasewatch.github.errors import GitHubUnavailable
 from phasewatch.github.repository import RepositoryClient
 from phasewatch_cli.action import log
-from phasewatch_cli.action.job import Job
+from phasewatch_cli.action.job import ActionJob
 
 _WAITS_S = (1, 4, 15)
 # A runner is paid for by the minute.
 _LONGEST_WAIT_S = 120
 
 
-def connect(job: Job) -> RepositoryClient:
+def connect(job: ActionJob) -> RepositoryClient:
     return RepositoryClient(GitHub.with_token(job.token or None, job.api_url), job.repository)
 
 

@@ -10,17 +10,19 @@ from pydantic import ValidationError
 
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.errors import InputError
-from phasewatch.core.sizes import size_text
+from phasewatch.core.text import size_text
 from phasewatch.github.errors import GitHubUnavailable
 from phasewatch.github.repository import RepositoryClient
-from phasewatch_cli.action.job import RESULT_FILE, Job
+from phasewatch_cli.action.job import RESULT_FILE, ActionJob
 
 MAX_ARCHIVE_BYTES = 16 << 20
 MAX_RESULT_BYTES = 64 << 20
 _TIMEOUT_S = 60
 
 
-def download_result(job: Job, client: RepositoryClient, run_id: int, sha: str) -> Comparison | None:
+def download_result(
+    job: ActionJob, client: RepositoryClient, run_id: int, sha: str
+) -> Comparison | None:
     """None if the run left no result."""
     found = client.get(f"/actions/runs/{run_id}/artifacts", name=job.artifact_name) or {}
     ids = [int(each["id"]) for each in found.get("artifacts", ()) if not each["expired"]]
@@ -49,7 +51,7 @@ def read_result(archive: bytes, sha: str) -> Comparison:
     return comparison
 
 
-def _download(job: Job, artifact_id: int) -> bytes:
+def _download(job: ActionJob, artifact_id: int) -> bytes:
     url = f"{job.api_url}/repos/{job.repository}/actions/artifacts/{artifact_id}/zip"
     archive = bytearray()
     try:

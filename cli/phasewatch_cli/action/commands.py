@@ -16,34 +16,34 @@ app = typer.Typer(help="The steps of the GitHub Action.", no_args_is_help=True)
 @app.command()
 def start() -> None:
     """Plan and fetch, answer a comment, or post another job's result, as the mode says."""
-    from phasewatch_cli.action import answering, planning, relaying
+    from phasewatch_cli.action import perf_comments, plan, post_result
     from phasewatch_cli.action.api import patiently
-    from phasewatch_cli.action.job import Job
+    from phasewatch_cli.action.job import ActionJob
 
     with _annotating_errors():
-        job = Job.from_environment()
-        work = {"measure": planning.plan, "answer": answering.answer, "post": relaying.relay}
+        job = ActionJob.from_environment()
+        work = {"measure": plan.plan, "answer": perf_comments.answer, "post": post_result.relay}
         patiently(lambda: work[job.mode](job))
 
 
 @app.command()
 def measure() -> None:
     """Measure what was planned."""
-    from phasewatch_cli.action import measuring
-    from phasewatch_cli.action.job import Job
+    from phasewatch_cli.action import measure
+    from phasewatch_cli.action.job import ActionJob
 
     with _annotating_errors():
-        measuring.measure_plan(Job.from_environment())
+        measure.measure_plan(ActionJob.from_environment())
 
 
 @app.command()
 def finish() -> None:
     """Write the summary, the outputs and the comment, and fail if the config says so."""
-    from phasewatch_cli.action import concluding
-    from phasewatch_cli.action.job import Job
+    from phasewatch_cli.action import finish
+    from phasewatch_cli.action.job import ActionJob
 
     with _annotating_errors():
-        passed = concluding.conclude(Job.from_environment())
+        passed = finish.conclude(ActionJob.from_environment())
     if not passed:
         raise typer.Exit(ExitStatus.REGRESSION)
 

@@ -23,7 +23,7 @@ _EVENTS_OF_MODE = {
 
 
 @dataclass(frozen=True)
-class Job:
+class ActionJob:
     mode: str
     name: str
     comments: bool

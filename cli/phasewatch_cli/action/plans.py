@@ -4,10 +4,9 @@ from datetime import datetime
 from typing import Self
 
 from phasewatch.core.config import Config
+from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.results import Failure, Record, Text
-from phasewatch.core.run_options import RunOptions
-from phasewatch_cli.action.job import Job
-from phasewatch_workers.measure.mirror import Mirror
+from phasewatch_cli.action.job import ActionJob
 
 
 class Request(Record):
@@ -38,23 +37,9 @@ class Plan(Record):
     skipped_because: Text | None = None
     failure: Failure | None = None
 
-    def save(self, job: Job) -> None:
+    def save(self, job: ActionJob) -> None:
         job.plan_file.write_text(self.model_dump_json(), encoding="utf-8")
 
     @classmethod
-    def load(cls, job: Job) -> Self:
+    def load(cls, job: ActionJob) -> Self:
         return cls.model_validate_json(job.plan_file.read_bytes())
-
-
-def files_mirror(job: Job, request: Request) -> Mirror:
-    """Holds the few commits that are measured, and none of their history."""
-    mirror = Mirror(job.home, f"files {request.clone_url}")
-    mirror.url = request.clone_url
-    return mirror
-
-
-def history_mirror(job: Job, request: Request, *refspecs: str) -> Mirror:
-    """Every commit, without its files. In a shallow history git can pick the wrong merge-base."""
-    history = Mirror(job.home, f"history {request.clone_url}")
-    history.fetch(request.clone_url, refspecs, job.token, ["--filter=tree:0"])
-    return history

@@ -13,11 +13,11 @@ from phasewatch.github.events import (
 )
 from phasewatch.github.resources import PullRequestInfo
 from phasewatch_cli.action.api import connect
-from phasewatch_cli.action.job import Job
+from phasewatch_cli.action.job import ActionJob
 from phasewatch_cli.action.plans import Request
 
 
-def request_of(job: Job) -> Request:
+def request_of(job: ActionJob) -> Request:
     """The head is the event's own. GITHUB_SHA may be a test merge, or the default branch."""
     repository = job.event(RepositoryEvent).repository
 
@@ -48,7 +48,7 @@ def request_of(job: Job) -> Request:
     return request(job.commit, **about(pull), options=command.options)
 
 
-def _commanded(job: Job) -> tuple[PullRequestInfo, Run]:
+def _commanded(job: ActionJob) -> tuple[PullRequestInfo, Run]:
     """Checked again, so that a mistake in a workflow's `if` lets nobody in."""
     event, client = job.event(Commented), connect(job)
     command, author = command_of(event), event.comment.user

@@ -5,27 +5,27 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from phasewatch.core.config import Config
-from phasewatch.core.config_tables import Check
+from phasewatch.core.config.tables import Check
+from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import PhasewatchError
 from phasewatch.core.results import RevisionResult
-from phasewatch.core.variants import Combination
-from phasewatch_workers.measure.backends import with_backend
-from phasewatch_workers.measure.build import Builder
-from phasewatch_workers.measure.cache import Cache
-from phasewatch_workers.measure.cases import Case, cases_of, variants_of
-from phasewatch_workers.measure.checks import run_check
-from phasewatch_workers.measure.findings import Side, results_of, sides_of
-from phasewatch_workers.measure.machine import Machine
-from phasewatch_workers.measure.preload.backend import OutOfReach
-from phasewatch_workers.measure.preparation import fetch
+from phasewatch_workers.measure.build.all_sides import build_sides
+from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.build.fetch_and_train import fetch
+from phasewatch_workers.measure.engines.choice import with_backend
+from phasewatch_workers.measure.engines.preload import OutOfReach
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.git.revisions import Revision
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.testbed import with_programs_named_in
+from phasewatch_workers.measure.host.workbench import CORES, Workbench
+from phasewatch_workers.measure.plan import Case, cases_of, variants_of
 from phasewatch_workers.measure.progress import Progress, Tracker
-from phasewatch_workers.measure.revisions import Revision
-from phasewatch_workers.measure.runnable import task_setting
-from phasewatch_workers.measure.side_builds import build_sides
-from phasewatch_workers.measure.sources import Sources
-from phasewatch_workers.measure.testbed import with_programs_named_in
-from phasewatch_workers.measure.trials import Trials
-from phasewatch_workers.measure.workbench import CORES, Workbench
+from phasewatch_workers.measure.run.batch import Trials
+from phasewatch_workers.measure.run.checks import run_check
+from phasewatch_workers.measure.run.runnable import task_setting
+from phasewatch_workers.measure.sides import Side, results_of, sides_of
 
 __all__ = ["Progress", "measure"]
 

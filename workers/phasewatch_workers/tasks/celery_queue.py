@@ -8,8 +8,8 @@ from contextlib import suppress
 from celery import Celery
 from redis import Redis
 
-from phasewatch.jobs.queue import Work
-from phasewatch.jobs.working import first_line
+from phasewatch.jobs.queue.attempts import first_line
+from phasewatch.jobs.service import Work
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from celery import signals
 
-from phasewatch.jobs.queue import Work
-from phasewatch.jobs.service import Service
+from phasewatch.jobs.service import Service, Work
 from phasewatch_workers.tasks.celery_queue import CONTROL_QUEUE, TASK, CeleryQueue, measure_queue
 from phasewatch_workers.tasks.runner import CONTROL, THREADS, Runner
 

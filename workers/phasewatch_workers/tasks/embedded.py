@@ -5,8 +5,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from phasewatch.jobs.queue import Work
-from phasewatch.jobs.service import Service
+from phasewatch.jobs.service import Service, Work
 from phasewatch_workers.tasks.runner import THREADS, Runner
 
 # Enough to end a process tree and hand its part back.

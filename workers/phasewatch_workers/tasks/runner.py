@@ -9,18 +9,17 @@ from typing import Any
 from uuid import uuid4
 
 from phasewatch.core.errors import PhasewatchError
-from phasewatch.jobs import sweeping
 from phasewatch.jobs.chores import CHORES
-from phasewatch.jobs.handling import DELIVERIES
-from phasewatch.jobs.publishing import POSTS
-from phasewatch.jobs.queue import Work
-from phasewatch.jobs.service import Service
-from phasewatch.jobs.working import Handler, first_line, work_once
-from phasewatch.store import measure_queue
+from phasewatch.jobs.events.dispatch import DELIVERIES
+from phasewatch.jobs.posts.sender import POSTS
+from phasewatch.jobs.queue import sweeper
+from phasewatch.jobs.queue.attempts import Handler, first_line, work_once
+from phasewatch.jobs.service import Service, Work
 from phasewatch.store.database import UNAVAILABLE
-from phasewatch_workers.tasks.measuring import machine_for, parts_handler
-from phasewatch_workers.tasks.planning import PLANS
-from phasewatch_workers.tasks.ranges import RANGES
+from phasewatch.store.queue import measure_queue
+from phasewatch_workers.tasks.measure_part import machine_for, parts_handler
+from phasewatch_workers.tasks.plan_job import PLANS
+from phasewatch_workers.tasks.plan_range import RANGES
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +88,7 @@ class Runner:
                     with self.service.transaction() as session:
                         measure_queue.announce_worker(session, self.name, settings.worker_labels)
                 if Work.DELIVERY in self.works:
-                    sweeping.sweep(self.service)
+                    sweeper.sweep(self.service)
                 if settings.heartbeat_file:
                     settings.heartbeat_file.touch()
             except Exception as error:

@@ -5,11 +5,12 @@ from fastapi.responses import HTMLResponse
 
 from phasewatch.core.metrics import METRICS
 from phasewatch.report.labels import grouped
-from phasewatch.store import jobs, measurements, shifts, snapshots
+from phasewatch.store.history import measurements, shifts, snapshots
+from phasewatch.store.queue import jobs
+from phasewatch.web.api.queue import queue_items
+from phasewatch.web.api.repositories import visible_repositories
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, ViewerDep
 from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
-from phasewatch.web.queue import queue_items
-from phasewatch.web.repositories import visible_repositories
 
 router = APIRouter()
 

@@ -6,18 +6,19 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from phasewatch.core.comparison import Comparison, workload_changes
-from phasewatch.jobs import standing
-from phasewatch.report.comparison_layout import comparison_document
+from phasewatch.jobs.queue import status
 from phasewatch.report.document import Document
-from phasewatch.report.html import FULL
-from phasewatch.report.profile_layout import profile_document
-from phasewatch.store import measurements, repositories, snapshots
+from phasewatch.report.formats import FULL
+from phasewatch.report.layout.comparison import comparison_document
+from phasewatch.report.layout.profile import profile_document
+from phasewatch.store import repositories
+from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.models import ACTIVE, Job
-from phasewatch.web.comparisons import compare_stored
+from phasewatch.web.api.comparisons import compare_stored
+from phasewatch.web.api.jobs import log_of
+from phasewatch.web.api.parameters import ShaQuery, named_commit, text
 from phasewatch.web.dependencies import JobDep, RepositoryDep, ServiceDep, SessionDep
-from phasewatch.web.jobs import log_of
 from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
-from phasewatch.web.parameters import Sha, named_commit, text
 
 router = APIRouter()
 
@@ -33,7 +34,7 @@ def show_job(
         repository=job.repository,
         pull=repositories.pull_request(session, job.repository_id, job.pr),
         is_active=job.state in ACTIVE,
-        standing=standing.describe(session, job, service.settings.lease_s),
+        standing=status.describe(session, job, service.settings.lease_s),
         documents=_documents(job),
         log=log_of(job),
     )
@@ -56,7 +57,7 @@ def show_comparison(
     request: Request,
     repository: RepositoryDep,
     session: SessionDep,
-    head: Sha,
+    head: ShaQuery,
     base: Annotated[str, text("By default, the measured commit before the head.", "")] = "",
 ) -> HTMLResponse:
     after = named_commit(session, repository, "head", head)

@@ -13,13 +13,13 @@ from phasewatch.core.results import Number
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.labels import grouped
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import measurements, shifts
-from phasewatch.store.history import Commit
-from phasewatch.store.measurements import Point, Series
-from phasewatch.store.shifts import Shift
+from phasewatch.store.history import measurements, shifts
+from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.measurements import Point, StoredSeries
+from phasewatch.store.history.shifts import StoredShift
+from phasewatch.web.api.parameters import PhaseQuery, SeriesChoiceDep
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
 from phasewatch.web.pages.rendering import page
-from phasewatch.web.parameters import Phase, SeriesChoiceDep
 
 router = APIRouter()
 
@@ -34,7 +34,7 @@ def show_series(
     repository: RepositoryDep,
     session: SessionDep,
     choice: SeriesChoiceDep,
-    phase: Phase = None,
+    phase: PhaseQuery = None,
     last: Annotated[int, Query(ge=2, le=10_000)] = 200,
     stacked: bool = True,
 ) -> HTMLResponse:
@@ -56,7 +56,9 @@ def show_series(
             if not each.phase or each.phase in ranked[:_LAYERS]
         }
         layers = _layers(_phase_points(session, repository.id, shown, points), ranked, points)
-    found = shifts.newest_first(session, repository.id, Shift.series_id.in_(line_ids), limit=200)
+    found = shifts.newest_first(
+        session, repository.id, StoredShift.series_id.in_(line_ids), limit=200
+    )
     chart = {
         "unit": lines[0].unit,
         "name": shorten(printable(phase or "total"), 40),
@@ -85,13 +87,15 @@ def _position(point: Point) -> int:
 
 
 def _phase_points(
-    session: Session, repository_id: int, family: dict[int, Series], points: Sequence[Point]
+    session: Session, repository_id: int, family: dict[int, StoredSeries], points: Sequence[Point]
 ) -> dict[str, list[Number | None]]:
     """Each phase's value at each of `points`, on that point's testbed."""
     if not points:
         return {}
     ids = [id for id, each in family.items() if each.phase]
-    found = measurements.points(session, repository_id, ids, Commit.position >= points[0].position)
+    found = measurements.points(
+        session, repository_id, ids, StoredCommit.position >= points[0].position
+    )
     by_phase = grouped(found, lambda each: family[each.series_id].phase or "")
     places = [(each.position, family[each.series_id].testbed) for each in points]
     return {

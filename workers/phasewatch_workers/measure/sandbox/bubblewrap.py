@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from phasewatch.core.errors import SandboxUnavailable
-from phasewatch_workers.measure.sandbox.base import Command
+from phasewatch_workers.measure.sandbox.interface import Command
 from phasewatch_workers.measure.sandbox.views import network_view
 
 _ISOLATION = (

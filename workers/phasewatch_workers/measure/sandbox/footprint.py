@@ -2,14 +2,11 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-# An empty file takes no block, but it does take an inode.
-BYTES_PER_FILE = 4096
 _GONE = (FileNotFoundError, ProcessLookupError, NotADirectoryError)
 _MEMORY_FOLDERS = ("/tmp", "/dev")
 
@@ -115,38 +112,6 @@ def _open_files(process: str) -> Iterator[tuple[str, os.stat_result]]:
         # A process that has exited is closed to us too, but holds nothing.
         if resident_bytes(process):
             raise
-
-
-def file_sizes(paths: Iterable[Path]) -> Iterator[int]:
-    """The disk space of everything at or under `paths`, which may be changing.
-
-    Raises OSError if a folder is closed to us, or nested too deep.
-    """
-    seen = set()
-    pending: list[Iterator[str]] = [map(str, paths)]
-    while pending:
-        try:
-            path = next(pending[-1])
-            status = os.lstat(path)
-            if stat.S_ISDIR(status.st_mode):
-                pending.append(_entries(path))
-            elif status.st_nlink > 1:
-                is_known = status.st_ino in seen
-                seen.add(status.st_ino)
-                if is_known:
-                    yield 0
-                    continue
-        except StopIteration:
-            pending.pop()
-        except _GONE:
-            continue
-        else:
-            yield max(status.st_blocks * 512, BYTES_PER_FILE)
-
-
-def _entries(folder: str) -> Iterator[str]:
-    with os.scandir(folder) as scan:
-        yield from (entry.path for entry in scan)
 
 
 def _read(path: str) -> bytes:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from phasewatch_workers.measure.c_programs import compiled
+from phasewatch_workers.measure.files.c_programs import compiled
 
 _SOURCE = Path(__file__).with_name("launcher.c")
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
-from phasewatch_workers.measure.sandbox.base import Command, Mount, Sandbox
+from phasewatch_workers.measure.sandbox.interface import Command, Mount, Sandbox
 from phasewatch_workers.measure.sandbox.launcher import Usage, read_report
 from phasewatch_workers.measure.sandbox.watchdog import Watchdog
 

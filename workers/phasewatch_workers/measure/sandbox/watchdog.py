@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from phasewatch.core.sizes import size_text
-from phasewatch_workers.measure.limits import Limits
+from phasewatch.core.text import size_text
+from phasewatch_workers.measure.files.trees import BYTES_PER_FILE, file_sizes
 from phasewatch_workers.measure.sandbox import footprint
-from phasewatch_workers.measure.sandbox.footprint import BYTES_PER_FILE, Headroom, Tree
+from phasewatch_workers.measure.sandbox.footprint import Headroom, Tree
+from phasewatch_workers.measure.sandbox.limits import Quota
 
 _SLICE_S = 0.03
 # A command that took less than this is not why the machine is full.
@@ -54,7 +55,7 @@ class _Survey:
 
 
 class Watchdog:
-    def __init__(self, limits: Limits, disk: Path, written: Sequence[Path], helpers: int) -> None:
+    def __init__(self, limits: Quota, disk: Path, written: Sequence[Path], helpers: int) -> None:
         """Made before the command starts. It writes to `written`, on the file system of `disk`.
 
         The tree's first processes, `helpers` in number, are the sandbox's and the launcher.
@@ -112,7 +113,7 @@ class Watchdog:
         def sizes() -> Iterator[int]:
             device, processes = self._disk.stat().st_dev, tree.processes[self._helpers :]
             deleted = footprint.nameless_file_sizes(processes, device=device)
-            return chain(footprint.file_sizes(self._written), deleted)
+            return chain(file_sizes(self._written), deleted)
 
         new_files = (before.inodes or 0) - (now.inodes or 0)
         change_bytes = before.disk_bytes - now.disk_bytes + new_files * BYTES_PER_FILE

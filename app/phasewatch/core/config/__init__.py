@@ -1,0 +1,180 @@
+"""A whole .phasewatch.toml, and the rules that span its tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
+
+from phasewatch.core.config.globs import matcher
+from phasewatch.core.config.phases import Phases, ToolchainName
+from phasewatch.core.config.placeholders import hint, misspelled, names_in
+from phasewatch.core.config.policy import GitHubPolicy
+from phasewatch.core.config.tables import (
+    Build,
+    Check,
+    CounterName,
+    Derived,
+    Fetch,
+    OtherRepository,
+    Training,
+    Variant,
+    Workload,
+)
+from phasewatch.core.config.values import ConfigTable, Keyword, Percent, Phrases, Title
+from phasewatch.core.config.variants import Combination, combinations, count_combinations
+from phasewatch.core.metrics import METRICS, Probe, metric_named
+
+CONFIG_FILE = ".phasewatch.toml"
+MAX_COMBINATIONS = 64
+
+Location = tuple[str | int, ...]
+
+# Placeholders and folders of our own, which a repository cannot be named after.
+_RESERVED = frozenset(
+    """caches compiler counter fetched file flags home inputs jobs launcher out profile reports
+    src stem stripped tmp trace trace_flags traces""".split()  # noqa: SIM905
+)
+_FolderName = Annotated[str, StringConstraints(pattern=r"^[a-z_][a-z0-9_-]*$")]
+
+
+class Inconsistency(ValueError):
+    def __init__(self, location: Location, message: str) -> None:
+        super().__init__(message)
+        self.location = location
+
+
+class Config(ConfigTable):
+    """The settings of phasewatch for one compiler."""
+
+    model_config = ConfigDict(title=CONFIG_FILE, serialize_by_alias=True)
+
+    ignore: Phrases = ()
+    """A pull request that touches only these paths is not measured."""
+    toolchain: ToolchainName | None = None
+    """Short for phases.toolchain."""
+    counter: CounterName = "auto"
+    """native counts without Valgrind. auto does so when only allocations are asked for."""
+    reference: Title | None = None
+    """Show the variants in one table, against this one."""
+    thresholds: dict[Keyword, Percent] = {}
+    """Per metric, the change in percent that counts as a move."""
+    repositories: dict[_FolderName, OtherRepository] = {}
+    fetch: Fetch | None = None
+    training: Training | None = None
+    build: Build = Build()
+    phases: Phases = Phases()
+    variants: tuple[Variant, ...] = Field((), alias="variant")
+    workloads: tuple[Workload, ...] = Field((), alias="workload")
+    checks: tuple[Check, ...] = Field((), alias="check")
+    derived: tuple[Derived, ...] = ()
+    github: GitHubPolicy = GitHubPolicy()
+
+    def ignores(self, changed_paths: Iterable[str]) -> bool:
+        return bool(self.ignore) and all(map(matcher(self.ignore), changed_paths))
+
+    def combinations(self) -> list[Combination]:
+        return combinations(self.variants)
+
+    def phases_of(self, workload: Workload) -> Phases:
+        if workload.phases is not None:
+            return workload.phases
+        return self.phases.model_copy(update={"toolchain": self.phases.toolchain or self.toolchain})
+
+    def threshold(self, metric: str, workload: Workload | None = None) -> float | None:
+        percents = self.thresholds | (workload.thresholds if workload else {})
+        if metric in percents:
+            return percents[metric] / 100
+        known = metric_named(metric)
+        timers = self.phases_of(workload).timers() if workload else None
+        if known.threshold and known.probe is Probe.COUNTER and timers and timers.threshold:
+            return timers.threshold
+        return known.threshold
+
+    def confined_by(self, trusted: "Config") -> "Config":
+        """A pull request's own config, less any say over the network or the bot's policy."""
+        kept = ("fetch", "repositories", "github", "ignore")
+        return self.model_copy(update={key: getattr(trusted, key) for key in kept})
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for problems in (self._bad_names(), self._bad_references(), self._bad_placeholders()):
+            for location, message in problems:
+                raise Inconsistency(location, message)
+        return self
+
+    def _bad_names(self) -> Iterator[tuple[Location, str]]:
+        seen: Counter[tuple[str, str]] = Counter()
+        for table, kind, names in (
+            ("workload", "workload", [each.name for each in self.workloads]),
+            ("derived", "workload", [each.name for each in self.derived]),
+            ("check", "check", [each.name for each in self.checks]),
+            ("variant", "variant", [each.name for each in self.variants]),
+        ):
+            for index, name in enumerate(names):
+                seen[kind, name] += 1
+                if seen[kind, name] > 1:
+                    yield (table, index, "name"), f"another {kind} is named `{name}` too"
+        for name in sorted(_RESERVED & set(self.repositories)):
+            yield ("repositories", name), f"`{name}` is taken. Use another name"
+        if count_combinations(self.variants) > MAX_COMBINATIONS:
+            yield ("variant",), f"the axes give more than {MAX_COMBINATIONS} combinations"
+
+    def _bad_references(self) -> Iterator[tuple[Location, str]]:
+        variants = [variant.name for variant in self.variants]
+        workloads = [workload.name for workload in self.workloads if not workload.files]
+        metrics = [*METRICS, *(name for workload in self.workloads for name in workload.measure)]
+        references: list[tuple[Location, str, Iterable[str], list[str]]] = [
+            (("thresholds",), "metric", self.thresholds, metrics)
+        ]
+        if self.reference:
+            combined = [each.name or "" for each in self.combinations()]
+            references.append((("reference",), "variant", [self.reference], combined))
+        for table, tasks in (("workload", self.workloads), ("check", self.checks)):
+            for index, task in enumerate(tasks):
+                references.append(((table, index, "variants"), "variant", task.variants, variants))
+        for index, each in enumerate(self.workloads):
+            references.append(
+                (("workload", index, "thresholds"), "metric", each.thresholds, metrics)
+            )
+        for index, part in enumerate(self.derived):
+            references.append(
+                (("derived", index), "workload", [part.workload, part.minus], workloads)
+            )
+        for location, kind, names, known in references:
+            for name in names:
+                if name not in known:
+                    yield location, f"unknown {kind} `{name}`. {hint(name, known)}"
+        for index, variant in enumerate(self.variants):
+            if variant.build_flags and "flags" not in names_in(self.build.run):
+                yield ("variant", index, "build_flags"), "build.run has no {flags} to take them"
+            if variant.training and not self.training:
+                yield ("variant", index, "training"), "there is no [training] table"
+
+    def _bad_placeholders(self) -> Iterator[tuple[Location, str]]:
+        common = {"src", "jobs", "flags", *self.repositories, *(["fetched"] if self.fetch else [])}
+        building = common | ({"profile"} if self.training else set())
+        running = common | {"compiler", "inputs", "out"}
+        texts: list[tuple[Location, list[str], set[str]]] = []
+        for table, step, known in (
+            ("fetch", self.fetch, common),
+            ("training", self.training, building | {"compiler", "inputs"}),
+            ("build", self.build, building | {"compiler", "caches"}),
+        ):
+            if step:
+                texts.append(((table,), [step.run, *step.env.values()], known))
+        for index, check in enumerate(self.checks):
+            texts.append((("check", index), [check.run, check.cwd, *check.env.values()], running))
+        for index, workload in enumerate(self.workloads):
+            known = running | {"trace_flags"} | ({"file", "stem"} if workload.files else set())
+            texts += [
+                (("workload", index, key), words, known) for key, words in workload.texts().items()
+            ]
+        for location, words, known in texts:
+            if name := misspelled(words, known):
+                yield location, f"unknown placeholder `{{{name}}}`. {hint(name, known)}"
+
+
+def json_schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, **Config.model_json_schema()}

@@ -1,0 +1,100 @@
+"""The config's [phases] table: how counts are split by phase."""
+
+import re
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from phasewatch.core.config.placeholders import hint
+from phasewatch.core.config.toolchains import ALIASES, TOOLCHAINS, Toolchain
+from phasewatch.core.config.values import (
+    ConfigTable,
+    Environment,
+    Keyword,
+    Phrases,
+    Regex,
+    Title,
+    Words,
+    keyword,
+)
+from phasewatch.core.results import OTHER_PHASE
+
+MAX_FUNCTION_PHASES = 200
+
+
+def known_toolchain(name: str) -> str:
+    if name not in TOOLCHAINS and name not in ALIASES:
+        raise ValueError(f"unknown toolchain `{name}`. {hint(name, TOOLCHAINS)}")
+    return ALIASES.get(name, name)
+
+
+ToolchainName = Annotated[Keyword, AfterValidator(known_toolchain)]
+
+
+class Phases(ConfigTable):
+    """How to split counts by phase."""
+
+    functions: Annotated[dict[Title, Phrases], Field(max_length=MAX_FUNCTION_PHASES)] = {}
+    """Each phase's globs on demangled function names."""
+    toolchain: ToolchainName | None = None
+    """A compiler whose own timers phasewatch knows."""
+    flags: Words = ()
+    """For another compiler: flags that make it report its phases, to {trace} or to a stream."""
+    env: Environment = {}
+    """Environment variables that do the same."""
+    report: Annotated[Literal["trace", "stderr", "stdout"], BeforeValidator(keyword)] | None = None
+    """Where the report goes. By default {trace} if flags or env name it, else stderr."""
+    pattern: Regex | None = None
+    """A regular expression with the groups `phase` and `value`, for a report in no known format."""
+    unit: Annotated[Literal["s", "ms", "us", "ns"], BeforeValidator(keyword)] = "s"
+    """The unit of the pattern's `value`."""
+    fold: dict[Title, Regex] = {}
+    """Phase = regular expression: the report's names that it matches are added up."""
+    counted: bool | None = None
+    """false: leave the compiler's clock alone, and report its phases as times."""
+    granularity: Annotated[int, Field(ge=0)] | None = None
+    """Spans of fewer instructions go to their parent."""
+    ns_per_count: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    """How long one count lasts on the compiler's clock. Best is one tick of its report."""
+    allocators: Phrases = ()
+    """Globs that name the compiler's own allocator. GLOB:N takes the size from argument N."""
+
+    @field_validator("functions")
+    @classmethod
+    def _are_usable(cls, functions: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        if OTHER_PHASE in functions:
+            raise ValueError(f"`{OTHER_PHASE}` holds what no pattern matches. Use another name")
+        if empty := [name for name, globs in functions.items() if not globs]:
+            raise ValueError(f"phase `{empty[0]}` has no pattern")
+        return functions
+
+    @field_validator("pattern")
+    @classmethod
+    def _has_both_groups(cls, pattern: str | None) -> str | None:
+        if pattern and not {"phase", "value"} <= set(re.compile(pattern).groupindex):
+            raise ValueError("it needs the groups (?P<phase>...) and (?P<value>...)")
+        return pattern
+
+    def timers(self) -> Toolchain | None:
+        """The named toolchain with this table's changes, or one made of the table alone."""
+        if self.toolchain:
+            known = TOOLCHAINS[self.toolchain]
+        elif self.flags or self.env or self.pattern or self.report:
+            to_file = any("{trace}" in word for word in (*self.flags, *self.env.values()))
+            known = Toolchain("custom", None, report="trace" if to_file else "stderr")
+        else:
+            return None
+        if self.pattern:
+            known = replace(known, format="regex", pattern=self.pattern, unit=self.unit)
+        folds = [(pattern, phase.replace("\\", r"\\")) for phase, pattern in self.fold.items()]
+        return replace(
+            known,
+            flags=(*known.flags, *self.flags),
+            env={**known.env, **self.env},
+            report=self.report or known.report,
+            folds=(*folds, *known.folds),
+            counted=known.counted if self.counted is None else self.counted,
+            granularity=known.granularity if self.granularity is None else self.granularity,
+            ns_per_count=self.ns_per_count or known.ns_per_count,
+        )

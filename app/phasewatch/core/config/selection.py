@@ -1,0 +1,175 @@
+"""Narrowing a config to what was asked for, and dividing it among workers."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any
+
+from phasewatch.core.config import Config
+from phasewatch.core.config.placeholders import hint
+from phasewatch.core.config.tables import CounterName, TrainingMode, Variant, Workload
+from phasewatch.core.config.variants import axes
+from phasewatch.core.errors import InputError
+from phasewatch.core.metrics import METRICS
+from phasewatch.core.results import Record, Text
+
+
+class Selection(Record):
+    """Whatever is left empty means everything that is not on request."""
+
+    workloads: tuple[str, ...] = ()
+    suites: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
+    training: TrainingMode | None = None
+    reference: str | None = None
+    counter: CounterName | None = None
+
+
+def select(config: Config, selection: Selection) -> Config:
+    workloads = _chosen_workloads(config, selection)
+    if selection.metrics:
+        known = [*METRICS, *(name for each in config.workloads for name in each.measure)]
+        metrics = _recognise("metric", selection.metrics, known)
+        workloads = [_keep_to(metrics, workload) for workload in workloads]
+    changes: dict[str, Any] = {"counter": selection.counter or config.counter}
+    if selection.workloads or selection.suites or selection.metrics:
+        changes["checks"] = ()
+    variants = config.variants
+    if selection.training:
+        if config.training is None:
+            raise InputError("The config has no [training] table, so there is no mode to choose.")
+        changes["training"] = config.training.model_copy(update={"mode": selection.training})
+    if selection.reference:
+        combined = [each.name for each in config.combinations() if each.name]
+        [changes["reference"]] = _recognise("variant", [selection.reference], combined)
+    if selection.variants:
+        names = _recognise("variant", selection.variants, [each.name for each in variants])
+        named_axes = {each.axis for each in variants if each.name in names}
+        variants = tuple(v for v in variants if v.name in names or v.axis not in named_axes)
+    return _narrowed(config.model_copy(update=changes), workloads, variants)
+
+
+def split(config: Config, parts: int) -> list[tuple[str | None, Config]]:
+    """Configs that together cover this one, each with the label that its worker needs."""
+    shares = []
+    for by_axis in product(*(_by_label(axis) for axis in axes(config.variants))):
+        variants = tuple(variant for group in by_axis for variant in group)
+        label = next((variant.label for variant in variants if variant.label), None)
+        whole = _narrowed(config, config.workloads, variants)
+        groups = _inseparable_groups(whole)
+        for number in range(max(1, min(parts, len(groups)))):
+            workloads = [workload for group in groups[number::parts] for workload in group]
+            share = _narrowed(whole, workloads, variants)
+            if number:
+                build = share.build.model_copy(update={"best_of": None})
+                share = share.model_copy(update={"checks": (), "build": build})
+            shares.append((label, share))
+    return shares
+
+
+def _chosen_workloads(config: Config, selection: Selection) -> list[Workload]:
+    if not selection.workloads and not selection.suites:
+        return [workload for workload in config.workloads if not workload.on_request]
+    known = [each.name for each in config.workloads] + [each.name for each in config.derived]
+    names = _recognise("workload", selection.workloads, known)
+    for derived in config.derived:
+        if derived.name in names:
+            names += [derived.workload, derived.minus]
+    known_suites = [suite for each in config.workloads if (suite := suite_of(each))]
+    suites = _recognise("suite", selection.suites, known_suites)
+    return [
+        workload.model_copy(update={"on_request": False})
+        for workload in config.workloads
+        if workload.name in names or suite_of(workload) in suites
+    ]
+
+
+def suite_of(workload: Workload) -> str | None:
+    return workload.suite or (workload.name if workload.files else None)
+
+
+def _recognise(kind: str, names: Iterable[str], known: Sequence[str]) -> list[str]:
+    by_case = {each.casefold(): each for each in known}
+    found = []
+    for name in names:
+        match = name if name in known else by_case.get(name.strip().casefold())
+        if match is None:
+            raise InputError(f"There is no {kind} `{name}`. {hint(name, known)}")
+        found.append(match)
+    return found
+
+
+def _keep_to(metrics: Sequence[str], workload: Workload) -> Workload:
+    built_in = tuple(name for name in metrics if name in METRICS)
+    own = {name: metric for name, metric in workload.measure.items() if name in metrics}
+    return workload.model_copy(
+        update={
+            "metrics": built_in,
+            "program_metrics": built_in,
+            "measure": own,
+            "sections": workload.sections and "size" in metrics,
+        }
+    )
+
+
+def _narrowed(config: Config, workloads: Iterable[Workload], variants: Sequence[Variant]) -> Config:
+    """Drops what refers to anything left out, so that the result is a valid config again."""
+    kept = {variant.name for variant in variants}
+    axis_of = {variant.name: variant.axis for variant in config.variants}
+
+    def surviving(tasks: Iterable[Any]) -> tuple[Any, ...]:
+        return tuple(
+            task.model_copy(update={"variants": tuple(names)})
+            for task in tasks
+            for names in [[name for name in task.variants if name in kept]]
+            if {axis_of[name] for name in names} == {axis_of[name] for name in task.variants}
+        )
+
+    remaining = surviving(workloads)
+    names = {workload.name for workload in remaining}
+    metrics = {*METRICS, *(name for workload in remaining for name in workload.measure)}
+    narrowed = config.model_copy(
+        update={
+            "variants": tuple(variants),
+            "workloads": remaining,
+            "checks": surviving(config.checks),
+            "derived": tuple(
+                each for each in config.derived if {each.workload, each.minus} <= names
+            ),
+            "thresholds": {
+                key: value for key, value in config.thresholds.items() if key in metrics
+            },
+        }
+    )
+    if config.reference in [combination.name for combination in narrowed.combinations()]:
+        return narrowed
+    return narrowed.model_copy(update={"reference": None})
+
+
+def _by_label(axis: list[Variant]) -> list[list[Variant]]:
+    labels = dict.fromkeys(variant.label for variant in axis)
+    return [[variant for variant in axis if variant.label == label] for label in labels]
+
+
+def _inseparable_groups(config: Config) -> list[list[Workload]]:
+    """A derived workload needs both of its sources measured by one worker."""
+    group_of = {workload.name: workload.name for workload in config.workloads}
+    for derived in config.derived:
+        joined, into = group_of[derived.minus], group_of[derived.workload]
+        group_of = {name: into if group == joined else group for name, group in group_of.items()}
+    groups: dict[str, list[Workload]] = {}
+    for workload in config.workloads:
+        groups.setdefault(group_of[workload.name], []).append(workload)
+    return list(groups.values())
+
+
+class RunOptions(Record):
+    selection: Selection = Selection()
+    # A branch, tag or commit to compare with, in place of the merge-base.
+    base: Text | None = None
+    # Try the pull request's own config.
+    head_config: bool = False
+
+    @property
+    def custom(self) -> bool:
+        return self != RunOptions()

@@ -1,0 +1,239 @@
+"""The tables of .phasewatch.toml. Their docstrings become the JSON Schema's descriptions."""
+
+import shlex
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from phasewatch.core.config.phases import Phases
+from phasewatch.core.config.placeholders import hint
+from phasewatch.core.config.values import (
+    Commands,
+    ConfigTable,
+    Environment,
+    Globs,
+    Identifier,
+    Keyword,
+    Percent,
+    Phrase,
+    Phrases,
+    Regex,
+    Seconds,
+    Title,
+    TreePath,
+    Words,
+    keyword,
+    listed,
+)
+from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
+
+_BUILD_TIMEOUT_S = 4 * 3600
+
+
+def known_metric(name: str) -> str:
+    if name not in METRICS:
+        raise ValueError(f"unknown metric `{name}`. {hint(name, METRICS)}")
+    return name
+
+
+MetricNames = Annotated[
+    tuple[Annotated[Keyword, AfterValidator(known_metric)], ...],
+    BeforeValidator(listed, json_schema_input_type=str | list[str]),
+]
+CounterName = Annotated[Literal["auto", "valgrind", "native"], BeforeValidator(keyword)]
+TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(keyword)]
+
+
+class Step(ConfigTable):
+    run: Phrase
+    """A shell command, run in the revision's tree."""
+    env: Environment = {}
+    """More environment variables."""
+    timeout: Seconds = _BUILD_TIMEOUT_S
+    """Seconds, or a text such as "10m"."""
+
+
+class Build(Step):
+    """How to build the compiler."""
+
+    run: Phrase = "true"
+    """A shell command, run in the revision's tree."""
+    compiler: TreePath | None = None
+    """The built program. It becomes {compiler}, and its stripped size is measured."""
+    artifacts: Globs = ()
+    """What workloads use of the built tree. By default, all of it."""
+    caches: tuple[Identifier, ...] = ()
+    """Folders under {caches} that last between builds, such as "ccache" or "sccache"."""
+    incremental: Globs = ()
+    """A head that only adds or edits such files is built in a copy of the base's built tree."""
+    best_of: Annotated[int, Field(ge=1, le=20)] | None = None
+    """Time this many clean builds of each side, and report the shortest."""
+
+
+class Fetch(Step):
+    """A cached step that may use the network. It runs on the base alone, and fills {fetched}."""
+
+    inputs: Globs = ()
+    """What it sees of the base's tree. It runs again when one of these changes."""
+
+
+class Training(Step):
+    """An offline step that fills {profile} for a profile-guided build."""
+
+    mode: TrainingMode = "shared"
+    """shared: the base's profile serves both builds. per-side: each side trains its own."""
+
+
+class OtherRepository(ConfigTable):
+    """Another repository, checked out beside the compiler's at one commit for all sides."""
+
+    url: Phrase
+    """Where to fetch it. ../NAME is relative to the compiler's repository."""
+    ref: Phrase = "HEAD"
+    """A branch, a tag or a full commit id."""
+    artifacts: Globs = ()
+    """What workloads use of it after the build. By default, all of it."""
+
+
+class Variant(ConfigTable):
+    """One way to build or run. Variants on different axes are combined in every way."""
+
+    name: Title
+    axis: Title | None = None
+    """Variants with the same axis are alternatives."""
+    flags: Words = ()
+    """{flags} in a workload or check. A workload without {flags} gets them after its compiler's."""
+    env: Environment = {}
+    """For workloads and checks."""
+    build_flags: Words = ()
+    """{flags} in the build and in training."""
+    build_env: Environment = {}
+    """For the build and for training."""
+    training: TrainingMode | None = None
+    """Overrides training.mode."""
+    label: Title | None = None
+    """Only a worker with this label measures the variant."""
+
+    @property
+    def changes_build(self) -> bool:
+        return bool(self.build_flags or self.build_env or self.training or self.label)
+
+
+class OwnMetric(ConfigTable):
+    """A number that a command prints about the workload's output."""
+
+    run: Phrase
+    """A shell command."""
+    pattern: Regex | None = None
+    """A regular expression whose first group is the number. By default, the whole output is."""
+
+
+def _from_a_command(value: Any) -> Any:
+    return {"run": value} if isinstance(value, str) else value
+
+
+_OwnMetricOrCommand = Annotated[
+    OwnMetric, BeforeValidator(_from_a_command, json_schema_input_type=str | OwnMetric)
+]
+
+
+class Task(ConfigTable):
+    name: Title
+    inputs: Globs = ()
+    """What it sees of {inputs}. By default, all of it."""
+    env: Environment = {}
+    """More environment variables."""
+    timeout: Seconds | None = None
+    """For one native run. By default 10 minutes. A counted run gets longer, in proportion."""
+    cwd: Phrase = "{out}"
+    """Where it runs. A relative path starts at {inputs}."""
+    variants: Phrases = ()
+    """Keep to these variants. By default, all."""
+
+
+class Workload(Task):
+    """Something for the compiler to do."""
+
+    run: Annotated[Commands, Field(min_length=1)]
+    """A command, or a list whose costs are added up. Split like a shell line, run without one."""
+    setup: Commands = ()
+    """Unmeasured commands before each run."""
+    warm: bool = False
+    """Run once unmeasured first, and keep its caches, to measure an incremental build."""
+    edit: Commands = ()
+    """Unmeasured commands between the warming run and the measured one."""
+    after: Commands = ()
+    """Unmeasured commands that finish the output, such as linking it."""
+    output: Phrase | None = None
+    """A file under {out}. Its size is measured."""
+    sections: bool = False
+    """Also measure each section of the output."""
+    measure: dict[Keyword, _OwnMetricOrCommand] = {}
+    """Your own metrics: name = command."""
+    program: Commands = ()
+    """Runs what the compiler made. Measured as the subject `program`."""
+    files: Globs = ()
+    """One workload for each file of {inputs} that matches, as {file} and {stem}."""
+    suite: Title | None = None
+    """Workloads of one suite share a table with a geometric mean."""
+    metrics: MetricNames = DEFAULT_METRICS
+    """What to measure of the compiler and its output."""
+    program_metrics: MetricNames = ("instructions", "code-pages", "wall", "cpu", "page-faults")
+    """What to measure of the program."""
+    thresholds: dict[Keyword, Percent] = {}
+    """Per metric, the change in percent that counts as a move."""
+    best_of: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Time this many runs, and report the shortest in place of the median."""
+    phases: Phases | None = None
+    """Replaces [phases] for this workload."""
+    profile: bool = False
+    """Also report where the head spends its time, allocations and heap."""
+    on_request: bool = False
+    """Measure it only when it is asked for by name."""
+
+    @field_validator("output")
+    @classmethod
+    def _is_under_out(cls, output: str | None) -> str | None:
+        if output and output.removeprefix("{out}/").startswith(("/", "{out}", "{src}", "{inputs}")):
+            raise ValueError("it must be a file under {out}")
+        return output
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if taken := set(self.measure) & set(METRICS):
+            raise ValueError(f"`{min(taken)}` is a built-in metric. Give yours another name")
+        if self.edit and not self.warm:
+            raise ValueError("`edit` needs warm = true")
+        if self.sections and not self.output:
+            raise ValueError("`sections` needs an `output`")
+        return self
+
+    def texts(self) -> dict[str, list[str]]:
+        """Everything in which placeholders are filled, by key."""
+        commands = {
+            key: [word for line in getattr(self, key) for word in shlex.split(line)]
+            for key in ("run", "setup", "edit", "after", "program")
+        }
+        return commands | {
+            "output": [self.output or ""],
+            "cwd": [self.cwd],
+            "env": list(self.env.values()),
+            "measure": [metric.run for metric in self.measure.values()],
+        }
+
+
+class Check(Task):
+    """Something that must hold."""
+
+    run: Phrase
+    """A shell command that must succeed."""
+    expect: str | None = None
+    """What it must print, apart from spaces at the ends of lines."""
+
+
+class Derived(ConfigTable):
+    """The counts of one workload minus those of another."""
+
+    name: Title
+    workload: Title
+    minus: Title

@@ -1,0 +1,135 @@
+"""The kinds of value that the config's tables are made of."""
+
+import re
+import shlex
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+
+class ConfigTable(BaseModel):
+    """A table of the config. Its keys are read in any letter case, and with - for _."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_other_spellings(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        spelled = {plain_key(key): value for key, value in table.items()}
+        if len(spelled) < len(table):
+            raise ValueError("a key is given twice, in different spellings")
+        return spelled
+
+
+def plain_key(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def keyword(value: Any) -> Any:
+    """One of our own words, however it was typed."""
+    return value.strip().lower().replace("_", "-") if isinstance(value, str) else value
+
+
+def listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _seconds(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError('give seconds, or a text such as "90s", "10m" or "2h"')
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(s|sec|m|min|h|)", value.strip().lower())
+    if match is None:
+        raise ValueError('give seconds, or a text such as "90s", "10m" or "2h"')
+    return float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)
+
+
+def _percent(value: Any) -> Any:
+    return value.strip().removesuffix("%").strip() if isinstance(value, str) else value
+
+
+def _inside_the_tree(path: str) -> str:
+    if path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"{path!r} must be relative to the tree's root, and stay inside it")
+    return str(PurePosixPath(path))
+
+
+def _splittable(line: str) -> str:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise ValueError(f"cannot split the command: {str(error).lower()}") from error
+    lexer = shlex.shlex(line, posix=False)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    operators = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1"} & set(words)
+    if operators and (bare := operators & set(lexer)):
+        raise ValueError(
+            f"{min(bare)} needs a shell, and this command runs without one. "
+            "Give a list of commands, or use sh -c '...'"
+        )
+    return line
+
+
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+Phrase = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")
+]
+Title = Annotated[Phrase, StringConstraints(max_length=200)]
+Keyword = Annotated[Title, BeforeValidator(keyword)]
+Phrases = Annotated[
+    tuple[Phrase, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])
+]
+Words = Annotated[
+    tuple[Phrase, ...], BeforeValidator(_words, json_schema_input_type=str | list[str])
+]
+TreePath = Annotated[Phrase, AfterValidator(_inside_the_tree)]
+Globs = Annotated[
+    tuple[TreePath, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])
+]
+Commands = Annotated[
+    tuple[Annotated[Phrase, AfterValidator(_splittable)], ...],
+    BeforeValidator(listed, json_schema_input_type=str | list[str]),
+]
+Seconds = Annotated[
+    float, Field(gt=0), BeforeValidator(_seconds, json_schema_input_type=float | str)
+]
+Percent = Annotated[
+    float, Field(ge=0), BeforeValidator(_percent, json_schema_input_type=float | str)
+]
+Regex = Annotated[str, AfterValidator(_regular_expression)]
+Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+EnvValue = Annotated[
+    str,
+    StringConstraints(pattern=r"^[^\x00]*$"),
+    BeforeValidator(_as_text, json_schema_input_type=str | float),
+]
+Environment = dict[Identifier, EnvValue]

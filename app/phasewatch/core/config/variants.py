@@ -1,0 +1,68 @@
+"""The matrix of a config's variants."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from phasewatch.core.config.tables import Variant
+
+
+@dataclass(frozen=True)
+class Combination:
+    """One variant from each axis. A config without variants has one empty combination."""
+
+    members: tuple[Variant, ...] = ()
+
+    @property
+    def name(self) -> str | None:
+        return ", ".join(member.name for member in self.members) or None
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for member in self.members for flag in member.flags]
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {key: value for member in self.members for key, value in member.env.items()}
+
+    @property
+    def build_flags(self) -> list[str]:
+        return [flag for member in self.members for flag in member.build_flags]
+
+    @property
+    def build_env(self) -> dict[str, str]:
+        return {key: value for member in self.members for key, value in member.build_env.items()}
+
+    @property
+    def training(self) -> str | None:
+        return next((member.training for member in self.members if member.training), None)
+
+    @property
+    def label(self) -> str | None:
+        return next((member.label for member in self.members if member.label), None)
+
+    @property
+    def for_build(self) -> "Combination":
+        """The part that matters to the build. Combinations that share it share a build."""
+        return Combination(tuple(member for member in self.members if member.changes_build))
+
+    def is_among(self, names: Sequence[str], variants: Sequence[Variant]) -> bool:
+        """Naming variants of one axis leaves the other axes free."""
+        axes = {variant.axis for variant in variants if variant.name in names}
+        return all(member.name in names for member in self.members if member.axis in axes)
+
+
+def axes(variants: Sequence[Variant]) -> list[list[Variant]]:
+    grouped: dict[str | None, list[Variant]] = {}
+    for variant in variants:
+        grouped.setdefault(variant.axis, []).append(variant)
+    return list(grouped.values())
+
+
+def count_combinations(variants: Sequence[Variant]) -> int:
+    return math.prod(map(len, axes(variants)))
+
+
+def combinations(variants: Sequence[Variant]) -> list[Combination]:
+    return [Combination(members) for members in product(*axes(variants))]

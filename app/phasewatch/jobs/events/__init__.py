@@ -1,0 +1,1 @@
+"""What people did on GitHub, turned into jobs, cancellations and replies."""

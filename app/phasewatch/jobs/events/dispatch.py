@@ -1,0 +1,130 @@
+"""Turns a stored delivery into jobs, cancellations and replies."""
+
+import re
+
+from phasewatch.core.results import Failure
+from phasewatch.github import events
+from phasewatch.github.events import (
+    CheckReference,
+    Event,
+    MergeGroupChanged,
+    Pushed,
+    RepositoryEvent,
+)
+from phasewatch.jobs.events import access, perf_comments, pull_requests
+from phasewatch.jobs.queue import lifecycle
+from phasewatch.jobs.queue.attempts import Handler, HeldLease
+from phasewatch.jobs.service import Service
+from phasewatch.store import repositories
+from phasewatch.store.models import Cause, Delivery, Job, JobKind, JobState, StoredRepository
+from phasewatch.store.queue import deliveries, jobs, leases
+from phasewatch.store.queue.leases import Lease
+
+# The only place where a merge group names its pull request.
+_QUEUED_PULL_REQUEST = re.compile(r"/pr-(\d{1,9})-[0-9a-f]+$")
+
+
+def _handle(service: Service, holding: HeldLease[Delivery]) -> None:
+    with service.database.reading() as session:
+        delivery = session.get_one(Delivery, holding.lease.id)
+    if delivery.payload:
+        _dispatch(service, events.EVENTS[delivery.event].model_validate_json(delivery.payload))
+    _finish(service, holding.lease, "handled")
+
+
+def _give_up(service: Service, lease: Lease[Delivery], failure: Failure) -> None:
+    _finish(service, lease, f"failed: {failure.message}")
+
+
+def _finish(service: Service, lease: Lease[Delivery], outcome: str) -> None:
+    with service.transaction() as session:
+        deliveries.finish(leases.held(session, lease), outcome)
+
+
+DELIVERIES = Handler(Delivery, deliveries.due, _handle, _give_up)
+
+
+def _dispatch(service: Service, event: Event) -> None:
+    if isinstance(event, events.InstallationChanged):
+        access.on_installation_change(service, event)
+    if not isinstance(event, RepositoryEvent) or not (repository := access.admit(service, event)):
+        return
+    match event:
+        case events.PullRequestChanged():
+            pull_requests.on_pull_request_change(service, repository, event)
+        case events.Commented():
+            perf_comments.on_comment(service, repository, event)
+        case Pushed():
+            _on_push(service, repository, event)
+        case MergeGroupChanged():
+            _on_merge_queue_change(service, repository, event)
+        case (
+            events.CheckRunRepeated(check_run=check) | events.CheckSuiteRepeated(check_suite=check)
+        ):
+            _on_rerun_button(service, repository, check, event.sender.login if event.sender else "")
+
+
+def _on_push(service: Service, repository: StoredRepository, event: Pushed) -> None:
+    if event.deleted or event.ref != f"refs/heads/{repository.default_branch}":
+        return
+    with service.changing(repository.id) as session:
+        last = jobs.newest(session, repository.id, Job.kind == JobKind.PUSH)
+        if last and last.head_sha == event.after and last.state is not JobState.CANCELLED:
+            return
+        lifecycle.start_history_job(session, repository, event.after)
+
+
+def _on_merge_queue_change(
+    service: Service, repository: StoredRepository, event: MergeGroupChanged
+) -> None:
+    group = event.merge_group
+    same_group = (Job.kind == JobKind.MERGE_GROUP) & (Job.head_sha == group.head_sha)
+    with service.changing(repository.id) as session:
+        if jobs.newest(session, repository.id, same_group) is None:
+            # Also for one that is gone, so that its late request for a check starts nothing.
+            pr = _QUEUED_PULL_REQUEST.search(group.head_ref)
+            job = Job(
+                repository_id=repository.id,
+                kind=JobKind.MERGE_GROUP,
+                pr=int(pr[1]) if pr else None,
+                head_sha=group.head_sha,
+                head_ref=group.head_ref,
+                base_sha=group.base_sha,
+                base_branch=group.base_ref.removeprefix("refs/heads/"),
+            )
+            lifecycle.start(session, job)
+        if event.action == "destroyed":
+            lifecycle.cancel(session, jobs.active(session, repository.id, same_group), Cause.CLOSED)
+
+
+def _on_rerun_button(
+    service: Service, repository: StoredRepository, check: CheckReference, login: str
+) -> None:
+    """The re-run button. For a fork, GitHub does not say which pull request the check is on."""
+    if not service.client(repository).can_write(login):
+        return
+    with service.changing(repository.id) as session:
+        on_commit = (Job.head_sha == check.head_sha) & (Job.kind != JobKind.PUSH)
+        earlier = jobs.newest_first(session, repository.id, on_commit)
+        named = [job for job in earlier if str(job.id) == check.external_id]
+        job = next(iter(named or [job for job in earlier if not job.custom]), None)
+        if job is None:
+            return
+        if job.kind is JobKind.PULL_REQUEST:
+            pull = repositories.pull_request(session, repository.id, job.pr)
+            if pull and pull.is_open and pull.head_sha == check.head_sha:
+                pull_requests.start_job(session, pull, login, job.options)
+        elif job.cause is not Cause.CLOSED:
+            same_kind = jobs.active(session, repository.id, on_commit, Job.kind == job.kind)
+            lifecycle.cancel(session, same_kind, Cause.OUTDATED)
+            kept = (
+                "repository_id",
+                "kind",
+                "pr",
+                "head_sha",
+                "head_ref",
+                "base_sha",
+                "base_branch",
+            )
+            again = Job(requested_by=login, **{name: getattr(job, name) for name in kept})
+            lifecycle.start(session, again)

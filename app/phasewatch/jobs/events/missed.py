@@ -1,0 +1,96 @@
+"""Finds the events that we missed. GitHub never repeats a delivery by itself."""
+
+import logging
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from phasewatch.github import events, redelivery
+from phasewatch.github.commands import command_in
+from phasewatch.github.errors import GitHubRefused
+from phasewatch.github.repository import RepositoryClient
+from phasewatch.github.resources import PullRequestInfo, RepositoryInfo
+from phasewatch.jobs.events import access, intake
+from phasewatch.jobs.events.pull_requests import is_before
+from phasewatch.jobs.service import Service
+from phasewatch.store import repositories
+from phasewatch.store.models import Job, JobKind, StoredRepository
+from phasewatch.store.queue import deliveries, jobs
+
+log = logging.getLogger(__name__)
+
+# For the difference between GitHub's clock and ours. Seeing an event twice does no harm.
+_OVERLAP = timedelta(minutes=5)
+
+
+def catch_up(service: Service, last_time: datetime) -> None:
+    since = last_time - _OVERLAP
+    if service.github.is_app:
+        try:
+            _ask_for_redelivery(service, since)
+        except GitHubRefused as error:
+            log.warning("Cannot list the App's deliveries", extra={"error": str(error)})
+    with service.database.reading() as session:
+        admitted = [each for each in repositories.active(session) if service.admits(each)]
+    for repository in admitted:
+        try:
+            # What happened before we first heard of a repository was not meant for us.
+            first_heard = repository.created_at.replace(microsecond=0)
+            for name, event in _missed(service, repository, max(since, first_heard)):
+                with service.transaction() as session:
+                    intake.record(session, f"catch-up-{uuid4()}", name, event)
+        except GitHubRefused as error:
+            about = {"repository": repository.full_name, "error": str(error)}
+            log.warning("Cannot catch up with a repository", extra=about)
+
+
+def _ask_for_redelivery(service: Service, since: datetime) -> None:
+    failed = redelivery.failed_deliveries(service.github, since)
+    with service.database.reading() as session:
+        arrived = deliveries.known(session, failed)
+    for guid, attempt_id in failed.items():
+        if guid not in arrived:
+            redelivery.redeliver(service.github, attempt_id)
+
+
+def _missed(
+    service: Service, repository: StoredRepository, since: datetime
+) -> Iterator[tuple[str, events.Event]]:
+    """Events made up from the repository's state, which a plain token can read too."""
+    client = service.client(repository)
+    info = RepositoryInfo(id=repository.github_id or 0, full_name=repository.full_name)
+    now = client.describe(info.id)
+    if now and access.differs(now, repository):
+        yield "repository", events.RepositoryChanged(action="edited", repository=now)
+    open_now = {pull.number: pull for pull in client.open_pull_requests()}
+    for pull in _changed_pull_requests(service, client, repository, open_now, since):
+        yield "pull_request", events.PullRequestChanged(repository=info, pull_request=pull)
+    for comment in client.comments_since(since):
+        number = comment.issue_url.rpartition("/")[2]
+        is_new = comment.created_at == comment.updated_at
+        if is_new and number in map(str, open_now) and command_in(comment):
+            issue = events.Issue.model_validate({"number": number, "pull_request": {}})
+            made = events.Commented(action="created", repository=info, issue=issue, comment=comment)
+            yield "issue_comment", made
+    with service.database.reading() as session:
+        last_push = jobs.newest(session, repository.id, Job.kind == JobKind.PUSH)
+    # Without a first push, the operator may have left that event out on purpose.
+    tip = last_push and client.branch_tip(repository.default_branch)
+    if last_push and tip and tip != last_push.head_sha:
+        ref = f"refs/heads/{repository.default_branch}"
+        yield "push", events.Pushed(repository=info, ref=ref, after=tip)
+
+
+def _changed_pull_requests(
+    service: Service,
+    client: RepositoryClient,
+    repository: StoredRepository,
+    open_now: dict[int, PullRequestInfo],
+    since: datetime,
+) -> Iterator[PullRequestInfo]:
+    with service.database.reading() as session:
+        known = {each.number for each in repositories.open_pull_requests(session, repository.id)}
+    yield from (pull for pull in open_now.values() if not is_before(pull.updated_at, since))
+    for number in known - set(open_now):
+        if closed := client.pull_request(number):
+            yield closed

@@ -1,0 +1,1 @@
+"""What follows from stored numbers: finding shifts, bisecting them, and importing more."""

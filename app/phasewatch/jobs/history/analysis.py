@@ -1,0 +1,114 @@
+"""Looks for shifts and drift in a repository's history."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from sqlalchemy.orm import Session
+
+from phasewatch.core.metrics import EXACT_THRESHOLD, is_noisy
+from phasewatch.core.shifts import find_drift, find_shifts, find_steps
+from phasewatch.store.database import Database
+from phasewatch.store.history import shifts, snapshots
+from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.measurements import StoredSeries, context_key
+from phasewatch.store.history.shifts import Coincidence, ShiftKind, StoredShift
+from phasewatch.store.history.snapshots import CommitValue
+
+# Older shifts are kept as they were found.
+RECENT_COMMITS = 1000
+_SERIES_AT_ONCE = 200
+_VALUES_IN_A_LEVEL = 5
+_NOISY_THRESHOLD = 0.02
+
+
+def analyse(database: Database, repository_id: int, commits: int | None) -> None:
+    """Brings the stored shifts of the newest `commits`, or of all, up to date."""
+    with database.reading() as session:
+        since = snapshots.position_before_last(session, repository_id, commits)
+        found = list(_shifts(session, repository_id, since))
+    with database.transaction() as session:
+        shifts.replace(session, repository_id, found, since)
+
+
+def is_exact(series: StoredSeries) -> bool:
+    return series.unit in ("count", "bytes") and not is_noisy(series.metric)
+
+
+def _shifts(session: Session, repository_id: int, since: int) -> Iterator[StoredShift]:
+    totals = snapshots.totals(session, repository_id)
+    # By what is measured, each testbed's first and last few values.
+    ends: dict[object, list[tuple[StoredSeries, list[CommitValue], list[CommitValue]]]] = {}
+    for start in range(0, len(totals), _SERIES_AT_ONCE):
+        batch = {each.id: each for each in totals[start : start + _SERIES_AT_ONCE]}
+        for id, values in snapshots.values_since(
+            session, repository_id, list(batch), since
+        ).items():
+            series = batch[id]
+            yield from _within_testbed(session, series, values)
+            kept = 1 if is_exact(series) else _VALUES_IN_A_LEVEL
+            ends.setdefault(series.key, []).append((series, values[:kept], values[-kept:]))
+    for testbeds in ends.values():
+        testbeds.sort(key=lambda each: each[1][0].position)
+        for (_, _, old), (series, new, _) in pairwise(testbeds):
+            yield from _between_testbeds(series, old, new)
+
+
+def _within_testbed(
+    session: Session, series: StoredSeries, values: Sequence[CommitValue]
+) -> Iterator[StoredShift]:
+    numbers = [each.value for each in values]
+    exact_threshold = series.threshold or EXACT_THRESHOLD
+    steps = find_steps(numbers, exact_threshold) if is_exact(series) else find_shifts(numbers)
+    for step in steps:
+        before, after = values[step.index - 1], values[step.index]
+        shift = _shift(series, ShiftKind.STEP, before, after, step.before, step.after)
+        shift.coincides_with = _coincidence(session, series, before, after)
+        yield shift
+    for drift in find_drift(numbers, steps):
+        level = median(numbers[drift.start :][:_VALUES_IN_A_LEVEL])
+        first, last = values[drift.start], values[drift.end]
+        yield _shift(series, ShiftKind.DRIFT, first, last, level, level * (1 + drift.change))
+
+
+def _between_testbeds(
+    series: StoredSeries, old: Sequence[CommitValue], new: Sequence[CommitValue]
+) -> Iterator[StoredShift]:
+    """Testbeds that take turns are separate lines. One that replaces another makes a step."""
+    before, after = (median(each.value for each in side) for side in (old, new))
+    threshold = series.threshold or (EXACT_THRESHOLD if is_exact(series) else _NOISY_THRESHOLD)
+    if old[-1].position < new[0].position and abs(after - before) > threshold * abs(before):
+        shift = _shift(series, ShiftKind.STEP, old[-1], new[0], before, after)
+        shift.coincides_with = Coincidence.TESTBED
+        yield shift
+
+
+def _shift(
+    series: StoredSeries,
+    kind: ShiftKind,
+    before: CommitValue,
+    after: CommitValue,
+    old: float,
+    new: float,
+) -> StoredShift:
+    return StoredShift(
+        series_id=series.id,
+        kind=kind,
+        before_id=before.commit_id,
+        after_id=after.commit_id,
+        before_value=old,
+        after_value=new,
+    )
+
+
+def _coincidence(
+    session: Session, series: StoredSeries, *values: CommitValue
+) -> Coincidence | None:
+    key = context_key(series.workload, series.variant)
+    old, new = (
+        (session.get_one(StoredCommit, each.commit_id).context or {}).get(key) for each in values
+    )
+    if not old or not new:
+        return None
+    changed = (kind for kind in (Coincidence.CONFIG, Coincidence.INPUTS) if old[kind] != new[kind])
+    return next(changed, None)

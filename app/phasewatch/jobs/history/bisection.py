@@ -1,0 +1,180 @@
+"""Narrows each slowdown in history to one commit, and has its pull request told.
+
+A bisection keeps no state. Each new measurement moves the shift, and the gap that is left says
+which commit to measure next.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from phasewatch.jobs.history import analysis
+from phasewatch.jobs.queue import lifecycle, outbox
+from phasewatch.jobs.service import Service
+from phasewatch.report.labels import grouped
+from phasewatch.report.templating import render
+from phasewatch.store.columns import utc_now
+from phasewatch.store.history import shifts, snapshots
+from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.shifts import AFTER, Range, ShiftKind, StoredShift
+from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, PostKind, StoredRepository
+from phasewatch.store.queue import posts
+
+_GAPS_AT_ONCE = 4
+# With so many commits in one gap that give no number, the rest will hardly give one.
+_MAX_SKIPPED = 16
+_SHIFTS_CONSIDERED = 5000
+_GAPS_IN_AN_ANSWER = 10
+_RANGES_TAKE_AT_MOST = timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Two measured commits between which something got worse, and none measured between them."""
+
+    shifts: Sequence[StoredShift]
+
+    @property
+    def before(self) -> StoredCommit:
+        return self.shifts[0].before
+
+    @property
+    def after(self) -> StoredCommit:
+        return self.shifts[0].after
+
+    @property
+    def commits_between(self) -> int:
+        return self.shifts[0].commits_between
+
+    @property
+    def worst(self) -> StoredShift:
+        return max(
+            self.shifts,
+            key=lambda each: (each.series.metric == "instructions", each.change or 0),
+        )
+
+
+def follow_history(service: Service, _last_time: datetime) -> None:
+    """Analyses each repository whose history changed, and takes its bisections one step on."""
+    with service.database.reading() as session:
+        changed = session.scalars(
+            select(StoredRepository).where(StoredRepository.history_changes > 0)
+        ).all()
+    for repository in changed:
+        analysis.analyse(service.database, repository.id, _reach(service, repository))
+        with service.changing(repository.id) as session:
+            # Changes made meanwhile stay counted, and the shifts may not reflect them yet.
+            left = StoredRepository.history_changes - repository.history_changes
+            ours = update(StoredRepository).where(StoredRepository.id == repository.id)
+            if session.scalar(
+                ours.values(history_changes=left).returning(StoredRepository.history_changes)
+            ):
+                continue
+            if repository.active and service.admits(repository):
+                found = gaps(session, repository.id)
+                _advance(session, repository, found)
+                _answer(session, repository, found)
+
+
+def _reach(service: Service, repository: StoredRepository) -> int | None:
+    """A requested range may lie anywhere in history."""
+    with service.database.reading() as session:
+        recent = snapshots.position_before_last(session, repository.id, analysis.RECENT_COMMITS)
+        older = select(Range.id).where(
+            Range.repository_id == repository.id,
+            Range.first_position < recent,
+            Range.created_at > utc_now() - _RANGES_TAKE_AT_MOST,
+        )
+        return None if session.scalar(older.limit(1)) else analysis.RECENT_COMMITS
+
+
+def gaps(session: Session, repository_id: int) -> list[Gap]:
+    """Newest first. Only exact numbers can be bisected with one run a commit."""
+    worse = shifts.newest_first(
+        session,
+        repository_id,
+        StoredShift.kind == ShiftKind.STEP,
+        StoredShift.after_value > StoredShift.before_value,
+        StoredShift.coincides_with.is_(None),
+        AFTER.job_id.is_not(None),
+        limit=_SHIFTS_CONSIDERED,
+    )
+    judged = [each for each in worse if analysis.is_exact(each.series) and each.series.threshold]
+    return list(map(Gap, grouped(judged, lambda each: (each.before_id, each.after_id)).values()))
+
+
+def _advance(session: Session, repository: StoredRepository, found: Sequence[Gap]) -> None:
+    under_way = 0
+    for gap in found:
+        if not gap.after.watched or under_way == _GAPS_AT_ONCE:
+            continue
+        between = _between(session, repository.id, gap.before.position, gap.after.position)
+        states = _job_states(session, repository.id, between)
+        # A cancelled job says nothing about its commit, which gets one more turn, after the others.
+        untried = [sha for sha in states if not states[sha]]
+        stopped = [sha for sha in states if states[sha] == [JobState.CANCELLED]]
+        skipped = len(states) - len(untried) - len(stopped)
+        if _any_active(states):
+            under_way += 1
+        elif (left := untried or stopped) and skipped < _MAX_SKIPPED:
+            lifecycle.start_history_job(session, repository, left[len(left) // 2])
+            under_way += 1
+        elif skipped == gap.commits_between:
+            _blame(session, repository.id, gap)
+
+
+def _blame(session: Session, repository_id: int, gap: Gap) -> None:
+    if posts.find(session, repository_id, PostKind.BLAME, gap.after.sha) is None:
+        content = {"sha": gap.after.sha, "before": gap.before.sha, "skipped": gap.commits_between}
+        posts.request(session, repository_id, PostKind.BLAME, gap.after.sha, **content)
+
+
+def _answer(session: Session, repository: StoredRepository, found: Sequence[Gap]) -> None:
+    """Replies to each `/perf bisect` whose range has nothing left to measure."""
+    waiting = select(Range).where(
+        Range.repository_id == repository.id, Range.waiting_pr.is_not(None), Range.due_at.is_(None)
+    )
+    for asked in session.scalars(waiting).all():
+        first, last = asked.first_position or 0, asked.last_position or 0
+        commits = _between(session, repository.id, first - 1, last + 1)
+        states = _job_states(session, repository.id, commits)
+        if _any_active(states):
+            continue
+        inside = [gap for gap in found if first < (gap.after.position or 0) <= last]
+        ends = commits[:1] + commits[-1:]
+        body = render(
+            "replies/bisected.md.j2",
+            gaps=inside[:_GAPS_IN_AN_ANSWER],
+            more=max(0, len(inside) - _GAPS_IN_AN_ANSWER),
+            failed=[each.sha for each in ends if states[each.sha][-1:] != [JobState.DONE]],
+        )
+        outbox.reply(session, repository.id, asked.waiting_pr or 0, f"range {asked.id}", body)
+        asked.waiting_pr = None
+
+
+def _between(
+    session: Session, repository_id: int, low: int | None, high: int | None
+) -> list[StoredCommit]:
+    inside = StoredCommit.position > (low or 0), StoredCommit.position < (high or 0)
+    query = select(StoredCommit).where(StoredCommit.repository_id == repository_id, *inside)
+    return list(session.scalars(query.order_by(StoredCommit.position)))
+
+
+def _job_states(
+    session: Session, repository_id: int, commits: Sequence[StoredCommit]
+) -> dict[str, list[JobState]]:
+    """Of each commit's jobs, oldest first."""
+    states: dict[str, list[JobState]] = {each.sha: [] for each in commits}
+    query = select(Job.head_sha, Job.state).where(
+        Job.repository_id == repository_id, Job.kind == JobKind.PUSH, Job.head_sha.in_(list(states))
+    )
+    for sha, state in session.execute(query.order_by(Job.id)):
+        states[sha].append(state)
+    return states
+
+
+def _any_active(states: Mapping[str, Sequence[JobState]]) -> bool:
+    return any(state in ACTIVE for each in states.values() for state in each)

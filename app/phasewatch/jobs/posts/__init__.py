@@ -1,0 +1,1 @@
+"""What the bot writes to GitHub, and the worker that sends it."""

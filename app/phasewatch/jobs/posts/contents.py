@@ -1,0 +1,120 @@
+"""What the comment and the check should say now."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from phasewatch.core.acceptance import Acceptance
+from phasewatch.core.comparison import Comparison
+from phasewatch.core.config.policy import GitHubPolicy
+from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
+from phasewatch.jobs.queue import status
+from phasewatch.jobs.service import Service
+from phasewatch.report.comment import render_comment
+from phasewatch.report.templating import render
+from phasewatch.report.text_safety import code_span
+from phasewatch.store import repositories
+from phasewatch.store.models import Cause, Job, JobKind, JobState
+from phasewatch.store.queue import jobs
+
+CHECK_NAME = "phasewatch"
+# A run of a few workloads, or against another base, must not pass a required check.
+CUSTOM_CHECK_NAME = "phasewatch (custom run)"
+
+_EARLIER_PUSHES_SHOWN = 5
+_JOBS_CONSIDERED = 30
+
+
+@dataclass(frozen=True)
+class Report:
+    body: str
+    # False: it only corrects a comment that is already there.
+    deserves_a_comment: bool
+
+
+def report(service: Service, session: Session, repository_id: int, pr: int) -> Report | None:
+    ours = jobs.of_pull_request(pr)
+    reported = jobs.newest_first(
+        session, repository_id, ours, jobs.REPORTED, limit=_JOBS_CONSIDERED
+    )
+    if not reported or (comparison := reported[0].comparison) is None:
+        return None
+    job = reported[0]
+    earlier: dict[str, Job] = {}
+    for each in reported:
+        if not each.custom and (each.head_sha != job.head_sha or job.custom):
+            earlier.setdefault(each.head_sha, each)
+    last = jobs.newest(session, repository_id, ours, jobs.USUAL, Job.id > job.id)
+    outdated_because = last.summary if last and last.cause is Cause.NOTHING_TO_MEASURE else None
+    body = render(
+        "replies/report.md.j2",
+        result=_result(service, session, job, comparison),
+        outdated_because=outdated_because,
+        earlier=list(earlier.values())[:_EARLIER_PUSHES_SHOWN],
+    )
+    always = job.policy is not None and job.policy.comment == "always"
+    wanted = comparison.noteworthy or always or bool(job.requested_by or job.warnings)
+    return Report(body, deserves_a_comment=wanted and not outdated_because)
+
+
+def check(
+    service: Service, session: Session, repository_id: int, sha: str, custom: bool
+) -> CheckRun | None:
+    on_commit = (Job.head_sha == sha) & (Job.custom == custom) & (Job.kind != JobKind.PUSH)
+    job = jobs.newest(session, repository_id, on_commit)
+    if job is None:
+        return None
+    title = summary = status.describe(session, job, service.settings.lease_s)
+    if job.comparison:
+        summary = _result(service, session, job, job.comparison)
+        title += ", accepted" if _acceptance(session, job) else ""
+    name = CUSTOM_CHECK_NAME if custom else CHECK_NAME
+    state = _state(job, _acceptance(session, job, whole=False))
+    return CheckRun(name, sha, str(job.id), state, title, summary, service.report_url(job.id))
+
+
+def _state(job: Job, acceptance: Acceptance | None) -> CheckRunState:
+    policy = job.policy or GitHubPolicy()
+    if job.comparison:
+        return conclusion(job.comparison, policy, acceptance)
+    if job.cause is Cause.NEEDS_APPROVAL and policy.fail_on:
+        # "skipped" would satisfy a required check.
+        return "action_required"
+    states: dict[JobState, CheckRunState] = {
+        JobState.QUEUED: "queued",
+        JobState.RUNNING: "in_progress",
+        JobState.SKIPPED: "skipped",
+    }
+    return states.get(job.state, "cancelled")
+
+
+def _acceptance(session: Session, job: Job, *, whole: bool = True) -> Acceptance | None:
+    """With `whole`, only one that covers every regression of this job."""
+    pull = repositories.pull_request(session, job.repository_id, job.pr)
+    if pull is None or pull.acceptance is None or job.comparison is None:
+        return None
+    regressions = job.comparison.regressions
+    covered = bool(regressions) and all(map(pull.acceptance.covers, regressions))
+    return pull.acceptance if covered or not whole else None
+
+
+def _result(service: Service, session: Session, job: Job, comparison: Comparison) -> str:
+    acceptance = _acceptance(session, job)
+    selection = job.options.selection
+    chosen = [
+        f"{key.removesuffix('s')}={value if isinstance(value, str) else ','.join(value)}"
+        for key, value in (*selection, ("base", job.options.base))
+        if value
+    ] + (["config=head"] if job.options.head_config else [])
+    return render(
+        "replies/result.md.j2",
+        comment=render_comment(
+            comparison,
+            report_url=service.report_url(job.id),
+            about_url=service.page_url("/about"),
+            on_pull_request=job.kind is JobKind.PULL_REQUEST,
+        ).rstrip(),
+        chosen=[code_span(each) for each in chosen],
+        accepted_by=acceptance and code_span(acceptance.by),
+        accepted_because=acceptance and code_span(acceptance.reason),
+    ).rstrip()

@@ -1,0 +1,127 @@
+"""Sends the outbox to GitHub.
+
+A comment or a check is written from the state at the time of sending, by one worker at a time.
+So an old result cannot overwrite a newer one, however late its turn comes.
+"""
+
+import hashlib
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from phasewatch.core.results import Failure
+from phasewatch.github import checks, comments
+from phasewatch.github.errors import GitHubRefused
+from phasewatch.github.repository import RepositoryClient
+from phasewatch.jobs.posts import blame, contents
+from phasewatch.jobs.queue.attempts import Handler, HeldLease, persist
+from phasewatch.jobs.service import Service
+from phasewatch.store.models import Post, PostKind
+from phasewatch.store.queue import leases, posts
+from phasewatch.store.queue.leases import Lease
+
+log = logging.getLogger(__name__)
+
+# In units of the shortest delay between retries.
+_LOOK_AGAIN_AFTER = 10
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    sent: dict[str, Any] = field(default_factory=dict)
+    # A POST that timed out may yet appear beside the comment that we have just created.
+    may_be_doubled: bool = False
+    error: str | None = None
+
+
+def _publish(service: Service, holding: HeldLease[Post]) -> None:
+    lease = holding.lease
+    with service.database.reading() as session:
+        post = session.get_one(Post, lease.id)
+        repository = post.repository
+    outcome = _Outcome(post.sent)
+    if repository.active:
+        try:
+            outcome = _send(service, service.client(repository), post, lease.is_repeat)
+        except GitHubRefused as error:
+            log.error("GitHub refused a post", extra={"kind": post.kind, "error": str(error)})
+            outcome = _Outcome(post.sent, error=str(error))
+    persist(service, lambda: _conclude(service, lease, post, outcome))
+
+
+def _send(service: Service, client: RepositoryClient, post: Post, is_repeat: bool) -> _Outcome:
+    match post.kind:
+        case PostKind.REACTION:
+            comments.react(client, **post.content)
+            return _Outcome()
+        case PostKind.REPLY:
+            pr, body = post.content["pr"], post.content["body"]
+            posted = comments.put_comment(client, pr, body, name=f"reply {post.key}")
+            return _Outcome(may_be_doubled=bool(is_repeat and posted and posted.created))
+        case PostKind.REPORT:
+            return _send_report(service, client, post, is_repeat)
+        case PostKind.BLAME:
+            blame.tell(service, client, post.repository_id, **post.content)
+            return _Outcome()
+        case PostKind.CHECK:
+            return _send_check(service, client, post, is_repeat)
+
+
+def _send_report(
+    service: Service, client: RepositoryClient, post: Post, is_repeat: bool
+) -> _Outcome:
+    pr = post.content["pr"]
+    with service.database.reading() as session:
+        report = contents.report(service, session, post.repository_id, pr)
+    if report is None:
+        return _Outcome(post.sent)
+    known_id = None if is_repeat else post.sent.get("id")
+    posted = comments.put_comment(
+        client, pr, report.body, known_id=known_id, create=report.deserves_a_comment
+    )
+    return _Outcome({"id": posted.id}, is_repeat and posted.created) if posted else _Outcome()
+
+
+def _send_check(
+    service: Service, client: RepositoryClient, post: Post, is_repeat: bool
+) -> _Outcome:
+    with service.database.reading() as session:
+        check = contents.check(service, session, post.repository_id, **post.content)
+    digest = hashlib.sha256(repr(check).encode()).hexdigest()
+    if check is None or (digest == post.sent.get("digest") and not is_repeat):
+        return _Outcome(post.sent)
+    if not service.github.is_app:
+        checks.put_status(client, check)
+        return _Outcome({"digest": digest})
+    run_id = post.sent.get("id")
+    # A finished run cannot be reopened. An unfinished one passes to the job that replaces its own.
+    if post.sent.get("completed") and post.sent.get("job") != check.external_id:
+        run_id = None
+    if run_id is None and is_repeat:
+        run_id = checks.find_check_run(client, check)
+    run_id = checks.put_check_run(client, check, run_id)
+    return _Outcome(
+        {"id": run_id, "job": check.external_id, "completed": check.completed, "digest": digest}
+    )
+
+
+def _conclude(service: Service, lease: Lease[Post], as_read: Post, outcome: _Outcome) -> None:
+    with service.changing(as_read.repository_id) as session:
+        post = leases.held(session, lease)
+        post.sent, post.error = outcome.sent, outcome.error
+        if outcome.may_be_doubled:
+            leases.postpone(session, post, _LOOK_AGAIN_AFTER * service.settings.retry_s)
+        elif post.version != as_read.version:
+            leases.make_due(session, post)
+        else:
+            leases.finish(post)
+
+
+def _give_up(service: Service, lease: Lease[Post], failure: Failure) -> None:
+    with service.transaction() as session:
+        post = leases.held(session, lease)
+        post.error = failure.message
+        leases.finish(post)
+
+
+POSTS = Handler(Post, posts.due, _publish, _give_up)

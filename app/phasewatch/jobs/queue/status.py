@@ -1,0 +1,55 @@
+"""Where a job stands, in a line for people: its place in the queue and the wait to expect."""
+
+from sqlalchemy.orm import Session
+
+from phasewatch.report.text_safety import code_span
+from phasewatch.store.models import Job, JobState
+from phasewatch.store.queue import measure_queue
+
+
+def describe(session: Session, job: Job, lease_s: float) -> str:
+    if job.state is JobState.QUEUED:
+        return _waiting(session, job, lease_s)
+    if job.state is JobState.RUNNING:
+        usual_s = measure_queue.usual_duration_s(session, job.repository_id)
+        return f"Measuring, which usually takes {_roughly(usual_s)}" if usual_s else "Measuring"
+    return job.summary[:1].upper() + job.summary[1:]
+
+
+def _waiting(session: Session, job: Job, lease_s: float) -> str:
+    queue = measure_queue.snapshot(session)
+    first = next((entry for entry in queue.waiting if entry.job_id == job.id), None)
+    if first is None:
+        return "Queued"
+    workers = [
+        worker
+        for worker in measure_queue.workers_seen(session, lease_s)
+        if first.label is None or first.label in worker.labels
+    ]
+    labels = {None, first.label, *(label for worker in workers for label in worker.labels)}
+    ahead = [each for each in queue.waiting[: queue.waiting.index(first)] if each.label in labels]
+    place = f"Queued at position {len({each.job_id for each in ahead}) + 1}"
+    if not workers:
+        wanted = f" with the label {code_span(first.label)}" if first.label else ""
+        return f"{place}, but no worker{wanted} is online"
+    running = [each for each in queue.running if each.label in labels]
+    if len(running) + len(ahead) < len(workers):
+        return f"{place}, about to start"
+    repository_ids = {each.repository_id for each in (*running, *ahead)}
+    usual_s = {each: measure_queue.usual_duration_s(session, each) for each in repository_ids}
+    if None in usual_s.values():
+        return place
+    free_in_s = [0.0] * len(workers)
+    for each in (*running, *ahead):
+        spent_s = (queue.at - each.started_at).total_seconds() if each.started_at else 0
+        left_s = (usual_s[each.repository_id] or 0) - (spent_s if each in running else 0)
+        free_in_s[free_in_s.index(min(free_in_s))] += max(0, left_s)
+    return f"{place}, expected to start in {_roughly(min(free_in_s))}"
+
+
+def _roughly(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    if seconds < 5400:
+        return f"about {seconds / 60:.0f} min"
+    return f"about {seconds / 3600:.1f} h"

@@ -1,0 +1,63 @@
+"""Wakes workers for whatever is due, and ends the parts that no worker will ever finish."""
+
+from datetime import timedelta
+
+from phasewatch.core.results import Failure
+from phasewatch.jobs.queue import lifecycle, outbox
+from phasewatch.jobs.queue.attempts import kills_workers
+from phasewatch.jobs.service import MODELS, Service, Work
+from phasewatch.store.models import Job, JobState, Part
+from phasewatch.store.queue import leases, measure_queue
+from phasewatch.store.queue.measure_queue import QueuedPart
+
+# Each update is a write to GitHub, so those far back in a long queue go without.
+_POSITIONS_KEPT_CURRENT = 10
+
+
+def sweep(service: Service) -> None:
+    settings = service.settings
+    with service.database.reading() as session:
+        queue = measure_queue.snapshot(session)
+        workers = measure_queue.workers_seen(session, max(settings.label_wait_s, settings.lease_s))
+        due = {
+            work: leases.due_ids(session, model)
+            for work, model in MODELS.items()
+            if work is not Work.MEASURE
+        }
+    for work, ids in due.items():
+        for row_id in ids[:2]:
+            service.queue.wake(work, row_id)
+    offered = {None, *(label for worker in workers for label in worker.labels)}
+    waited_enough = queue.at - timedelta(seconds=settings.label_wait_s)
+    first_of_label: dict[str | None, int] = {}
+    for entry in queue.waiting:
+        if entry.attempts >= settings.max_attempts:
+            _abandon(service, entry, kills_workers(settings.max_attempts))
+        elif entry.label not in offered and entry.created_at < waited_enough:
+            message = (
+                f"No worker has the label `{entry.label}`. "
+                "Start one with that label in PHASEWATCH_WORKER_LABELS."
+            )
+            _abandon(service, entry, Failure(step="service", message=message))
+        else:
+            first_of_label.setdefault(entry.label, entry.part_id)
+    for label, part_id in first_of_label.items():
+        service.queue.wake(Work.MEASURE, part_id, label)
+
+
+def _abandon(service: Service, entry: QueuedPart, failure: Failure) -> None:
+    with service.changing(entry.repository_id) as session:
+        if lease := leases.claim(session, Part, [entry.part_id], service.settings.lease_s):
+            lifecycle.fail_part(session, leases.held(session, lease), failure)
+
+
+def update_positions(service: Service) -> None:
+    """For the checks of queued jobs, after the queue has moved."""
+    with service.database.reading() as session:
+        waiting = measure_queue.snapshot(session).waiting[:_POSITIONS_KEPT_CURRENT]
+    for repository_id, job_id in dict.fromkeys(
+        (each.repository_id, each.job_id) for each in waiting
+    ):
+        with service.changing(repository_id) as session:
+            if (job := session.get_one(Job, job_id)).state is JobState.QUEUED:
+                outbox.update_check(session, job)

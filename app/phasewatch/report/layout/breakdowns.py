@@ -1,0 +1,142 @@
+"""Where a workload moved: its phases and its functions."""
+
+from collections.abc import Sequence
+
+from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.profiles import FunctionChange
+from phasewatch.core.results import Number
+from phasewatch.core.statistics import relative_change
+from phasewatch.report.document import (
+    Bar,
+    Bars,
+    Block,
+    Code,
+    Heading,
+    Limits,
+    Line,
+    Name,
+    Paragraph,
+    Span,
+    Table,
+    left_out,
+)
+from phasewatch.report.labels import case_label, grouped, marked_change, metric_label, phase_heading
+from phasewatch.report.numbers import amount, percent
+
+_PHASES_SHOWN = 5
+_PHASES_DRAWN = 12
+_PHASES_NAMED = 3
+# A phase whose change is less than this share of the largest explains nothing.
+_SHARE_NAMED = 0.01
+
+
+def breakdowns(comparison: Comparison, head_name: str) -> list[list[Block]]:
+    """One for each workload that moved, the largest change first."""
+    parts = grouped(
+        (row for row in comparison.rows if row.phase or row.derived_from),
+        lambda row: (row.derived_from or row.workload, row.variant, row.subject, row.metric),
+    )
+    chosen: dict[tuple[str | None, str | None], tuple[Row, list[Row]]] = {}
+    for total in sorted(comparison.moved, key=lambda row: row.metric != "instructions"):
+        if own := parts.get((total.workload, total.variant, total.subject, total.metric)):
+            chosen.setdefault((total.workload, total.variant), (total, own))
+    ordered = sorted(chosen.values(), key=lambda pair: by_relative_change(pair[0]))
+    return [_breakdown(total, own, head_name) for total, own in ordered]
+
+
+def by_relative_change(row: Row) -> float:
+    return -abs(row.change) if row.change is not None else -float("inf")
+
+
+def _breakdown(total: Row, parts: Sequence[Row], head_name: str) -> list[Block]:
+    phases = [row for row in parts if row.phase and not row.derived_from]
+    phases.sort(key=lambda row: -abs(row.difference))
+    is_spelled_out = total.metric in ("instructions", "allocations")
+    noun = [total.metric] if is_spelled_out else metric_label(total.metric, total.subject)
+    line: list[Span] = [f"{_difference(total, total)} ", *noun]
+    least = abs(phases[0].difference) * _SHARE_NAMED if phases else 0
+    named = [row for row in phases[:_PHASES_NAMED] if abs(row.difference) > least]
+    for number, row in enumerate(named):
+        line += [", " if number else ": ", Name(row.phase or ""), _attribution(row, total)]
+    for row in parts:
+        if row.derived_from:
+            line += ["; of the whole, ", Name(row.workload or ""), _attribution(row, total)]
+    heading = Heading(["Breakdown: ", *case_label(total.workload or "", total.variant)])
+    table = [phase_table(phases, head_name, _PHASES_SHOWN)] if phases else []
+    largest = abs(phases[0].difference) if phases else 0
+    bars = [
+        Bar([Name(row.phase or "")], row.difference / largest, _difference(row, total))
+        for row in phases[:_PHASES_DRAWN]
+        if row.difference
+    ]
+    return [heading, Paragraph(line), *([Bars(bars)] if bars else []), *table]
+
+
+def _difference(row: Row, total: Row) -> str:
+    return amount(row.difference, row.unit, beside=max(total.base, total.head), signed=True)
+
+
+def _attribution(row: Row, total: Row) -> str:
+    return f" {_difference(row, total)} ({percent(row.change, row.unit, decimals=2)})"
+
+
+def phase_table(phases: Sequence[Row], head_name: str, shown: int, *, marks: bool = False) -> Table:
+    """The phases that changed most, and one row for all the rest."""
+    ordered = sorted(phases, key=lambda row: (-abs(row.difference), -row.head))
+    if len(ordered) == shown + 1:
+        shown += 1
+    unit, largest = ordered[0].unit, max(max(row.base, row.head) for row in ordered)
+
+    def cells(base: Number, head: Number) -> list[Line]:
+        return [
+            [amount(base, unit, beside=largest)],
+            [amount(head, unit, beside=largest)],
+            [amount(head - base, unit, beside=largest, signed=True)],
+        ]
+
+    rows: list[list[Line]] = [
+        [
+            [Name(row.phase or "")],
+            *cells(row.base, row.head),
+            marked_change(row) if marks else [percent(row.change, unit)],
+        ]
+        for row in ordered[:shown]
+    ]
+    if rest := ordered[shown:]:
+        # Peaks do not add up.
+        combine = max if rest[0].metric == "peak-heap" else sum
+        base, head = combine([row.base for row in rest]), combine([row.head for row in rest])
+        change = percent(relative_change(base, head), unit)
+        rows.append([[f"{len(rest):,} more"], *cells(base, head), [change]])
+    return Table([phase_heading(ordered[0]), ["Base"], [head_name], ["Δ"], ["Δ%"]], rows)
+
+
+def moved_functions(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
+    moved = dict.fromkeys(
+        (row.workload, row.variant) for row in sorted(comparison.moved, key=by_relative_change)
+    )
+    changes = {
+        (each.workload, each.variant): each for each in comparison.workloads if each.functions
+    }
+    keys = moved | dict.fromkeys(changes) if limits.complete else moved
+    workloads = [changes[key] for key in keys if key in changes]
+    shown = workloads[: limits.folded_sections] if limits.functions else []
+    blocks: list[Block] = []
+    for workload in shown:
+        header = [["Function (instr, self)"], ["Base"], [head_name], ["Δ"]]
+        functions = workload.functions[: limits.functions]
+        largest = max(max(each.base or 0, each.head or 0) for each in functions)
+        rows = [_function_row(each, largest) for each in functions]
+        blocks += [Heading(case_label(workload.workload, workload.variant)), Table(header, rows)]
+        if limits.complete:
+            blocks += left_out(len(workload.functions), limits.functions, "functions")
+    return blocks + left_out(len(workloads), len(shown), "workloads")
+
+
+def _function_row(function: FunctionChange, largest: int) -> list[Line]:
+    return [
+        [Code(function.name)],
+        ["new" if function.base is None else amount(function.base, "count", beside=largest)],
+        ["removed" if function.head is None else amount(function.head, "count", beside=largest)],
+        [amount(function.difference, "count", beside=largest, signed=True)],
+    ]

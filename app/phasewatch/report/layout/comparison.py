@@ -1,0 +1,204 @@
+"""A comparison as a document. The verdict comes first, and the unfolded part fits one screen."""
+
+from collections.abc import Sequence
+
+from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.verdicts import Verdict
+from phasewatch.report.document import (
+    Block,
+    Code,
+    Document,
+    Heading,
+    Limits,
+    Line,
+    Name,
+    Paragraph,
+    Span,
+    Table,
+    fold,
+    left_out,
+)
+from phasewatch.report.labels import case_label, grouped, marked_change, series_label, sides
+from phasewatch.report.layout.breakdowns import (
+    breakdowns,
+    by_relative_change,
+    moved_functions,
+    phase_table,
+)
+from phasewatch.report.layout.problems import (
+    check_blocks,
+    failure_blocks,
+    first_then_folded,
+    note_blocks,
+)
+from phasewatch.report.layout.profile import workload_profiles
+from phasewatch.report.layout.side_by_side import revision_table, variant_table
+from phasewatch.report.layout.suites import moved_suites, suite_means_table
+from phasewatch.report.numbers import amount, counted, percent
+
+_OUTPUTS_NAMED = 3
+
+
+def headline(comparison: Comparison) -> str:
+    regressions = len(comparison.regressions)
+    parts = [
+        counted(number, noun)
+        for number, noun in (
+            (len(comparison.failures), "failure"),
+            (len(comparison.checks_in("newly-failing")), "newly failing check"),
+            (regressions, "regression"),
+            (len(comparison.moved) - regressions, "improvement"),
+            (len(comparison.checks_in("fixed")), "fixed check"),
+        )
+        if number
+    ]
+    return ", ".join(parts) or "no change"
+
+
+def comparison_document(
+    comparison: Comparison, limits: Limits, *, on_pull_request: bool = False
+) -> Document:
+    head_name = "PR" if on_pull_request else "Head"
+    suites = moved_suites(comparison, head_name, limits.rows)
+    details = breakdowns(comparison, head_name)
+    values = ((row, row.head) for row in comparison.rows)
+    blocks = [
+        *failure_blocks(comparison.failures, head_name, limits),
+        *_summary(comparison, head_name, limits),
+        *first_then_folded(suites, len(suites), "suites", limits),
+        *first_then_folded(details, len(details), "breakdowns", limits),
+        *check_blocks(comparison, limits),
+        *_outputs(comparison),
+        *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),
+        *variant_table(values, comparison.reference, limits),
+        *note_blocks(comparison.notes, limits),
+        *fold("Functions that moved", moved_functions(comparison, head_name, limits)),
+    ]
+    if comparison.profile:
+        profiles = workload_profiles(comparison.profile, limits.sections, limits)
+        blocks += fold("Profile of the head", profiles)
+    blocks += fold("All measurements", _everything(comparison, head_name, limits))
+    footer = _revisions(comparison, on_pull_request)
+    return Document([f"Perf check: {headline(comparison)}"], blocks, footer)
+
+
+def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Document:
+    """Three or more revisions, each against the first."""
+    blocks = revision_table(comparisons, limits)
+    for comparison in comparisons:
+        name = comparison.head.label or comparison.head.short_name
+        details = breakdowns(comparison, "Head")
+        blocks += [
+            Heading([Name(name), f": {headline(comparison)}"]),
+            *failure_blocks(comparison.failures, "Head", limits),
+            *first_then_folded(details, len(details), "breakdowns", limits),
+            *check_blocks(comparison, limits),
+        ]
+    notes = list(dict.fromkeys(note for each in comparisons for note in each.notes))
+    base = comparisons[0].base
+    title: Line = [
+        f"Perf check: {len(comparisons)} revisions against ",
+        Name(base.label or base.short_name),
+    ]
+    return Document(title, blocks + note_blocks(notes, limits))
+
+
+def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
+    moved = [row for row in comparison.moved if not row.suite]
+    if not comparison.moved:
+        judged = [row for row in comparison.rows if row.phase is None and row.threshold is not None]
+        unclear = sum(row.verdict is Verdict.INCONCLUSIVE for row in judged)
+        text = f"No change beyond the thresholds in {counted(len(judged) - unclear, 'total')}."
+        text += f" Too noisy to tell: {unclear}." if unclear else ""
+        is_measured = any(row.workload for row in comparison.rows) or not comparison.failures
+        return [Paragraph([text])] if is_measured else []
+    if len(moved) > limits.rows:
+        moved.sort(key=by_relative_change)
+    return _totals(moved, head_name, limits.rows, "totals that moved") if moved else []
+
+
+def _totals(
+    rows: Sequence[Row], head_name: str, shown: int, things: str, *, thresholds: bool = False
+) -> list[Block]:
+    header: list[Line] = [["Metric"], ["Base"], [head_name], ["Δ"], *[["Threshold"]] * thresholds]
+    body = [
+        [series_label(row), *sides(row), marked_change(row), *[[_threshold(row)]] * thresholds]
+        for row in rows[:shown]
+    ]
+    return [*([Table(header, body)] if body else []), *left_out(len(rows), shown, things)]
+
+
+def _threshold(row: Row) -> str:
+    if row.threshold is None:
+        return "informs"
+    return f"{row.threshold * 100:.3g}%" + (" (learned)" if row.threshold_learned else "")
+
+
+def _outputs(comparison: Comparison) -> list[Block]:
+    known = [each for each in comparison.workloads if each.output_changed is not None]
+    changed = [each for each in known if each.output_changed]
+    if not known:
+        return []
+    if not changed and len(known) == len(comparison.workloads):
+        text = "The output is" if len(known) == 1 else f"All {len(known):,} outputs are"
+        return [Paragraph([f"{text} identical on both sides."])]
+    line: list[Span] = ["The output changed for " if changed else "The output is identical for "]
+    for number, each in enumerate((changed or known)[:_OUTPUTS_NAMED]):
+        line += ["; " if number else "", *case_label(each.workload, each.variant)]
+    rest = len(changed or known) - _OUTPUTS_NAMED
+    return [Paragraph([*line, f" and {rest:,} more." if rest > 0 else "."])]
+
+
+def _timed_build(row: Row) -> Block:
+    base, head = amount(row.base, row.unit), amount(row.head, row.unit)
+    difference = (
+        f"{amount(abs(row.difference), row.unit)} {'less' if row.difference < 0 else 'longer'}"
+    )
+    details = f"{base} → {head} ({percent(row.change, row.unit)}, best of {row.best_of})"
+    return Paragraph(
+        [*case_label("Building the compiler", row.variant), f" takes {difference}: {details}."]
+    )
+
+
+def _everything(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
+    totals = [row for row in comparison.rows if row.phase is None]
+    if len(totals) > limits.folded_rows:
+        totals.sort(key=lambda row: not row.verdict.moved)
+    blocks = _totals(totals, head_name, limits.folded_rows, "totals", thresholds=True)
+    means = comparison.suites[: limits.folded_rows]
+    if means:
+        blocks.append(suite_means_table(means))
+    by_series = grouped(
+        (row for row in comparison.rows if row.phase),
+        lambda row: (row.workload, row.variant, row.subject, row.metric),
+    )
+    tables = [
+        phases
+        for phases in by_series.values()
+        if phases[0].metric == "instructions"
+        or limits.complete
+        or any(row.difference for row in phases)
+    ]
+    tables.sort(key=lambda phases: not any(row.verdict.moved for row in phases))
+    shown = tables[: limits.folded_sections]
+    for phases in shown:
+        rows_each = max(1, limits.folded_rows // max(len(shown), 8))
+        blocks += [
+            Heading(case_label(phases[0].workload or "", phases[0].variant)),
+            phase_table(phases, head_name, rows_each, marks=True),
+        ]
+    return blocks + left_out(len(tables), len(shown), "tables of phases")
+
+
+def _revisions(comparison: Comparison, on_pull_request: bool) -> list[Line]:
+    def named(sha: str | None, label: str) -> Span:
+        return sha[:7] if sha and sha.isalnum() else Code(label)
+
+    base, head = comparison.base, comparison.head
+    lines: list[Line] = []
+    if base.short_name and head.short_name:
+        # A base that somebody chose has the name that they gave.
+        against = " vs merge-base " if on_pull_request and not base.label else " vs "
+        lines.append([named(head.sha, head.label), against, named(base.sha, base.label)])
+    lines += [[Name(name), " at ", Code(sha[:7])] for name, sha in head.repositories.items()]
+    return lines

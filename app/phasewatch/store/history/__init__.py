@@ -1,0 +1,1 @@
+"""The default branch's commits, their numbers, and the shifts found in them."""

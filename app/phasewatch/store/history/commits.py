@@ -1,0 +1,132 @@
+"""The default branch's commits, in their order."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from heapq import merge
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    false,
+    select,
+    update,
+)
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from phasewatch.store.columns import Base, Id
+from phasewatch.store.models import StoredRepository
+from phasewatch.store.queue import chores
+
+
+class StoredCommit(Base):
+    __tablename__ = "commits"
+    __table_args__ = (
+        UniqueConstraint("repository_id", "sha"),
+        Index(None, "repository_id", "position"),
+    )
+
+    id: Mapped[Id]
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    sha: Mapped[str]
+    # Its place in the default branch's first-parent chain, from 1 at the root.
+    # Negative: imported, and not yet seen in git. None: a force push took it off the branch.
+    position: Mapped[int | None]
+    committed_at: Mapped[datetime]
+    title: Mapped[str]
+    # The job that last measured it. Its parts hold what is not a number, such as functions.
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
+    # Whether a slowdown here is bisected and reported. A backfilled one is old news.
+    watched: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # By context_key, the digests of each workload's config and inputs.
+    context: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+
+
+def find_commit(session: Session, repository_id: int, sha: str) -> StoredCommit | None:
+    return session.scalar(select(StoredCommit).filter_by(repository_id=repository_id, sha=sha))
+
+
+def stored_shas(session: Session, repository_id: int) -> set[str]:
+    return set(session.scalars(select(StoredCommit.sha).filter_by(repository_id=repository_id)))
+
+
+def find_commits_named(session: Session, repository_id: int, name: str) -> list[StoredCommit]:
+    """The commit with this sha, or else up to two whose sha starts with it."""
+    if commit := find_commit(session, repository_id, name):
+        return [commit]
+    starts_so = StoredCommit.sha.startswith(name.lower(), autoescape=True)
+    query = select(StoredCommit).where(StoredCommit.repository_id == repository_id, starts_so)
+    return list(session.scalars(query.limit(2)))
+
+
+def add_commit(
+    session: Session, repository_id: int, sha: str, committed_at: datetime, title: str
+) -> StoredCommit:
+    """The caller holds the repository's lock."""
+    commit = find_commit(session, repository_id, sha)
+    if commit is None:
+        commit = StoredCommit(
+            repository_id=repository_id, sha=sha, committed_at=committed_at, title=title
+        )
+        session.add(commit)
+        session.flush()
+    return commit
+
+
+def reorder(session: Session, repository_id: int, positions: Mapping[str, int]) -> None:
+    """Follow the branch as it is now. `positions` has its whole first-parent chain."""
+    stored = select(StoredCommit.id, StoredCommit.sha, StoredCommit.position).filter_by(
+        repository_id=repository_id
+    )
+    moved = [
+        {"id": commit_id, "position": positions.get(sha)}
+        for commit_id, sha, position in session.execute(stored)
+        if positions.get(sha) != position and (sha in positions or (position or 0) > 0)
+    ]
+    if moved:
+        session.execute(update(StoredCommit), moved)
+        note_change(session, repository_id)
+
+
+def note_change(session: Session, repository_id: int) -> None:
+    """Has the repository's shifts looked for again."""
+    ours = update(StoredRepository).where(StoredRepository.id == repository_id)
+    session.execute(ours.values(history_changes=StoredRepository.history_changes + 1))
+    chores.bring_forward(session, "history")
+
+
+def place_imported(session: Session, repository_id: int, new: Sequence[StoredCommit]) -> None:
+    """Imported commits stand before all that git has placed, until a push shows where they belong.
+
+    `new` is in its own order, which is kept. It is merged with earlier imports by date.
+    """
+    query = select(StoredCommit).where(
+        StoredCommit.repository_id == repository_id, StoredCommit.position < 0
+    )
+    earlier = list(session.scalars(query.order_by(StoredCommit.position)))
+    merged = list(merge(earlier, new, key=sequence_of))
+    for position, commit in enumerate(merged, start=-len(merged)):
+        commit.position = position
+
+
+def sequence_of(commit: StoredCommit) -> float:
+    # LNT names a revision by its number.
+    is_number = commit.sha.isdecimal() and len(commit.sha) < 12
+    return int(commit.sha) if is_number else commit.committed_at.timestamp()
+
+
+def place_uploaded(session: Session, commit: StoredCommit, position: int) -> None:
+    """Another commit in the same place means a force push, which also took its successors."""
+    ours = StoredCommit.repository_id == commit.repository_id
+    rival = select(StoredCommit.id).where(
+        ours, StoredCommit.position == position, StoredCommit.id != commit.id
+    )
+    if session.scalar(rival.limit(1)):
+        session.execute(
+            update(StoredCommit)
+            .where(ours, StoredCommit.position >= position)
+            .values(position=None)
+        )
+    commit.position = position

@@ -1,0 +1,211 @@
+"""The numbers of history: series, and each commit's value in them."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    UniqueConstraint,
+    desc,
+    exists,
+    select,
+    tuple_,
+)
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from phasewatch.core import results
+from phasewatch.core.results import Number, SeriesKey, Subject
+from phasewatch.store.columns import Base, CreatedAt, Id
+from phasewatch.store.database import upsert
+from phasewatch.store.history.commits import StoredCommit
+
+FIRST_POSITION = -(2**30)
+
+
+class StoredTestbed(Base):
+    __tablename__ = "testbeds"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    facts: Mapped[dict[str, Any]]
+    created_at: Mapped[CreatedAt]
+
+
+class StoredSeries(Base):
+    __tablename__ = "series"
+    __table_args__ = (
+        UniqueConstraint("repository_id", "digest"),
+        Index(None, "repository_id", "metric"),
+    )
+
+    id: Mapped[Id]
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    # Of the identifying columns, which may be null, and too long for an index.
+    digest: Mapped[str]
+    workload: Mapped[str | None]
+    variant: Mapped[str | None]
+    subject: Mapped[Subject]
+    metric: Mapped[str]
+    phase: Mapped[str | None]
+    testbed: Mapped[str]
+    phase_source: Mapped[str | None]
+    suite: Mapped[str | None]
+    derived_from: Mapped[str | None]
+    unit: Mapped[str]
+    threshold: Mapped[float | None]
+
+    @property
+    def key(self) -> SeriesKey:
+        return SeriesKey(self.workload, self.variant, self.subject, self.metric, self.phase)
+
+
+class StoredValue(Base):
+    """Kept narrow: there is one for each commit of each series."""
+
+    __tablename__ = "measurements"
+
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    commit_id: Mapped[int] = mapped_column(ForeignKey("commits.id"), primary_key=True, index=True)
+    # One of the two is set. A double would round a count above 2^53.
+    whole: Mapped[int | None] = mapped_column(BigInteger)
+    real: Mapped[float | None]
+    # None: the value is the only sample.
+    samples: Mapped[list[Number] | None] = mapped_column(JSON(none_as_null=True))
+
+
+@dataclass(frozen=True)
+class Point:
+    position: int
+    series_id: int
+    sha: str
+    committed_at: datetime
+    title: str
+    value: Number
+    samples: list[Number]
+
+
+def add_testbed(session: Session, testbed: str, facts: Mapping[str, Any]) -> None:
+    row = upsert(session, StoredTestbed).values(id=testbed, facts=dict(facts))
+    session.execute(row.on_conflict_do_nothing(index_elements=["id"]))
+
+
+def measured_commits(
+    session: Session, repository_id: int, *, before: int | None = None, limit: int
+) -> list[StoredCommit]:
+    """Newest first."""
+    query = select(StoredCommit).where(
+        StoredCommit.repository_id == repository_id,
+        StoredCommit.position.is_not(None) if before is None else StoredCommit.position < before,
+        exists().where(StoredValue.commit_id == StoredCommit.id),
+    )
+    return list(session.scalars(query.order_by(StoredCommit.position.desc()).limit(limit)))
+
+
+def context_key(workload: str | None, variant: str | None) -> str:
+    return json.dumps([workload, variant])
+
+
+def add_result(session: Session, commit: StoredCommit, result: results.RevisionResult) -> None:
+    """The caller holds the repository's lock."""
+    add_measurements(session, commit, result.measurements)
+    commit.context = (commit.context or {}) | {
+        context_key(each.workload, each.variant): {
+            "config": each.config_digest,
+            "inputs": each.inputs_digest,
+        }
+        for each in result.details
+    }
+
+
+def add_measurements(
+    session: Session, commit: StoredCommit, measurements: Sequence[results.Measurement]
+) -> None:
+    """Replaces what the commit had in the same series. The caller holds the repository's lock."""
+    by_digest = {_digest(each): each for each in measurements}
+    if not by_digest:
+        return
+    of_repository = select(StoredSeries).filter_by(repository_id=commit.repository_id)
+    known = {series.digest: series for series in session.scalars(of_repository)}
+    for digest, each in by_digest.items():
+        if digest not in known:
+            known[digest] = StoredSeries(repository_id=commit.repository_id, digest=digest)
+            session.add(known[digest])
+        for field in (*results.Series.model_fields, "threshold"):
+            if hasattr(StoredSeries, field):
+                setattr(known[digest], field, getattr(each, field))
+    session.flush()
+    insert = upsert(session, StoredValue)
+    replace = {name: insert.excluded[name] for name in ("whole", "real", "samples")}
+    session.connection().execute(
+        insert.on_conflict_do_update(index_elements=["series_id", "commit_id"], set_=replace),
+        [
+            {"series_id": known[digest].id, "commit_id": commit.id, **_value_columns(each)}
+            for digest, each in by_digest.items()
+        ],
+    )
+
+
+def _digest(series: results.Series) -> str:
+    return hashlib.sha256(json.dumps([*series.key, series.testbed]).encode()).hexdigest()[:32]
+
+
+def _value_columns(measurement: results.Measurement) -> dict[str, Any]:
+    value = measurement.value
+    is_whole = isinstance(value, int) and abs(value) < 2**63
+    return {
+        "whole": value if is_whole else None,
+        "real": None if is_whole else float(value),
+        "samples": list(measurement.samples) if len(measurement.samples) > 1 else None,
+    }
+
+
+def find_series(session: Session, repository_id: int, **columns: str | None) -> list[StoredSeries]:
+    query = select(StoredSeries).filter_by(repository_id=repository_id, **columns)
+    return list(session.scalars(query.order_by(StoredSeries.id)))
+
+
+def points(
+    session: Session,
+    repository_id: int,
+    series_ids: Sequence[int],
+    *conditions: ColumnElement[bool],
+    after: tuple[int, int] = (FIRST_POSITION, 0),
+    limit: int | None = None,
+    newest_first: bool = False,
+) -> list[Point]:
+    """`after` is the position and series of the last point already seen."""
+    order = StoredCommit.position, StoredValue.series_id
+    rows = session.execute(
+        select(
+            StoredCommit.position,
+            StoredValue.series_id,
+            StoredCommit.sha,
+            StoredCommit.committed_at,
+            StoredCommit.title,
+            StoredValue.whole,
+            StoredValue.real,
+            StoredValue.samples,
+        )
+        .join(StoredValue, StoredValue.commit_id == StoredCommit.id)
+        .where(
+            StoredCommit.repository_id == repository_id,
+            StoredCommit.position >= after[0],
+            StoredValue.series_id.in_(series_ids),
+            tuple_(StoredCommit.position, StoredValue.series_id) > after,
+            *conditions,
+        )
+        .order_by(*(map(desc, order) if newest_first else order))
+        .limit(limit)
+    )
+    return [
+        Point(position or 0, series_id, sha, committed_at, title, value, samples or [value])
+        for position, series_id, sha, committed_at, title, whole, real, samples in rows
+        if (value := real if whole is None else whole) is not None
+    ]

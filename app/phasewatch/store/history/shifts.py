@@ -1,0 +1,121 @@
+"""What was found in a repository's history, and the ranges of it that were asked for."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select
+from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
+
+from phasewatch.core.statistics import relative_change
+from phasewatch.store.columns import Base, CreatedAt, Id, Leased
+from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.measurements import StoredSeries
+from phasewatch.store.models import StoredRepository
+
+
+class ShiftKind(StrEnum):
+    STEP = "step"
+    DRIFT = "drift"
+
+
+class Coincidence(StrEnum):
+    """What else changed at the same commit, so that the compiler may not be to blame."""
+
+    TESTBED = "testbed"
+    CONFIG = "config"
+    INPUTS = "inputs"
+
+
+class StoredShift(Base):
+    __tablename__ = "shifts"
+    __table_args__ = (UniqueConstraint("series_id", "after_id", "kind"),)
+
+    id: Mapped[Id]
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
+    kind: Mapped[ShiftKind]
+    # The last measured commit at the old level and the first at the new one, or a drift's ends.
+    before_id: Mapped[int] = mapped_column(ForeignKey("commits.id"))
+    after_id: Mapped[int] = mapped_column(ForeignKey("commits.id"), index=True)
+    before_value: Mapped[float]
+    after_value: Mapped[float]
+    coincides_with: Mapped[Coincidence | None]
+
+    series: Mapped[StoredSeries] = relationship()
+    before: Mapped[StoredCommit] = relationship(foreign_keys=[before_id])
+    after: Mapped[StoredCommit] = relationship(foreign_keys=[after_id])
+
+    @property
+    def change(self) -> float | None:
+        return relative_change(self.before_value, self.after_value)
+
+    @property
+    def commits_between(self) -> int:
+        return max(0, (self.after.position or 0) - (self.before.position or 0) - 1)
+
+    @property
+    def place_in_commit(self) -> int:
+        """Orders a commit's shifts. Their ids would not do: each analysis gives new ones."""
+        return 2 * self.series_id + (self.kind is ShiftKind.STEP)
+
+
+class Range(Leased):
+    """A request to measure commits of the default branch. Its lease covers finding them."""
+
+    __tablename__ = "ranges"
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
+    first: Mapped[str]
+    last: Mapped[str]
+    # Measure every so many commits. None: measure the ends, and bisect.
+    step: Mapped[int | None]
+    requested_by: Mapped[str]
+    # The pull request that waits for a bisection's answer, until it has one.
+    waiting_pr: Mapped[int | None]
+    first_position: Mapped[int | None]
+    last_position: Mapped[int | None]
+    jobs_started: Mapped[int | None]
+    error: Mapped[str | None]
+    created_at: Mapped[CreatedAt]
+
+    repository: Mapped[StoredRepository] = relationship()
+
+
+AFTER = aliased(StoredCommit)
+PLACE_IN_COMMIT = 2 * StoredShift.series_id + case((StoredShift.kind == ShiftKind.STEP, 1), else_=0)
+
+
+def newest_first(
+    session: Session, repository_id: int, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[StoredShift]:
+    """Conditions may name Series, and AFTER for the commit."""
+    query = (
+        select(StoredShift)
+        .join(StoredShift.series)
+        .join(AFTER, StoredShift.after)
+        .where(AFTER.repository_id == repository_id, AFTER.position.is_not(None), *conditions)
+        .options(
+            joinedload(StoredShift.series),
+            joinedload(StoredShift.before),
+            joinedload(StoredShift.after),
+        )
+        .order_by(AFTER.position.desc(), PLACE_IN_COMMIT.desc())
+    )
+    return list(session.scalars(query.limit(limit)))
+
+
+def replace(session: Session, repository_id: int, found: Sequence[StoredShift], since: int) -> None:
+    """Those that start before the position `since` stay, unless they left the branch."""
+    new = {(each.series_id, each.after_id, each.kind): each for each in found}
+    is_outdated = StoredCommit.position.is_(None) | (StoredCommit.position >= since)
+    stored = (
+        select(StoredShift, is_outdated)
+        .join(StoredShift.before)
+        .where(StoredCommit.repository_id == repository_id)
+    )
+    for shift, outdated in session.execute(stored).all():
+        if again := new.pop((shift.series_id, shift.after_id, shift.kind), None):
+            for column in ("before_id", "before_value", "after_value", "coincides_with"):
+                setattr(shift, column, getattr(again, column))
+        elif outdated:
+            session.delete(shift)
+    session.add_all(new.values())

@@ -1,0 +1,126 @@
+"""Many series at once: everything that a commit has, or the recent values of all totals."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
+
+from phasewatch.core import results
+from phasewatch.core.results import RevisionInfo, RevisionResult, SeriesKey
+from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.measurements import (
+    FIRST_POSITION,
+    StoredSeries,
+    StoredValue,
+    find_series,
+)
+from phasewatch.store.models import Job
+
+_VALUE = func.coalesce(StoredValue.real, StoredValue.whole)
+_DESCRIBED = [
+    column for column in StoredSeries.__table__.c if column.name in results.Measurement.model_fields
+]
+
+
+class CommitValue(NamedTuple):
+    position: int
+    commit_id: int
+    value: float
+
+
+def position_before_last(session: Session, repository_id: int, commits: int | None) -> int:
+    """Where the newest so many stored commits begin."""
+    query = select(StoredCommit.position).where(
+        StoredCommit.repository_id == repository_id, StoredCommit.position.is_not(None)
+    )
+    found = commits and session.scalar(
+        query.order_by(StoredCommit.position.desc()).offset(commits).limit(1)
+    )
+    return found or FIRST_POSITION
+
+
+def totals(session: Session, repository_id: int) -> list[StoredSeries]:
+    return find_series(session, repository_id, phase=None)
+
+
+def values_since(
+    session: Session, repository_id: int, series_ids: Sequence[int], position: int
+) -> dict[int, list[CommitValue]]:
+    """By series, oldest first."""
+    rows = session.connection().execute(_values_query(repository_id, series_ids, position)).all()
+    found: dict[int, list[CommitValue]] = {}
+    for series_id, at, commit_id, value in rows:
+        found.setdefault(series_id, []).append(CommitValue(at or 0, commit_id, value))
+    return found
+
+
+def recent_values(
+    session: Session, repository_id: int, wanted: Sequence[results.Series], commits: int
+) -> dict[SeriesKey, list[float]]:
+    keys = {(each.key, each.testbed) for each in wanted}
+    series = {
+        each.id: each.key
+        for each in totals(session, repository_id)
+        if (each.key, each.testbed) in keys
+    }
+    since = position_before_last(session, repository_id, commits)
+    query = _values_query(repository_id, list(series), since)
+    found: dict[int, list[float]] = {id: [] for id in series}
+    rows = session.connection().execute(query.with_only_columns(StoredValue.series_id, _VALUE))
+    for series_id, value in rows.all():
+        found[series_id].append(value)
+    return {series[id]: values for id, values in found.items()}
+
+
+def _values_query(
+    repository_id: int, series_ids: Sequence[int], position: int
+) -> Select[int, int | None, int, Any]:
+    return (
+        select(StoredValue.series_id, StoredCommit.position, StoredCommit.id, _VALUE)
+        .join(StoredCommit, StoredValue.commit_id == StoredCommit.id)
+        .where(
+            StoredCommit.repository_id == repository_id,
+            StoredCommit.position >= position,
+            StoredValue.series_id.in_(series_ids),
+        )
+        .order_by(StoredCommit.position)
+    )
+
+
+def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[RevisionResult]:
+    """Where a series was measured on several testbeds, one that all the commits share wins."""
+    values = StoredValue.commit_id, StoredValue.whole, StoredValue.real, StoredValue.samples
+    query = select(*values, *_DESCRIBED).join(
+        StoredSeries, StoredValue.series_id == StoredSeries.id
+    )
+    query = query.where(StoredValue.commit_id.in_([each.id for each in commits]))
+    names = [column.name for column in _DESCRIBED]
+    by_commit: dict[int, list[results.Measurement]] = {each.id: [] for each in commits}
+    rows = session.connection().execute(query.order_by(StoredSeries.id)).all()
+    for commit_id, whole, real, samples, *described in rows:
+        fields = dict(zip(names, described, strict=True))
+        # Times that were taken days apart, and not in turns, are shown but never judged.
+        if fields["unit"] == "seconds":
+            fields["threshold"] = samples = None
+        fields["samples"] = samples or (real if whole is None else whole,)
+        by_commit[commit_id].append(results.Measurement.model_validate(fields))
+    testbeds = [{each.testbed for each in own} for own in by_commit.values()]
+    if any(len(each) > 1 for each in testbeds):
+        shared = set.intersection(*testbeds)
+        for commit_id, own in by_commit.items():
+            own.sort(key=lambda each: each.testbed in shared)
+            by_commit[commit_id] = list({each.key: each for each in own}.values())
+    return [
+        RevisionResult(
+            revision=RevisionInfo(sha=commit.sha),
+            measurements=by_commit[commit.id],
+            details=_details(session, commit),
+        )
+        for commit in commits
+    ]
+
+
+def _details(session: Session, commit: StoredCommit) -> list[results.WorkloadDetails]:
+    parts = session.get_one(Job, commit.job_id).parts if commit.job_id else []
+    return [each for part in parts if part.result for each in part.result.revisions[-1].details]

@@ -1,0 +1,51 @@
+"""Queries for jobs."""
+
+from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy.orm import Session, aliased
+
+from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, Part
+from phasewatch.store.queue import leases
+
+# These have a comparison, unless they measured one commit alone.
+REPORTED = Job.state.in_([JobState.DONE, JobState.FAILED])
+USUAL = ~Job.custom
+
+
+def of_pull_request(number: int) -> ColumnElement[bool]:
+    return (Job.kind == JobKind.PULL_REQUEST) & (Job.pr == number)
+
+
+def newest_first(
+    session: Session, repository_id: int, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[Job]:
+    query = select(Job).where(Job.repository_id == repository_id, *conditions)
+    return list(session.scalars(query.order_by(Job.id.desc()).limit(limit)))
+
+
+def newest(session: Session, repository_id: int, *conditions: ColumnElement[bool]) -> Job | None:
+    return next(iter(newest_first(session, repository_id, *conditions, limit=1)), None)
+
+
+def active(session: Session, repository_id: int, *conditions: ColumnElement[bool]) -> list[Job]:
+    return newest_first(session, repository_id, Job.state.in_(ACTIVE), *conditions)
+
+
+def due_for_planning(session: Session) -> list[int]:
+    # Pushes are planned in turn, or an older view of the branch could reorder its history last.
+    earlier = aliased(Job)
+    must_wait = exists().where(
+        Job.kind == JobKind.PUSH,
+        earlier.kind == JobKind.PUSH,
+        earlier.repository_id == Job.repository_id,
+        earlier.id < Job.id,
+        earlier.due_at.is_not(None),
+    )
+    return leases.due_ids(session, Job, ~must_wait)
+
+
+def forget_oldest(session: Session, *, kept_characters: int) -> None:
+    """Keeps the jobs' logs within a size. Their results stay."""
+    newer = func.sum(func.length(Part.log)).over(order_by=Part.id.desc())
+    sizes = select(Part.id, newer.label("characters")).where(Part.log != "").subquery()
+    beyond = select(sizes.c.id).where(sizes.c.characters > kept_characters)
+    session.execute(update(Part).where(Part.id.in_(beyond), Part.due_at.is_(None)).values(log=""))

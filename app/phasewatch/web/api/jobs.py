@@ -1,0 +1,77 @@
+"""Routes for jobs."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from phasewatch.core.comparison import Comparison
+from phasewatch.store.database import MAX_ID
+from phasewatch.store.models import Cause, Job, JobKind, JobState
+from phasewatch.store.queue import jobs
+from phasewatch.web.api.paging import Page, PagerDep
+from phasewatch.web.api.parameters import text
+from phasewatch.web.dependencies import JobDep, RepositoryDep, SessionDep
+
+router = APIRouter(tags=["jobs"])
+
+
+class JobSummary(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int = Field(examples=[1])
+    state: JobState
+    kind: JobKind
+    pr: int | None
+    head_sha: str
+    base_sha: str | None
+    requested_by: str | None
+    cause: Cause | None
+    summary: str = Field(examples=["1 regression"])
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class JobDetails(JobSummary):
+    comparison: Comparison | None
+
+
+@router.get("/repos/{owner}/{name}/jobs")
+def list_jobs(
+    repository: RepositoryDep,
+    session: SessionDep,
+    pager: PagerDep,
+    pr: Annotated[int | None, Query(ge=1, le=MAX_ID, description="A pull request.")] = None,
+    sha: Annotated[str | None, text("The head commit, or the start of its sha.", "8fd73db")] = None,
+    state: Annotated[JobState | None, Query(description="Only jobs in this state.")] = None,
+) -> Page[JobSummary]:
+    """A repository's jobs, newest first."""
+    conditions = [Job.pr == pr] if pr else []
+    if sha:
+        conditions.append(Job.head_sha.startswith(sha.strip().lower(), autoescape=True))
+    if state:
+        conditions.append(Job.state == state)
+    if after := pager.after():
+        conditions.append(Job.id < after[0])
+    found = jobs.newest_first(session, repository.id, *conditions, limit=pager.limit + 1)
+    page = pager.cut(found, lambda job: (job.id,))
+    return Page[JobSummary](items=[JobSummary.model_validate(job) for job in page])
+
+
+@router.get("/jobs/{job_id}")
+def get_job(job: JobDep) -> JobDetails:
+    """One job. Its comparison is null until it is done, and for a commit measured alone."""
+    return JobDetails.model_validate(job)
+
+
+@router.get("/jobs/{job_id}/log", response_class=PlainTextResponse)
+def get_log(job: JobDep) -> PlainTextResponse:
+    """The end of what the job has logged so far."""
+    return PlainTextResponse(log_of(job), headers={"X-Content-Type-Options": "nosniff"})
+
+
+def log_of(job: Job) -> str:
+    return "\n\n".join(part.log for part in job.parts if part.log)

@@ -1,0 +1,71 @@
+"""The route for the shifts found in history."""
+
+from datetime import datetime
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+from sqlalchemy import tuple_
+
+from phasewatch.store.history import shifts
+from phasewatch.store.history.measurements import StoredSeries
+from phasewatch.store.history.shifts import AFTER, Coincidence, ShiftKind, StoredShift
+from phasewatch.web.api import parameters
+from phasewatch.web.api.history import SeriesSummary
+from phasewatch.web.api.paging import CommitPagerDep, Page
+from phasewatch.web.dependencies import RepositoryDep, SessionDep
+
+router = APIRouter(tags=["history"])
+
+
+class ShiftSummary(BaseModel):
+    series: SeriesSummary
+    kind: ShiftKind
+    sha: str = Field(description="The first measured commit at the new level, or a drift's end.")
+    title: str
+    committed_at: datetime
+    before_sha: str = Field(description="The last one at the old level, or a drift's start.")
+    commits_between: int = Field(description="At 0, `sha` itself made the step.", examples=[0])
+    before: float
+    after: float
+    change: float | None = Field(examples=[0.102])
+    coincides_with: Coincidence | None
+
+    @classmethod
+    def of(cls, shift: StoredShift) -> Self:
+        return cls(
+            series=SeriesSummary.model_validate(shift.series),
+            kind=shift.kind,
+            sha=shift.after.sha,
+            title=shift.after.title,
+            committed_at=shift.after.committed_at,
+            before_sha=shift.before.sha,
+            commits_between=shift.commits_between,
+            before=shift.before_value,
+            after=shift.after_value,
+            change=shift.change,
+            coincides_with=shift.coincides_with,
+        )
+
+
+@router.get("/repos/{owner}/{name}/shifts")
+def list_shifts(
+    repository: RepositoryDep,
+    session: SessionDep,
+    pager: CommitPagerDep,
+    workload: parameters.WorkloadQuery = None,
+    metric: parameters.MetricQuery = None,
+    kind: Annotated[ShiftKind | None, Query(description="Only steps, or only drift.")] = None,
+) -> Page[ShiftSummary]:
+    """The lasting changes of the totals, newest first."""
+    chosen = (
+        (StoredSeries.workload, workload),
+        (StoredSeries.metric, metric),
+        (StoredShift.kind, kind),
+    )
+    conditions = [column == value for column, value in chosen if value]
+    if after := pager.after():
+        conditions.append(tuple_(AFTER.position, shifts.PLACE_IN_COMMIT) < after)
+    found = shifts.newest_first(session, repository.id, *conditions, limit=pager.limit + 1)
+    page = pager.cut(found, lambda each: (each.after.position or 0, each.place_in_commit))
+    return Page(items=[ShiftSummary.of(each) for each in page])

@@ -1,0 +1,97 @@
+"""The route that takes results which were measured elsewhere."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path
+from pydantic import BaseModel, Field, StrictBool
+
+from phasewatch.core.results import (
+    Measurement,
+    PhaseSource,
+    RevisionInfo,
+    RevisionResult,
+    Subject,
+    Text,
+    WorkloadDetails,
+)
+from phasewatch.report.text_safety import printable, shorten
+from phasewatch.store import repositories
+from phasewatch.store.history import commits, measurements
+from phasewatch.web.api.parameters import WHOLE, Body, FullSha, Moment
+from phasewatch.web.dependencies import ServiceDep, WriterDep
+
+router = APIRouter(tags=["history"])
+
+_NAME = r"^[A-Za-z0-9_.-]{1,100}$"
+_LARGEST = 10**15
+
+_Real = Annotated[float, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
+_Count = Annotated[int, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
+# The database indexes it.
+_Metric = Annotated[str, Field(max_length=200, examples=["instructions"])]
+
+
+class UploadedRow(BaseModel):
+    """A row of `phasewatch profile --format json`. Its other fields are ignored."""
+
+    workload: str | None = Field(examples=["compile big.c"])
+    variant: str | None = None
+    subject: Subject = Subject.COMPILER
+    metric: _Metric
+    phase: str | None = None
+    phase_source: PhaseSource | None = None
+    suite: str | None = None
+    derived_from: str | None = None
+    testbed: str = Field(examples=["dedda5580fd2"])
+    unit: str = Field(examples=["count"])
+    samples: list[_Count | _Real] = Field(min_length=1, max_length=1000, examples=[[35_592_136]])
+    summary: Literal["median", "best"] = "median"
+    threshold: Annotated[float, Field(strict=True, ge=0, le=1000)] | None = None
+
+
+class UploadedWorkload(BaseModel):
+    workload: str
+    variant: str | None = None
+    config_digest: Text | None = None
+    inputs_digest: Text | None = None
+
+
+class Upload(Body):
+    sha: FullSha
+    committed_at: Moment
+    position: Annotated[
+        int, Field(ge=1, le=10**8, description="`git rev-list --count --first-parent SHA`"), WHOLE
+    ]
+    title: str = ""
+    private: StrictBool = Field(True, description="For a repository that is new to the server.")
+    rows: list[UploadedRow] = Field(min_length=1, max_length=100_000)
+    workloads: list[UploadedWorkload] = []
+
+
+class Uploaded(BaseModel):
+    measurements: int = Field(examples=[26])
+
+
+@router.post("/repos/{owner}/{name}/results", status_code=201)
+def upload_results(
+    viewer: WriterDep,
+    owner: Annotated[str, Path(pattern=_NAME, description="Its owner.", examples=["example"])],
+    name: Annotated[str, Path(pattern=_NAME, description="The repository.", examples=["minic"])],
+    service: ServiceDep,
+    upload: Upload,
+) -> Uploaded:
+    """Stores a default-branch commit that was measured elsewhere. Repeating it replaces it."""
+    viewer.must_write(f"{owner}/{name}")
+    result = RevisionResult(
+        revision=RevisionInfo(sha=upload.sha),
+        measurements=[Measurement(**dict(each)) for each in upload.rows],
+        details=[WorkloadDetails(**dict(each)) for each in upload.workloads],
+    )
+    with service.transaction() as session:
+        repository = repositories.named_or_new(session, f"{owner}/{name}", private=upload.private)
+        title = shorten(printable(upload.title))
+        commit = commits.add_commit(session, repository.id, upload.sha, upload.committed_at, title)
+        commits.place_uploaded(session, commit, upload.position)
+        measurements.add_result(session, commit, result)
+        commits.note_change(session, repository.id)
+    return Uploaded(measurements=len(upload.rows))

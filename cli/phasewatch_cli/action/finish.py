@@ -1,0 +1,92 @@
+"""Reports what this job measured: in its summary, its outputs and, where it may, the comment."""
+
+import os
+from collections.abc import Callable
+
+from phasewatch.core.comparison import Comparison
+from phasewatch.core.results import Failure, Record
+from phasewatch.github.checks import conclusion
+from phasewatch.github.errors import GitHubRefused
+from phasewatch.github.events import Pushed
+from phasewatch.report.comment import headline, render_comment
+from phasewatch.report.text_safety import markdown_prose
+from phasewatch_cli.action import log
+from phasewatch_cli.action.api import patiently
+from phasewatch_cli.action.comment import Posting
+from phasewatch_cli.action.job import ActionJob
+from phasewatch_cli.action.plan import history_mirror
+from phasewatch_cli.action.plans import Plan, Request
+from phasewatch_cli.service.upload import upload
+
+# A step's summary is dropped whole beyond 1 MiB.
+_SUMMARY_LIMIT_BYTES = 900_000
+
+
+class _PushResult(Record):
+    rows: list[object]
+    failures: list[Failure]
+
+
+def conclude(job: ActionJob) -> bool:
+    """Whether the job passes."""
+    plan = Plan.load(job)
+    if plan.skipped_because:
+        log.annotate("notice", f"Nothing was measured. {plan.skipped_because}")
+        job.summarize(f"Nothing was measured. {markdown_prose(plan.skipped_because)}")
+        job.set_outputs(conclusion="skipped")
+        _on_the_pull_request(job, plan, Posting.mark_outdated)
+        return True
+    result = job.result_file.read_bytes()
+    job.set_outputs(result=job.result_file)
+    if plan.request.base_branch is None:
+        pushed = _PushResult.model_validate_json(result)
+        failures = pushed.failures
+        for failure in failures:
+            log.annotate("error", failure.message)
+        job.set_outputs(conclusion="failure" if failures else "success")
+        if pushed.rows:
+            feed_server(job, plan.request)
+        return not failures
+
+    comparison, policy = Comparison.model_validate_json(result), plan.config.github
+    outcome, summary = conclusion(comparison, policy, None), headline(comparison)
+    job.set_outputs(conclusion=outcome, headline=summary, regressions=len(comparison.regressions))
+    job.summarize(
+        render_comment(
+            comparison,
+            on_pull_request=plan.request.pull_request is not None,
+            limit_bytes=_SUMMARY_LIMIT_BYTES,
+        )
+    )
+    for warning in plan.warnings:
+        log.annotate("warning", warning)
+    log.annotate("error" if outcome == "failure" else "notice", f"Perf check: {summary}")
+    always = policy.comment == "always" or bool(plan.warnings)
+    _on_the_pull_request(job, plan, lambda posting: posting.post(comparison, always=always))
+    return outcome != "failure"
+
+
+def _on_the_pull_request(job: ActionJob, plan: Plan, act: Callable[[Posting], None]) -> None:
+    request = plan.request
+    # Otherwise this job has no right to write, and leaves it to one with `mode: post`.
+    may_write = job.event_name == "pull_request" and not request.is_fork
+    if not (job.comments and may_write and request.pull_request):
+        return
+    posting = Posting(job, request.pull_request, request.head_sha, request.asked_at, job.run_id)
+    try:
+        patiently(lambda: act(posting))
+    except GitHubRefused as error:
+        log.annotate("warning", f"No comment: {error}. The job needs `pull-requests: write`.")
+
+
+def feed_server(job: ActionJob, request: Request) -> None:
+    server = os.environ.get("PHASEWATCH_ACTION_SERVER", "").strip()
+    # Taken out, so that git does not inherit it.
+    token = os.environ.pop("PHASEWATCH_ACTION_SERVER_TOKEN", "").strip()
+    push = job.event(Pushed)
+    if not server or push.ref != f"refs/heads/{push.repository.default_branch}":
+        return
+    history = history_mirror(job, request, f"+{request.head_sha}:refs/head")
+    private = push.repository.private is not False
+    count = upload(job.result_file, history, server, job.repository, token, private=private)
+    log.say(f"Uploaded {count:,} measurements.")

@@ -1,0 +1,59 @@
+"""The one step that runs the repository's code. It has no token, and writes the result file."""
+
+import json
+
+from phasewatch.core.comparison import compare, failed_comparison
+from phasewatch.core.config.selection import RunOptions
+from phasewatch.core.errors import SandboxUnavailable
+from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
+from phasewatch.report.as_json import profile_json
+from phasewatch_cli.action import log
+from phasewatch_cli.action.job import ActionJob
+from phasewatch_cli.action.plan import files_mirror
+from phasewatch_cli.action.plans import Plan
+from phasewatch_cli.local.measure import stopping_on_signals
+from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.host.machine import Machine, default_mounts
+from phasewatch_workers.measure.session import measure
+from phasewatch_workers.planner import base_commit
+
+
+def measure_plan(job: ActionJob) -> None:
+    plan = Plan.load(job)
+    try:
+        result = _failed(plan, plan.failure) if plan.failure else _measured(job, plan)
+    except SandboxUnavailable as error:
+        result = _failed(plan, Failure(step="service", message=str(error)))
+    job.result_file.write_text(json.dumps(result), encoding="utf-8")
+
+
+def _measured(job: ActionJob, plan: Plan) -> object:
+    request, options = plan.request, plan.request.options
+    mirror = files_mirror(job, request)
+    commits = [Commit(mirror, request.head_sha, trusted=plan.base_sha is None)]
+    if plan.base_sha:
+        base = base_commit(mirror, plan.base_sha, options or RunOptions(), plan.base_foreign_to)
+        commits.insert(0, base)
+    with stopping_on_signals() as stop:
+        machine = Machine.for_runner(
+            job.home,
+            mounts=default_mounts(),
+            hidden=job.runners_secrets,
+            # On `pull_request`, GitHub itself keeps a fork's job away from all that matters.
+            needs_sandbox=request.is_fork and job.event_name != "pull_request",
+        )
+        results = measure(
+            plan.config, commits, machine, fresh=bool(options), cancelled=stop.is_set, log=log.say
+        )
+    if plan.base_sha is None:
+        return profile_json(results[0])
+    comparison = compare(*results)
+    notes = [*plan.warnings, *comparison.notes]
+    return comparison.model_copy(update={"notes": notes}).model_dump(mode="json")
+
+
+def _failed(plan: Plan, failure: Failure) -> object:
+    sha = plan.request.head_sha
+    if plan.request.base_branch is None:
+        return profile_json(RevisionResult(revision=RevisionInfo(sha=sha), failures=[failure]))
+    return failed_comparison(failure, plan.base_sha, sha).model_dump(mode="json")

@@ -1,0 +1,1 @@
+"""The commands that measure on the user's own machine."""

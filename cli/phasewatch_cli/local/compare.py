@@ -1,0 +1,94 @@
+"""phasewatch compare"""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from phasewatch.core.errors import InputError
+from phasewatch_cli.console import ExitStatus, Format, FormatOption, reporting_errors
+from phasewatch_cli.local import options
+
+
+class TrainingChoice(StrEnum):
+    SHARED = "shared"
+    PER_SIDE = "per-side"
+
+
+def compare(
+    revisions: Annotated[
+        list[str],
+        typer.Argument(metavar="BASE HEAD...", help="Git revisions, or paths with --prebuilt."),
+    ],
+    prebuilt: Annotated[
+        bool, typer.Option("--prebuilt", help="Compare installed compilers, and build nothing.")
+    ] = False,
+    repo: options.Repo = options.HERE,
+    config_file: options.ConfigFile = None,
+    workloads: options.Workloads = None,
+    suites: options.Suites = None,
+    variants: options.Variants = None,
+    metrics: options.Metrics = None,
+    reference: options.Reference = None,
+    training: Annotated[
+        TrainingChoice | None, typer.Option(case_sensitive=False, help="Overrides training.mode.")
+    ] = None,
+    counter: options.CounterOption = None,
+    no_cache: options.NoCache = False,
+    callgrind: options.Callgrind = None,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option("--fail-on-regression", help="Exit with 1 on a regression or a broken check."),
+    ] = False,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Build and measure revisions of a compiler, and compare each with the first."""
+    from phasewatch.core.comparison import FUNCTIONS_KEPT
+    from phasewatch.core.comparison import compare as compare_results
+    from phasewatch.core.config import CONFIG_FILE
+    from phasewatch.core.config.selection import Selection, select
+    from phasewatch.report.layout.comparison import comparison_document, revisions_document
+    from phasewatch_cli.local import measure
+    from phasewatch_workers.measure.git.revisions import Revision
+
+    with reporting_errors():
+        if len(revisions) < 2:
+            raise InputError("Name at least two to compare, as in: phasewatch compare main HEAD")
+        if reference in revisions:
+            revisions.insert(0, revisions.pop(revisions.index(reference)))
+            reference = None
+        sides: Sequence[Revision]
+        if prebuilt:
+            config_file = config_file or Path(CONFIG_FILE)
+            config = measure.read_config(config_file)
+            sides = [measure.installed(path, config_file) for path in revisions]
+        else:
+            sides, config = measure.commits_and_config(repo, revisions, config_file)
+        selection = Selection.model_validate(
+            {
+                "workloads": workloads or (),
+                "suites": suites or (),
+                "variants": variants or (),
+                "metrics": metrics or (),
+                "reference": reference,
+                "training": training,
+                "counter": counter,
+            }
+        )
+        config = select(config, selection)
+        base, *heads = measure.measure_here(config, sides, fresh=no_cache, callgrind=callgrind)
+    kept = None if form is Format.HTML else FUNCTIONS_KEPT
+    comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]
+    data = [each.model_dump(mode="json") for each in comparisons]
+    notes = [note for each in comparisons for note in each.notes]
+    if len(comparisons) == 1:
+        measure.print_report(form, partial(comparison_document, comparisons[0]), data[0], notes)
+    else:
+        measure.print_report(form, partial(revisions_document, comparisons), data, notes)
+    if any(each.failures for each in comparisons):
+        raise typer.Exit(ExitStatus.RUN_FAILED)
+    if fail_on_regression and any(each.regressed for each in comparisons):
+        raise typer.Exit(ExitStatus.REGRESSION)

@@ -1,0 +1,45 @@
+"""phasewatch init, and phasewatch schema"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from phasewatch.core.errors import InputError
+from phasewatch_cli.console import reporting_errors
+from phasewatch_cli.local import options
+
+
+def init(
+    repo: options.Repo = options.HERE,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
+) -> None:
+    """Look at a repository, and write a first config for it."""
+    from phasewatch.core.config import CONFIG_FILE
+    from phasewatch.report.templating import render
+    from phasewatch_cli.local.survey import survey
+    from phasewatch_workers.measure.git.repository import Repository
+
+    with reporting_errors():
+        repository, root = Repository.containing(repo)
+        path = root / CONFIG_FILE
+        if path.exists() and not force:
+            raise InputError(f"{path} exists already. Add --force to replace it.")
+        found = survey(repository, root)
+        text = render("first-config.toml.j2", found=found, quote=_toml_string)
+        try:
+            path.write_text(text + "\n", encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    typer.echo(f"Wrote {path}. Check the lines marked GUESS, then run: phasewatch doctor")
+
+
+def schema() -> None:
+    """Print the config's JSON Schema, for an editor."""
+    from phasewatch.core.config import json_schema
+
+    typer.echo(json.dumps(json_schema(), indent=2))
+
+
+def _toml_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

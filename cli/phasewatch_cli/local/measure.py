@@ -1,0 +1,161 @@
+"""What `compare` and `profile` share: finding the config and revisions, and measuring here."""
+
+import json
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressBar
+
+from phasewatch.core.config import CONFIG_FILE, Config
+from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
+from phasewatch.core.errors import Cancelled, ConfigError, InputError
+from phasewatch.core.results import RevisionResult
+from phasewatch.report.callgrind import callgrind_lines
+from phasewatch.report.comment import fitted_markdown
+from phasewatch.report.document import Document, Limits
+from phasewatch.report.formats import standalone_html, terminal_text
+from phasewatch.report.text_safety import printable, shorten
+from phasewatch_cli.console import Format
+from phasewatch_workers.measure.git.repository import Repository
+from phasewatch_workers.measure.git.revisions import Commit, Installed, Revision
+from phasewatch_workers.measure.host.machine import Machine, default_home, default_mounts
+from phasewatch_workers.measure.session import Progress, measure
+
+
+def read_config(path: Path) -> Config:
+    try:
+        with path.open("rb") as file:
+            return parse_config(file.read(MAX_CONFIG_BYTES + 1), str(path))
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot read {path}: {error.strerror}. `phasewatch init` writes a first config."
+        ) from error
+
+
+def commits_and_config(
+    folder: Path, names: Sequence[str], config_path: Path | None
+) -> tuple[list[Commit], Config]:
+    """As on a pull request, the base's config counts. A base without one uses the checkout's."""
+    repository, root = Repository.containing(folder)
+    commits = [
+        Commit(repository, repository.resolve(name), label=name, trusted=number == 0)
+        for number, name in enumerate(names)
+    ]
+    if config_path:
+        return commits, read_config(config_path)
+    committed = repository.read_file(commits[0].sha, CONFIG_FILE)
+    local = root / CONFIG_FILE
+    if committed is None:
+        return commits, read_config(local)
+    if local.is_file() and local.read_bytes() != committed:
+        say(f"Using the config of {names[0]}. For the one in your checkout, add --config {local}")
+    return commits, parse_config(committed)
+
+
+def installed(path: str, config_path: Path) -> Installed:
+    found = path if os.path.exists(path) else shutil.which(path)
+    if found is None:
+        raise InputError(f"There is no compiler at {path}.")
+    # Not resolved: a driver such as clang++ acts on the name that it was started by.
+    return Installed(Path(os.path.abspath(found)), config_path.resolve().parent, label=path)
+
+
+def own_machine(revisions: Sequence[Revision] = (), *, writable: bool = False) -> Machine:
+    folders = [Path.cwd()]
+    for revision in revisions:
+        if isinstance(revision, Installed):
+            folders += filter(None, [revision.path, revision.inputs])
+    return Machine.own(default_home(), mounts=default_mounts(), folders=folders, writable=writable)
+
+
+def measure_here(
+    config: Config,
+    revisions: Sequence[Revision],
+    *,
+    fresh: bool,
+    callgrind: Path | None,
+    writable: bool = False,
+) -> list[RevisionResult]:
+    if callgrind and not os.access(callgrind.absolute().parent, os.W_OK):
+        raise InputError(f"Cannot write to {callgrind}. Check its folder.")
+    with _progress_bar() as (show, log), stopping_on_signals() as stop:
+        show(Progress("Preparing the counter", 0, 1))
+        machine = own_machine(revisions, writable=writable)
+        results = measure(
+            config, revisions, machine, fresh=fresh, progress=show, cancelled=stop.is_set, log=log
+        )
+    if callgrind:
+        if any(each.functions for result in results for each in result.details):
+            callgrind.write_text("\n".join(callgrind_lines(results)) + "\n", encoding="utf-8")
+        else:
+            say(f"{callgrind} was not written, since no function was counted.")
+    return results
+
+
+def print_report(
+    form: Format, lay_out: Callable[[Limits], Document], data: object, notes: Sequence[str]
+) -> None:
+    if form is Format.JSON:
+        typer.echo(json.dumps(data, indent=2))
+        # A person who pipes the JSON elsewhere should still see why to doubt it.
+        for note in dict.fromkeys(notes):
+            say(note)
+    else:
+        renderers = {Format.MARKDOWN: fitted_markdown, Format.HTML: standalone_html}
+        text = renderers[form](lay_out) if form in renderers else terminal_text(lay_out)
+        typer.echo(text.rstrip("\n").encode())
+
+
+def say(line: str) -> None:
+    typer.echo(printable(line), err=True)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
+    """A bar on a terminal, and plain lines anywhere else."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield (lambda _: None), (lambda text: say(text.partition("\n")[0]))
+        return
+    step = TextColumn("{task.description}", markup=False)
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), step
+    with ProgressBar(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("")
+
+        def show(progress: Progress) -> None:
+            text = shorten(printable(progress.step), 50)
+            # A bar that is full stops its clock, and more steps may yet be found.
+            total = max(progress.total, progress.done + 1)
+            bar.update(task, description=text, completed=progress.done, total=total)
+
+        yield show, lambda _: None
+
+
+@contextmanager
+def stopping_on_signals() -> Iterator[threading.Event]:
+    """Ends the running commands and removes their files before exiting."""
+    stop = threading.Event()
+    received = []
+
+    def note(number: int, _: object) -> None:
+        received.append(number)
+        stop.set()
+
+    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    except Cancelled:
+        pass
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if received:
+        raise typer.Exit(128 + received[0])

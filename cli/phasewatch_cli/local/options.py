@@ -1,0 +1,53 @@
+"""The options that `compare` and `profile` share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+HERE = Path()
+
+Repo = Annotated[
+    Path, typer.Option("--repo", help="The compiler's git repository.", file_okay=False)
+]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", help="A config to use in place of the revision's own.")
+]
+Workloads = Annotated[
+    list[str] | None, typer.Option("--workload", help="Keep to this workload. May be repeated.")
+]
+Suites = Annotated[
+    list[str] | None, typer.Option("--suite", help="Keep to this suite. May be repeated.")
+]
+Variants = Annotated[
+    list[str] | None, typer.Option("--variant", help="Keep to this variant. May be repeated.")
+]
+Metrics = Annotated[
+    list[str] | None, typer.Option("--metric", help="Keep to this metric. May be repeated.")
+]
+Reference = Annotated[
+    str | None,
+    typer.Option("--reference", help="The variant or revision that the others are shown against."),
+]
+
+
+class CounterChoice(StrEnum):
+    AUTO = "auto"
+    VALGRIND = "valgrind"
+    NATIVE = "native"
+
+
+CounterOption = Annotated[
+    CounterChoice | None,
+    typer.Option("--counter", case_sensitive=False, help="Overrides the config's `counter`."),
+]
+NoCache = Annotated[
+    bool, typer.Option("--no-cache", help="Build and count again, whatever is already known.")
+]
+Callgrind = Annotated[
+    Path | None,
+    typer.Option(
+        "--callgrind", dir_okay=False, help="Also write per-function counts for KCachegrind."
+    ),
+]

@@ -1,0 +1,128 @@
+"""`phasewatch phases`: what a compiler's timing file says."""
+
+import io
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from phasewatch.core.errors import InputError
+from phasewatch.report.text_safety import code_span, printable, shorten
+from phasewatch_cli.console import Format, FormatOption, reporting_errors
+
+if TYPE_CHECKING:
+    from phasewatch_workers.measure.phases import PhaseTime, Timing
+
+_MAX_PIPED_BYTES = 1 << 30
+_MAX_DECIMALS = 6
+
+
+def phases(
+    file: Annotated[Path, typer.Argument(help="A trace or a report. Its content tells which.")],
+    format: FormatOption = Format.TEXT,
+    pattern: Annotated[
+        str | None,
+        typer.Option(help="For another format: a regex with the named groups phase and value."),
+    ] = None,
+    unit: Annotated[
+        str | None, typer.Option(help="The unit of the pattern's values: s (default), ms, us, ns.")
+    ] = None,
+    input_format: Annotated[
+        str | None, typer.Option(help="The format to read, where a file holds several.")
+    ] = None,
+) -> None:
+    """Show the time of each phase in a compiler's timing file, slowest first."""
+    with reporting_errors():
+        if unit is not None and pattern is None:
+            raise InputError("--unit goes with --pattern. A known format has its own unit.")
+        if format is Format.HTML:
+            raise InputError("`phases` prints text, markdown or json.")
+        timing = _read(file, input_format, pattern, unit)
+    render = {Format.TEXT: _as_text, Format.MARKDOWN: _as_markdown, Format.JSON: _as_json}[format]
+    typer.echo(render(timing))
+    for warning in timing.warnings:
+        typer.echo(f"phasewatch: warning: {warning}", err=True)
+
+
+def _read(path: Path, format: str | None, pattern: str | None, unit: str | None) -> "Timing":
+    from phasewatch_workers.measure.phases import read_timing
+
+    name = printable(str(path))
+    try:
+        with path.open("rb") as file:
+            if file.seekable():
+                return read_timing(file, name=name, format=format, pattern=pattern, unit=unit)
+            piped = file.read(_MAX_PIPED_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+    if len(piped) > _MAX_PIPED_BYTES:
+        raise InputError(f"{name} is past the limit of 1 GiB for a pipe. Save it to a file.")
+    return read_timing(io.BytesIO(piped), name=name, format=format, pattern=pattern, unit=unit)
+
+
+def _as_json(timing: "Timing") -> str:
+    def fields(phase: "PhaseTime") -> dict[str, object]:
+        listed: dict[str, object] = {"self": phase.self_time, "runs": phase.runs}
+        if phase.inclusive is not None:
+            listed["inclusive"] = phase.inclusive
+        if has_parents:
+            listed["parent"] = phase.parent
+        if len(phase.each) > 1:
+            listed["each"] = phase.each
+        return listed
+
+    has_parents = any(phase.parent for phase in timing.phases.values())
+    return json.dumps(
+        {
+            "format": "-".join(filter(None, (timing.format, timing.style))),
+            "unit": timing.unit,
+            "total": timing.total,
+            "phases": {name: fields(phase) for name, phase in timing.phases.items()},
+            **timing.details,
+            "warnings": timing.warnings,
+        },
+        indent=2,
+    )
+
+
+def _as_text(timing: "Timing") -> str:
+    rows = _rows(timing)
+    widths = [max(map(len, column)) for column in zip(*(cells for _, cells in rows), strict=True)]
+    # The name comes last, where its length and its wide letters disturb no column.
+    return "\n".join(
+        "  ".join([*map(str.rjust, cells, widths), shorten(printable(name))])
+        for name, cells in rows
+    )
+
+
+def _as_markdown(timing: "Timing") -> str:
+    (title, headings), *body, (_, totals) = _rows(timing)
+    table = [
+        [title, *headings],
+        ["---", *["--:"] * len(headings)],
+        *([code_span(name), *cells] for name, cells in body),
+        ["**Total**", *totals],
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in table)
+
+
+def _rows(timing: "Timing") -> list[tuple[str, list[str]]]:
+    """A name and its cells for the heading, each phase, and the total."""
+    times = [timing.total, *(phase.self_time for phase in timing.phases.values())]
+    decimals = max(len(f"{time:.{_MAX_DECIMALS}f}".rstrip("0").split(".")[1]) for time in times)
+
+    def shown(time: float | None) -> str:
+        if time is None:
+            return ""
+        return f"{time:,.{decimals}f}" if decimals else f"{round(time):,}"
+
+    rows = [("Phase", [f"Self ({timing.unit})", "Share", "Runs", f"Inclusive ({timing.unit})"])]
+    for name, phase in timing.phases.items():
+        share = f"{phase.self_time / timing.total:.2%}" if timing.total else ""
+        rows.append(
+            (name, [shown(phase.self_time), share, f"{phase.runs:,}", shown(phase.inclusive)])
+        )
+    rows.append(("Total", [shown(timing.total), "", "", ""]))
+    has_inclusive = any(phase.inclusive is not None for phase in timing.phases.values())
+    return rows if has_inclusive else [(name, cells[:-1]) for name, cells in rows]

@@ -1,0 +1,83 @@
+"""What `profile` measures: a command made into a workload, or a config's revision."""
+
+import shlex
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from phasewatch.core.config import CONFIG_FILE, Config
+from phasewatch.core.config.tables import Workload
+from phasewatch.core.errors import InputError
+from phasewatch.report.text_safety import shorten
+from phasewatch_cli.local import measure
+from phasewatch_workers.measure.git.repository import GitError, Repository
+from phasewatch_workers.measure.git.revisions import Installed, Revision
+
+
+def for_command(
+    argv: Sequence[str],
+    toolchain: str | None,
+    phases: Sequence[str],
+    allocators: Sequence[str],
+    env: Sequence[str],
+    timeout: str | None,
+) -> tuple[Revision, Config]:
+    if shutil.which(argv[0]) is None:
+        raise InputError(f"There is no program `{argv[0]}` to run.")
+    functions: dict[str, list[str]] = {}
+    for name, glob in _pairs("--phase", "NAME=GLOB", phases):
+        functions.setdefault(name, []).append(glob)
+    try:
+        workload = Workload.model_validate(
+            {
+                "name": shorten(shlex.join(argv)),
+                "run": shlex.join(argv),
+                "cwd": str(Path.cwd()),
+                "env": dict(_pairs("--env", "NAME=VALUE", env)),
+                "timeout": timeout,
+                "phases": {
+                    "functions": functions,
+                    "toolchain": toolchain,
+                    "allocators": allocators,
+                },
+                "profile": True,
+            }
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(problem["msg"].removeprefix("Value error, ")) from error
+    # Not validated as a whole, since braces in a user's own command are no typos of ours.
+    return Installed(None, Path.cwd()), Config().model_copy(update={"workloads": (workload,)})
+
+
+def checkout_config(folder: Path) -> Path:
+    """The config that the user is editing, at the repository's root or else in `folder`."""
+    with suppress(GitError):
+        if not (folder / CONFIG_FILE).exists():
+            return Repository.containing(folder)[1] / CONFIG_FILE
+    return folder / CONFIG_FILE
+
+
+def for_config(
+    repo: Path, revision: str | None, prebuilt: str | None, config_path: Path | None
+) -> tuple[Revision, Config]:
+    if revision is None or prebuilt:
+        config_path = config_path or checkout_config(repo)
+        config = measure.read_config(config_path)
+        if prebuilt:
+            return measure.installed(prebuilt, config_path), config
+        # Its workloads name installed programs, so there is nothing to build.
+        if config.build == Config().build:
+            return Installed(None, config_path.resolve().parent), config
+    [commit], config = measure.commits_and_config(repo, [revision or "HEAD"], config_path)
+    return commit, config
+
+
+def _pairs(option: str, shape: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    for text in texts:
+        if "=" not in text[1:]:
+            raise InputError(f"{option} takes {shape}, not `{text}`.")
+    return [(name, value) for text in texts for name, _, value in [text.partition("=")]]

@@ -1,0 +1,126 @@
+"""Guesses from a repository's files how its compiler is built, and what to run it on."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from phasewatch_workers.measure.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class BuildSystem:
+    marker: str
+    run: str
+    # Finds the program's name in the marker file.
+    name_pattern: str
+    compiler: str
+    fetch: str | None = None
+
+
+_BUILD_SYSTEMS = (
+    BuildSystem(
+        "Cargo.toml",
+        "cargo build --release --offline --config {fetched}/cargo.toml",
+        r'^name\s*=\s*"([\w-]+)"',
+        "target/release/%s",
+        fetch="cargo vendor {fetched}/crates > {fetched}/cargo.toml",
+    ),
+    BuildSystem(
+        "CMakeLists.txt",
+        "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j{jobs}",
+        r"add_executable\s*\(\s*([\w-]+)",
+        "build/%s",
+    ),
+    BuildSystem(
+        "meson.build",
+        "meson setup build --buildtype=release && meson compile -C build",
+        r"executable\s*\(\s*'([\w-]+)'",
+        "build/%s",
+    ),
+    BuildSystem(
+        "go.mod",
+        "GOMODCACHE={fetched} go build -o build/ ./...",
+        r"^module\s+(?:\S*/)?([\w-]+)",
+        "build/%s",
+        fetch="GOMODCACHE={fetched} go mod download",
+    ),
+    BuildSystem("dub.json", "dub build --build=release", r'"name"\s*:\s*"([\w-]+)"', "%s"),
+    BuildSystem(
+        "build.zig",
+        "zig build -Doptimize=ReleaseFast",
+        r'\.name\s*=\s*"([\w-]+)"',
+        "zig-out/bin/%s",
+    ),
+    BuildSystem(
+        "Makefile",
+        "make -j{jobs}",
+        # What `all` needs first, or else the first target.
+        r"^(?:all\s*:\s*|(?=[\w/-]+\s*:[^=]))(?!all\b)([\w/-]+)",
+        "%s",
+    ),
+)
+_UNKNOWN = BuildSystem("", "./build.sh", "", "build/%s")
+# Compilers' sources are mostly named after their phases, and so are the functions in them.
+_PHASE_WORDS = ("lex", "parse", "resolve", "check", "sema", "lower", "optimi", "codegen", "emit")
+_PATTERN_BY_LANGUAGE = {".c": "%s*", ".go": "*.%s*"}
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".d", ".go", ".rs", ".zig")
+_WORKLOAD_FOLDERS = ("bench", "perf", "example", "sample", "test")
+_NOT_INPUTS = (".md", ".txt", ".json", ".sh", ".out", ".expected", ".toml", ".yml", "")
+
+
+@dataclass(frozen=True)
+class Survey:
+    build: BuildSystem
+    compiler: str
+    phases: dict[str, str]
+    input: PurePosixPath
+
+    @property
+    def command(self) -> str:
+        return f"{{compiler}} {{inputs}}/{shlex.quote(str(self.input))}"
+
+
+def survey(repository: Repository, root: Path) -> Survey:
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    listing = repository.git("-C", str(root), f"--work-tree={root}", "ls-files", *options)
+    paths = [
+        PurePosixPath(path) for path in listing.split("\0") if re.fullmatch(r"[\w ./+-]+", path)
+    ]
+    build = next((each for each in _BUILD_SYSTEMS if (root / each.marker).is_file()), _UNKNOWN)
+    text = (root / build.marker).read_text(errors="replace") if build.marker else ""
+    name = re.search(build.name_pattern, text, re.MULTILINE) if text else None
+    return Survey(
+        build=build,
+        compiler=build.compiler % (name[1] if name else "compiler"),
+        phases=_phases(paths),
+        input=_largest_input(root, paths),
+    )
+
+
+def _phases(paths: Sequence[PurePosixPath]) -> dict[str, str]:
+    sources = [path for path in paths if path.suffix in _SOURCE_SUFFIXES and not _is_input(path)]
+    phases = {}
+    for word in _PHASE_WORDS:
+        if source := next((path for path in sources if path.stem.lower().startswith(word)), None):
+            phases[source.stem.lower()] = _PATTERN_BY_LANGUAGE.get(source.suffix, "*%s*") % word
+    return phases
+
+
+def _is_input(path: PurePosixPath, folders: Sequence[str] = _WORKLOAD_FOLDERS) -> bool:
+    return any(part.lower().startswith(tuple(folders)) for part in path.parts[:-1])
+
+
+def _largest_input(root: Path, paths: Sequence[PurePosixPath]) -> PurePosixPath:
+    for folder in _WORKLOAD_FOLDERS:
+        files = [
+            path
+            for path in paths
+            if _is_input(path, [folder])
+            and path.suffix not in _NOT_INPUTS
+            and (root / path).is_file()
+        ]
+        if files:
+            return max(files, key=lambda path: (root / path).stat().st_size)
+    return PurePosixPath("bench/a-large-input")

@@ -1,0 +1,131 @@
+"""Importing files into the service's database, and exporting it."""
+
+import re
+import shutil
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from phasewatch.core.errors import InputError
+from phasewatch.imports.files import MAX_FILE_BYTES, read_history
+from phasewatch.imports.records import ImportedCommit
+from phasewatch.jobs.history.analysis import analyse
+from phasewatch.jobs.history.imported import store_imported
+from phasewatch.jobs.queue.attempts import first_line
+from phasewatch.report.numbers import counted
+from phasewatch.store.database import Database
+from phasewatch.store.schema import migrate
+from phasewatch.store.transfer import copy_all
+from phasewatch_cli.service.storage import open_database, settings_from_environment
+
+# An export is an SQLite database, so that the migrations also bring an old one up to date.
+_EXPORT_START = b"SQLite format 3\0"
+
+
+def import_files(paths: Sequence[Path], repository: str | None, *, private: bool) -> list[str]:
+    """Stores all of the files or none. Returns what to tell the user."""
+    if repository and not re.fullmatch(r"[\w.-]+/[\w.-]+", repository, re.ASCII):
+        raise InputError(f"Write --repository as OWNER/NAME, not {repository!r}.")
+    by_repository: dict[str, list[ImportedCommit]] = {}
+    lines, changed = [], []
+    with ExitStack() as stack:
+        exports = {}
+        for path in _files(paths):
+            data = _read(path)
+            if data is None:
+                exports[path] = stack.enter_context(closing(_open_export(path, stack)))
+                continue
+            imported = read_history(data, str(path))
+            if (name := repository or imported.repository) is None:
+                raise InputError(f"{path} does not say whose history it is. Add --repository.")
+            by_repository.setdefault(name, []).extend(imported.commits)
+        database = stack.enter_context(closing(_open_for_long_work()))
+        with database.transaction() as session:
+            for path, source in exports.items():
+                try:
+                    with source.reading() as exported:
+                        rows = copy_all(exported.connection(), session.connection())
+                except (SQLAlchemyError, ValueError, LookupError) as error:
+                    cause = first_line(getattr(error, "orig", error))
+                    raise InputError(f"{path} cannot be imported: {cause}.") from error
+                lines.append(f"{path}: {counted(rows, 'new row')}.")
+            for name, commits in by_repository.items():
+                repository_id, new = store_imported(session, name, commits, private=private)
+                changed.append(repository_id)
+                total = counted(len({each.sha for each in commits}), "commit")
+                lines.append(f"{name}: {total}, {new:,} of them new.")
+        for repository_id in changed:
+            analyse(database, repository_id, commits=None)
+    return lines
+
+
+def export(file: Path | None) -> None:
+    if file is None and sys.stdout.isatty():
+        raise InputError("Name a file to write, as in: phasewatch export backup.db")
+    if file and file.exists():
+        raise InputError(f"{file} exists already. Name another file.")
+    with ExitStack() as stack:
+        source = stack.enter_context(closing(_open_for_long_work()))
+        try:
+            folder = tempfile.TemporaryDirectory(dir=file.absolute().parent if file else None)
+        except OSError as error:
+            raise InputError(f"Cannot write {file}: {error.strerror}.") from error
+        draft = Path(stack.enter_context(folder)) / "export.db"
+        with closing(Database(f"sqlite:///{draft}")) as target:
+            migrate(target)
+            with source.snapshot() as connection, target.transaction() as session:
+                copy_all(connection, session.connection())
+        if file:
+            # It holds private repositories' data.
+            draft.chmod(0o600)
+            draft.rename(file)
+        else:
+            shutil.copyfileobj(stack.enter_context(draft.open("rb")), sys.stdout.buffer)
+
+
+def _open_for_long_work() -> Database:
+    return open_database(settings_from_environment(), stall_limit_s=3600)
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        found = sorted([*path.rglob("*.json"), *path.rglob("data.js")]) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path} has no .json file and no data.js.")
+        yield from found
+
+
+def _read(path: Path) -> bytes | None:
+    """None for an export."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(len(_EXPORT_START))
+            return None if start == _EXPORT_START else start + file.read(MAX_FILE_BYTES)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _open_export(path: Path, stack: ExitStack) -> Database:
+    """A copy, since an old export must be migrated first."""
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "export.db"
+    try:
+        # The backup also takes in a live database's write-ahead log.
+        with closing(sqlite3.connect(path)) as original, closing(sqlite3.connect(copy)) as backup:
+            original.backup(backup)
+            [verdict] = backup.execute("PRAGMA quick_check(1)").fetchone()
+            backup.execute("SELECT version_num FROM alembic_version")
+    except sqlite3.Error as error:
+        verdict = str(error)
+    if verdict != "ok":
+        raise InputError(f"{path} is damaged, or not an export of phasewatch: {verdict}.")
+    database = Database(f"sqlite:///{copy}")
+    try:
+        migrate(database)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return database

@@ -1,0 +1,16 @@
+"""The service's settings and database, for the commands that need nothing else of it."""
+
+from phasewatch.settings import Settings, load_settings
+from phasewatch.store.database import STALL_LIMIT_S, Database
+from phasewatch.store.schema import migrate
+from phasewatch_workers.measure.host.machine import default_home
+
+
+def settings_from_environment() -> Settings:
+    return load_settings(default_home())
+
+
+def open_database(settings: Settings, stall_limit_s: float = STALL_LIMIT_S) -> Database:
+    database = Database(settings.database, stall_limit_s=stall_limit_s)
+    migrate(database)
+    return database

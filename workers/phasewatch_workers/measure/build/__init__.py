@@ -1,0 +1,1 @@
+"""Turning each revision into a compiler that workloads can run."""

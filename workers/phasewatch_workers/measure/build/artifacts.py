@@ -1,0 +1,74 @@
+"""Cutting a built tree down to what workloads use, and sizing its compiler."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.files.binaries import read_elf, size_bytes, with_libraries
+from phasewatch_workers.measure.files.trees import follow_links, link_tree, list_tree
+from phasewatch_workers.measure.git.sources import matching, with_link_targets
+from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
+from phasewatch_workers.measure.sandbox.interface import Mount
+
+
+def compiler_files(tree: Path, mounted_at: str, compiler: str) -> list[str]:
+    """The compiler and the shared libraries built for it, with the links that lead to them."""
+    paths = list_tree(tree)
+    way = follow_links(tree, mounted_at, compiler)
+    if not way and (tree / compiler).is_symlink():
+        # It leads to one of the system's programs, which only the sandbox may follow.
+        return [compiler]
+    if not way or way[-1] not in paths or (tree / way[-1]).is_dir():
+        raise MeasurementError(
+            f"The build made no `{compiler}`. Check `build.run` and `build.compiler`."
+        )
+    by_name = {PurePosixPath(path).name: path for path in reversed(paths)}
+
+    def find(name: str, *_: object) -> Path | None:
+        name = PurePosixPath(name).name
+        steps = follow_links(tree, mounted_at, by_name[name]) if name in by_name else []
+        if not steps or steps[-1] not in paths:
+            return None
+        way.extend(steps)
+        return tree / steps[-1]
+
+    with_libraries(tree / way[-1], find)
+    return list(dict.fromkeys(way))
+
+
+def keep_artifacts(
+    tree: Path, mounted_at: str, globs: Sequence[str], also: Sequence[str], destination: Path
+) -> None:
+    """Workloads then cannot read a file that the count cache does not know about."""
+    paths = list(list_tree(tree))
+    if globs:
+        paths = with_link_targets(tree, mounted_at, [*matching(paths, globs, "artifacts"), *also])
+    link_tree(tree, destination, paths)
+
+
+def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | None:
+    plain = [path for path in files if not (tree / path).is_symlink()]
+    with bench.workdir(RunSetting({"src": Mount(tree)})) as workdir:
+        copies = [stripped(workdir, tree / path, f"{bench.path('src')}/{path}") for path in plain]
+        return size_bytes(copies) if copies else None
+
+
+def stripped(workdir: Workdir, file: Path, seen_at: str) -> Path:
+    """A stripped copy of a linked program. Any other file, such as an object, stays as it is."""
+    elf = read_elf(file)
+    if elf is None or not elf.is_linked:
+        return file
+    folder = workdir.add_folder("stripped")
+    name = f"copy-{len(os.listdir(folder))}"
+    failure = None
+    # GNU strip knows only the machine's own architecture.
+    for program in ("strip", "llvm-strip"):
+        try:
+            workdir.run(
+                "Stripping", [program, "-o", f"{workdir.bench.path('stripped')}/{name}", seen_at]
+            )
+            return folder / name
+        except MeasurementError as error:
+            failure = failure or error
+    raise MeasurementError(f"`strip` cannot read `{file.name}`.", failure.log if failure else "")

@@ -1,0 +1,191 @@
+"""Turning a revision into a compiler that workloads can run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from phasewatch.core.config.variants import Combination
+from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.build.artifacts import (
+    compiler_bytes,
+    compiler_files,
+    keep_artifacts,
+    stripped,
+)
+from phasewatch_workers.measure.build.compiler_caches import with_compiler_caches
+from phasewatch_workers.measure.build.fetch_and_train import Prepared, run_step, train
+from phasewatch_workers.measure.build.incremental import Start, safe_changes
+from phasewatch_workers.measure.files.binaries import installed_beside, size_bytes, with_libraries
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.files.trees import digest_tree
+from phasewatch_workers.measure.git.revisions import Commit, Installed, Revision
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.sandbox.interface import Mount
+
+# No repository can have this name.
+_WHOLE = ".whole"
+
+
+@dataclass(frozen=True)
+class Built:
+    setting: RunSetting
+    # Of all that workloads can read of it. None for an installed compiler, which could read
+    # anything, so that its counts are never cached.
+    digest: str | None
+    size_bytes: int | None
+    seconds: float | None = None
+    was_cached: bool = False
+
+
+class _Record(BaseModel):
+    digest: str
+    size_bytes: int | None
+    # None for an incremental build, whose time says nothing beside a clean one's.
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class _BaseBuild:
+    tree: Path
+    key: str
+    prepared_digest: str
+
+
+class Builder:
+    def __init__(
+        self, bench: Workbench, sources: Sources, base: Revision, fetched: Prepared
+    ) -> None:
+        self._bench = bench
+        self._sources = sources
+        self._base = base
+        self._fetched = fetched
+        self._trained: dict[tuple[str, str | None], Prepared] = {}
+        self._base_builds: dict[str | None, _BaseBuild] = {}
+        self._values = {}
+        if compiler := bench.config.build.compiler:
+            self._values["compiler"] = f"{bench.path('src')}/{compiler}"
+
+    def build(self, revision: Revision, variant: Combination) -> Built:
+        if isinstance(revision, Installed):
+            return self._adopt(revision)
+        bench, config = self._bench, self._bench.config
+        prepared = self._prepare(revision, variant)
+        # The base's own entry keeps its whole tree, for heads to start from.
+        keeps_tree = bool(config.build.incremental) and revision is self._base
+        start, start_key = self._start_for(revision, variant, prepared)
+        key = cache_key(
+            revision.repository.tree(revision.sha),
+            config.build.model_dump(exclude={"timeout", "best_of"}),
+            *(variant.build_flags, variant.build_env, prepared.digest, keeps_tree, start_key),
+            *(config.repositories, self._sources.repository_shas),
+            *(bench.testbed.stamp, bench.path("")),
+        )
+        entry = bench.cache.folder(
+            "builds", key, lambda to: self._make(revision, prepared, to, start, keeps_tree)
+        )
+        if keeps_tree:
+            self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
+        if entry.was_cached:
+            bench.tracker.log(f"The build of {revision.sha[:7]} comes from the cache")
+        record = _Record.model_validate_json((entry.path / "record.json").read_bytes())
+        mounts = {name: Mount(entry.path / name) for name in ("src", *config.repositories)}
+        return Built(
+            setting=self._fetched.setting.adding(mounts, self._values),
+            digest=cache_key(record.digest, self._fetched.digest),
+            size_bytes=record.size_bytes,
+            seconds=record.seconds,
+            was_cached=entry.was_cached,
+        )
+
+    def time_clean_build(self, commit: Commit, variant: Combination) -> float:
+        prepared = self._prepare(commit, variant)
+        with self._bench.cache.temporary_folder() as work:
+            self._sources.check_out(commit, work)
+            return self._run(commit, prepared, work, timed=True)
+
+    def _start_for(
+        self, head: Commit, variant: Combination, prepared: Prepared
+    ) -> tuple[Start | None, str | None]:
+        """With the key of the base's build."""
+        base, built = self._base, self._base_builds.get(variant.name)
+        is_alike = built and built.prepared_digest == prepared.digest
+        if not (built and is_alike and isinstance(base, Commit)) or self._bench.cache.fresh:
+            return None, None
+        changed = safe_changes(base, head, self._bench.config.build.incremental)
+        return (Start(built.tree, changed), built.key) if changed else (None, None)
+
+    def _prepare(self, commit: Commit, variant: Combination) -> Prepared:
+        setting = self._fetched.setting.adding(
+            values={**self._values, "flags": variant.build_flags}, env=variant.build_env
+        )
+        prepared = Prepared(setting, self._fetched.digest)
+        step = self._bench.config.training
+        if step is None:
+            return prepared
+        if (variant.training or step.mode) == "shared" and isinstance(self._base, Commit):
+            commit = self._base
+        # Remembered even with the caches off, or a shared profile would not be shared.
+        key = commit.sha, variant.name
+        if key not in self._trained:
+            self._trained[key] = train(self._bench, self._sources, step, commit, variant, prepared)
+        return self._trained[key]
+
+    def _run(self, commit: Commit, prepared: Prepared, work: Path, *, timed: bool) -> float:
+        bench = self._bench
+        names = "src", *bench.config.repositories
+        setting = prepared.setting.adding(
+            {name: Mount(work / name, writable=True) for name in names}
+        )
+        with (
+            with_compiler_caches(bench, commit, setting, empty=timed) as setting,
+            bench.cpu(alone=timed),
+        ):
+            return run_step(bench, "The build", bench.config.build, setting)
+
+    def _make(
+        self, commit: Commit, prepared: Prepared, entry: Path, start: Start | None, keeps_tree: bool
+    ) -> None:
+        bench, build = self._bench, self._bench.config.build
+        bench.tracker.log(f"Building {commit.sha[:7]}{', incrementally' if start else ''}")
+        with bench.cache.temporary_folder() as scratch:
+            work = scratch / "work"
+            self._sources.check_out(commit, scratch / "head" if start else work)
+            if start:
+                start.lay_out(scratch / "head/src", work)
+            seconds = self._run(commit, prepared, work, timed=False)
+            tree, inside = work / "src", bench.path("src")
+            own = compiler_files(tree, inside, build.compiler) if build.compiler else []
+            keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
+            for name, beside in bench.config.repositories.items():
+                keep_artifacts(work / name, bench.path(name), beside.artifacts, [], entry / name)
+            record = _Record(
+                digest=digest_tree(entry),
+                size_bytes=compiler_bytes(bench, entry / "src", own),
+                seconds=None if start else seconds,
+            )
+            if keeps_tree:
+                work.rename(entry / _WHOLE)
+        (entry / "record.json").write_text(record.model_dump_json())
+
+    def _adopt(self, installed: Installed) -> Built:
+        bench = self._bench
+        beside = self._sources.check_out(None, bench.cache.new_folder())
+        setting = self._fetched.setting.adding(
+            {name: Mount(m.source) for name, m in beside.items()}
+        )
+        program = installed.path
+        if program is None:
+            return Built(setting.adding({"src": Mount(installed.inputs)}), None, None)
+        if not program.is_dir():
+            setting = setting.adding({"src": Mount(program.parent)}, {"compiler": str(program)})
+        elif bench.config.build.compiler and (program / bench.config.build.compiler).is_file():
+            setting = setting.adding({"src": Mount(program)}, self._values)
+            program /= bench.config.build.compiler
+        else:
+            raise MeasurementError(f"`{program}` is a folder that does not hold `build.compiler`.")
+        with bench.workdir(RunSetting()) as workdir:
+            files = with_libraries(program.resolve(), installed_beside)
+            size = size_bytes([stripped(workdir, file, str(file)) for file in files])
+        return Built(setting, None, size)

@@ -1,0 +1,126 @@
+"""The steps before a build: fetching, which may use the network, and training for PGO."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script, names_in
+from phasewatch.core.config.tables import Step, Training
+from phasewatch.core.config.variants import Combination
+from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_tree
+from phasewatch_workers.measure.files.untrusted import open_untrusted
+from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.sandbox.interface import Mount
+
+_VARIABLES_FILE = "vars"
+_MAX_VARIABLES_BYTES = 1 << 20
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "all_proxy")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a step adds to the later ones."""
+
+    setting: RunSetting
+    digest: str
+
+
+def run_step(bench: Workbench, what: str, step: Step, setting: RunSetting) -> float:
+    """Runs a shell command in {src}, and returns how many seconds it took."""
+    env = {**step.env, **setting.env}
+    with bench.workdir(replace(setting, env=env, cwd="{src}", timeout_s=step.timeout)) as workdir:
+        usage, _ = workdir.run(what, expand_script(step.run, workdir.values), one_log=True)
+        workdir.reclaim()
+    return usage.wall_s
+
+
+def fetch(bench: Workbench, sources: Sources) -> Prepared:
+    """It sees the base's files alone, which is why it may use the network."""
+    step = bench.config.fetch
+    if step is None:
+        return Prepared(RunSetting(), "")
+    inputs = sources.inputs(step.inputs)
+
+    def make(entry: Path) -> None:
+        bench.tracker.log("Running the fetch step")
+        (entry / "fetched").mkdir()
+        proxies = {
+            key: value for key, value in os.environ.items() if key.lower() in _PROXY_VARIABLES
+        }
+        with bench.cache.temporary_folder() as work, bench.cpu():
+            copy_tree(inputs.folder, work / "src")
+            mounts = sources.check_out(None, work) | {
+                "src": Mount(work / "src", writable=True),
+                "fetched": Mount(entry / "fetched", writable=True),
+            }
+            run_step(bench, "The fetch step", step, RunSetting(mounts, env=proxies, network=True))
+        (entry / "digest").write_text(digest_tree(entry / "fetched"))
+
+    content = inputs.digest or digest_tree(inputs.folder)
+    key = cache_key(step, content, sources.repository_shas, bench.testbed.stamp, bench.path(""))
+    entry = bench.cache.folder("fetched", key, make).path
+    variables = _read_variables(entry / "fetched")
+    used = names_in(bench.config.model_dump_json())
+    if missing := {name for name in used if name.startswith(VARIABLE_PREFIX)} - set(variables):
+        name = min(missing).removeprefix(VARIABLE_PREFIX)
+        raise MeasurementError(f"The fetch step wrote no `{name}=...` line to `{{fetched}}/vars`.")
+    setting = RunSetting({"fetched": Mount(entry / "fetched")}, variables)
+    return Prepared(setting, (entry / "digest").read_text())
+
+
+def _read_variables(fetched: Path) -> dict[str, list[str]]:
+    if not os.path.lexists(fetched / _VARIABLES_FILE):
+        return {}
+    with open_untrusted(fetched, _VARIABLES_FILE, _MAX_VARIABLES_BYTES) as file:
+        lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
+    variables = {}
+    for number, line in enumerate(lines, start=1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        try:
+            if (match := re.fullmatch(r"\s*(\w+)\s*=([^\0]*)", line)) is None:
+                raise ValueError("it is not NAME=value")
+            variables[VARIABLE_PREFIX + match[1].lower()] = shlex.split(match[2])
+        except ValueError as error:
+            raise MeasurementError(f"Line {number} of `{{fetched}}/vars`: {error}.") from error
+    return variables
+
+
+def train(
+    bench: Workbench,
+    sources: Sources,
+    step: Training,
+    commit: Commit,
+    variant: Combination,
+    before: Prepared,
+) -> Prepared:
+    """Trains in a checkout of its own, so that only {profile} reaches the build."""
+    inputs = sources.inputs(())
+
+    def make(entry: Path) -> None:
+        bench.tracker.log(f"Training on {commit.sha[:7]}")
+        (entry / "profile").mkdir()
+        with bench.cache.temporary_folder() as work, bench.cpu():
+            mounts = sources.check_out(commit, work) | {
+                "inputs": Mount(inputs.folder),
+                "profile": Mount(entry / "profile", writable=True),
+            }
+            run_step(bench, "Training", step, before.setting.adding(mounts))
+        if not list_tree(entry / "profile"):
+            raise MeasurementError("Training wrote nothing to `{profile}`.")
+        (entry / "digest").write_text(digest_tree(entry / "profile"))
+
+    key = cache_key(
+        *(step.run, step.env, variant.build_flags, variant.build_env, bench.config.build.compiler),
+        *(commit.repository.tree(commit.sha), inputs.digest, sources.repository_shas),
+        *(before.digest, bench.testbed.stamp, bench.path("")),
+    )
+    entry = bench.cache.folder("profiles", key, make).path
+    setting = before.setting.adding({"profile": Mount(entry / "profile")})
+    return Prepared(setting, cache_key(before.digest, (entry / "digest").read_text()))

@@ -1,7 +1,0 @@
-"""Counting instructions and allocations with our own Valgrind tool, whose source is in tool/."""
-
-from phasewatch_workers.measure.counter.build import find_counter
-from phasewatch_workers.measure.counter.counter import Counter
-from phasewatch_workers.measure.counter.counts import CountRequest, Counts, Tally
-
-__all__ = ["CountRequest", "Counter", "Counts", "Tally", "find_counter"]

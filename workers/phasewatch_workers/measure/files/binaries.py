@@ -1,0 +1,121 @@
+"""Facts about built files: compressed sizes, sections and needed libraries."""
+
+import lzma
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from phasewatch_workers.measure.files.untrusted import open_untrusted
+
+MAX_FILE_BYTES = 16 << 30
+_MAX_ELF_ENTRIES = 200_000
+_SYSTEM_LIBRARY_PARENTS = (Path("/"), Path("/usr"))
+# With -ffunction-sections, an object file has a section for each function.
+_FOLDED_SECTIONS = (
+    ".text",
+    ".rodata",
+    ".data.rel.ro",
+    ".data",
+    ".bss",
+    ".rela",
+    ".gcc_except_table",
+)
+
+
+@dataclass(frozen=True)
+class Elf:
+    is_linked: bool
+    needed: list[str] = field(default_factory=list)
+    library_path: list[str] = field(default_factory=list)
+    section_bytes: dict[str, int] = field(default_factory=dict)
+
+
+def read_elf(path: Path) -> Elf | None:
+    """None for anything that is not a sound ELF file."""
+    from elftools.elf.dynamic import DynamicSection
+    from elftools.elf.elffile import ELFFile
+
+    try:
+        with open_untrusted(path.parent, path.name, MAX_FILE_BYTES) as file:
+            elf = ELFFile(file)
+            if elf.num_sections() > _MAX_ELF_ENTRIES:
+                return None
+            found = Elf(is_linked=elf["e_type"] in ("ET_EXEC", "ET_DYN"))
+            sizes: Counter[str] = Counter()
+            for section in elf.iter_sections():
+                sizes[_folded(section.name)] += section["sh_size"]
+                if isinstance(section, DynamicSection) and section["sh_size"] < _MAX_ELF_ENTRIES:
+                    for tag in section.iter_tags():
+                        found.needed.extend(filter(None, [getattr(tag, "needed", None)]))
+                        folders = getattr(tag, "runpath", None) or getattr(tag, "rpath", "")
+                        found.library_path.extend(filter(None, str(folders).split(":")))
+            found.section_bytes.update(
+                {name: size for name, size in sizes.items() if name and size}
+            )
+            return found
+    # A crafted file can make the parser raise nearly anything.
+    except Exception:
+        return None
+
+
+def _folded(section: str) -> str:
+    return next(
+        (name for name in _FOLDED_SECTIONS if f"{section}.".startswith(f"{name}.")), section
+    )
+
+
+def with_libraries(program: Path, find: Callable[[str, Path, Elf], Path | None]) -> list[Path]:
+    """The program, then each library that it needs and that `find` counts as its own."""
+    files = [program]
+    for file in files:
+        if elf := read_elf(file):
+            libraries = (find(name, file, elf) for name in elf.needed)
+            files += [each for each in dict.fromkeys(libraries) if each and each not in files]
+    return files
+
+
+def installed_beside(name: str, user: Path, elf: Elf) -> Path | None:
+    """An installed program's own libraries are those outside the system's folders."""
+    listed = [Path(folder.replace("$ORIGIN", str(user.parent))) for folder in elf.library_path]
+    for folder in (*listed, user.parent.parent / "lib"):
+        parents = folder.resolve().parents
+        is_system = any(
+            parent in _SYSTEM_LIBRARY_PARENTS
+            or (parent.name == "lib" and parent.parent in _SYSTEM_LIBRARY_PARENTS)
+            for parent in parents[:1]
+        )
+        if not is_system and (folder / name).is_file():
+            return (folder / name).resolve()
+    return None
+
+
+def size_bytes(files: Sequence[Path]) -> int:
+    return sum(file.lstat().st_size for file in files)
+
+
+class _Compressor(Protocol):
+    def compress(self, data: bytes, /) -> bytes: ...
+    def flush(self) -> bytes: ...
+
+
+def _zstd() -> _Compressor:
+    import zstandard
+
+    return zstandard.ZstdCompressor().compressobj()
+
+
+# Each at the default level of its command-line tool.
+COMPRESSORS: dict[str, Callable[[], _Compressor]] = {
+    "compressed-size": lambda: zlib.compressobj(level=6, wbits=31),
+    "compressed-size-zstd": _zstd,
+    "compressed-size-xz": lzma.LZMACompressor,
+}
+
+
+def compressed_bytes(file: BinaryIO, metric: str) -> int:
+    compressor = COMPRESSORS[metric]()
+    chunks = iter(lambda: file.read(1 << 20), b"")
+    return sum(len(compressor.compress(chunk)) for chunk in chunks) + len(compressor.flush())

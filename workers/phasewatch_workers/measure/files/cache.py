@@ -1,0 +1,115 @@
+"""Folders that are made once and found again by key, and scratch space for one job."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic_core import to_jsonable_python
+
+from phasewatch_workers.measure.files.eviction import trim
+from phasewatch_workers.measure.files.locks import locked, try_lock
+from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.sandbox.limits import cache_limit_bytes
+
+# Raise it when an entry's content or meaning changes, so that old entries are never read.
+_FORMAT = 1
+
+
+def cache_key(*parts: object) -> str:
+    text = json.dumps([_FORMAT, to_jsonable_python(parts)])
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    was_cached: bool
+
+
+class Cache:
+    """One job's use of the cache. What it was given stays in place until it closes."""
+
+    def __init__(self, home: Path, *, fresh: bool) -> None:
+        self._home = home
+        self.fresh = fresh
+        self._limit_bytes = cache_limit_bytes(home)
+        self._held = ExitStack()
+
+    def __enter__(self) -> Self:
+        with locked(self._home / "locks/scratch"):
+            parent = self._home / "scratch"
+            parent.mkdir(exist_ok=True)
+            abandoned = [path for path in parent.iterdir() if self._take_over(path)]
+            self._scratch = Path(tempfile.mkdtemp(dir=parent))
+            self._held.enter_context(locked(self._scratch / "owner"))
+        self._held.callback(remove_tree, self._scratch)
+        for path in abandoned:
+            remove_tree(path)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+        trim(self._home, self._limit_bytes)
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    @contextmanager
+    def temporary_folder(self) -> Iterator[Path]:
+        folder = self.new_folder()
+        try:
+            yield folder
+        finally:
+            remove_tree(folder)
+
+    def folder(self, kind: str, key: str, make: Callable[[Path], None]) -> Entry:
+        """`make` fills an empty folder. If it raises, nothing is kept."""
+        path = self._home / "cache" / kind / key
+        lock_path = path.with_suffix(".lock")
+        lock = self._held.enter_context(locked(lock_path, exclusive=False))
+        os.utime(lock_path)
+        if path.is_dir() and not self.fresh:
+            return Entry(path, was_cached=True)
+        made = self.new_folder()
+        make(made)
+        # Somebody who is reading the old entry keeps it, and this job uses its own copy.
+        if not try_lock(lock, exclusive=True):
+            return Entry(made, was_cached=False)
+        if path.exists():
+            path.rename(self.new_folder())
+        made.rename(path)
+        try_lock(lock, exclusive=False)
+        return Entry(path, was_cached=False)
+
+    def text(self, kind: str, key: str, make: Callable[[], str]) -> tuple[str, bool]:
+        """A small result, and whether it came from the cache."""
+        path = self._home / "cache" / kind / key
+        if not self.fresh:
+            try:
+                os.utime(path)
+                return path.read_text(encoding="utf-8"), True
+            except FileNotFoundError:
+                pass
+        text = make()
+        with self.temporary_folder() as folder:
+            (folder / "text").write_text(text, encoding="utf-8")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (folder / "text").replace(path)
+        return text, False
+
+    def _take_over(self, scratch: Path) -> bool:
+        """Whether this is what a killed job left behind."""
+        try:
+            owner = self._held.enter_context((scratch / "owner").open("rb"))
+        except FileNotFoundError:
+            return True
+        if try_lock(owner, exclusive=True):
+            return True
+        owner.close()
+        return False

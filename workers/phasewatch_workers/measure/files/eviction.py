@@ -1,0 +1,89 @@
+"""Keeps cache/ and mirrors/ within their limit, by removing what was used longest ago."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasewatch_workers.measure.files.locks import is_current, try_lock
+from phasewatch_workers.measure.files.trees import BYTES_PER_FILE, file_sizes, remove_tree
+
+# The folders of these kinds go on changing, so their sizes cannot be remembered.
+_GROWING = ("compiler-caches", "mirrors")
+
+
+@dataclass(frozen=True)
+class _Item:
+    path: Path
+    # Whoever uses a folder touches this file, and keeps a lock on it. A lone file has none.
+    hold: Path | None
+    used_at_s: float
+    size_bytes: int
+
+
+def trim(home: Path, limit_bytes: int) -> None:
+    """What a running job holds stays, even beyond the limit."""
+    (home / "locks").mkdir(exist_ok=True)
+    with (home / "locks/eviction").open("ab") as lock:
+        if not try_lock(lock, exclusive=True):
+            return
+        # A folder is moved here first, so that a kill cannot leave half an entry behind.
+        trash = home / "trash"
+        trash.mkdir(mode=0o700, exist_ok=True)
+        items = sorted(_items(home), key=lambda item: item.used_at_s)
+        excess_bytes = sum(item.size_bytes for item in items) - limit_bytes
+        for item in items:
+            if excess_bytes <= 0:
+                break
+            if _remove(item, trash):
+                excess_bytes -= item.size_bytes
+        remove_tree(trash)
+
+
+def _items(home: Path) -> Iterator[_Item]:
+    for kind in (*home.glob("cache/*/"), home / "mirrors"):
+        suffix = ".held" if kind.name == "mirrors" else ".lock"
+        for path in kind.iterdir() if kind.is_dir() else ():
+            with suppress(FileNotFoundError):
+                if path.is_dir():
+                    hold = path.with_suffix(suffix)
+                    used_at_s = (hold if hold.exists() else path).stat().st_mtime
+                    yield _Item(path, hold, used_at_s, _folder_bytes(path))
+                elif not path.suffix:
+                    status = path.stat()
+                    yield _Item(path, None, status.st_mtime, max(status.st_size, BYTES_PER_FILE))
+                elif path.suffix == ".lock" == suffix and not path.with_suffix("").exists():
+                    # A failed build's, unless it is held.
+                    yield _Item(path.with_suffix(""), path, path.stat().st_mtime, BYTES_PER_FILE)
+
+
+def _folder_bytes(folder: Path) -> int:
+    memo, made_at = folder.with_suffix(".size"), str(folder.stat().st_ctime_ns)
+    with suppress(OSError, ValueError):
+        remembered_at, remembered = memo.read_text().split()
+        if remembered_at == made_at:
+            return int(remembered)
+    size_bytes = 0
+    with suppress(OSError):
+        for each in file_sizes([folder]):
+            size_bytes += each
+        if folder.parent.name not in _GROWING:
+            memo.write_text(f"{made_at} {size_bytes}")
+    return size_bytes
+
+
+def _remove(item: _Item, trash: Path) -> bool:
+    if item.hold is None:
+        item.path.unlink(missing_ok=True)
+        return True
+    with item.hold.open("ab") as hold:
+        if not (try_lock(hold, exclusive=True) and is_current(hold, item.hold)):
+            return False
+        with suppress(FileNotFoundError):
+            os.rename(item.path, tempfile.mkdtemp(dir=trash))
+        # The hold goes last: without it, a newcomer would start on the entry.
+        for suffix in dict.fromkeys((".size", ".lock", item.hold.suffix)):
+            item.path.with_suffix(suffix).unlink(missing_ok=True)
+    return True

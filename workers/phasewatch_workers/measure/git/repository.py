@@ -1,0 +1,184 @@
+"""Reading a git repository, be it a user's own or our mirror."""
+
+import os
+import re
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from phasewatch.core.errors import InputError
+from phasewatch.core.text import size_text
+from phasewatch.report.text_safety import printable, shorten
+from phasewatch_workers.measure.files.trees import MAX_FILES
+
+_TIMEOUT_S = 3600
+_MAX_FILE_BYTES = 8 << 20
+_MAX_LISTING_BYTES = 512 << 20
+_SHAS_IN_A_CALL = 500
+_LATEST_DATE_S = 2**37
+# Git sets these for a hook, where they would point us at another repository.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+
+
+class GitError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Described:
+    sha: str
+    committed_at: datetime
+    title: str
+
+
+class Repository:
+    """Reads a repository, and never changes it."""
+
+    def __init__(self, git_dir: Path, url: str) -> None:
+        self.git_dir = git_dir
+        # What relative URLs of submodules start from.
+        self.url = url
+        # A commit never changes, and each question to git costs a process.
+        self._known_commits: set[str] = set()
+        self._trees: dict[str, str] = {}
+
+    @classmethod
+    def containing(cls, folder: Path) -> tuple["Repository", Path]:
+        """The repository that `folder` belongs to, and the root of its files."""
+        try:
+            git_dir = Path(_text(run_git(["-C", str(folder), "rev-parse", "--absolute-git-dir"])))
+        except GitError as error:
+            raise GitError(f"{folder} is not in a git repository. Name one with --repo.") from error
+        up = _text(run_git(["-C", str(folder), "rev-parse", "--show-cdup"]))
+        root = (folder / up).resolve()
+        repository = cls(git_dir, str(root))
+        repository.url = repository.git("config", "--default", str(root), "remote.origin.url")
+        return repository, root
+
+    def git(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        return _text(self._bytes(*arguments, env=env))
+
+    def resolve(self, name: str) -> str:
+        if name in self._known_commits:
+            return name
+        try:
+            sha = self.git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        except GitError as error:
+            raise GitError(f"The repository has no commit `{name}`.") from error
+        self._known_commits.add(sha)
+        return sha
+
+    def has(self, sha: str) -> bool:
+        try:
+            return self.resolve(sha) == sha
+        except GitError:
+            return False
+
+    def merge_base(self, first: str, second: str) -> str:
+        commits = self.resolve(first), self.resolve(second)
+        try:
+            sha = self.git("merge-base", *commits)
+        except GitError as error:
+            raise GitError(f"{first[:7]} and {second[:7]} have no common ancestor.") from error
+        self._known_commits.add(sha)
+        return sha
+
+    def tree(self, sha: str) -> str:
+        sha = self.resolve(sha)
+        if sha not in self._trees:
+            self._trees[sha] = self.git("rev-parse", "--verify", f"{sha}^{{tree}}")
+        return self._trees[sha]
+
+    def read_file(self, sha: str, path: str) -> bytes | None:
+        listing = self.git(
+            "ls-tree", "--long", "--full-tree", self.resolve(sha), "--", path
+        ).split()
+        if not listing or listing[1] != "blob":
+            return None
+        if int(listing[3]) > _MAX_FILE_BYTES:
+            raise GitError(f"`{path}` is larger than the limit of {_MAX_FILE_BYTES >> 20} MiB.")
+        return self._bytes("cat-file", "blob", listing[2])
+
+    def require_within_limits(self, sha: str, max_bytes: int | None = None) -> int:
+        """A few small objects can stand for a billion files, so they are counted as they come.
+
+        With `max_bytes`, returns the size of a checkout.
+        """
+        sizes = [] if max_bytes is None else ["--long"]
+        command = ["git", f"--git-dir={self.git_dir}", "ls-tree", "-r", "-t", "--full-tree", *sizes]
+        listing_bytes = total_bytes = 0
+        with subprocess.Popen(
+            [*command, self.resolve(sha)],
+            env=_environment(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as git:
+            for files, line in enumerate(git.stdout or (), start=1):
+                listing_bytes += len(line)
+                if sizes and (size := line.split(maxsplit=4)[3]).isdigit():
+                    total_bytes += int(size)
+                if files > MAX_FILES or listing_bytes > _MAX_LISTING_BYTES:
+                    problem = f"has more than {MAX_FILES:,} files, or too long paths"
+                elif max_bytes is not None and total_bytes > max_bytes:
+                    problem = f"is larger than the limit of {size_text(max_bytes)}"
+                else:
+                    continue
+                git.kill()
+                raise GitError(f"The tree of {sha[:7]} {problem}.")
+        return total_bytes
+
+    def changed_paths(self, first: str, second: str) -> list[str]:
+        commits = self.resolve(first), self.resolve(second)
+        self.require_within_limits(second)
+        listing = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *commits)
+        return [path for path in listing.split("\0") if path]
+
+    def describe(self, shas: Collection[str]) -> list[Described]:
+        listed, described = list(shas), []
+        options = ("-z", "--no-walk", "--no-show-signature", "--format=%H %ct %s")
+        for start in range(0, len(listed), _SHAS_IN_A_CALL):
+            log = self.git("log", *options, *listed[start : start + _SHAS_IN_A_CALL])
+            for sha, seconds, title in (line.split(" ", 2) for line in log.split("\0") if line):
+                moment = datetime.fromtimestamp(min(int(seconds or 0), _LATEST_DATE_S), UTC)
+                described.append(Described(sha, moment, shorten(printable(title))))
+        return described
+
+    def token_for(self, url: str) -> str | None:
+        """The credentials that also open `url`."""
+        return None
+
+    def _bytes(self, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
+        return run_git([f"--git-dir={self.git_dir}", *arguments], env)
+
+
+def _text(output: bytes) -> str:
+    return os.fsdecode(output).rstrip("\n")
+
+
+def _environment() -> dict[str, str]:
+    inherited = {
+        key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES
+    }
+    return {**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+
+
+def run_git(arguments: Sequence[str], env: Mapping[str, str] | None = None) -> bytes:
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            env={**_environment(), **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIMEOUT_S,
+            check=False,
+        )
+    except FileNotFoundError as error:
+        raise GitError("git is not installed.") from error
+    except (subprocess.TimeoutExpired, ValueError) as error:
+        raise GitError(f"git could not run: {type(error).__name__}.") from error
+    if done.returncode:
+        message = re.sub(r"://[^/@\s]*@", "://", done.stderr.decode(errors="replace"))
+        raise GitError(f"git failed: {' '.join(message.split())[-500:]}")
+    return done.stdout

@@ -1,0 +1,133 @@
+"""The files that a job starts from: the base's tree, and the repositories beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from stat import S_ISDIR
+
+from phasewatch.core.config.globs import matcher
+from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.files.trees import (
+    digest_file,
+    digest_tree,
+    follow_links,
+    link_tree,
+    list_tree,
+)
+from phasewatch_workers.measure.git.checkout import Checkouts
+from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
+from phasewatch_workers.measure.git.revisions import Commit, Revision
+from phasewatch_workers.measure.host.workbench import Workbench
+from phasewatch_workers.measure.sandbox.interface import Mount
+
+
+@dataclass(frozen=True)
+class Inputs:
+    folder: Path
+    # None where the content is not pinned down, so that nothing made from it may be cached.
+    digest: str | None
+
+
+class Sources:
+    def __init__(self, bench: Workbench, base: Revision) -> None:
+        self._bench = bench
+        self._base = base
+        self._inputs: dict[Sequence[str], Inputs] = {}
+        self._digests: dict[str, str] = {}
+
+    @cached_property
+    def repositories(self) -> dict[str, Commit]:
+        """Each ref is resolved once, so that all sides get the same commit."""
+        own = self._base.repository if isinstance(self._base, Commit) else None
+        commits = {}
+        for name, wanted in self._bench.config.repositories.items():
+            url = absolute_url(wanted.url, own.url if own else str(self._base_tree))
+            mirror = Mirror(self._bench.machine.home, f"trusted {url}")
+            sha = mirror.obtain(url, wanted.ref, own.token_for(url) if own else None)
+            commits[name] = Commit(mirror, sha)
+        return commits
+
+    @property
+    def repository_shas(self) -> dict[str, str]:
+        return {name: commit.sha for name, commit in self.repositories.items()}
+
+    def check_out(self, commit: Commit | None, parent: Path) -> dict[str, Mount]:
+        """A writable tree for `commit` as `src`, and one for each repository beside it."""
+        commits = {**({"src": commit} if commit else {}), **self.repositories}
+        for name, each in commits.items():
+            self._write(each, parent / name)
+        return {name: Mount(parent / name, writable=True) for name in commits}
+
+    def inputs(self, globs: Sequence[str]) -> Inputs:
+        """The base's files that match, or all of them."""
+        if globs not in self._inputs:
+            self._inputs[globs] = self._gather(globs)
+        return self._inputs[globs]
+
+    def input_files(self, globs: Sequence[str]) -> list[str]:
+        files = [path for path, is_folder in self._base_paths.items() if not is_folder]
+        return sorted(matching(files, globs, "files", folders=False))
+
+    def digest_of(self, path: str) -> str:
+        """Of a file or folder in the base's tree. Empty if there is none."""
+        if path not in self._digests:
+            place = self._base_tree / path
+            is_folder = self._base_paths.get(path) if not place.is_symlink() else None
+            digest = digest_tree if is_folder else digest_file
+            self._digests[path] = "" if is_folder is None else digest(place)
+        return self._digests[path]
+
+    def _gather(self, globs: Sequence[str]) -> Inputs:
+        tree = (
+            self._base.repository.tree(self._base.sha) if isinstance(self._base, Commit) else None
+        )
+        if not globs:
+            return Inputs(self._base_tree, tree)
+        folder = self._bench.cache.new_folder()
+        paths = matching(list(self._base_paths), globs, "inputs")
+        link_tree(self._base_tree, folder, with_link_targets(self._base_tree, "/", paths))
+        return Inputs(folder, digest_tree(folder) if tree else None)
+
+    @cached_property
+    def _base_tree(self) -> Path:
+        base = self._base
+        if not isinstance(base, Commit):
+            return base.inputs
+        key = base.repository.tree(base.sha)
+        return self._bench.cache.folder("trees", key, lambda to: self._write(base, to)).path
+
+    @cached_property
+    def _base_paths(self) -> dict[str, bool]:
+        return {
+            path: S_ISDIR(status.st_mode) for path, status in list_tree(self._base_tree).items()
+        }
+
+    def _write(self, commit: Commit, folder: Path) -> None:
+        machine = self._bench.machine
+        base = self._base if isinstance(self._base, Commit) else commit
+        checkouts = Checkouts(machine.home, base, trust_all=machine.is_own)
+        checkouts.write(commit.repository, commit.sha, folder)
+
+
+def matching(
+    paths: Sequence[str], globs: Sequence[str], key: str, *, folders: bool = True
+) -> list[str]:
+    """A glob that matches nothing is a mistake, and would hide the files that were meant."""
+    found: dict[str, None] = {}
+    for glob in globs:
+        matches = dict.fromkeys(filter(matcher([glob], folders=folders), paths))
+        if not matches:
+            raise MeasurementError(f"`{glob}` in `{key}` matches no file. Correct or remove it.")
+        found |= matches
+    return list(found)
+
+
+def with_link_targets(root: Path, mounted_at: str, paths: Sequence[str]) -> list[str]:
+    """Adds what the links among `paths` lead to within `root`, so that none is left dangling."""
+    ways = (follow_links(root, mounted_at, path) for path in paths)
+    targets = {target for way in ways for target in way if target}
+    everything = list_tree(root)
+    linked_folders = tuple(f"{target}/" for target in targets.difference(paths))
+    wanted = targets.union(paths)
+    return [path for path in everything if path in wanted or path.startswith(linked_folders)]

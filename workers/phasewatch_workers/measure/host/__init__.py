@@ -1,0 +1,1 @@
+"""The machine that measures: what it offers, its testbed, and how a command runs on it."""

@@ -1,0 +1,150 @@
+"""A fingerprint of everything outside the repository that counts depend on."""
+
+import os
+import platform
+import re
+import shutil
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.files.trees import digest_file, digest_installed_file, walk
+
+_HOST_TOOLS = (
+    *("cc", "c++", "gcc", "g++", "clang", "clang++", "as", "ld"),
+    *("ldc2", "dmd", "gdc", "rustc", "go", "zig"),
+)
+_SYSTEM_PREFIXES = (Path("/"), Path("/usr"))
+_PACKAGE_RECORDS = (
+    "/etc/ld.so.cache",
+    "/lib/apk/db/installed",
+    "/var/lib/dpkg/status",
+    "/var/lib/pacman/local",
+    "/var/lib/rpm/rpmdb.sqlite",
+)
+
+
+@dataclass(frozen=True)
+class Testbed:
+    __test__ = False
+
+    # Taken from content, so that identical machines are one testbed.
+    facts: dict[str, str]
+    # Wider than the facts, and only meaningful on this machine: it changes with any installed
+    # package or program. Cached results carry it, since a needless rebuild costs only time.
+    stamp: str
+    # The stamp leaves out files' times, for machines that are set up anew for every job.
+    timeless: bool = False
+
+    @property
+    def id(self) -> str:
+        return cache_key(sorted(self.facts.items()))[:12]
+
+
+def find_testbed(
+    counter: str, search_path: str, mounts: Sequence[Path], memo: Path, *, timeless: bool = False
+) -> Testbed:
+    facts = {"architecture": platform.machine(), **_cpu(), **_libc(), "counter": counter}
+    stamps: list[object] = [
+        digest_file(Path(record))
+        if timeless and os.path.isfile(record)
+        else _stamp(record, timeless)
+        for record in _PACKAGE_RECORDS
+    ]
+    for folder in mounts:
+        tree_stamp = cache_key(list(_stamp_tree(folder)))
+        stamps += [] if timeless else [tree_stamp]
+        facts[f"mount {folder}"] = _remembered_digest(folder, memo / tree_stamp)
+    program_folders = [*map(Path, search_path.split(os.pathsep)), *Path("/opt").glob("*/bin")]
+    for folder in dict.fromkeys(folder.resolve() for folder in program_folders):
+        with suppress(OSError):
+            stamps += [_stamp(f"{folder}/{name}", timeless) for name in sorted(os.listdir(folder))]
+    bare = Testbed(facts, cache_key(search_path, stamps), timeless)
+    return _with_programs(bare, _found(_HOST_TOOLS, search_path))
+
+
+def with_programs_named_in(testbed: Testbed, texts: Iterable[str], search_path: str) -> Testbed:
+    """Adds the programs that a config names and that no package manager answers for."""
+    words = {word for text in texts for word in re.findall(r"(?<![\w}./+-])[\w./+-]+", text)}
+    names = sorted(word for word in words if word.startswith("/") or "/" not in word)
+    programs = _found(names, search_path)
+    unmanaged = {name: path for name, path in programs.items() if not _is_packaged(path)}
+    return _with_programs(testbed, unmanaged) if unmanaged else testbed
+
+
+def _found(names: Iterable[str], search_path: str) -> dict[str, Path]:
+    paths = {name: shutil.which(name, path=search_path) for name in names}
+    return {name: Path(path).resolve() for name, path in paths.items() if path}
+
+
+def _is_packaged(program: Path) -> bool:
+    return program.is_relative_to("/usr") and not program.is_relative_to("/usr/local")
+
+
+def _with_programs(testbed: Testbed, programs: dict[str, Path]) -> Testbed:
+    digests = {}
+    for path in set(programs.values()):
+        with suppress(OSError):
+            digests[path] = digest_installed_file(path)[:16]
+    facts = {name: digests[path] for name, path in programs.items() if path in digests}
+    # A driver's real work is done by the programs and libraries installed beside it.
+    prefixes = {
+        path.parents[1] for path in digests if path.parent.name == "bin" and not _is_packaged(path)
+    }
+    stamps = [
+        list(_stamp_tree(prefix / folder, testbed.timeless))
+        for prefix in sorted(prefixes.difference(_SYSTEM_PREFIXES))
+        for folder in ("lib", "lib64", "libexec", "include")
+    ]
+    stamp = cache_key(testbed.stamp, testbed.facts, facts, stamps)
+    return Testbed(testbed.facts | facts, stamp, testbed.timeless)
+
+
+def _cpu() -> dict[str, str]:
+    first = Path("/proc/cpuinfo").read_text().split("\n\n")[0]
+    fields = dict(re.findall(r"^(.+?)\s*: (.*)$", first, re.MULTILINE))
+    features = sorted(fields.get("flags", fields.get("Features", "")).split())
+    return {"cpu": fields.get("model name", "unknown"), "cpu features": cache_key(features)[:16]}
+
+
+def _libc() -> dict[str, str]:
+    name, version = platform.libc_ver()
+    loaded = re.search(r"/\S*/(libc[.-]|ld-musl)\S*$", Path("/proc/self/maps").read_text(), re.M)
+    content = digest_installed_file(Path(loaded[0]))[:16] if loaded else ""
+    return {"libc": f"{name} {version} {content}".strip()}
+
+
+def _stamp(path: str, timeless: bool) -> tuple[str, int, int] | None:
+    """Takes no Path, since making thousands of those costs more than looking at the files."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return ascii(os.path.basename(path)), status.st_size, 0 if timeless else status.st_mtime_ns
+
+
+def _stamp_tree(root: Path, timeless: bool = False) -> Iterator[tuple[str, int, int]]:
+    with suppress(OSError):
+        for path, status in [(".", root.stat())] if root.is_file() else walk(root):
+            if not stat.S_ISDIR(status.st_mode) and "__pycache__" not in path:
+                yield ascii(path), status.st_size, 0 if timeless else status.st_ctime_ns
+
+
+def _remembered_digest(root: Path, memo: Path) -> str:
+    """Hashing a toolchain takes seconds, so it is done again only when its files were touched."""
+    with suppress(FileNotFoundError):
+        if remembered := memo.read_text():
+            return remembered
+    digests = []
+    with suppress(OSError):
+        for path, _ in [(".", None)] if root.is_file() else walk(root):
+            if (root / path).is_file() and "__pycache__" not in path:
+                with suppress(OSError):
+                    digests.append((ascii(path), digest_file(root / path)))
+    digest = cache_key(digests)[:16]
+    memo.parent.mkdir(parents=True, exist_ok=True)
+    memo.write_text(digest)
+    return digest

@@ -1,0 +1,144 @@
+"""What every step of one measuring job shares, and how a step runs its commands."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from phasewatch.core.config import Config
+from phasewatch.core.config.placeholders import Values, expand
+from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.files.locks import using_cpu
+from phasewatch_workers.measure.files.trees import reclaim
+from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.testbed import Testbed
+from phasewatch_workers.measure.progress import Tracker
+from phasewatch_workers.measure.sandbox.interface import Command, Mount
+from phasewatch_workers.measure.sandbox.launcher import Usage
+from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
+
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class RunSetting:
+    """What a command finds around it. Each mount is also a placeholder."""
+
+    mounts: Mapping[str, Mount] = field(default_factory=dict)
+    values: Values = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = "{out}"
+    timeout_s: float = 600
+    network: bool = False
+
+    def adding(
+        self,
+        mounts: Mapping[str, Mount] | None = None,
+        values: Values | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> "RunSetting":
+        return replace(
+            self,
+            mounts={**self.mounts, **(mounts or {})},
+            values={**self.values, **(values or {})},
+            env={**self.env, **(env or {})},
+        )
+
+
+@dataclass(frozen=True)
+class Workbench:
+    config: Config
+    machine: Machine
+    testbed: Testbed
+    cache: Cache
+    tracker: Tracker
+    cancelled: Callable[[], bool]
+
+    def path(self, mount: str) -> str:
+        """Where commands see a mount."""
+        return f"{self.machine.sandbox.root}/{mount}"
+
+    def cpu(self, *, alone: bool = False) -> AbstractContextManager[None]:
+        return using_cpu(self.machine.home, alone=alone, cancelled=self.cancelled)
+
+    @contextmanager
+    def workdir(self, setting: RunSetting) -> Iterator["Workdir"]:
+        with self.cache.temporary_folder() as folder:
+            yield Workdir(self, folder, setting)
+
+
+class Workdir:
+    """An empty {out}, home and temporary folder, for commands that belong together."""
+
+    def __init__(self, bench: Workbench, folder: Path, setting: RunSetting) -> None:
+        self.bench = bench
+        self.folder = folder
+        self.setting = setting
+        self._commands_run = 0
+        for name in ("out", "home", "tmp"):
+            self.add_folder(name)
+
+    def add_folder(self, name: str) -> Path:
+        (self.folder / name).mkdir(exist_ok=True)
+        self.setting = self.setting.adding({name: Mount(self.folder / name, writable=True)})
+        return self.folder / name
+
+    @property
+    def values(self) -> Values:
+        paths = {name: self.bench.path(name) for name in self.setting.mounts}
+        return {"jobs": str(CORES), "flags": [], **paths, **self.setting.values}
+
+    @property
+    def cwd(self) -> str:
+        return os.path.join(self.bench.path("inputs"), expand(self.setting.cwd, self.values))
+
+    def run(
+        self,
+        what: str,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        timeout_s: float | None = None,
+        one_log: bool = False,
+    ) -> tuple[Usage, Streams]:
+        """Raises MeasurementError, in a sentence that starts with `what`, unless it succeeds."""
+        self._commands_run += 1
+        stderr = self.folder / f"stderr-{self._commands_run}"
+        streams = Streams(stderr if one_log else stderr.with_suffix(".stdout"), stderr)
+        command = Command(
+            argv=argv,
+            cwd=self.cwd,
+            env={**self._environment(), **(env or {})},
+            timeout_s=timeout_s or self.setting.timeout_s,
+            mounts=self.setting.mounts,
+            network=self.setting.network,
+            limits=self.bench.machine.limits,
+        )
+        machine = self.bench.machine
+        ended = run_command(
+            command, streams, machine.sandbox, machine.launcher, self.bench.cancelled
+        )
+        if isinstance(ended, Failed):
+            raise MeasurementError(f"{what} {ended.reason}.", streams.tail())
+        return ended.usage, streams
+
+    def reclaim(self) -> None:
+        """Make what the commands wrote readable, before the worker looks at it."""
+        reclaim(*(mount.source for mount in self.setting.mounts.values() if mount.writable))
+
+    def _environment(self) -> dict[str, str]:
+        values = self.values
+        return {
+            **self.bench.machine.env,
+            "HOME": self.bench.path("home"),
+            "TMPDIR": self.bench.path("tmp"),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            "SOURCE_DATE_EPOCH": str(FIXED_TIME_S),
+            # Or git would find a repository that holds PHASEWATCH_HOME, and its revision.
+            "GIT_CEILING_DIRECTORIES": self.bench.machine.sandbox.root,
+            **{name: expand(value, values) for name, value in self.setting.env.items()},
+        }

@@ -1,0 +1,177 @@
+"""LLVM's timer tables: clang's and Zig's -ftime-report, and -time-passes of opt and llc."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
+from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
+from phasewatch_workers.measure.phases.tally import (
+    ZERO,
+    PhaseTally,
+    TimeTable,
+    clocks_differ,
+    plain,
+)
+
+MARKER = re.compile(r"--- Name ---$|^Total Execution Time: \S+ seconds \(\S+ wall clock\)")
+
+_RULE = re.compile(r"===-{10,}+===")
+_TIME_COLUMN = re.compile(r"User Time|System Time|User\+System|Wall Time")
+_COUNT_COLUMN = re.compile(r"-(?:Mem|Instr)-")
+# Dashes stand for a time whose column adds up to almost nothing.
+_TIME_CELL = rf" ?(?:({NUMBER}) ?\([^()]{{1,16}}+\)|-----)"
+_REPEAT = re.compile(r" #[0-9]{1,20}$")
+_ROUNDING = Decimal("0.0001")
+
+_PASS_TABLE = "Pass execution timing report"
+# Rows of that table whose time is also in other rows: in LLVM 14, those that run passes, and
+# the analyses that passes ask for. Later versions give analyses a table of their own.
+_OVERLAPPING_ROW = re.compile(
+    r"(?:ModuleInlinerWrapperPass|DevirtSCCRepeatedPass|PassManager<.*|\w+PassAdaptor"
+    r"|\w*(?:Analysis|AA|AAManager)|\w*AnalysisManager\w{0,16}Proxy.*)"
+)
+_BESIDE_PASSES = {"Parse IR", "Front end", "LLVM IR generation", "LLVM IR Generation Time"}
+_AROUND_PASSES = {"Code Generation Time", "Optimizer", "Machine code generation"}
+_AROUND_ALL = "Clang front-end timer"
+_TABLES_INSIDE_PASSES = {
+    "Analysis execution timing report",
+    "CodeView Line Tables",
+    "Control Flow Guard",
+    "DWARF Emission",
+    "Instruction Selection and Scheduling",
+    "Register Allocation",
+}
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    wall: Decimal
+    cpu: Decimal
+
+
+@dataclass(frozen=True)
+class _Timers:
+    title: str
+    rows: tuple[_Row, ...]
+    total: _Row
+
+
+def read(lines: Lines, fold: PhaseOf) -> Timing:
+    names = Names()
+    tables, listed = [], []
+    for table in _tables(lines):
+        tables.append(table)
+        listed.append(_as_json(table, names))
+    tally = _without_overlap(_without_reprints(tables), fold)
+    warnings: tuple[str, ...] = ()
+    if not tally.phases():
+        warnings = ("These timers are not LLVM's passes, and may overlap.",)
+        for row in (row for table in tables for row in table.rows):
+            tally.add(row.name, row.wall)
+    elif unknown_count := sum(map(_is_unknown, tables)):
+        warnings = (f"Tables left out because their nesting is not known: {unknown_count}.",)
+    wall = sum((table.total.wall for table in tables), ZERO)
+    cpu = sum((table.total.cpu for table in tables), ZERO)
+    return Timing(
+        "llvm-timers",
+        "s",
+        plain(tally.total),
+        tally.phases(),
+        warnings,
+        clocks_differ(wall, cpu, _ROUNDING * len(tables)),
+        details={"tables": listed},
+    )
+
+
+def _tables(lines: Lines) -> Iterator[_Timers]:
+    title, most_indented = "", (0, "")
+    columns: list[str] = []
+    row_pattern = None
+    rows: list[_Row] = []
+    is_open = ends_in_heading = False
+    for raw in lines:
+        line = squeezed(raw)
+        if _RULE.fullmatch(line):
+            if row_pattern:
+                raise truncated('a table has no "Total" row')
+            title, most_indented, ends_in_heading = most_indented[1], (0, ""), True
+        elif MARKER.search(line):
+            is_open = True
+            if columns := _TIME_COLUMN.findall(line):
+                counts = r" ?-?[0-9]{1,20}+" * min(len(_COUNT_COLUMN.findall(line)), 2)
+                row_pattern = re.compile(_TIME_CELL * min(len(columns), 4) + counts + " (.+)")
+        elif row_pattern and (found := row_pattern.fullmatch(line)):
+            *cells, name = found.groups("0")
+            times = dict(zip(columns, map(Decimal, cells), strict=False))
+            wall, cpu = times.get("Wall Time", ZERO), times.get("User+System", ZERO)
+            row = _Row(_REPEAT.sub("", name), wall, cpu)
+            if name == "Total":
+                yield _Timers(title.strip(". "), tuple(rows), row)
+                rows, row_pattern, is_open, ends_in_heading = [], None, False, False
+            else:
+                rows.append(row)
+        else:
+            # A title stands between two rules, centred, unlike any output that strays there.
+            most_indented = max(most_indented, (len(raw) - len(raw.lstrip()), line))
+            # Statistics have the same heading as timers, and no total.
+            ends_in_heading &= not title.startswith("... Statistics")
+    if is_open or ends_in_heading:
+        raise truncated('its last table has no "Total" row')
+
+
+def _is_unknown(table: _Timers) -> bool:
+    if _PASS_TABLE in table.title or table.title in _TABLES_INSIDE_PASSES:
+        return False
+    known_rows = {*_BESIDE_PASSES, *_AROUND_PASSES, _AROUND_ALL}
+    return all(row.name not in known_rows for row in table.rows)
+
+
+def _without_reprints(tables: list[_Timers]) -> Iterator[_Timers]:
+    """Zig prints some tables twice. If all repeat, the compiler ran twice on an exact clock."""
+    copies = min(Counter(tables).values(), default=1)
+    seen: Counter[_Timers] = Counter()
+    for table in tables:
+        seen[table] += 1
+        if seen[table] <= copies:
+            yield table
+
+
+def _without_overlap(tables: Iterator[_Timers], fold: PhaseOf) -> PhaseTally:
+    """The passes, what runs beside them, and what is left of the timers around them."""
+    tally = PhaseTally(fold)
+    in_passes = beside = ZERO
+    around: dict[str, Decimal] = {}
+    for table in tables:
+        for row in table.rows:
+            if _PASS_TABLE in table.title:
+                if not _OVERLAPPING_ROW.fullmatch(row.name):
+                    tally.add(row.name, row.wall)
+                    in_passes += row.wall
+            elif row.name in _BESIDE_PASSES:
+                tally.add(row.name, row.wall)
+                beside += row.wall
+            elif row.name in _AROUND_PASSES or row.name == _AROUND_ALL:
+                around[row.name] = around.get(row.name, ZERO) + row.wall
+    whole = around.pop(_AROUND_ALL, None)
+    back_end = sum(around.values(), ZERO)
+    if around:
+        tally.add(" + ".join(sorted(around)), back_end - in_passes, back_end)
+    if whole is not None:
+        tally.add(_AROUND_ALL, whole - beside - max(back_end, in_passes), whole)
+    return tally
+
+
+def _as_json(timers: _Timers, names: Names) -> dict[str, object]:
+    table = TimeTable(names)
+    for row in timers.rows:
+        table.add(row.name, wall=row.wall, cpu=row.cpu)
+    return {
+        "title": timers.title,
+        "total": plain(timers.total.wall),
+        "sum_of_rows": plain(sum((row.wall for row in timers.rows), ZERO)),
+        "phases": table.as_json(),
+    }

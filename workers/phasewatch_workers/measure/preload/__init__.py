@@ -1,1 +1,0 @@
-"""Counting at native speed, with a library that is preloaded into the compiler."""

@@ -1,0 +1,1 @@
+"""Running the workloads and checks on each side: timed, counted and traced."""

@@ -1,0 +1,103 @@
+"""Counted runs, side by side on all cores, and never the same one twice."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from phasewatch.core.metrics import Probe
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.phases.sums import Traced
+from phasewatch_workers.measure.run.counted_runs import Counted, count, request_for
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.run.traced_runs import CountingTimers, counts_wanted
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Each future gives its result, and whether that came from the cache."""
+
+    counted: Future[tuple[Counted, bool]] | None
+    traced: Future[tuple[list[Traced], bool]] | None
+
+
+class Counting:
+    def __init__(self, pool: Executor, *, fresh: bool, is_one_off: bool) -> None:
+        """The numbers of a one-off are neither judged nor kept as history."""
+        self._pool = pool
+        self._is_one_off = is_one_off
+        self._fresh = fresh
+        self._started: dict[str, Future[Any]] = {}
+
+    def start(self, runnable: Runnable, side: str, native_s: float | None) -> Pending:
+        counter, timers = runnable.bench.machine.counter, runnable.timers
+        if counter is None or not runnable.wanted(Probe.COUNTER):
+            return Pending(None, None)
+        title = f"{runnable.case.title} ({side})"
+        metrics = counts_wanted(runnable)
+        # At native speed, a second run for the total alone would be half of the cost.
+        with_totals = bool(metrics) and self._is_one_off and counter.kind == "preload"
+        counted = None
+        if not with_totals:
+            counted = self._submit(
+                runnable,
+                f"Counting {title}",
+                request_for(runnable),
+                Counted,
+                lambda: count(runnable, counter, native_s),
+            )
+        if not (timers and metrics):
+            return Pending(counted, None)
+
+        def trace() -> list[Traced]:
+            # In a folder of the user's own, two runs at once would write the same files.
+            if counted and os.path.isabs(runnable.setting.cwd):
+                wait([counted])
+            return CountingTimers(runnable, timers, counter, native_s, with_totals).trace(metrics)
+
+        traced = self._submit(
+            runnable,
+            f"Tracing {title}",
+            (metrics, runnable.case.workload.metrics, runnable.phases.allocators),
+            list[Traced],
+            trace,
+        )
+        return Pending(counted, traced)
+
+    def _submit(
+        self,
+        runnable: Runnable,
+        step: str,
+        request: object,
+        kind: type[Result],
+        run: Callable[[], Result],
+    ) -> Future[tuple[Result, bool]]:
+        bench = runnable.bench
+        key = runnable.digest and cache_key(runnable.digest, runnable.commands, request)
+
+        def run_logged() -> Result:
+            bench.tracker.log(step)
+            return run()
+
+        def run_unless_cached() -> tuple[Result, bool]:
+            with bench.tracker.step(step):
+                if key is None:
+                    return run_logged(), False
+                adapter = TypeAdapter(kind)
+                text, cached = bench.cache.text(
+                    "counts", key, lambda: adapter.dump_json(run_logged()).decode()
+                )
+                return adapter.validate_json(text), cached
+
+        if key in self._started and not self._fresh:
+            return self._started[key]
+        bench.tracker.expect(1)
+        future = self._pool.submit(run_unless_cached)
+        if key:
+            self._started[key] = future
+        return future

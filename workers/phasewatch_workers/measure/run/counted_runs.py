@@ -1,0 +1,116 @@
+"""Running a case under the counter."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.metrics import Probe
+from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
+from phasewatch_workers.measure.engines.counter import CountRequest, Counts, Tally
+from phasewatch_workers.measure.host.machine import Backend
+from phasewatch_workers.measure.host.workbench import Workdir
+from phasewatch_workers.measure.run.flag_placement import Argv
+from phasewatch_workers.measure.run.outputs import output_digest
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.sandbox.interface import Mount
+from phasewatch_workers.measure.sandbox.process import Streams
+
+MATCHES_NOTHING = "matches no function that ran. It may be renamed, inlined or stripped."
+
+# Valgrind runs a long program 10 to 60 times slower, and takes seconds to start each process.
+_SLOWDOWN = 100
+_START_S = 300
+_BY_PHASE = ("instructions", "allocations", "allocated-bytes", "peak-heap")
+
+
+@dataclass(frozen=True)
+class Counted:
+    counts: Counts
+    output_digest: str | None
+
+
+def request_for(runnable: Runnable) -> CountRequest:
+    return CountRequest(
+        phases=runnable.phases.functions,
+        allocators=runnable.phases.allocators,
+        functions=runnable.subject is Subject.COMPILER and "instructions" in runnable.metrics,
+        heap="peak-heap" in runnable.metrics,
+        pages="code-pages" in runnable.metrics,
+    )
+
+
+def count(runnable: Runnable, counter: Backend, native_s: float | None) -> Counted:
+    with runnable.bench.cpu(), runnable.prepared() as workdir:
+        argvs = runnable.argvs(workdir)
+        counts, _ = run_counted(runnable, workdir, counter, request_for(runnable), argvs, native_s)
+        if runnable.subject is Subject.PROGRAM or not runnable.case.workload.output:
+            return Counted(counts, None)
+        runnable.finish(workdir)
+        return Counted(counts, output_digest(runnable, workdir))
+
+
+def run_counted(
+    runnable: Runnable,
+    workdir: Workdir,
+    counter: Backend,
+    request: CountRequest,
+    argvs: Sequence[Argv],
+    native_s: float | None,
+    envs: Sequence[Mapping[str, str]] = (),
+) -> tuple[Counts, list[Streams]]:
+    bench = runnable.bench
+    reports = workdir.add_folder("reports")
+    workdir.setting = workdir.setting.adding({"counter": Mount(counter.directory)})
+    timeout_s = _START_S + _SLOWDOWN * (workdir.setting.timeout_s if native_s is None else native_s)
+    streams = []
+    for argv, own_env in zip(argvs, envs or [{}] * len(argvs), strict=True):
+        command, env = counter.wrap(
+            argv, request, directory=bench.path("counter"), report_dir=bench.path("reports")
+        )
+        what = runnable.what if native_s is None else f"Under the counter, {runnable.what.lower()}"
+        try:
+            streams.append(
+                workdir.run(what, command, env={**own_env, **env}, timeout_s=timeout_s)[1]
+            )
+        except MeasurementError as error:
+            workdir.reclaim()
+            log = os.linesep.join(filter(None, [error.log, counter.log(reports)]))
+            raise MeasurementError(str(error), log) from error
+    workdir.reclaim()
+    return counter.read(reports, request), streams
+
+
+def tally_values(tally: Tally) -> dict[str, int | None]:
+    return {
+        "instructions": tally.instructions,
+        "allocations": tally.allocations,
+        "allocated-bytes": tally.allocated_bytes,
+        "allocator-instructions": tally.allocator_instructions,
+        "peak-heap": tally.peak_heap_bytes,
+    }
+
+
+def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iterator[Measurement]:
+    totals = tally_values(counts.total) | {"code-pages": counts.code_pages}
+    # A phase whose patterns matched nothing has no number, rather than a zero.
+    found = [phase for phase, globs in counts.matches.items() if any(globs.values())]
+    for metric in runnable.wanted(Probe.COUNTER):
+        if (total := totals[metric]) is None:
+            continue
+        yield runnable.measurement(metric, [total], cached=cached)
+        for phase in [*found, OTHER_PHASE] if found and metric in _BY_PHASE else []:
+            value = tally_values(counts.phases[phase])[metric] or 0
+            yield runnable.measurement(metric, [value], phase=(phase, "functions"), cached=cached)
+
+
+def doubts_about(runnable: Runnable, counts: Counts, counter: Backend) -> Iterator[str]:
+    yield from counts.warnings
+    for glob in counts.unmatched:
+        yield f"The pattern `{glob}` {MATCHES_NOTHING}"
+    wants_allocations = {"allocations", "allocated-bytes", "peak-heap"} & set(runnable.metrics)
+    if wants_allocations and counts.total.allocations is None and counter.kind != "cachegrind":
+        yield "Allocations are unavailable: no allocator was found. Name it in `phases.allocators`."
+    other = counts.phases.get(OTHER_PHASE)
+    if other and not counts.unmatched and other.instructions * 2 > counts.total.instructions:
+        yield f"More than half of the instructions are in `{OTHER_PHASE}`, outside every pattern."

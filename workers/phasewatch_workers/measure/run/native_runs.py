@@ -1,0 +1,115 @@
+"""Timing a case at native speed, with the sides taking turns."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.metrics import Probe
+from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.core.statistics import MIN_SAMPLES
+from phasewatch.core.verdicts import Verdict, judge
+from phasewatch_workers.measure.run.outputs import measure_output, output_digest
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.sandbox.launcher import Usage
+
+_ROUNDS = 3
+_MAX_ROUNDS = 40
+# Where times only inform, a long workload is not worth running again.
+_INFORMING_BUDGET_S = 20
+_JUDGING_BUDGET_S = 600
+# The second digest tells whether the output repeats.
+_OUTPUTS_COMPARED = 2
+
+
+@dataclass
+class NativeRuns:
+    """One side's runs of a case."""
+
+    runnable: Runnable
+    samples: dict[str, list[Number]] = field(default_factory=dict)
+    of_output: list[Measurement] = field(default_factory=list)
+    output_digests: list[str | None] = field(default_factory=list)
+    # The first run's {out}, kept if there is a program to run.
+    product: Path | None = None
+    error: MeasurementError | None = None
+
+    @property
+    def longest_s(self) -> float | None:
+        return max(self.samples["wall"]) if self.samples else None
+
+    def measurements(self) -> Iterator[Measurement]:
+        for metric in self.runnable.wanted(Probe.NATIVE_RUN):
+            if metric in self.samples:
+                yield self.runnable.measurement(metric, self.samples[metric])
+
+    def run_once(self) -> None:
+        runnable = self.runnable
+        with runnable.prepared() as workdir:
+            self._record([workdir.run(runnable.what, argv)[0] for argv in runnable.argvs(workdir)])
+            if runnable.subject is Subject.PROGRAM or len(self.output_digests) >= _OUTPUTS_COMPARED:
+                return
+            runnable.finish(workdir)
+            self.output_digests.append(output_digest(runnable, workdir))
+            if len(self.output_digests) == 1:
+                self.of_output = list(measure_output(runnable, workdir))
+                if runnable.case.workload.program:
+                    self.product = (workdir.folder / "out").rename(workdir.bench.cache.new_folder())
+
+    def _record(self, usages: Sequence[Usage]) -> None:
+        peaks = [usage.peak_rss_bytes for usage in usages if usage.peak_rss_bytes is not None]
+        values: dict[str, Number] = {
+            "wall": sum(usage.wall_s for usage in usages),
+            "cpu": sum(usage.cpu_s for usage in usages),
+            "page-faults": sum(usage.page_faults for usage in usages),
+            **({"peak-rss": max(peaks)} if peaks else {}),
+        }
+        for metric, value in values.items():
+            self.samples.setdefault(metric, []).append(value)
+
+
+def run_natively(runnables: Sequence[Runnable]) -> list[NativeRuns]:
+    """The first is the base. A side that fails has its `error` set."""
+    sides = [NativeRuns(runnable) for runnable in runnables]
+    if not _is_needed(runnables[0]):
+        return sides
+    with runnables[0].bench.cpu(alone=True):
+        started = time.monotonic()
+        for rounds in count(1):
+            # Machines drift as they warm up, which must not be charged to one side.
+            for side in sides if rounds % 2 else reversed(sides):
+                try:
+                    if side.error is None:
+                        side.run_once()
+                except MeasurementError as error:
+                    side.error = error
+            if _is_enough(sides, rounds, time.monotonic() - started):
+                break
+    return sides
+
+
+def _is_needed(runnable: Runnable) -> bool:
+    workload = runnable.case.workload
+    makes_something = workload.output or workload.measure or workload.program
+    # A hang is found long before the counted run's time is up.
+    return bool(runnable.wanted(Probe.NATIVE_RUN) or makes_something or workload.timeout)
+
+
+def _is_enough(sides: Sequence[NativeRuns], rounds: int, elapsed_s: float) -> bool:
+    base, *heads = sides
+    working = [head for head in heads if head.error is None]
+    if base.error or (heads and not working) or not base.runnable.wanted(Probe.NATIVE_RUN):
+        return True
+    best_of = base.runnable.case.workload.best_of
+    if rounds < (best_of or _ROUNDS) and (best_of or elapsed_s < _INFORMING_BUDGET_S):
+        return False
+    undecided = any(
+        judge(before, after, before.threshold) is Verdict.INCONCLUSIVE
+        for head in working
+        for before, after in zip(base.measurements(), head.measurements(), strict=True)
+        if before.threshold is not None and (before.metric != "peak-rss" or rounds < MIN_SAMPLES)
+    )
+    has_time = rounds < MIN_SAMPLES or (rounds < _MAX_ROUNDS and elapsed_s < _JUDGING_BUDGET_S)
+    return not (undecided and has_time)

@@ -1,0 +1,145 @@
+"""Phases from a compiler's own timers: counts when the counter answers its clock, else times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from phasewatch.core.config.toolchains import Toolchain
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.metrics import DEFAULT_METRICS, Probe
+from phasewatch.core.results import OTHER_PHASE
+from phasewatch_workers.measure.engines.choice import answers_natively
+from phasewatch_workers.measure.engines.counter import CountRequest, Tally
+from phasewatch_workers.measure.host.machine import Backend
+from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
+from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
+from phasewatch_workers.measure.run.counted_runs import run_counted, tally_values
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.run.trace_commands import tracing
+from phasewatch_workers.measure.run.trace_reports import read_reports
+
+Clock = Literal["instructions", "allocations", "allocated-bytes"]
+
+_COUNTS = ("instructions", "allocations", "allocated-bytes", "peak-heap")
+_NO_PEAKS = (
+    "The peak heap is not split by phase: the compiler's report does not tell when each one ran. "
+    "Phases by function name have it."
+)
+_TRACED_TOTAL = (
+    "To save a run, the total is that with the compiler's timers on, and includes their own "
+    "work. `--counter valgrind` gives a plain run's."
+)
+
+
+def counts_wanted(runnable: Runnable) -> list[str]:
+    """The metrics to split by the compiler's timers, if those can be made to count."""
+    if not runnable.timers or runnable.phases.functions or why_only_times(runnable):
+        return []
+    return [metric for metric in _COUNTS if metric in runnable.wanted(Probe.COUNTER)]
+
+
+def why_only_times(runnable: Runnable) -> str | None:
+    counter, timers = runnable.bench.machine.counter, runnable.timers
+    if runnable.phases.counted is False:
+        return "`phases.counted` is false"
+    if timers and not timers.counted:
+        return f"the timers of `{timers.name}` give no counts that repeat"
+    if not counter or counter.kind == "cachegrind":
+        return "phasewatch's counter is unavailable here"
+    if timers and counter.kind == "preload" and not answers_natively(timers):
+        return f"the native counter cannot answer the timers of `{timers.name}`"
+    return None
+
+
+def trace_times(runnable: Runnable, timers: Toolchain) -> Traced:
+    with runnable.bench.cpu(alone=True), runnable.prepared() as workdir:
+        argvs, envs = tracing(runnable, workdir, timers, "wall")
+        streams = [
+            workdir.run("With its timers on, the workload", argv, env=env)[1]
+            for argv, env in zip(argvs, envs, strict=True)
+        ]
+        workdir.reclaim()
+        return as_printed("wall", read_reports(workdir, timers, streams), NS_PER_UNIT["s"])
+
+
+@dataclass(frozen=True)
+class CountingTimers:
+    runnable: Runnable
+    timers: Toolchain
+    counter: Backend
+    native_s: float | None
+    # There is no untraced run, so the totals come from these.
+    with_totals: bool = False
+
+    def trace(self, metrics: Sequence[str]) -> list[Traced]:
+        """One run gives every metric if the report has a timeline. Otherwise each takes a run."""
+        if self.counter.kind == "preload":
+            asked = [clock for clock in get_args(Clock) if clock in metrics]
+            return [self._run(clock, [clock])[1][clock] for clock in asked]
+        total, found = self._run("instructions", metrics)
+        # Without an allocator there is nothing more to split, as the untraced run will say.
+        missing = [m for m in metrics if m not in found and tally_values(total)[m] is not None]
+        clocks: list[Clock] = ["allocations"]
+        # Bytes rank phases much as allocations do, so only a request for them is worth a run.
+        if tuple(self.runnable.case.workload.metrics) != DEFAULT_METRICS:
+            clocks.append("allocated-bytes")
+        for clock in clocks:
+            if clock in missing and tally_values(total)[clock]:
+                found |= self._run(clock, [clock])[1]
+        if "peak-heap" in missing:
+            found["peak-heap"] = Traced("peak-heap", warnings=[_NO_PEAKS])
+        return [found[metric] for metric in metrics if metric in found]
+
+    def _run(self, clock: Clock, metrics: Sequence[str]) -> tuple[Tally, dict[str, Traced]]:
+        runnable, timers = self.runnable, self.timers
+        request = CountRequest(
+            clock=clock,
+            ns_per_count=timers.ns_per_count,
+            allocators=runnable.phases.allocators,
+            heap="peak-heap" in metrics,
+            readings=clock == "instructions"
+            and self.counter.kind == "counter"
+            and timers.format in (None, *FORMATS_WITH_TIMELINE),
+        )
+        with runnable.bench.cpu(), runnable.prepared() as workdir:
+            argvs, envs = tracing(runnable, workdir, timers, clock)
+            counts, streams = run_counted(
+                runnable, workdir, self.counter, request, argvs, self.native_s, envs
+            )
+            timings = read_reports(workdir, timers, streams)
+            shares = None
+            if request.readings:
+                # These load NumPy, which a run without timers should not wait for.
+                from phasewatch_workers.measure.engines.counter.readings import read_readings
+                from phasewatch_workers.measure.phases.alignment import shares_by_metric
+
+                shares = shares_by_metric(timings, read_readings(workdir.folder / "reports"))
+        totals = tally_values(counts.total)
+        if shares:
+            known = [metric for metric in metrics if totals[metric] is not None]
+            found = {metric: summed(metric, shares[metric], timings) for metric in known}
+        elif any(timing.mixed_clocks for timing in timings):
+            raise MeasurementError(
+                "The compiler's report mixes real time with counts. Set `phases.counted = false`."
+            )
+        else:
+            found = {clock: as_printed(clock, timings, timers.ns_per_count)}
+            found[clock].warnings += counts.warnings
+        for metric, traced in found.items():
+            if metric != "peak-heap":
+                _add_the_rest(traced, totals[metric] or 0)
+            if self.with_totals:
+                traced.total = totals[metric]
+                traced.warnings.append(_TRACED_TOTAL)
+        return counts.total, found
+
+
+def _add_the_rest(traced: Traced, total: int) -> None:
+    """What no timer covers: start-up, other processes, and writing the report."""
+    covered = sum(traced.phases.values())
+    traced.add(OTHER_PHASE, max(0, total - covered))
+    if covered > total * 1.01:
+        traced.warnings.append(
+            f"The phases' {traced.metric} add up to more than the run's: they overlap, "
+            "or their unit is wrong."
+        )

@@ -1,0 +1,137 @@
+"""Measures one part of a job."""
+
+import threading
+import time
+from collections import deque
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from phasewatch.core.config import Config
+from phasewatch.core.errors import Cancelled, PhasewatchError
+from phasewatch.core.results import Failure
+from phasewatch.jobs.queue import lifecycle, sweeper
+from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held, persist
+from phasewatch.jobs.service import Service
+from phasewatch.report.text_safety import printable, shorten
+from phasewatch.store.history import measurements
+from phasewatch.store.models import Job, JobKind, Part
+from phasewatch.store.queue import measure_queue
+from phasewatch.store.queue.leases import Lease
+from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.host.machine import Machine, default_mounts
+from phasewatch_workers.measure.progress import Progress
+from phasewatch_workers.measure.session import measure
+from phasewatch_workers.planner import base_commit
+from phasewatch_workers.tasks.remote import Remote
+
+_LOG_LINES_KEPT = 500
+_MAX_LOG_LINE_LENGTH = 500
+
+
+class _Journal:
+    """A part's progress and the end of its log, which reach the database with each renewal."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._lines: deque[str] = deque(maxlen=_LOG_LINES_KEPT)
+        self._progress: dict[str, Any] = {}
+        self._is_saved = True
+
+    def log(self, text: str) -> None:
+        lines = text.splitlines()[-_LOG_LINES_KEPT:]
+        with self._lock:
+            self._lines += (printable(shorten(line, _MAX_LOG_LINE_LENGTH)) for line in lines)
+            self._is_saved = False
+
+    def progress(self, progress: Progress) -> None:
+        with self._lock:
+            self._progress, self._is_saved = asdict(progress), False
+
+    def news(self) -> dict[str, Any]:
+        with self._lock:
+            was_saved, self._is_saved = self._is_saved, True
+        return {} if was_saved else {"log": self.text(), "progress": self._progress}
+
+    def text(self) -> str:
+        with self._lock:
+            return "\n".join(self._lines)
+
+
+def machine_for(service: Service) -> Machine:
+    settings, database_file = service.settings, service.database.file
+    hidden = [settings.github_private_key_file]
+    if database_file:
+        hidden += [
+            database_file.with_name(database_file.name + end) for end in ("", "-wal", "-shm")
+        ]
+    return Machine.for_service(
+        settings.home,
+        mounts=default_mounts(),
+        hidden=[path for path in hidden if path],
+        sandbox=settings.sandbox,
+    )
+
+
+def parts_handler(service: Service, worker: str) -> Handler[Part]:
+    settings = service.settings
+
+    def due(session: Session) -> list[int]:
+        return [
+            entry.part_id
+            for entry in measure_queue.snapshot(session).waiting
+            if entry.label in (None, *settings.worker_labels)
+        ]
+
+    def run(service: Service, holding: HeldLease[Part]) -> None:
+        _measure_part(service, holding, worker)
+
+    return Handler(Part, due, run, _give_up)
+
+
+def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> None:
+    started, journal = time.monotonic(), _Journal()
+    holding.news = journal.news
+    with changing_held(service, holding.lease) as (session, part):
+        lifecycle.begin_part(session, part, worker)
+        job, repository, config_json = part.job, part.job.repository, part.config
+    sweeper.update_positions(service)
+    if not service.admits(repository):
+        raise PhasewatchError("The repository is not in this worker's PHASEWATCH_REPOSITORIES.")
+    machine = machine_for(service)
+    results = measure(
+        Config.model_validate_json(config_json),
+        _revisions(Remote(service, repository), job),
+        machine,
+        fresh=job.requested_by is not None,
+        progress=journal.progress,
+        cancelled=holding.cancelled,
+        log=journal.log,
+    )
+    # The signal that stops us may have killed the build too, which is not the build's fault.
+    if holding.cancelled() and any(result.failures for result in results):
+        raise Cancelled
+
+    def store() -> None:
+        with changing_held(service, holding.lease) as (session, part):
+            measurements.add_testbed(session, machine.testbed.id, machine.testbed.facts)
+            part.log, part.duration_s = journal.text(), time.monotonic() - started
+            lifecycle.finish_part(session, part, results)
+
+    persist(service, store)
+
+
+def _revisions(remote: Remote, job: Job) -> list[Commit]:
+    remote.get(job.head_sha, [job.head_ref])
+    head = Commit(remote.mirror, job.head_sha, trusted=job.kind is JobKind.PUSH)
+    if job.base_sha is None:
+        return [head]
+    remote.get(job.base_sha, [job.options.base or f"refs/heads/{job.base_branch}"])
+    foreign_to = None if job.base_trusted else remote.resolve(f"refs/heads/{job.base_branch}")
+    return [base_commit(remote.mirror, job.base_sha, job.options, foreign_to), head]
+
+
+def _give_up(service: Service, lease: Lease[Part], failure: Failure) -> None:
+    with changing_held(service, lease) as (session, part):
+        lifecycle.fail_part(session, part, failure)

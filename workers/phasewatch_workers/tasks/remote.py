@@ -1,0 +1,59 @@
+"""A job's repository on GitHub: fetching its commits, and its default branch's order."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sqlalchemy.orm import Session
+
+from phasewatch.jobs.queue.attempts import FetchFailed
+from phasewatch.jobs.service import Service
+from phasewatch.store.history.commits import add_commit
+from phasewatch.store.models import StoredRepository
+from phasewatch_workers.measure.git.mirror import Mirror
+from phasewatch_workers.measure.git.repository import Described, GitError
+
+
+class Remote:
+    def __init__(self, service: Service, repository: StoredRepository) -> None:
+        self.mirror = Mirror(service.settings.home, f"github-{repository.github_id}")
+        self._url = repository.clone_url
+        self._client = service.client(repository)
+
+    def resolve(self, ref: str, along_with: str | None = None) -> str:
+        """The commit that a branch, tag or sha names now."""
+        needs_token = self._url.startswith(("http://", "https://"))
+        token = self._client.git_token() if needs_token else None
+        try:
+            return self.mirror.obtain(self._url, ref, token, along_with)
+        except GitError as error:
+            if token:
+                # It may have been revoked, and git does not say.
+                self._client.forget_git_token()
+            raise FetchFailed(f"Cannot fetch `{ref}`: {error}") from error
+
+    def get(self, sha: str, refs: Sequence[str]) -> None:
+        """Tries the refs that should lead to the commit, then the commit itself."""
+        for ref in refs:
+            if self.mirror.has(sha):
+                break
+            with suppress(FetchFailed):
+                self.resolve(ref)
+        # This also tells the mirror its URL and token, which submodules need.
+        self.resolve(sha)
+
+
+class Branch:
+    """The default branch's first-parent chain, which gives history its order."""
+
+    def __init__(self, remote: Remote, name: str) -> None:
+        self.tip = remote.resolve(f"refs/heads/{name}")
+        self.chain = remote.mirror.git("rev-list", "--first-parent", "--reverse", self.tip).split()
+        self.positions = {sha: position for position, sha in enumerate(self.chain, 1)}
+
+    def store(
+        self, session: Session, repository_id: int, commits: list[Described], *, watched: bool
+    ) -> None:
+        for each in commits:
+            commit = add_commit(session, repository_id, each.sha, each.committed_at, each.title)
+            commit.position, commit.title = self.positions[each.sha], each.title
+            commit.watched = commit.watched or watched
