@@ -21,7 +21,7 @@ from benchmarks.counter import WITH_FUNCTIONS, run
 from benchmarks.counter_workloads import ldc_on_phobos
 from benchmarks.large_module import PASSES
 from demo.processes import wait_for
-from phasewatch_workers.measure.engines.counter import find_counter
+from phasewatch_workers.measure.engines.choice import find_counter
 from tests.service.bot import Bot
 from tests.service.projects import Project
 from tests.service.servers import Postgres, Redis

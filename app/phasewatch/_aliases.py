@@ -12,6 +12,7 @@ from typing import Any
 ALIASES: dict[str, dict[str, Any]] = tomllib.loads(
     Path(__file__).with_name("aliases.toml").read_text(encoding="utf-8")
 )
+_PATCHED: dict[tuple[ModuleType, str], object] = {}
 
 
 class _ReleasedModule(ModuleType):
@@ -36,9 +37,17 @@ class _ReleasedModule(ModuleType):
 
     def __setattr__(self, name: str, value: object) -> None:
         if (home := self._home_of(name)) and hasattr(*home):
+            _PATCHED.setdefault(home, getattr(*home))
             setattr(*home, value)
         else:
             super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        """This is how `unittest.mock` undoes a patch of a name that is not the module's own."""
+        if (home := self._home_of(name)) and home in _PATCHED:
+            setattr(*home, _PATCHED.pop(home))
+        else:
+            super().__delattr__(name)
 
     def __dir__(self) -> list[str]:
         entry = ALIASES[self.__name__]

@@ -1,13 +1,15 @@
-"""The service's settings, read from PHASEWATCH_* environment variables."""
+"""The settings, read from PHASEWATCH_* environment variables."""
 
 import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from platformdirs import user_cache_path, user_data_path
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    Field,
     PositiveFloat,
     PositiveInt,
     SecretStr,
@@ -21,10 +23,17 @@ from phasewatch.core.config.globs import covers_repository
 from phasewatch.core.config.values import keyword
 from phasewatch.core.errors import InputError
 from phasewatch.core.text import parse_size
+from phasewatch.data_folder import move_database
+
+_DATABASE_FILE = "database/phasewatch.db"
 
 
 def _words(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _folders(text: Any) -> Any:
+    return [each.strip() for each in re.split("[,:]", text) if each.strip()] if text else ()
 
 
 def _size(value: Any) -> Any:
@@ -39,10 +48,11 @@ def _web_address(url: str) -> str:
 
 NameList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Size = Annotated[int, BeforeValidator(_size)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class Settings(BaseSettings):
+class _FromEnvironment(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="PHASEWATCH_",
         allow_inf_nan=False,
@@ -51,13 +61,35 @@ class Settings(BaseSettings):
         str_strip_whitespace=True,
     )
 
+
+class HostSettings(_FromEnvironment):
+    """What any machine that measures reads, with or without a service."""
+
+    mounts: Annotated[tuple[AbsolutePath, ...], NoDecode, BeforeValidator(_folders)] = ()
+    memory_limit: Size | None = None
+    process_limit: Annotated[int, Field(gt=0, lt=10**9)] | None = None
+    disk_limit: Size | None = None
+    cache_limit: Size | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_blanks(cls, values: dict[str, str]) -> dict[str, str]:
+        return {name: text.strip() for name, text in values.items() if text.strip()}
+
+
+class Settings(_FromEnvironment):
+    """The service's."""
+
     home: AbsolutePath
+    # For the embedded database. None: it is kept in `home`, beside the caches.
+    data_home: AbsolutePath | None = None
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     public_url: WebAddress | None = None
     log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(keyword)] = "auto"
     heartbeat_file: AbsolutePath | None = None
-    log_limit: Annotated[int, BeforeValidator(_size)] = 256 << 20
+    log_limit: Size = 256 << 20
+    profile_days: Annotated[float, Field(gt=0, le=100_000)] | None = None
 
     webhook_secret: SecretStr | None = None
     repositories: NameList = ()
@@ -114,16 +146,35 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.home / 'database' / 'phasewatch.db'}"
+        return f"sqlite:///{(self.data_home or self.home) / _DATABASE_FILE}"
 
     def allows(self, full_name: str) -> bool:
         """Whether a repository of this name may run code here."""
         return covers_repository(self.repositories, full_name)
 
 
-def load_settings(default_home: Path) -> Settings:
+def default_home() -> Path:
+    return Path(_chosen_home() or user_cache_path("phasewatch")).expanduser()
+
+
+def _chosen_home() -> str:
+    return os.environ.get("PHASEWATCH_HOME", "").strip()
+
+
+def host_settings() -> HostSettings:
     try:
-        return Settings(home=Path(os.environ.get("PHASEWATCH_HOME") or default_home))
+        return HostSettings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        hint = problem.get("ctx", {}).get("error", "Give a whole number, such as 4096.")
+        name = str(problem["loc"][0]).upper()
+        raise InputError(f"PHASEWATCH_{name} is {problem['input']!r}. {hint}") from None
+
+
+def load_settings(default_home: Path) -> Settings:
+    """Also moves a database out of the user's cache folder, which anybody may empty."""
+    try:
+        settings = Settings(home=Path(_chosen_home() or default_home))
     except ValidationError as error:
         # Pydantic's own text quotes the values, which may be secrets.
         problems = [
@@ -132,3 +183,10 @@ def load_settings(default_home: Path) -> Settings:
             for each in error.errors()
         ]
         raise InputError("\n".join(problems)) from None
+    data_home = settings.data_home
+    if not (data_home or _chosen_home()) and default_home == user_cache_path("phasewatch"):
+        data_home = user_data_path("phasewatch").absolute()
+    if data_home and not settings.database_url:
+        is_there = move_database(settings.home / _DATABASE_FILE, data_home / _DATABASE_FILE)
+        return settings.model_copy(update={"data_home": data_home if is_there else None})
+    return settings

@@ -4,7 +4,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.selection import Selection, select, split
 from phasewatch.core.errors import InputError
-from phasewatch_workers.measure.plan import variants_of
+from phasewatch_workers.measure.plan.cases import variants_of
 
 CONFIG = parse_config(b"""
 variant = [

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from phasewatch_workers.measure.engines.counter import CountRequest, find_counter
+from phasewatch_workers.measure.engines.choice import find_counter
+from phasewatch_workers.measure.engines.interface import CountRequest
 
 PROGRAMS = Path(__file__).parent / "programs"
 COMPILERS = {".c": "gcc", ".cpp": "g++"}

@@ -1,7 +1,7 @@
 import shutil
 from dataclasses import replace
 
-from phasewatch_workers.measure.engines.counter import Tally
+from phasewatch_workers.measure.engines.interface import Tally
 from phasewatch_workers.measure.engines.valgrind.installation import PLATFORM, find_valgrind
 
 BARE = ("-nostdlib", "-static")

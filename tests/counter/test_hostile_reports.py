@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.engines import report_files
-from phasewatch_workers.measure.engines.counter import CountRequest
+from phasewatch_workers.measure.engines.interface import CountRequest
 
 REQUEST = CountRequest(phases={"parse": ["parse"]}, functions=True)
 GOOD = b"start\nphase 1 10 2 64 4 0\nfunction 10 parse\nmatch 0 parse\nallocator\nend\n"

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from phasewatch_workers.measure.engines.choice import counting_with
-from phasewatch_workers.measure.engines.preload import HARDWARE_INSTRUCTIONS, find_preload
-from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.engines.hardware import HARDWARE_INSTRUCTIONS, find_hardware
+from phasewatch_workers.measure.host.machine import Machine, counting_with
 from tests.support.lab import row
 
 SOFTWARE_PAGE_FAULTS = (1, 2)
@@ -132,7 +131,7 @@ def test_a_child_that_the_library_cannot_see_into_gives_no_number(lab, source, f
 
 
 def test_an_event_of_the_kernel_is_split_by_phase_as_the_cpus_would_be(lab):
-    preload = find_preload(lab.home / "tools", SOFTWARE_PAGE_FAULTS)
+    preload = find_hardware(lab.home / "tools", SOFTWARE_PAGE_FAULTS)
     if preload.event is None:
         # Debian and Ubuntu keep these events from all but root.
         assert os.geteuid() != 0
@@ -148,7 +147,7 @@ def test_instructions_come_from_the_cpu_where_it_counts_them_and_are_never_a_zer
     comparison = measured(
         lab, metrics='["instructions", "allocations"]', prefix='counter = "native"'
     )
-    if find_preload(lab.home / "tools", HARDWARE_INSTRUCTIONS).event:
+    if find_hardware(lab.home / "tools", HARDWARE_INSTRUCTIONS).event:
         assert row(comparison.rows, phase="allocate")["head"] > 20 * 1000
     else:
         assert {each.metric for each in comparison.rows if each.workload} == {"allocations"}

@@ -1,7 +1,7 @@
 import pytest
 
 from phasewatch.core.config.phases import Phases
-from phasewatch_workers.measure.run.flag_placement import as_taken_by, with_placeholder
+from phasewatch_workers.measure.plan.flag_placement import as_taken_by, with_placeholder
 
 
 @pytest.mark.parametrize(

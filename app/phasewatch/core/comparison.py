@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from phasewatch.core.profiles import FunctionChange, function_changes, without_parameters
+from phasewatch.core.metrics import metric_named
+from phasewatch.core.notes import Note, NoteField
+from phasewatch.core.profiles import (
+    FunctionChange,
+    profile_changes,
+    without_parameters,
+)
+from phasewatch.core.records import Number, Record, Text
 from phasewatch.core.results import (
     Failure,
     Measurement,
-    Number,
-    Record,
     RevisionInfo,
     RevisionResult,
     Series,
     SeriesKey,
     Subject,
-    Text,
     WorkloadDetails,
 )
 from phasewatch.core.statistics import geomean_change, relative_change
@@ -45,6 +49,24 @@ class Row(Series):
     @property
     def change(self) -> float | None:
         return relative_change(self.base, self.head)
+
+
+class Acceptance(Record):
+    """Regressions that a maintainer has declared to be meant."""
+
+    by: Text
+    reason: Text
+    rows: list[Row]
+
+    def covers(self, row: Row) -> bool:
+        """An acceptance outlives a rebase, but not a regression that grew since."""
+        for accepted in self.rows:
+            if accepted.key == row.key:
+                slack, worsening = row.threshold or 0, metric_named(row.metric).worsening
+                if accepted.change is None or row.change is None:
+                    return worsening(row.head - accepted.head) <= abs(accepted.head) * slack
+                return worsening(row.change - accepted.change) <= slack
+        return False
 
 
 class SideFailure(Failure):
@@ -86,7 +108,7 @@ class Comparison(Record):
     workloads: list[WorkloadChange] = []
     checks: list[CheckChange] = []
     failures: list[SideFailure] = []
-    notes: list[Text] = []
+    notes: list[NoteField] = []
     reference: Text | None = None
     # The head's results for the workloads that ask for a profile.
     profile: RevisionResult | None = None
@@ -257,12 +279,12 @@ def _workload_change(
     return WorkloadChange(
         workload=head.workload,
         variant=head.variant,
-        functions=function_changes(base.functions, head.functions, functions_kept),
+        functions=profile_changes(base.calls, head.calls, functions_kept),
         output_changed=base.output_digest != head.output_digest if has_output else None,
     )
 
 
-def _differing_matches(base: WorkloadDetails, head: WorkloadDetails) -> Iterator[str]:
+def _differing_matches(base: WorkloadDetails, head: WorkloadDetails) -> Iterator[Note]:
     # A renamed or inlined function looks like a phase that shrank.
     for phase in (phase for phase in base.matched if phase in head.matched):
         before, after = ({*map(without_parameters, side.matched[phase])} for side in (base, head))
@@ -272,9 +294,10 @@ def _differing_matches(base: WorkloadDetails, head: WorkloadDetails) -> Iterator
             if names
         ]
         if differences:
-            yield (
+            yield Note(
                 f"Phase `{phase}` matched {', and '.join(differences)}. "
-                "Work may have moved between phases without changing."
+                "Work may have moved between phases without changing.",
+                "matches-differ",
             )
 
 

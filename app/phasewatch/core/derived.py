@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from phasewatch.core.config.tables import Derived
+from phasewatch.core.metrics import METRICS
 from phasewatch.core.results import Measurement, Subject
-
-# Peaks do not subtract, and the difference of two times is mostly noise.
-_ADDITIVE = ("instructions", "allocations", "allocated-bytes")
 
 
 def derive(rules: Iterable[Derived], measurements: Sequence[Measurement]) -> Iterator[Measurement]:
+    # Peaks do not subtract, and the difference of two times is mostly noise.
+    additive = {name for name, metric in METRICS.items() if metric.by_phase and metric.adds_up}
     totals = {
         each.key: each
         for each in measurements
-        if each.phase is None and each.subject is Subject.COMPILER and each.metric in _ADDITIVE
+        if each.phase is None and each.subject is Subject.COMPILER and each.metric in additive
     }
     for rule in rules:
         for key, whole in totals.items():

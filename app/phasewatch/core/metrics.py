@@ -1,7 +1,9 @@
-"""The metrics that phasewatch knows, and how each is judged by default."""
+"""Each metric, declared once: what it is called, where it comes from and how it is judged."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
+from typing import Literal
 
 
 class Probe(Enum):
@@ -12,6 +14,9 @@ class Probe(Enum):
     FILE = auto()
 
 
+EXACT_THRESHOLD = 0.001
+
+
 @dataclass(frozen=True)
 class Metric:
     name: str
@@ -19,39 +24,47 @@ class Metric:
     unit: str
     probe: Probe
     # The relative change that counts as a move. None: the metric only informs.
-    threshold: float | None
+    threshold: float | None = EXACT_THRESHOLD
     # A smaller absolute change is never a move.
     floor: float = 0
     by_default: bool = True
+    better: Literal["lower", "higher"] = "lower"
+    # Whether an engine also gives it for each phase.
+    by_phase: bool = False
+    # A peak does not: the whole is the largest of its parts.
+    adds_up: bool = True
+    # Even where it does not repeat it hardly varies, so a few samples that agree are evidence.
+    steady: bool = True
+
+    def worsening(self, change: float) -> float:
+        """The change, with the sign that makes a regression positive."""
+        return change if self.better == "lower" else -change
 
 
-EXACT_THRESHOLD = 0.001
 # The kernel tallies resident pages in batches and maps files in chunks, so the peak of an
 # unchanged program wanders by a few hundred KiB.
 _RSS_FLOOR_BYTES = 1 << 20
-
-
-def _exact(name: str, label: str, unit: str, probe: Probe, by_default: bool = True) -> Metric:
-    return Metric(name, label, unit, probe, EXACT_THRESHOLD, by_default=by_default)
+_counted = partial(Metric, probe=Probe.COUNTER)
+_timed = partial(Metric, probe=Probe.NATIVE_RUN, threshold=None, steady=False)
 
 
 METRICS = {
     metric.name: metric
     for metric in (
-        _exact("instructions", "instr", "count", Probe.COUNTER),
-        _exact("allocations", "allocs", "count", Probe.COUNTER),
-        _exact("allocated-bytes", "allocated", "bytes", Probe.COUNTER),
-        Metric("allocator-instructions", "instr in allocator", "count", Probe.COUNTER, None),
-        _exact("peak-heap", "peak heap", "bytes", Probe.COUNTER, by_default=False),
-        _exact("code-pages", "code pages", "count", Probe.COUNTER, by_default=False),
+        _counted("instructions", "instr", "count", by_phase=True),
+        _counted("allocations", "allocs", "count", by_phase=True),
+        _counted("allocated-bytes", "allocated", "bytes", by_phase=True),
+        _counted("allocator-instructions", "instr in allocator", "count", threshold=None),
+        _counted("peak-heap", "peak heap", "bytes", by_default=False, by_phase=True, adds_up=False),
+        _counted("code-pages", "code pages", "count", by_default=False),
         Metric("peak-rss", "peak RSS", "bytes", Probe.NATIVE_RUN, 0.02, _RSS_FLOOR_BYTES),
-        Metric("wall", "wall time", "seconds", Probe.NATIVE_RUN, None),
-        Metric("cpu", "CPU time", "seconds", Probe.NATIVE_RUN, None),
-        Metric("page-faults", "page faults", "count", Probe.NATIVE_RUN, None),
-        _exact("size", "size", "bytes", Probe.FILE),
-        _exact("compressed-size", "gzip size", "bytes", Probe.FILE, by_default=False),
-        _exact("compressed-size-zstd", "zstd size", "bytes", Probe.FILE, by_default=False),
-        _exact("compressed-size-xz", "xz size", "bytes", Probe.FILE, by_default=False),
+        _timed("wall", "wall time", "seconds"),
+        _timed("cpu", "CPU time", "seconds"),
+        _timed("page-faults", "page faults", "count"),
+        Metric("size", "size", "bytes", Probe.FILE),
+        Metric("compressed-size", "gzip size", "bytes", Probe.FILE, by_default=False),
+        Metric("compressed-size-zstd", "zstd size", "bytes", Probe.FILE, by_default=False),
+        Metric("compressed-size-xz", "xz size", "bytes", Probe.FILE, by_default=False),
     )
 }
 DEFAULT_METRICS = tuple(name for name, metric in METRICS.items() if metric.by_default)
@@ -59,7 +72,7 @@ DEFAULT_METRICS = tuple(name for name, metric in METRICS.items() if metric.by_de
 
 def metric_named(name: str) -> Metric:
     """A name that is not ours is a user's own metric, read from a command's output."""
-    return METRICS.get(name) or _exact(name, name, "count", Probe.FILE)
+    return METRICS.get(name) or Metric(name, name, "count", Probe.FILE)
 
 
 def is_noisy(name: str) -> bool:

@@ -31,7 +31,7 @@ def learned_threshold(values: Sequence[float], configured: float, rows: int = 1)
 
 
 def judged_totals(result: RevisionResult) -> list[Measurement]:
-    return [each for each in result.measurements if each.phase is None and each.threshold]
+    return [m for m in result.measurements if m.phase is None and m.threshold is not None]
 
 
 def with_learned_thresholds(

@@ -1,13 +1,45 @@
-"""Which functions' own instruction counts changed."""
+"""Which functions a workload's cost went to, and which of them changed."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
-from phasewatch.core.results import Record, Text
+from phasewatch.core.records import Record, Text, storable
 
 # Innermost parentheses that follow a name, unlike those of "(anonymous namespace)".
 _PARAMETERS = re.compile(r"(?<=[^\s:(,<])\([^()]*\)")
 _MAX_NESTING = 8
+
+
+class Profile(Record):
+    """A tree of calls, as columns with one entry for each call. A flat list has depth one."""
+
+    names: list[str] = []
+    # The entry of each one's caller. None at the top.
+    callers: list[int | None] = []
+    # By metric, each one's own cost, without that of its callees.
+    costs: dict[str, list[int]] = {}
+    # False once it is cut short: a function that it lacks may still have run.
+    complete: bool = True
+
+    @classmethod
+    def flat(cls, instructions: Mapping[str, int], *, complete: bool = True) -> "Profile":
+        names, costs = list(instructions), {"instructions": list(instructions.values())}
+        # A compiler has thousands of functions, so their names are first looked at all at once.
+        if not (joined := "".join(names)).isascii() or "\0" in joined:
+            names = list(map(storable, names))
+        callers: list[int | None] = [None] * len(names)
+        return cls.model_construct(names=names, callers=callers, costs=costs, complete=complete)
+
+    def by_function(self, metric: str = "instructions") -> Counter[str]:
+        """Each function's own cost, whoever called it."""
+        costs = self.costs.get(metric, ())
+        summed = Counter(dict(zip(self.names, costs, strict=False)))
+        if len(summed) < len(costs):
+            summed.clear()
+            for name, cost in zip(self.names, costs, strict=True):
+                summed[name] += cost
+        return summed
 
 
 class FunctionChange(Record):
@@ -20,6 +52,32 @@ class FunctionChange(Record):
     @property
     def difference(self) -> int:
         return (self.head or 0) - (self.base or 0)
+
+
+def trimmed(sides: Sequence[Profile], shown: int, alone: int) -> list[Profile]:
+    """Several sides keep the same functions: the `shown` largest and most changed.
+
+    A lone one keeps its `alone` largest, since nobody knows yet what it will be compared with.
+    """
+    costs = [each.by_function() for each in sides]
+    if len(costs) == 1:
+        kept = dict(costs[0].most_common(max(shown, alone)))
+        return [Profile.flat(kept, complete=len(kept) == len(costs[0]))]
+    rankings = [*costs, *((each - costs[0]) + (costs[0] - each) for each in costs)]
+    names = {name for each in rankings for name, _ in each.most_common(shown)}
+    return [Profile.flat({name: each[name] for name in each if name in names}) for each in costs]
+
+
+def profile_changes(base: Profile, head: Profile, limit: int | None) -> list[FunctionChange]:
+    """Only a complete profile can show that a function did not run."""
+    changes = function_changes(
+        base.by_function(), head.by_function(), limit if base.complete and head.complete else None
+    )
+    return [
+        each
+        for each in changes
+        if (base.complete or each.base is not None) and (head.complete or each.head is not None)
+    ][:limit]
 
 
 def function_changes(

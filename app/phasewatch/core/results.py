@@ -1,40 +1,21 @@
 """What measuring one revision gives."""
 
-from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum
-from functools import lru_cache
 from statistics import median
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import Field
 
-
-# The same few names fill thousands of rows.
-@lru_cache(maxsize=4096)
-def _storable(text: str) -> str:
-    # Postgres refuses NUL, and UTF-8 has no lone surrogates. Both turn up in hostile names.
-    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
-
-
-def _with_storable_names(counts: dict[str, int]) -> dict[str, int]:
-    # A compiler has thousands of functions, so their names are first looked at all at once.
-    names = "".join(counts)
-    if names.isascii() and "\0" not in names:
-        return counts
-    return {_storable(name): count for name, count in counts.items()}
-
-
-Text = Annotated[str, AfterValidator(_storable)]
-Number = int | float
+from phasewatch.core.metrics import is_noisy
+from phasewatch.core.notes import NoteField
+from phasewatch.core.profiles import Profile
+from phasewatch.core.records import Number, Record, Text
 
 # functions: by function-name patterns. trace: the compiler's own timers, answered with counts.
 # timers: the same timers on a real clock. sections: the sections of a binary.
 PhaseSource = Literal["functions", "trace", "timers", "sections"]
 OTHER_PHASE = "other"
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Subject(StrEnum):
@@ -51,6 +32,11 @@ class SeriesKey(NamedTuple):
     phase: str | None
 
 
+def usually_repeats(series: dict[str, Any]) -> bool:
+    """For numbers that do not say: those of an earlier release, or of another tool."""
+    return series.get("unit") in ("count", "bytes") and not is_noisy(series.get("metric", ""))
+
+
 class Series(Record):
     """What a number is about. The compiler's own size and build time have no workload."""
 
@@ -65,6 +51,8 @@ class Series(Record):
     derived_from: Text | None = None
     testbed: Text
     unit: Text
+    # Whether another run would give the same value, to within its threshold.
+    repeats: bool = Field(default_factory=usually_repeats)
 
     @property
     def key(self) -> SeriesKey:
@@ -104,8 +92,8 @@ class WorkloadDetails(Record):
 
     workload: Text
     variant: Text | None = None
-    # Each function's own instructions.
-    functions: Annotated[dict[str, int], AfterValidator(_with_storable_names)] = {}
+    # Each function's own instructions, as JSON format 1 has them. Code reads `calls`.
+    functions: dict[Text, int] = {}
     # Per phase, the functions that its patterns matched.
     matched: dict[Text, list[Text]] = {}
     output_digest: str | None = None
@@ -114,11 +102,20 @@ class WorkloadDetails(Record):
     inputs_digest: str | None = None
     # Whether the config asks to see this workload's profile, whatever moved.
     profile: bool = False
+    # Set where `functions` does not tell all of it.
+    tree: Profile | None = Field(None, exclude=True)
+
+    @property
+    def calls(self) -> Profile:
+        return self.tree or Profile.flat(self.functions)
+
+    def with_calls(self, calls: Profile) -> Self:
+        is_plain = calls.complete and len(calls.costs) < 2 and set(calls.callers) <= {None}
+        tree = None if is_plain else calls
+        return self.model_copy(update={"functions": dict(calls.by_function()), "tree": tree})
 
     def with_top_functions(self, count: int) -> Self:
-        return self.model_copy(
-            update={"functions": dict(Counter(self.functions).most_common(count))}
-        )
+        return self.with_calls(Profile.flat(dict(self.calls.by_function().most_common(count))))
 
 
 class CheckResult(Record):
@@ -140,13 +137,28 @@ class RevisionInfo(Record):
         return self.sha[:7] if self.sha else self.label
 
 
+class TestbedInfo(Record):
+    __test__ = False
+
+    id: Text
+    # Of the whole machine, with the tools that nothing used. Release 0.1 went by this one.
+    former_id: str
+    facts: dict[str, str] = {}
+
+
 class RevisionResult(Record):
     revision: RevisionInfo
     measurements: list[Measurement] = []
     details: list[WorkloadDetails] = []
     checks: list[CheckResult] = []
     failures: list[Failure] = []
-    # Sentences that say how far the numbers can be trusted.
-    notes: list[Text] = []
+    notes: list[NoteField] = []
     # The variant that the others are shown against.
     reference: Text | None = None
+    testbed: TestbedInfo | None = None
+
+    def with_profiles(self, profiles: Iterable[Profile]) -> Self:
+        details = [
+            each.with_calls(calls) for each, calls in zip(self.details, profiles, strict=True)
+        ]
+        return self.model_copy(update={"details": details})

@@ -1,21 +1,28 @@
-"""Text as people save and type it: encodings, sizes and dates."""
+"""Text as people save and type it: encodings, and sizes."""
 
 import json
 import re
 
 from phasewatch.core.errors import InputError
 
+_POWERS = {"k": 10, "m": 20, "g": 30, "t": 40}
+
+# Tells UTF-8, UTF-16 and UTF-32 apart by the first four bytes, with or without a byte order mark.
+encoding_of = json.detect_encoding
+
 
 def decode(data: bytes, name: str, error_kind: type[InputError] = InputError) -> str:
-    """Reads UTF-8, UTF-16 and UTF-32, with or without a byte order mark."""
+    """A user's file, however their editor saved it."""
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise error_kind(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
 
 
-_POWERS = {"k": 10, "m": 20, "g": 30, "t": 40}
+def decode_output(data: bytes) -> str:
+    """What a program wrote. Compilers copy file names byte for byte, valid or not."""
+    return data.decode(encoding_of(data), "replace")
 
 
 def parse_size(text: str) -> int:

@@ -19,14 +19,15 @@ class Verdict(StrEnum):
 
 
 def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verdict:
-    """Less is better for every metric. Without a threshold, a metric only informs."""
+    """Without a threshold, a metric only informs."""
     if threshold is None or base.testbed != head.testbed:
         return Verdict.INCONCLUSIVE
     interval = _plausible_changes(base, head)
     if interval is None:
         return Verdict.INCONCLUSIVE
-    low, high = interval
-    margin = max(threshold * abs(base.value), metric_named(base.metric).floor)
+    metric = metric_named(base.metric)
+    low, high = sorted(map(metric.worsening, interval))
+    margin = max(threshold * abs(base.value), metric.floor)
     if low > margin:
         return Verdict.REGRESSED
     if high < -margin:
@@ -37,12 +38,12 @@ def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verd
 
 
 def _plausible_changes(base: Measurement, head: Measurement) -> tuple[float, float] | None:
-    if is_noisy(base.metric):
-        if base.cached or head.cached:
+    if not (base.repeats and head.repeats):
+        # Native runs compare only when they were taken in turns.
+        if is_noisy(base.metric) and (base.cached or head.cached):
             return None
         if min(len(base.samples), len(head.samples)) >= MIN_SAMPLES:
             return difference_interval(base.samples, head.samples)
-        # Peak memory hardly varies, so a few samples that all agree are evidence. Times' are not.
-        if base.metric != "peak-rss":
+        if not metric_named(base.metric).steady:
             return None
     return min(head.samples) - max(base.samples), max(head.samples) - min(base.samples)

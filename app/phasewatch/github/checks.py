@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from phasewatch.core.acceptance import Acceptance
-from phasewatch.core.comparison import Comparison
+from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.github.comments import cut_to_bytes
 from phasewatch.github.repository import RepositoryClient

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from phasewatch.core.results import Record, Text
+from phasewatch.core.records import Record, Text
 from phasewatch.github.resources import (
     Comment,
     Identified,

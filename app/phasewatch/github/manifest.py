@@ -7,7 +7,7 @@ from urllib.parse import quote
 import requests
 from pydantic import SecretStr
 
-from phasewatch.core.results import Record
+from phasewatch.core.records import Record
 from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github.events import EVENTS
 

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
+from phasewatch.core.records import Time
 from phasewatch.github.client import GitHub, each_item
-from phasewatch.github.resources import Identified, Time
+from phasewatch.github.resources import Identified
 
 
 class _Attempt(Identified):

@@ -1,16 +1,14 @@
 """The fields that we use of GitHub's objects, which are alike in webhooks and in the API."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
-from phasewatch.core.results import Record, Text
+from phasewatch.core.records import Record, Text, Time
 
 Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 GitHubId = Annotated[int, Field(ge=0, lt=2**63)]
 IssueNumber = Annotated[int, Field(ge=0, lt=2**31)]
-Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 
 
 class Identified(Record):
@@ -36,6 +34,7 @@ class RepositoryInfo(Identified):
 class RepositoryName(Record):
     id: GitHubId | None = None
     full_name: Text | None = None
+    pushed_at: Time | None = None
 
 
 class BranchInfo(Record):

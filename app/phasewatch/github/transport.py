@@ -6,10 +6,11 @@ through rate limits. Our callers retry from the database instead.
 """
 
 import json
+import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, cast
 from urllib.parse import urljoin, urlsplit
 
 from github import Auth, Github, GithubException
@@ -34,6 +35,7 @@ class ApiAnswer:
 class Transport:
     api_url: str
     timeout_s: int = 15
+    _thread: threading.local = field(default_factory=threading.local, init=False, compare=False)
 
     def send(self, auth: Auth.Auth, verb: str, url: str, body: Any = None) -> ApiAnswer:
         request = f"{verb} {urlsplit(url).path}"
@@ -67,21 +69,25 @@ class Transport:
             raise GitHubRefused(
                 f"GitHub pointed to {url}, outside its API. Check PHASEWATCH_GITHUB_API_URL.", 400
             )
-        # A client for each request, because one cannot be shared between threads.
-        client = Github(
-            auth=auth,
-            base_url=self.api_url,
-            timeout=self.timeout_s,
-            user_agent="phasewatch",
-            retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-        )
+        headers = dict(_HEADERS)
+        auth.authentication(headers)
         try:
-            with client:
-                return client.requester.requestJson(verb, url, headers=dict(_HEADERS), input=body)
+            return self._client().requester.requestJson(verb, url, headers=headers, input=body)
         except (RequestException, GithubException, RuntimeError) as error:
             raise GitHubUnavailable(f"No answer from {self.api_url}: {error}") from error
+
+    def _client(self) -> Github:
+        """One for each thread, since it cannot be shared. It keeps its connection open."""
+        if not hasattr(self._thread, "client"):
+            self._thread.client = Github(
+                base_url=self.api_url,
+                timeout=self.timeout_s,
+                user_agent="phasewatch",
+                retry=None,
+                seconds_between_requests=None,
+                seconds_between_writes=None,
+            )
+        return cast(Github, self._thread.client)
 
 
 def _rate_limit_wait_s(status: int, headers: Mapping[str, str], reason: str) -> float | None:

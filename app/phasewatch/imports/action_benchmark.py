@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
-from phasewatch.core.results import Measurement, Text
+from phasewatch.core.records import Text
+from phasewatch.core.results import Measurement
 from phasewatch.imports.records import (
     Caption,
     Date,

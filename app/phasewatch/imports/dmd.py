@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from phasewatch.core.metrics import metric_named
-from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.core.records import Number
+from phasewatch.core.results import Measurement, Subject
 from phasewatch.imports.records import (
     Caption,
     Date,

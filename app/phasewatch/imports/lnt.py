@@ -7,7 +7,8 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_val
 from pydantic.alias_generators import to_pascal
 
 from phasewatch.core.metrics import METRICS
-from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.core.records import Number
+from phasewatch.core.results import Measurement, Subject
 from phasewatch.imports.records import (
     Caption,
     Date,

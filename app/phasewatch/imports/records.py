@@ -8,10 +8,8 @@ from typing import Annotated, Any
 from dateutil import parser
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
-from phasewatch.core.results import Measurement, Text
-
-# Past this, a number of seconds since 1970 is one of milliseconds.
-_LATEST_SECONDS = 10**11
+from phasewatch.core.records import Text, Time
+from phasewatch.core.results import Measurement
 
 
 @dataclass(frozen=True)
@@ -35,25 +33,21 @@ class Shape(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True)
 
 
-def _moment(value: Any) -> datetime:
-    """A time without a zone is in UTC."""
+def _in_any_spelling(value: Any) -> Any:
+    """A number is left to pydantic, which takes it for seconds or milliseconds since 1970."""
+    if type(value) in (int, float):
+        return value
+    text, epoch = str(value).strip(), datetime(1970, 1, 1, tzinfo=UTC)
+    orders = (False,) if re.match(r"\d{4}", text) else (False, True)
     try:
-        if type(value) in (int, float):
-            return datetime.fromtimestamp(value / 1000 if value > _LATEST_SECONDS else value, UTC)
-        text = str(value).strip()
         if not re.search(r"\d{4}", text) or len(text) > 100:
             raise ValueError
-        orders = (False,) if re.match(r"\d{4}", text) else (False, True)
-        readings = {
-            parser.parse(text, dayfirst=each, default=datetime(1970, 1, 1, tzinfo=UTC))
-            for each in orders
-        }
-        in_utc = {each.astimezone(UTC) for each in readings}
-    except (ValueError, OverflowError, OSError):
+        readings = {parser.parse(text, dayfirst=each, default=epoch) for each in orders}
+    except (ValueError, OverflowError):
         raise ValueError(f"{value!r} is not a date. Write it as 2026-01-31T12:00:00Z") from None
-    if len(in_utc) > 1:
+    if len(readings) > 1:
         raise ValueError(f"{value!r} could start with the day or the month. Write it as 2026-01-31")
-    return in_utc.pop()
+    return readings.pop()
 
 
 def _number(value: Any) -> Any:
@@ -71,7 +65,7 @@ def _revision(value: Any) -> Any:
     )
 
 
-Date = Annotated[datetime, BeforeValidator(_moment)]
+Date = Annotated[Time, BeforeValidator(_in_any_spelling)]
 Value = Annotated[int | float, BeforeValidator(_number)]
 RevisionId = Annotated[
     str, StringConstraints(pattern=r"^[\w.+-]{1,64}$"), BeforeValidator(_revision)

@@ -12,6 +12,7 @@ from phasewatch.jobs.service import Service
 from phasewatch.settings import Settings
 from phasewatch.store.columns import utc_now
 from phasewatch.store.models import Chore
+from phasewatch.store.profiles import forget_profiles
 from phasewatch.store.queue import chores, deliveries, jobs, leases, measure_queue
 from phasewatch.store.queue.leases import Lease
 
@@ -31,6 +32,8 @@ def _tidy(service: Service, _last_time: datetime) -> None:
         deliveries.forget(session, before=utc_now() - _DELIVERIES_KEPT)
         jobs.forget_oldest(session, kept_characters=service.settings.log_limit)
         measure_queue.forget_workers(session, before=utc_now() - _DELIVERIES_KEPT)
+        if days := service.settings.profile_days:
+            forget_profiles(session, before=utc_now() - timedelta(days=days))
 
 
 _ROUTINES = {
@@ -41,9 +44,10 @@ _ROUTINES = {
 
 
 def schedule(service: Service) -> None:
-    """For the start of a web process, before which deliveries may have failed."""
+    """For a web process's start: deliveries may have failed, and settings changed."""
     with service.transaction() as session:
         chores.bring_forward(session, "catch-up")
+        chores.bring_forward(session, "tidy")
         for name, routine in _ROUTINES.items():
             chores.schedule(session, name, routine.interval_s(service.settings))
 

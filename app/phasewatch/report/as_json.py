@@ -2,18 +2,28 @@
 
 from typing import Any
 
+from pydantic_core import to_json
+
 from phasewatch.core.results import RevisionResult
 
 _FUNCTIONS_LISTED = 200
 
 
+def json_text(value: object) -> str:
+    """Of plain values and records alike. It is ASCII, so no name in it can steer a terminal."""
+    return to_json(value, indent=2, ensure_ascii=True).decode()
+
+
 def profile_json(result: RevisionResult) -> dict[str, Any]:
     """Like a comparison, with one `value` in each row."""
+    # In each row, since a program that uploads the rows may pass on nothing else.
+    former = {"former_testbed": result.testbed.former_id} if result.testbed else {}
     return {
         "format": 1,
         "revision": result.revision.model_dump(mode="json"),
         "rows": [
-            {**each.model_dump(mode="json"), "value": each.value} for each in result.measurements
+            {**each.model_dump(mode="json"), "value": each.value, **former}
+            for each in result.measurements
         ],
         "workloads": [
             each.with_top_functions(_FUNCTIONS_LISTED).model_dump(mode="json")

@@ -14,7 +14,7 @@ def callgrind_lines(results: Sequence[RevisionResult]) -> Iterator[str]:
     for number, result in enumerate(results):
         for each in result.details:
             title = f"{each.workload} [{each.variant}]" if each.variant else each.workload
-            cases.setdefault(title, [Counter() for _ in results])[number].update(each.functions)
+            cases.setdefault(title, [Counter() for _ in results])[number] = each.calls.by_function()
     totals = [
         sum(sides[number].total() for sides in cases.values()) for number in range(len(results))
     ]

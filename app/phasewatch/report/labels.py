@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
-_SOURCES: dict[PhaseSource | None, str] = {
+_SOURCES: dict[PhaseSource, str] = {
     "functions": "self",
     "trace": "self, traced run",
     "timers": "self, real clock",
@@ -54,11 +54,9 @@ def series_label(series: Series) -> list[Span]:
 def phase_heading(phase: Series) -> Line:
     if phase.phase_source == "sections":
         return ["Section"]
-    return [
-        "Phase (",
-        *metric_label(phase.metric, phase.subject),
-        f", {_SOURCES[phase.phase_source]})",
-    ]
+    # An upload need not say where its phases come from.
+    source = f", {_SOURCES[phase.phase_source]}" if phase.phase_source else ""
+    return ["Phase (", *metric_label(phase.metric, phase.subject), f"{source})"]
 
 
 def sides(row: Row) -> list[Line]:

@@ -1,6 +1,6 @@
 """How values and changes are written."""
 
-from phasewatch.core.results import Number
+from phasewatch.core.records import Number
 
 # Below this, a count in millions would hide a change of a percent.
 _MILLIONS_FROM = 10_000_000

@@ -48,7 +48,9 @@ class JsonModel(TypeDecorator[Any]):
         self.model = model
 
     def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Any:
-        return None if value is None else value.model_dump(mode="json", by_alias=True)
+        return (
+            None if value is None else value.model_dump(mode="json", by_alias=True, round_trip=True)
+        )
 
     def process_result_value(self, value: Any, dialect: Dialect) -> BaseModel | None:
         return None if value is None else self.model.model_validate(value)

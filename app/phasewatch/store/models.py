@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from phasewatch.core.acceptance import Acceptance
-from phasewatch.core.comparison import Comparison
+from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions
-from phasewatch.core.results import Record, RevisionResult
+from phasewatch.core.records import Record
+from phasewatch.core.results import RevisionResult
 from phasewatch.store.columns import Base, CreatedAt, Id, JsonModel, Leased
 
 

@@ -11,14 +11,14 @@ from sqlalchemy.exc import DBAPIError
 
 from phasewatch.core.errors import InputError
 from phasewatch.resources import MIGRATIONS
-from phasewatch.store import models, tokens
+from phasewatch.store import models, profiles, tokens
 from phasewatch.store.database import Database
-from phasewatch.store.history import commits, measurements, shifts
+from phasewatch.store.history import commits, measurements, shifts, testbeds
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
 # Importing a module of tables adds them to this.
 METADATA = models.StoredRepository.metadata
-_MODULES_WITH_TABLES = (commits, measurements, models, shifts, tokens)
+_MODULES_WITH_TABLES = (commits, measurements, models, profiles, shifts, testbeds, tokens)
 
 
 def alembic_config() -> Config:

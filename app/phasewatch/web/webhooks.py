@@ -10,6 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
+from phasewatch.core.errors import InputError
+from phasewatch.core.text import decode
 from phasewatch.github.signature import is_signed
 from phasewatch.jobs.events import intake
 from phasewatch.jobs.service import Service
@@ -74,11 +76,11 @@ def _record(service: Service, guid: str, event: str, body: bytes) -> str:
 
 def _payload(body: bytes) -> dict[str, Any]:
     try:
-        text = body.decode("utf-8-sig")
+        text = decode(body, "The body")
         if text.startswith("payload="):
             text = parse_qs(text, max_num_fields=10).get("payload", [""])[0]
         payload = json.loads(text)
-    except (ValueError, RecursionError):
+    except (InputError, ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise HTTPException(400, "The body is not a JSON object, nor a form with one in `payload`.")

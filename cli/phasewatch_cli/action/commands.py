@@ -15,7 +15,7 @@ app = typer.Typer(help="The steps of the GitHub Action.", no_args_is_help=True)
 
 @app.command()
 def start() -> None:
-    """Plan and fetch, answer a comment, or post another job's result, as the mode says."""
+    """JobPlan and fetch, answer a comment, or post another job's result, as the mode says."""
     from phasewatch_cli.action import perf_comments, plan, post_result
     from phasewatch_cli.action.api import patiently
     from phasewatch_cli.action.job import ActionJob

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable
 
 from phasewatch.core.comparison import Comparison
-from phasewatch.core.results import Failure, Record
+from phasewatch.core.records import Record
+from phasewatch.core.results import Failure
 from phasewatch.github.checks import conclusion
 from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.events import Pushed
@@ -14,9 +15,9 @@ from phasewatch_cli.action import log
 from phasewatch_cli.action.api import patiently
 from phasewatch_cli.action.comment import Posting
 from phasewatch_cli.action.job import ActionJob
-from phasewatch_cli.action.plan import history_mirror
-from phasewatch_cli.action.plans import Plan, Request
+from phasewatch_cli.action.plan import history_mirror, load_plan
 from phasewatch_cli.service.upload import upload
+from phasewatch_workers.planner import JobPlan, JobRequest
 
 # A step's summary is dropped whole beyond 1 MiB.
 _SUMMARY_LIMIT_BYTES = 900_000
@@ -29,7 +30,7 @@ class _PushResult(Record):
 
 def conclude(job: ActionJob) -> bool:
     """Whether the job passes."""
-    plan = Plan.load(job)
+    plan = load_plan(job)
     if plan.skipped_because:
         log.annotate("notice", f"Nothing was measured. {plan.skipped_because}")
         job.summarize(f"Nothing was measured. {markdown_prose(plan.skipped_because)}")
@@ -66,7 +67,7 @@ def conclude(job: ActionJob) -> bool:
     return outcome != "failure"
 
 
-def _on_the_pull_request(job: ActionJob, plan: Plan, act: Callable[[Posting], None]) -> None:
+def _on_the_pull_request(job: ActionJob, plan: JobPlan, act: Callable[[Posting], None]) -> None:
     request = plan.request
     # Otherwise this job has no right to write, and leaves it to one with `mode: post`.
     may_write = job.event_name == "pull_request" and not request.is_fork
@@ -79,7 +80,7 @@ def _on_the_pull_request(job: ActionJob, plan: Plan, act: Callable[[Posting], No
         log.annotate("warning", f"No comment: {error}. The job needs `pull-requests: write`.")
 
 
-def feed_server(job: ActionJob, request: Request) -> None:
+def feed_server(job: ActionJob, request: JobRequest) -> None:
     server = os.environ.get("PHASEWATCH_ACTION_SERVER", "").strip()
     # Taken out, so that git does not inherit it.
     token = os.environ.pop("PHASEWATCH_ACTION_SERVER_TOKEN", "").strip()

@@ -1,39 +1,32 @@
 """The one step that runs the repository's code. It has no token, and writes the result file."""
 
-import json
-
 from phasewatch.core.comparison import compare, failed_comparison
-from phasewatch.core.config.selection import RunOptions
-from phasewatch.core.errors import SandboxUnavailable
+from phasewatch.core.errors import ConfigError, SandboxUnavailable
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
-from phasewatch.report.as_json import profile_json
+from phasewatch.report.as_json import json_text, profile_json
 from phasewatch_cli.action import log
 from phasewatch_cli.action.job import ActionJob
-from phasewatch_cli.action.plan import files_mirror
-from phasewatch_cli.action.plans import Plan
+from phasewatch_cli.action.plan import files_mirror, load_plan, planned_commits
 from phasewatch_cli.local.measure import stopping_on_signals
-from phasewatch_workers.measure.git.revisions import Commit
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
 from phasewatch_workers.measure.session import measure
-from phasewatch_workers.planner import base_commit
+from phasewatch_workers.planner import JobPlan
 
 
 def measure_plan(job: ActionJob) -> None:
-    plan = Plan.load(job)
+    plan = load_plan(job)
     try:
         result = _failed(plan, plan.failure) if plan.failure else _measured(job, plan)
     except SandboxUnavailable as error:
         result = _failed(plan, Failure(step="service", message=str(error)))
-    job.result_file.write_text(json.dumps(result), encoding="utf-8")
+    except ConfigError as error:
+        result = _failed(plan, Failure(step="config", message=str(error)))
+    job.result_file.write_text(json_text(result), encoding="utf-8")
 
 
-def _measured(job: ActionJob, plan: Plan) -> object:
+def _measured(job: ActionJob, plan: JobPlan) -> object:
     request, options = plan.request, plan.request.options
-    mirror = files_mirror(job, request)
-    commits = [Commit(mirror, request.head_sha, trusted=plan.base_sha is None)]
-    if plan.base_sha:
-        base = base_commit(mirror, plan.base_sha, options or RunOptions(), plan.base_foreign_to)
-        commits.insert(0, base)
+    commits = planned_commits(plan, files_mirror(job, request))
     with stopping_on_signals() as stop:
         machine = Machine.for_runner(
             job.home,
@@ -49,11 +42,11 @@ def _measured(job: ActionJob, plan: Plan) -> object:
         return profile_json(results[0])
     comparison = compare(*results)
     notes = [*plan.warnings, *comparison.notes]
-    return comparison.model_copy(update={"notes": notes}).model_dump(mode="json")
+    return comparison.model_copy(update={"notes": notes})
 
 
-def _failed(plan: Plan, failure: Failure) -> object:
+def _failed(plan: JobPlan, failure: Failure) -> object:
     sha = plan.request.head_sha
     if plan.request.base_branch is None:
         return profile_json(RevisionResult(revision=RevisionInfo(sha=sha), failures=[failure]))
-    return failed_comparison(failure, plan.base_sha, sha).model_dump(mode="json")
+    return failed_comparison(failure, plan.base_sha, sha)

@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 
 from phasewatch.core.comparison import Comparison, failed_comparison
 from phasewatch.core.errors import InputError
-from phasewatch.core.results import Failure, Text
+from phasewatch.core.records import Text, Time
+from phasewatch.core.results import Failure
 from phasewatch.github.commands import Run, command_of
 from phasewatch.github.events import Commented, RepositoryEvent
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.github.resources import Identified, PullRequestInfo, RepositoryName, Sha, Time
+from phasewatch.github.resources import Identified, PullRequestInfo, RepositoryName, Sha
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import config_on, connect
 from phasewatch_cli.action.artifacts import download_result

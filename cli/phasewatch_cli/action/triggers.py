@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from phasewatch.core.errors import InputError
-from phasewatch.github.commands import Run, command_of
+from phasewatch.github.commands import Run
 from phasewatch.github.events import (
     Commented,
     MergeGroupChanged,
@@ -12,18 +12,19 @@ from phasewatch.github.events import (
     RepositoryEvent,
 )
 from phasewatch.github.resources import PullRequestInfo
+from phasewatch.jobs.events.perf_commands import read_comment
 from phasewatch_cli.action.api import connect
 from phasewatch_cli.action.job import ActionJob
-from phasewatch_cli.action.plans import Request
+from phasewatch_workers.planner import JobRequest
 
 
-def request_of(job: ActionJob) -> Request:
+def request_of(job: ActionJob) -> JobRequest:
     """The head is the event's own. GITHUB_SHA may be a test merge, or the default branch."""
     repository = job.event(RepositoryEvent).repository
 
-    def request(head_sha: str, **more: object) -> Request:
+    def request(head_sha: str, **more: object) -> JobRequest:
         known = {"clone_url": repository.clone_url, "asked_at": datetime.now(UTC)}
-        return Request.model_validate(known | {"head_sha": head_sha} | more)
+        return JobRequest.model_validate(known | {"head_sha": head_sha} | more)
 
     def about(pull: PullRequestInfo) -> dict[str, object]:
         return {
@@ -50,12 +51,11 @@ def request_of(job: ActionJob) -> Request:
 
 def _commanded(job: ActionJob) -> tuple[PullRequestInfo, Run]:
     """Checked again, so that a mistake in a workflow's `if` lets nobody in."""
-    event, client = job.event(Commented), connect(job)
-    command, author = command_of(event), event.comment.user
-    if not (isinstance(command, Run) and author and client.can_write(author.login)):
+    comment = read_comment(job.event(Commented), connect(job), ("run",))
+    if comment is None or comment.refusal or not isinstance(comment.command, Run):
         raise InputError("This comment is not a `/perf` from someone with write access.")
     if not job.commit:
         raise InputError("Set the input `commit` to the output of a job with `mode: answer`.")
-    if (pull := client.pull_request(event.issue.number)) is None:
+    if comment.pull is None:
         raise InputError("GitHub does not show this pull request. Allow `pull-requests: read`.")
-    return pull, command
+    return comment.pull, comment.command

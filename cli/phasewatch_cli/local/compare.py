@@ -82,12 +82,13 @@ def compare(
         base, *heads = measure.measure_here(config, sides, fresh=no_cache, callgrind=callgrind)
     kept = None if form is Format.HTML else FUNCTIONS_KEPT
     comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]
-    data = [each.model_dump(mode="json") for each in comparisons]
     notes = [note for each in comparisons for note in each.notes]
     if len(comparisons) == 1:
-        measure.print_report(form, partial(comparison_document, comparisons[0]), data[0], notes)
+        measure.print_report(
+            form, partial(comparison_document, comparisons[0]), comparisons[0], notes
+        )
     else:
-        measure.print_report(form, partial(revisions_document, comparisons), data, notes)
+        measure.print_report(form, partial(revisions_document, comparisons), comparisons, notes)
     if any(each.failures for each in comparisons):
         raise typer.Exit(ExitStatus.RUN_FAILED)
     if fail_on_regression and any(each.regressed for each in comparisons):

@@ -10,12 +10,12 @@ from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.labels import grouped
+from phasewatch.report.notes import NoteKind
 from phasewatch.report.numbers import counted, share
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import measure, profile_targets
 from phasewatch_workers.measure.git.revisions import Revision
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.run.counted_runs import MATCHES_NOTHING
 
 _FUNCTIONS_LISTED = 20
 _WORKLOADS_LISTED = 10
@@ -50,6 +50,7 @@ def diagnose(
             return
         config = measure.read_config(path)
         yield Finding(f"{path} is valid: {counted(len(config.workloads), 'workload')}.")
+        yield from _lost_allocators(config)
         if build:
             target, _ = profile_targets.for_config(repo, None, prebuilt, path)
             yield from _trial(config, target, machine)
@@ -67,7 +68,7 @@ def _machine(machine: Machine) -> Iterator[Finding]:
     if machine.counter is None:
         yield _problem("Valgrind is missing, so nothing can be counted.", "Install `valgrind`.")
     elif machine.counter.note:
-        yield _problem(machine.counter.note, "Mend that to get phases and allocations.")
+        yield _problem(machine.counter.note, "Mend that to get all that the counter can do.")
     else:
         yield Finding("The counter is built, and counts.")
     if machine.sandbox.confines:
@@ -75,7 +76,20 @@ def _machine(machine: Machine) -> Iterator[Finding]:
     else:
         yield _problem(machine.notes["sandbox"], *_SANDBOX_REMEDY)
     facts = [f"{name}: {value}" for name, value in machine.testbed.facts.items()]
+    facts += [
+        f"{name}, where it is used: {value}"
+        for name, value in sorted(machine.testbed.unused.items())
+    ]
     yield Finding(f"This is testbed {machine.testbed.id}.", facts)
+
+
+def _lost_allocators(config: Config) -> Iterator[Finding]:
+    for each in config.workloads if config.phases.allocators else ():
+        if each.phases is not None and "allocators" not in each.phases.model_fields_set:
+            yield Finding(
+                f"Note: `{each.name}` has its own `phases`, which also replaces the `allocators`.",
+                ["Repeat `allocators` there to count them, or write `allocators = []`."],
+            )
 
 
 def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Finding]:
@@ -94,7 +108,7 @@ def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Findi
             yield Finding(text, check.log.splitlines(), ExitStatus.RUN_FAILED)
     yield from _phases(result)
     for note in result.notes:
-        if MATCHES_NOTHING in note:
+        if note.kind == NoteKind.UNMATCHED_PATTERN.kind:
             yield _problem(note, "`phasewatch profile` lists the functions that run most.")
         elif note not in machine.notes.values():
             yield Finding(f"Note: {note}")

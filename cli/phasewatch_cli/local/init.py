@@ -1,6 +1,5 @@
 """phasewatch init, and phasewatch schema"""
 
-import json
 from typing import Annotated
 
 import typer
@@ -15,6 +14,8 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
 ) -> None:
     """Look at a repository, and write a first config for it."""
+    from pydantic_core import to_json
+
     from phasewatch.core.config import CONFIG_FILE
     from phasewatch.report.templating import render
     from phasewatch_cli.local.survey import survey
@@ -26,7 +27,9 @@ def init(
         if path.exists() and not force:
             raise InputError(f"{path} exists already. Add --force to replace it.")
         found = survey(repository, root)
-        text = render("first-config.toml.j2", found=found, quote=_toml_string)
+        text = render(
+            "first-config.toml.j2", found=found, quote=lambda text: to_json(text).decode()
+        )
         try:
             path.write_text(text + "\n", encoding="utf-8")
         except OSError as error:
@@ -37,9 +40,6 @@ def init(
 def schema() -> None:
     """Print the config's JSON Schema, for an editor."""
     from phasewatch.core.config import json_schema
+    from phasewatch.report.as_json import json_text
 
-    typer.echo(json.dumps(json_schema(), indent=2))
-
-
-def _toml_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    typer.echo(json_text(json_schema()))

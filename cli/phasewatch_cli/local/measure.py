@@ -1,6 +1,5 @@
 """What `compare` and `profile` share: finding the config and revisions, and measuring here."""
 
-import json
 import os
 import shutil
 import signal
@@ -18,15 +17,17 @@ from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
 from phasewatch.core.errors import Cancelled, ConfigError, InputError
 from phasewatch.core.results import RevisionResult
+from phasewatch.report.as_json import json_text
 from phasewatch.report.callgrind import callgrind_lines
 from phasewatch.report.comment import fitted_markdown
 from phasewatch.report.document import Document, Limits
 from phasewatch.report.formats import standalone_html, terminal_text
 from phasewatch.report.text_safety import printable, shorten
+from phasewatch.settings import default_home
 from phasewatch_cli.console import Format
 from phasewatch_workers.measure.git.repository import Repository
 from phasewatch_workers.measure.git.revisions import Commit, Installed, Revision
-from phasewatch_workers.measure.host.machine import Machine, default_home, default_mounts
+from phasewatch_workers.measure.host.machine import Machine, default_mounts
 from phasewatch_workers.measure.session import Progress, measure
 
 
@@ -93,7 +94,7 @@ def measure_here(
             config, revisions, machine, fresh=fresh, progress=show, cancelled=stop.is_set, log=log
         )
     if callgrind:
-        if any(each.functions for result in results for each in result.details):
+        if any(each.calls.names for result in results for each in result.details):
             callgrind.write_text("\n".join(callgrind_lines(results)) + "\n", encoding="utf-8")
         else:
             say(f"{callgrind} was not written, since no function was counted.")
@@ -104,7 +105,7 @@ def print_report(
     form: Format, lay_out: Callable[[Limits], Document], data: object, notes: Sequence[str]
 ) -> None:
     if form is Format.JSON:
-        typer.echo(json.dumps(data, indent=2))
+        typer.echo(json_text(data))
         # A person who pipes the JSON elsewhere should still see why to doubt it.
         for note in dict.fromkeys(notes):
             say(note)

@@ -1,7 +1,6 @@
 """`phasewatch phases`: what a compiler's timing file says."""
 
 import io
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,6 +61,8 @@ def _read(path: Path, format: str | None, pattern: str | None, unit: str | None)
 
 
 def _as_json(timing: "Timing") -> str:
+    from phasewatch.report.as_json import json_text
+
     def fields(phase: "PhaseTime") -> dict[str, object]:
         listed: dict[str, object] = {"self": phase.self_time, "runs": phase.runs}
         if phase.inclusive is not None:
@@ -73,7 +74,7 @@ def _as_json(timing: "Timing") -> str:
         return listed
 
     has_parents = any(phase.parent for phase in timing.phases.values())
-    return json.dumps(
+    return json_text(
         {
             "format": "-".join(filter(None, (timing.format, timing.style))),
             "unit": timing.unit,
@@ -81,8 +82,7 @@ def _as_json(timing: "Timing") -> str:
             "phases": {name: fields(phase) for name, phase in timing.phases.items()},
             **timing.details,
             "warnings": timing.warnings,
-        },
-        indent=2,
+        }
     )
 
 

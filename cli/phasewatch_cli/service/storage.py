@@ -1,9 +1,8 @@
 """The service's settings and database, for the commands that need nothing else of it."""
 
-from phasewatch.settings import Settings, load_settings
+from phasewatch.settings import Settings, default_home, load_settings
 from phasewatch.store.database import STALL_LIMIT_S, Database
 from phasewatch.store.schema import migrate
-from phasewatch_workers.measure.host.machine import default_home
 
 
 def settings_from_environment() -> Settings:

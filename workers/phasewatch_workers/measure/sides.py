@@ -7,19 +7,31 @@ from typing import Literal
 from phasewatch.core.config import Config
 from phasewatch.core.derived import derive
 from phasewatch.core.errors import MeasurementError, PhasewatchError
+from phasewatch.core.notes import Note
 from phasewatch.core.results import (
     CheckResult,
     Failure,
     Measurement,
     RevisionInfo,
     RevisionResult,
+    TestbedInfo,
     WorkloadDetails,
 )
-from phasewatch_workers.measure.build.builder import Built
+from phasewatch.report.notes import located
 from phasewatch_workers.measure.git.revisions import Commit, Revision
+from phasewatch_workers.measure.host.workbench import RunSetting
 from phasewatch_workers.measure.progress import Tracker
 
-_WORKLOADS_IN_A_NOTE = 2
+
+@dataclass(frozen=True)
+class Built:
+    setting: RunSetting
+    # Of all that workloads can read of it. None for an installed compiler, which could read
+    # anything, so that its counts are never cached.
+    digest: str | None
+    size_bytes: int | None
+    seconds: float | None = None
+    was_cached: bool = False
 
 
 @dataclass(eq=False)
@@ -34,7 +46,7 @@ class Side:
     checks: list[CheckResult] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     # Each doubt, with the workloads that raised it.
-    doubts: dict[str, list[str]] = field(default_factory=dict)
+    doubts: dict[Note, list[str]] = field(default_factory=dict)
 
     def fail(
         self,
@@ -44,17 +56,18 @@ class Side:
         variant: str | None = None,
     ) -> None:
         log = error.log if isinstance(error, MeasurementError) else ""
-        failure = Failure(
-            step=step, message=str(error), workload=workload, variant=variant, log=log
+        self.add(
+            Failure(step=step, message=str(error), workload=workload, variant=variant, log=log)
         )
+
+    def add(self, failure: Failure) -> None:
         if failure not in self.failures:
             self.failures.append(failure)
-            self.tracker.log(f"{workload or step} ({self.name}): {error}\n{log}".rstrip())
+            what = failure.workload or failure.step
+            self.tracker.log(f"{what} ({self.name}): {failure.message}\n{failure.log}".rstrip())
 
-    def doubt(self, workload: str, sentence: str) -> None:
-        workloads = self.doubts.setdefault(sentence, [])
-        if workload not in workloads:
-            workloads.append(workload)
+    def doubt(self, workload: str, note: Note) -> None:
+        self.doubts.setdefault(note, []).append(workload)
 
 
 def sides_of(revisions: Sequence[Revision], tracker: Tracker) -> list[Side]:
@@ -65,7 +78,11 @@ def sides_of(revisions: Sequence[Revision], tracker: Tracker) -> list[Side]:
 
 
 def results_of(
-    sides: Sequence[Side], config: Config, repositories: dict[str, str], notes: Sequence[str]
+    sides: Sequence[Side],
+    config: Config,
+    repositories: dict[str, str],
+    notes: Sequence[Note],
+    testbed: TestbedInfo | None = None,
 ) -> list[RevisionResult]:
     return [
         RevisionResult(
@@ -74,8 +91,9 @@ def results_of(
             details=side.details,
             checks=side.checks,
             failures=side.failures,
-            notes=[*notes, *(_note(sentence, sides) for sentence in side.doubts)],
+            notes=[*notes, *(_located(note, sides) for note in side.doubts)],
             reference=config.reference,
+            testbed=testbed,
         )
         for side in sides
     ]
@@ -86,13 +104,8 @@ def _info(revision: Revision, repositories: dict[str, str]) -> RevisionInfo:
     return RevisionInfo(sha=sha, label=revision.label, repositories=repositories)
 
 
-def _note(sentence: str, sides: Sequence[Side]) -> str:
+def _located(note: Note, sides: Sequence[Side]) -> Note:
     """A doubt stands once, however many workloads and sides raised it."""
-    doubting = [side for side in sides if sentence in side.doubts]
-    workloads = list(dict.fromkeys(name for side in doubting for name in side.doubts[sentence]))
-    where = ", ".join(f"`{name}`" for name in workloads[:_WORKLOADS_IN_A_NOTE])
-    if len(workloads) > _WORKLOADS_IN_A_NOTE:
-        where += f" and {len(workloads) - _WORKLOADS_IN_A_NOTE} more"
-    if len(doubting) < len(sides):
-        where += f", on {' and '.join(side.name for side in doubting)} only"
-    return f"{sentence} ({where})"
+    doubting = [side for side in sides if note in side.doubts]
+    workloads = list(dict.fromkeys(name for side in doubting for name in side.doubts[note]))
+    return located(note, workloads, [side.name for side in doubting if doubting != list(sides)])

@@ -22,7 +22,8 @@ _MAX_WAITING_MESSAGES = 64
 
 
 def measure_queue(label: str | None) -> str:
-    return f"phasewatch.measure.{label}" if label else "phasewatch.measure"
+    # Of the workers with a part's first label, those that lack another leave it alone.
+    return f"phasewatch.measure.{label.partition(',')[0]}" if label else "phasewatch.measure"
 
 
 def celery_app(redis_url: str) -> Celery:

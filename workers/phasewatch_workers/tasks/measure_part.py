@@ -9,21 +9,21 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from phasewatch.core.config import Config
+from phasewatch.core.config.variants import can_measure
 from phasewatch.core.errors import Cancelled, PhasewatchError
 from phasewatch.core.results import Failure
 from phasewatch.jobs.queue import lifecycle, sweeper
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held, persist
 from phasewatch.jobs.service import Service
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store.history import measurements
-from phasewatch.store.models import Job, JobKind, Part
+from phasewatch.store.models import Job, Part, StoredRepository
 from phasewatch.store.queue import measure_queue
 from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.measure.git.revisions import Commit
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
 from phasewatch_workers.measure.progress import Progress
 from phasewatch_workers.measure.session import measure
-from phasewatch_workers.planner import base_commit
+from phasewatch_workers.planner import commits_of
 from phasewatch_workers.tasks.remote import Remote
 
 _LOG_LINES_KEPT = 500
@@ -61,7 +61,7 @@ class _Journal:
 
 def machine_for(service: Service) -> Machine:
     settings, database_file = service.settings, service.database.file
-    hidden = [settings.github_private_key_file]
+    hidden = [settings.github_private_key_file, settings.data_home]
     if database_file:
         hidden += [
             database_file.with_name(database_file.name + end) for end in ("", "-wal", "-shm")
@@ -81,7 +81,7 @@ def parts_handler(service: Service, worker: str) -> Handler[Part]:
         return [
             entry.part_id
             for entry in measure_queue.snapshot(session).waiting
-            if entry.label in (None, *settings.worker_labels)
+            if can_measure(settings.worker_labels, entry.label)
         ]
 
     def run(service: Service, holding: HeldLease[Part]) -> None:
@@ -99,11 +99,10 @@ def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> No
     sweeper.update_positions(service)
     if not service.admits(repository):
         raise PhasewatchError("The repository is not in this worker's PHASEWATCH_REPOSITORIES.")
-    machine = machine_for(service)
     results = measure(
         Config.model_validate_json(config_json),
-        _revisions(Remote(service, repository), job),
-        machine,
+        _revisions(service, repository, job),
+        machine_for(service),
         fresh=job.requested_by is not None,
         progress=journal.progress,
         cancelled=holding.cancelled,
@@ -115,21 +114,20 @@ def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> No
 
     def store() -> None:
         with changing_held(service, holding.lease) as (session, part):
-            measurements.add_testbed(session, machine.testbed.id, machine.testbed.facts)
             part.log, part.duration_s = journal.text(), time.monotonic() - started
             lifecycle.finish_part(session, part, results)
 
     persist(service, store)
 
 
-def _revisions(remote: Remote, job: Job) -> list[Commit]:
-    remote.get(job.head_sha, [job.head_ref])
-    head = Commit(remote.mirror, job.head_sha, trusted=job.kind is JobKind.PUSH)
-    if job.base_sha is None:
-        return [head]
-    remote.get(job.base_sha, [job.options.base or f"refs/heads/{job.base_branch}"])
-    foreign_to = None if job.base_trusted else remote.resolve(f"refs/heads/{job.base_branch}")
-    return [base_commit(remote.mirror, job.base_sha, job.options, foreign_to), head]
+def _revisions(service: Service, repository: StoredRepository, job: Job) -> list[Commit]:
+    branch, refs = f"refs/heads/{job.base_branch}", {job.head_sha: [job.head_ref]}
+    if job.base_sha:
+        refs.setdefault(job.base_sha, [job.options.base or branch])
+    remote = Remote(service, repository, refs)
+    remote.fetch_files(*refs)
+    foreign_to = None if job.base_trusted else remote.resolve(branch)
+    return commits_of(remote.files, job.head_sha, job.base_sha, job.options, foreign_to)
 
 
 def _give_up(service: Service, lease: Lease[Part], failure: Failure) -> None:

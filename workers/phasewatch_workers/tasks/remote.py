@@ -1,6 +1,6 @@
 """A job's repository on GitHub: fetching its commits, and its default branch's order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from sqlalchemy.orm import Session
@@ -14,32 +14,47 @@ from phasewatch_workers.measure.git.repository import Described, GitError
 
 
 class Remote:
-    def __init__(self, service: Service, repository: StoredRepository) -> None:
+    def __init__(
+        self,
+        service: Service,
+        repository: StoredRepository,
+        refs: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """`refs` has those that should lead to a commit. Not every server gives one out by id."""
         self.mirror = Mirror(service.settings.home, f"github-{repository.github_id}")
-        self._url = repository.clone_url
-        self._client = service.client(repository)
+        self.files = self.history = self.mirror
+        self._url, self._client, self._refs = (
+            repository.clone_url,
+            service.client(repository),
+            refs or {},
+        )
 
     def resolve(self, ref: str, along_with: str | None = None) -> str:
         """The commit that a branch, tag or sha names now."""
+        for leading in self._refs.get(ref, ()):
+            if not self.mirror.has(ref):
+                with suppress(FetchFailed):
+                    self.resolve(leading)
+        # One fetch for the base branch and the head saves a connection.
+        wanted = (
+            refs[0]
+            for refs in self._refs.values()
+            if ref.startswith("refs/heads/") and ref not in refs
+        )
         needs_token = self._url.startswith(("http://", "https://"))
         token = self._client.git_token() if needs_token else None
         try:
-            return self.mirror.obtain(self._url, ref, token, along_with)
+            return self.mirror.obtain(self._url, ref, token, along_with or next(wanted, None))
         except GitError as error:
             if token:
                 # It may have been revoked, and git does not say.
                 self._client.forget_git_token()
             raise FetchFailed(f"Cannot fetch `{ref}`: {error}") from error
 
-    def get(self, sha: str, refs: Sequence[str]) -> None:
-        """Tries the refs that should lead to the commit, then the commit itself."""
-        for ref in refs:
-            if self.mirror.has(sha):
-                break
-            with suppress(FetchFailed):
-                self.resolve(ref)
+    def fetch_files(self, *shas: str) -> None:
         # This also tells the mirror its URL and token, which submodules need.
-        self.resolve(sha)
+        for sha in shas:
+            self.resolve(sha)
 
 
 class Branch:

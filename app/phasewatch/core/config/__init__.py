@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.phases import Phases, ToolchainName
-from phasewatch.core.config.placeholders import hint, misspelled, names_in
+from phasewatch.core.config.placeholders import VARIABLE_PREFIX, hint, misspelled, names_in
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.tables import (
     Build,
@@ -23,6 +23,7 @@ from phasewatch.core.config.tables import (
 )
 from phasewatch.core.config.values import ConfigTable, Keyword, Percent, Phrases, Title
 from phasewatch.core.config.variants import Combination, combinations, count_combinations
+from phasewatch.core.errors import ConfigError
 from phasewatch.core.metrics import METRICS, Probe, metric_named
 
 CONFIG_FILE = ".phasewatch.toml"
@@ -94,7 +95,19 @@ class Config(ConfigTable):
     def confined_by(self, trusted: "Config") -> "Config":
         """A pull request's own config, less any say over the network or the bot's policy."""
         kept = ("fetch", "repositories", "github", "ignore")
-        return self.model_copy(update={key: getattr(trusted, key) for key in kept})
+        lost = set(self.repositories) - set(trusted.repositories)
+        for name in sorted(names_in(self.model_dump_json(exclude=set(kept)))):
+            is_fetched = name == "fetched" or name.startswith(VARIABLE_PREFIX)
+            if name in lost or (is_fetched and self.fetch and not trusted.fetch):
+                table = f"[repositories.{name}]" if name in lost else "[fetch]"
+                raise ConfigError(
+                    f"The pull request's config uses `{{{name}}}`, but `{table}` needs the "
+                    "network, so only the base branch's counts. Merge that table first."
+                )
+        confined = self.model_copy(update={key: getattr(trusted, key) for key in kept})
+        for _, message in confined._bad_placeholders():
+            raise ConfigError(f"With the base branch's `[fetch]` and repositories: {message}")
+        return confined
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -21,12 +21,26 @@ from phasewatch.core.config.values import (
 from phasewatch.core.results import OTHER_PHASE
 
 MAX_FUNCTION_PHASES = 200
+# So many arguments are passed in registers.
+REGISTER_ARGUMENTS = 6
 
 
 def known_toolchain(name: str) -> str:
     if name not in TOOLCHAINS and name not in ALIASES:
         raise ValueError(f"unknown toolchain `{name}`. {hint(name, TOOLCHAINS)}")
     return ALIASES.get(name, name)
+
+
+def split_allocator(text: str) -> tuple[str, int]:
+    """The glob of "GLOB:N", and which argument is the size."""
+    numbered = re.fullmatch(r"(.*):([0-9]{1,9})", text, re.DOTALL)
+    glob, size_argument = (numbered[1], int(numbered[2])) if numbered else (text, 1)
+    if size_argument > REGISTER_ARGUMENTS:
+        raise ValueError(
+            f"The allocator {text!r} has its size in argument {size_argument}, but only the first "
+            f"{REGISTER_ARGUMENTS} can be read. End it with ':0' to count its calls alone."
+        )
+    return glob, size_argument
 
 
 ToolchainName = Annotated[Keyword, AfterValidator(known_toolchain)]
@@ -68,6 +82,11 @@ class Phases(ConfigTable):
         if empty := [name for name, globs in functions.items() if not globs]:
             raise ValueError(f"phase `{empty[0]}` has no pattern")
         return functions
+
+    @field_validator("allocators")
+    @classmethod
+    def _have_readable_sizes(cls, allocators: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(text for text in allocators if split_allocator(text))
 
     @field_validator("pattern")
     @classmethod

@@ -7,10 +7,10 @@ from typing import Any
 from phasewatch.core.config import Config
 from phasewatch.core.config.placeholders import hint
 from phasewatch.core.config.tables import CounterName, TrainingMode, Variant, Workload
-from phasewatch.core.config.variants import axes
+from phasewatch.core.config.variants import Combination, axes
 from phasewatch.core.errors import InputError
 from phasewatch.core.metrics import METRICS
-from phasewatch.core.results import Record, Text
+from phasewatch.core.records import Record, Text
 
 
 class Selection(Record):
@@ -23,6 +23,20 @@ class Selection(Record):
     training: TrainingMode | None = None
     reference: str | None = None
     counter: CounterName | None = None
+
+
+class RunOptions(Record):
+    """How a run that somebody asked for differs from the usual one."""
+
+    selection: Selection = Selection()
+    # A branch, tag or commit to compare with, in place of the merge-base.
+    base: Text | None = None
+    # Try the pull request's own config.
+    head_config: bool = False
+
+    @property
+    def custom(self) -> bool:
+        return self != RunOptions()
 
 
 def select(config: Config, selection: Selection) -> Config:
@@ -50,11 +64,11 @@ def select(config: Config, selection: Selection) -> Config:
 
 
 def split(config: Config, parts: int) -> list[tuple[str | None, Config]]:
-    """Configs that together cover this one, each with the label that its worker needs."""
+    """Configs that together cover this one, each with the labels that its worker needs."""
     shares = []
     for by_axis in product(*(_by_label(axis) for axis in axes(config.variants))):
         variants = tuple(variant for group in by_axis for variant in group)
-        label = next((variant.label for variant in variants if variant.label), None)
+        label = Combination(variants).label
         whole = _narrowed(config, config.workloads, variants)
         groups = _inseparable_groups(whole)
         for number in range(max(1, min(parts, len(groups)))):
@@ -128,17 +142,19 @@ def _narrowed(config: Config, workloads: Iterable[Workload], variants: Sequence[
     remaining = surviving(workloads)
     names = {workload.name for workload in remaining}
     metrics = {*METRICS, *(name for workload in remaining for name in workload.measure)}
+
+    def known_thresholds(table: Config | Workload) -> dict[str, Any]:
+        return {"thresholds": {k: v for k, v in table.thresholds.items() if k in metrics}}
+
     narrowed = config.model_copy(
         update={
             "variants": tuple(variants),
-            "workloads": remaining,
+            "workloads": tuple(w.model_copy(update=known_thresholds(w)) for w in remaining),
             "checks": surviving(config.checks),
             "derived": tuple(
                 each for each in config.derived if {each.workload, each.minus} <= names
             ),
-            "thresholds": {
-                key: value for key, value in config.thresholds.items() if key in metrics
-            },
+            **known_thresholds(config),
         }
     )
     if config.reference in [combination.name for combination in narrowed.combinations()]:
@@ -161,15 +177,3 @@ def _inseparable_groups(config: Config) -> list[list[Workload]]:
     for workload in config.workloads:
         groups.setdefault(group_of[workload.name], []).append(workload)
     return list(groups.values())
-
-
-class RunOptions(Record):
-    selection: Selection = Selection()
-    # A branch, tag or commit to compare with, in place of the merge-base.
-    base: Text | None = None
-    # Try the pull request's own config.
-    head_config: bool = False
-
-    @property
-    def custom(self) -> bool:
-        return self != RunOptions()

@@ -150,6 +150,10 @@ class Task(ConfigTable):
     variants: Phrases = ()
     """Keep to these variants. By default, all."""
 
+    def texts(self) -> dict[str, list[str]]:
+        """Everything in which placeholders are filled, by key."""
+        return {"cwd": [self.cwd], "env": list(self.env.values())}
+
 
 class Workload(Task):
     """Something for the compiler to do."""
@@ -209,15 +213,13 @@ class Workload(Task):
         return self
 
     def texts(self) -> dict[str, list[str]]:
-        """Everything in which placeholders are filled, by key."""
         commands = {
             key: [word for line in getattr(self, key) for word in shlex.split(line)]
             for key in ("run", "setup", "edit", "after", "program")
         }
         return commands | {
             "output": [self.output or ""],
-            "cwd": [self.cwd],
-            "env": list(self.env.values()),
+            **super().texts(),
             "measure": [metric.run for metric in self.measure.values()],
         }
 
@@ -229,6 +231,9 @@ class Check(Task):
     """A shell command that must succeed."""
     expect: str | None = None
     """What it must print, apart from spaces at the ends of lines."""
+
+    def texts(self) -> dict[str, list[str]]:
+        return {"run": [self.run], **super().texts()}
 
 
 class Derived(ConfigTable):

@@ -1,7 +1,7 @@
 """The matrix of a config's variants."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -40,7 +40,8 @@ class Combination:
 
     @property
     def label(self) -> str | None:
-        return next((member.label for member in self.members if member.label), None)
+        """All that its worker needs, joined by commas, which no worker's label can hold."""
+        return ",".join(sorted({member.label for member in self.members if member.label})) or None
 
     @property
     def for_build(self) -> "Combination":
@@ -66,3 +67,7 @@ def count_combinations(variants: Sequence[Variant]) -> int:
 
 def combinations(variants: Sequence[Variant]) -> list[Combination]:
     return [Combination(members) for members in product(*axes(variants))]
+
+
+def can_measure(worker_labels: Collection[str], label: str | None) -> bool:
+    return label is None or all(each in worker_labels for each in label.split(","))

@@ -16,6 +16,7 @@ from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import Handler, HeldLease
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
+from phasewatch.store.history.commits import job_of_tip
 from phasewatch.store.models import Cause, Delivery, Job, JobKind, JobState, StoredRepository
 from phasewatch.store.queue import deliveries, jobs, leases
 from phasewatch.store.queue.leases import Lease
@@ -68,10 +69,9 @@ def _on_push(service: Service, repository: StoredRepository, event: Pushed) -> N
     if event.deleted or event.ref != f"refs/heads/{repository.default_branch}":
         return
     with service.changing(repository.id) as session:
-        last = jobs.newest(session, repository.id, Job.kind == JobKind.PUSH)
-        if last and last.head_sha == event.after and last.state is not JobState.CANCELLED:
-            return
-        lifecycle.start_history_job(session, repository, event.after)
+        job = job_of_tip(session, repository.id, event.after)
+        if job is None or job.state is JobState.CANCELLED:
+            lifecycle.start_history_job(session, repository, event.after)
 
 
 def _on_merge_queue_change(

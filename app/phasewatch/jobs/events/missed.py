@@ -14,6 +14,7 @@ from phasewatch.jobs.events import access, intake
 from phasewatch.jobs.events.pull_requests import is_before
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
+from phasewatch.store.history.commits import job_of_tip
 from phasewatch.store.models import Job, JobKind, StoredRepository
 from phasewatch.store.queue import deliveries, jobs
 
@@ -76,7 +77,9 @@ def _missed(
         last_push = jobs.newest(session, repository.id, Job.kind == JobKind.PUSH)
     # Without a first push, the operator may have left that event out on purpose.
     tip = last_push and client.branch_tip(repository.default_branch)
-    if last_push and tip and tip != last_push.head_sha:
+    with service.database.reading() as session:
+        job = job_of_tip(session, repository.id, tip) if tip else None
+    if tip and job is None:
         ref = f"refs/heads/{repository.default_branch}"
         yield "push", events.Pushed(repository=info, ref=ref, after=tip)
 

@@ -6,7 +6,7 @@ from statistics import median
 
 from sqlalchemy.orm import Session
 
-from phasewatch.core.metrics import EXACT_THRESHOLD, is_noisy
+from phasewatch.core.metrics import EXACT_THRESHOLD
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
@@ -32,7 +32,12 @@ def analyse(database: Database, repository_id: int, commits: int | None) -> None
 
 
 def is_exact(series: StoredSeries) -> bool:
-    return series.unit in ("count", "bytes") and not is_noisy(series.metric)
+    return series.repeats
+
+
+def _threshold(series: StoredSeries) -> float:
+    usual = EXACT_THRESHOLD if series.repeats else _NOISY_THRESHOLD
+    return usual if series.threshold is None else series.threshold
 
 
 def _shifts(session: Session, repository_id: int, since: int) -> Iterator[StoredShift]:
@@ -46,7 +51,7 @@ def _shifts(session: Session, repository_id: int, since: int) -> Iterator[Stored
         ).items():
             series = batch[id]
             yield from _within_testbed(session, series, values)
-            kept = 1 if is_exact(series) else _VALUES_IN_A_LEVEL
+            kept = 1 if series.repeats else _VALUES_IN_A_LEVEL
             ends.setdefault(series.key, []).append((series, values[:kept], values[-kept:]))
     for testbeds in ends.values():
         testbeds.sort(key=lambda each: each[1][0].position)
@@ -58,8 +63,7 @@ def _within_testbed(
     session: Session, series: StoredSeries, values: Sequence[CommitValue]
 ) -> Iterator[StoredShift]:
     numbers = [each.value for each in values]
-    exact_threshold = series.threshold or EXACT_THRESHOLD
-    steps = find_steps(numbers, exact_threshold) if is_exact(series) else find_shifts(numbers)
+    steps = find_steps(numbers, _threshold(series)) if series.repeats else find_shifts(numbers)
     for step in steps:
         before, after = values[step.index - 1], values[step.index]
         shift = _shift(series, ShiftKind.STEP, before, after, step.before, step.after)
@@ -76,7 +80,7 @@ def _between_testbeds(
 ) -> Iterator[StoredShift]:
     """Testbeds that take turns are separate lines. One that replaces another makes a step."""
     before, after = (median(each.value for each in side) for side in (old, new))
-    threshold = series.threshold or (EXACT_THRESHOLD if is_exact(series) else _NOISY_THRESHOLD)
+    threshold = _threshold(series)
     if old[-1].position < new[0].position and abs(after - before) > threshold * abs(before):
         shift = _shift(series, ShiftKind.STEP, old[-1], new[0], before, after)
         shift.coincides_with = Coincidence.TESTBED

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from phasewatch.core.metrics import metric_named
 from phasewatch.jobs.history import analysis
 from phasewatch.jobs.queue import lifecycle, outbox
 from phasewatch.jobs.service import Service
@@ -93,16 +94,20 @@ def _reach(service: Service, repository: StoredRepository) -> int | None:
 
 def gaps(session: Session, repository_id: int) -> list[Gap]:
     """Newest first. Only exact numbers can be bisected with one run a commit."""
-    worse = shifts.newest_first(
+    steps = shifts.newest_first(
         session,
         repository_id,
         StoredShift.kind == ShiftKind.STEP,
-        StoredShift.after_value > StoredShift.before_value,
         StoredShift.coincides_with.is_(None),
         AFTER.job_id.is_not(None),
         limit=_SHIFTS_CONSIDERED,
     )
-    judged = [each for each in worse if analysis.is_exact(each.series) and each.series.threshold]
+    judged = [
+        each
+        for each in steps
+        if each.series.repeats and each.series.threshold is not None
+        if metric_named(each.series.metric).worsening(each.after_value - each.before_value) > 0
+    ]
     return list(map(Gap, grouped(judged, lambda each: (each.before_id, each.after_id)).values()))
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from phasewatch.core.acceptance import Acceptance
-from phasewatch.core.comparison import Comparison
+from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
 from phasewatch.jobs.queue import status

@@ -15,16 +15,16 @@ from phasewatch.jobs.queue import outbox
 from phasewatch.jobs.thresholds import with_thresholds
 from phasewatch.report.comment import headline
 from phasewatch.store.columns import utc_now
-from phasewatch.store.history import commits, measurements
+from phasewatch.store.history import commits, measurements, testbeds
 from phasewatch.store.models import (
     Cause,
     Job,
     JobKind,
     JobState,
     Part,
-    PartResult,
     StoredRepository,
 )
+from phasewatch.store.profiles import results_of_part, save_results
 from phasewatch.store.queue import leases
 
 log = logging.getLogger(__name__)
@@ -81,12 +81,13 @@ def begin_part(session: Session, part: Part, worker: str) -> None:
 
 
 def finish_part(session: Session, part: Part, revisions: list[RevisionResult]) -> None:
-    part.result = PartResult(revisions=revisions)
-    leases.finish(part)
     job = part.job
+    revisions = [testbeds.linked(session, job.repository_id, each) for each in revisions]
+    save_results(session, part, revisions)
+    leases.finish(part)
     if any(each.due_at for each in job.parts):
         return
-    results = [each.result.revisions for each in job.parts if each.result]
+    results = [revisions if each is part else results_of_part(session, each) for each in job.parts]
     if job.kind is JobKind.PUSH:
         _store_history(session, job, [alone for [alone] in results])
     else:

@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from phasewatch.core.config.variants import can_measure
 from phasewatch.report.text_safety import code_span
 from phasewatch.store.models import Job, JobState
 from phasewatch.store.queue import measure_queue
@@ -24,14 +25,19 @@ def _waiting(session: Session, job: Job, lease_s: float) -> str:
     workers = [
         worker
         for worker in measure_queue.workers_seen(session, lease_s)
-        if first.label is None or first.label in worker.labels
+        if can_measure(worker.labels, first.label)
     ]
-    labels = {None, first.label, *(label for worker in workers for label in worker.labels)}
+    wanted = {each.label for each in (*queue.waiting, *queue.running)}
+    labels = {
+        None,
+        first.label,
+        *(each for each in wanted for worker in workers if can_measure(worker.labels, each)),
+    }
     ahead = [each for each in queue.waiting[: queue.waiting.index(first)] if each.label in labels]
     place = f"Queued at position {len({each.job_id for each in ahead}) + 1}"
     if not workers:
-        wanted = f" with the label {code_span(first.label)}" if first.label else ""
-        return f"{place}, but no worker{wanted} is online"
+        which = f" with the label {code_span(first.label)}" if first.label else ""
+        return f"{place}, but no worker{which} is online"
     running = [each for each in queue.running if each.label in labels]
     if len(running) + len(ahead) < len(workers):
         return f"{place}, about to start"

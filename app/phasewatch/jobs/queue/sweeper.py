@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from phasewatch.core.config.variants import can_measure
 from phasewatch.core.results import Failure
 from phasewatch.jobs.queue import lifecycle, outbox
 from phasewatch.jobs.queue.attempts import kills_workers
@@ -27,13 +28,15 @@ def sweep(service: Service) -> None:
     for work, ids in due.items():
         for row_id in ids[:2]:
             service.queue.wake(work, row_id)
-    offered = {None, *(label for worker in workers for label in worker.labels)}
+    offered = [[], *(worker.labels for worker in workers)]
     waited_enough = queue.at - timedelta(seconds=settings.label_wait_s)
     first_of_label: dict[str | None, int] = {}
     for entry in queue.waiting:
         if entry.attempts >= settings.max_attempts:
             _abandon(service, entry, kills_workers(settings.max_attempts))
-        elif entry.label not in offered and entry.created_at < waited_enough:
+        elif entry.created_at < waited_enough and not any(
+            can_measure(each, entry.label) for each in offered
+        ):
             message = (
                 f"No worker has the label `{entry.label}`. "
                 "Start one with that label in PHASEWATCH_WORKER_LABELS."

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.metrics import metric_named
 from phasewatch.core.profiles import FunctionChange
-from phasewatch.core.results import Number
+from phasewatch.core.records import Number
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.document import (
     Bar,
@@ -103,8 +104,7 @@ def phase_table(phases: Sequence[Row], head_name: str, shown: int, *, marks: boo
         for row in ordered[:shown]
     ]
     if rest := ordered[shown:]:
-        # Peaks do not add up.
-        combine = max if rest[0].metric == "peak-heap" else sum
+        combine = sum if metric_named(rest[0].metric).adds_up else max
         base, head = combine([row.base for row in rest]), combine([row.head for row in rest])
         change = percent(relative_change(base, head), unit)
         rows.append([[f"{len(rest):,} more"], *cells(base, head), [change]])

@@ -1,12 +1,12 @@
 """One revision's results as a document: where the work goes."""
 
-from collections import Counter
 from collections.abc import Sequence
 
+from phasewatch.core.metrics import metric_named
+from phasewatch.core.records import Number
 from phasewatch.core.results import (
     OTHER_PHASE,
     Measurement,
-    Number,
     RevisionResult,
     Subject,
     WorkloadDetails,
@@ -83,11 +83,11 @@ def _profile(
     for metric, phases in by_metric.items():
         if _REDUNDANT.get(metric) not in by_metric:
             blocks += _ranking(phases, limits.rows)
-    if details and details.functions and limits.functions:
-        whole = own["instructions"]
+    if details and limits.functions and (costs := details.calls.by_function()):
+        whole = own.get("instructions") or costs.total()
         functions: list[list[Line]] = [
             [[Code(name)], [amount(count, "count", beside=whole)], [share(count, whole)]]
-            for name, count in Counter(details.functions).most_common(limits.functions)
+            for name, count in costs.most_common(limits.functions)
         ]
         blocks.append(Table([["Function (instr, self)"], ["Value"], ["Share"]], functions))
     return blocks
@@ -96,7 +96,7 @@ def _profile(
 def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
     ordered = sorted(phases, key=lambda each: -each.value)
     first = ordered[0]
-    adds_up = first.metric != "peak-heap"
+    adds_up = metric_named(first.metric).adds_up
     repeats = any(each.runs for each in ordered[:shown])
     whole = sum(each.value for each in ordered)
     header: list[Line] = [phase_heading(first), ["Value"]]

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from phasewatch.core.comparison import Comparison
-from phasewatch.core.results import Number, Series, SeriesKey
+from phasewatch.core.records import Number
+from phasewatch.core.results import Series, SeriesKey
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.document import Block, Heading, Limits, Line, Name, Table, left_out
 from phasewatch.report.labels import marked_change, series_label, sides

@@ -17,8 +17,8 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.store.columns import Base, Id
-from phasewatch.store.models import StoredRepository
-from phasewatch.store.queue import chores
+from phasewatch.store.models import Job, JobKind, StoredRepository
+from phasewatch.store.queue import chores, jobs
 
 
 class StoredCommit(Base):
@@ -36,7 +36,7 @@ class StoredCommit(Base):
     position: Mapped[int | None]
     committed_at: Mapped[datetime]
     title: Mapped[str]
-    # The job that last measured it. Its parts hold what is not a number, such as functions.
+    # The job that last measured it. Its parts hold what is not a number, such as profiles.
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
     # Whether a slowdown here is bisected and reported. A backfilled one is old news.
     watched: Mapped[bool] = mapped_column(default=False, server_default=false())
@@ -130,3 +130,14 @@ def place_uploaded(session: Session, commit: StoredCommit, position: int) -> Non
             .values(position=None)
         )
     commit.position = position
+
+
+def job_of_tip(session: Session, repository_id: int, sha: str) -> Job | None:
+    """The job that measures this commit, unless history takes another for the branch's tip."""
+    last = jobs.newest(session, repository_id, Job.kind == JobKind.PUSH)
+    placed = select(StoredCommit.sha).filter_by(repository_id=repository_id)
+    highest = session.scalar(placed.order_by(StoredCommit.position.desc().nulls_last()).limit(1))
+    # The last job may be a bisection's or a backfill's.
+    if last and sha in (last.head_sha, highest):
+        return jobs.newest(session, repository_id, Job.kind == JobKind.PUSH, Job.head_sha == sha)
+    return None

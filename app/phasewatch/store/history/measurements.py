@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -16,26 +16,20 @@ from sqlalchemy import (
     UniqueConstraint,
     desc,
     exists,
+    false,
     select,
     tuple_,
 )
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.core import results
-from phasewatch.core.results import Number, SeriesKey, Subject
-from phasewatch.store.columns import Base, CreatedAt, Id
+from phasewatch.core.records import Number
+from phasewatch.core.results import SeriesKey, Subject
+from phasewatch.store.columns import Base, Id
 from phasewatch.store.database import upsert
 from phasewatch.store.history.commits import StoredCommit
 
 FIRST_POSITION = -(2**30)
-
-
-class StoredTestbed(Base):
-    __tablename__ = "testbeds"
-
-    id: Mapped[str] = mapped_column(primary_key=True)
-    facts: Mapped[dict[str, Any]]
-    created_at: Mapped[CreatedAt]
 
 
 class StoredSeries(Base):
@@ -60,6 +54,7 @@ class StoredSeries(Base):
     derived_from: Mapped[str | None]
     unit: Mapped[str]
     threshold: Mapped[float | None]
+    repeats: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     @property
     def key(self) -> SeriesKey:
@@ -89,11 +84,6 @@ class Point:
     title: str
     value: Number
     samples: list[Number]
-
-
-def add_testbed(session: Session, testbed: str, facts: Mapping[str, Any]) -> None:
-    row = upsert(session, StoredTestbed).values(id=testbed, facts=dict(facts))
-    session.execute(row.on_conflict_do_nothing(index_elements=["id"]))
 
 
 def measured_commits(

@@ -16,6 +16,7 @@ from phasewatch.store.history.measurements import (
     find_series,
 )
 from phasewatch.store.models import Job
+from phasewatch.store.profiles import results_of_part
 
 _VALUE = func.coalesce(StoredValue.real, StoredValue.whole)
 _DESCRIBED = [
@@ -123,4 +124,9 @@ def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[Re
 
 def _details(session: Session, commit: StoredCommit) -> list[results.WorkloadDetails]:
     parts = session.get_one(Job, commit.job_id).parts if commit.job_id else []
-    return [each for part in parts if part.result for each in part.result.revisions[-1].details]
+    return [
+        each
+        for part in parts
+        for result in results_of_part(session, part)
+        for each in result.details
+    ]

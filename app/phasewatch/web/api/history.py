@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Mapped, Session, undefer
 
-from phasewatch.core.results import Number, Subject
+from phasewatch.core.records import Number
+from phasewatch.core.results import Subject
 from phasewatch.store.history import measurements
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import FIRST_POSITION, StoredSeries

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from sqlalchemy.orm import Session
 
+from phasewatch.core.records import Time
 from phasewatch.core.results import Subject
 from phasewatch.store.history import commits, measurements
 from phasewatch.store.history.commits import StoredCommit
@@ -39,15 +39,9 @@ def _written_as_a_date(value: Any) -> str:
     return re.sub(r"(?<=:\d\d) (?=\d\d:\d\d$)", "+", value.strip(), count=1)
 
 
-def _in_utc(moment: datetime) -> datetime:
-    # Dates at the calendar's ends cannot be converted between zones.
-    moment = moment.replace(year=min(max(moment.year, 4), 9996))
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 WHOLE = BeforeValidator(_whole)
 FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}$", examples=["8fd73db5" * 5])]
-Moment = Annotated[datetime, BeforeValidator(_written_as_a_date), AfterValidator(_in_utc)]
+Moment = Annotated[Time, BeforeValidator(_written_as_a_date)]
 WorkloadQuery = Annotated[str | None, text("A workload's name.", "compile big.c")]
 VariantQuery = Annotated[str | None, text("A variant's name.", "O2")]
 MetricQuery = Annotated[str | None, text("A metric's name.", "instructions")]

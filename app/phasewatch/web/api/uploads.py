@@ -5,18 +5,19 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field, StrictBool
 
+from phasewatch.core.records import Text
 from phasewatch.core.results import (
     Measurement,
     PhaseSource,
     RevisionInfo,
     RevisionResult,
     Subject,
-    Text,
+    TestbedInfo,
     WorkloadDetails,
 )
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store import repositories
-from phasewatch.store.history import commits, measurements
+from phasewatch.store.history import commits, measurements, testbeds
 from phasewatch.web.api.parameters import WHOLE, Body, FullSha, Moment
 from phasewatch.web.dependencies import ServiceDep, WriterDep
 
@@ -24,6 +25,7 @@ router = APIRouter(tags=["history"])
 
 _NAME = r"^[A-Za-z0-9_.-]{1,100}$"
 _LARGEST = 10**15
+_MAX_ID_LENGTH = 200
 
 _Real = Annotated[float, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
@@ -43,7 +45,9 @@ class UploadedRow(BaseModel):
     suite: str | None = None
     derived_from: str | None = None
     testbed: str = Field(examples=["dedda5580fd2"])
+    former_testbed: Text | None = Field(None, description="Links it to release 0.1's series.")
     unit: str = Field(examples=["count"])
+    repeats: StrictBool | None = Field(None, description="By default, counts and sizes do.")
     samples: list[_Count | _Real] = Field(min_length=1, max_length=1000, examples=[[35_592_136]])
     summary: Literal["median", "best"] = "median"
     threshold: Annotated[float, Field(strict=True, ge=0, le=1000)] | None = None
@@ -82,16 +86,28 @@ def upload_results(
 ) -> Uploaded:
     """Stores a default-branch commit that was measured elsewhere. Repeating it replaces it."""
     viewer.must_write(f"{owner}/{name}")
-    result = RevisionResult(
-        revision=RevisionInfo(sha=upload.sha),
-        measurements=[Measurement(**dict(each)) for each in upload.rows],
-        details=[WorkloadDetails(**dict(each)) for each in upload.workloads],
-    )
     with service.transaction() as session:
         repository = repositories.named_or_new(session, f"{owner}/{name}", private=upload.private)
         title = shorten(printable(upload.title))
         commit = commits.add_commit(session, repository.id, upload.sha, upload.committed_at, title)
         commits.place_uploaded(session, commit, upload.position)
+        ids = {
+            id: testbeds.continued(session, repository.id, TestbedInfo(id=id, former_id=former))
+            for id, former in {each.testbed: each.former_testbed for each in upload.rows}.items()
+            if former and len(id) <= _MAX_ID_LENGTH
+        }
+        rows = [
+            {
+                **each.model_dump(exclude={"repeats"} if each.repeats is None else None),
+                "testbed": ids.get(each.testbed, each.testbed),
+            }
+            for each in upload.rows
+        ]
+        result = RevisionResult(
+            revision=RevisionInfo(sha=upload.sha),
+            measurements=[Measurement(**row) for row in rows],
+            details=[WorkloadDetails(**dict(each)) for each in upload.workloads],
+        )
         measurements.add_result(session, commit, result)
         commits.note_change(session, repository.id)
     return Uploaded(measurements=len(upload.rows))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
+from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison, workload_changes
 from phasewatch.jobs.queue import status
@@ -14,6 +15,7 @@ from phasewatch.report.layout.profile import profile_document
 from phasewatch.store import repositories
 from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.models import ACTIVE, Job
+from phasewatch.store.profiles import results_of_part
 from phasewatch.web.api.comparisons import compare_stored
 from phasewatch.web.api.jobs import log_of
 from phasewatch.web.api.parameters import ShaQuery, named_commit, text
@@ -34,20 +36,20 @@ def show_job(
         repository=job.repository,
         pull=repositories.pull_request(session, job.repository_id, job.pr),
         is_active=job.state in ACTIVE,
-        standing=status.describe(session, job, service.settings.lease_s),
-        documents=_documents(job),
+        status_line=status.describe(session, job, service.settings.lease_s),
+        documents=_documents(session, job),
         log=log_of(job),
     )
 
 
-def _documents(job: Job) -> list[Document]:
-    results = [part.result.revisions for part in job.parts if part.result]
+def _documents(session: Session, job: Job) -> list[Document]:
+    results = [results_of_part(session, part) for part in job.parts if part.result]
     if job.comparison is None:
         return [profile_document(each[0], FULL) for each in results if len(each) == 1]
     comparison: Comparison = job.comparison
-    if results:
-        # The stored comparison has only the functions that changed most.
-        whole = [each for base, head in results for each in workload_changes(base, head)]
+    # The stored comparison has only the functions that changed most, but it does not expire.
+    whole = [each for base, head in results for each in workload_changes(base, head)]
+    if any(each.functions for each in whole):
         comparison = comparison.model_copy(update={"workloads": whole})
     return [comparison_document(comparison, FULL, on_pull_request=job.pr is not None)]
 

@@ -9,7 +9,8 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
-from phasewatch.core.results import Number
+from phasewatch.core.metrics import metric_named
+from phasewatch.core.records import Number
 from phasewatch.core.statistics import relative_change
 from phasewatch.report.labels import grouped
 from phasewatch.report.text_safety import printable, shorten
@@ -49,7 +50,7 @@ def show_series(
     latest = _phase_points(session, repository.id, family, points[-1:])
     ranked = [name for name, _ in Counter({n: v[-1] or 0 for n, v in latest.items()}).most_common()]
     layers = {}
-    if stacked and not phase and choice.metric != "peak-heap":
+    if stacked and not phase and metric_named(choice.metric).adds_up:
         shown = {
             id: each
             for id, each in family.items()

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import PhasewatchError
-from phasewatch.core.metrics import METRICS
-from phasewatch.core.results import Measurement, Number
+from phasewatch.core.results import Measurement
 from phasewatch_workers.measure.build.builder import Builder
 from phasewatch_workers.measure.git.revisions import Commit
 from phasewatch_workers.measure.host.workbench import Workbench
@@ -24,36 +23,30 @@ def build_sides(
     built = [side for side in sides if variant.name in side.builds]
     timed = _time_builds(bench, builder, built, variant) if len(built) == len(sides) else {}
 
-    def measurement(metric: str, samples: Sequence[Number]) -> Measurement:
-        return Measurement(
-            workload=None,
-            variant=variant.name,
-            metric=metric,
-            testbed=bench.testbed.id,
-            unit=METRICS[metric].unit,
-            samples=tuple(samples),
-        )
-
+    about = {"workload": None, "variant": variant.name, "testbed": bench.testbed.id}
     for side in built:
-        build = side.builds[variant.name]
+        build, rows = side.builds[variant.name], list[dict[str, object]]()
         if build.size_bytes is not None:
-            size = {"threshold": bench.config.threshold("size"), "cached": build.was_cached}
-            side.measurements.append(
-                measurement("size", [build.size_bytes]).model_copy(update=size)
+            size = {"samples": [build.size_bytes], "threshold": builder.plan.size_threshold}
+            rows.append({"metric": "size", "unit": "bytes", "cached": build.was_cached, **size})
+        if timed or build.seconds is not None:
+            how = {"summary": "best"} if timed else {"cached": build.was_cached}
+            rows.append(
+                {
+                    "metric": "wall",
+                    "unit": "seconds",
+                    "samples": timed.get(side, [build.seconds]),
+                    **how,
+                }
             )
-        if timed:
-            best = {"summary": "best"}
-            side.measurements.append(measurement("wall", timed[side]).model_copy(update=best))
-        elif build.seconds is not None:
-            once = {"cached": build.was_cached}
-            side.measurements.append(measurement("wall", [build.seconds]).model_copy(update=once))
+        side.measurements += [Measurement.model_validate(about | row) for row in rows]
 
 
 def _time_builds(
     bench: Workbench, builder: Builder, sides: Sequence[Side], variant: Combination
 ) -> dict[Side, list[float]]:
     commits = [(side, side.revision) for side in sides if isinstance(side.revision, Commit)]
-    rounds = bench.config.build.best_of or 0
+    rounds = builder.plan.build.best_of or 0
     bench.tracker.expect(rounds * len(commits))
     seconds: dict[Side, list[float]] = {}
     for number in range(rounds):

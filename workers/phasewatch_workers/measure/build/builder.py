@@ -14,7 +14,7 @@ from phasewatch_workers.measure.build.artifacts import (
     stripped,
 )
 from phasewatch_workers.measure.build.compiler_caches import with_compiler_caches
-from phasewatch_workers.measure.build.fetch_and_train import Prepared, run_step, train
+from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, run_step, train
 from phasewatch_workers.measure.build.incremental import Start, safe_changes
 from phasewatch_workers.measure.files.binaries import installed_beside, size_bytes, with_libraries
 from phasewatch_workers.measure.files.cache import cache_key
@@ -22,21 +22,12 @@ from phasewatch_workers.measure.files.trees import digest_tree
 from phasewatch_workers.measure.git.revisions import Commit, Installed, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount
+from phasewatch_workers.measure.sides import Built
 
 # No repository can have this name.
 _WHOLE = ".whole"
-
-
-@dataclass(frozen=True)
-class Built:
-    setting: RunSetting
-    # Of all that workloads can read of it. None for an installed compiler, which could read
-    # anything, so that its counts are never cached.
-    digest: str | None
-    size_bytes: int | None
-    seconds: float | None = None
-    was_cached: bool = False
 
 
 class _Record(BaseModel):
@@ -54,32 +45,28 @@ class _BaseBuild:
 
 
 class Builder:
-    def __init__(
-        self, bench: Workbench, sources: Sources, base: Revision, fetched: Prepared
-    ) -> None:
-        self._bench = bench
-        self._sources = sources
-        self._base = base
-        self._fetched = fetched
+    def __init__(self, bench: Workbench, plan: BuildPlan, sources: Sources, base: Revision) -> None:
+        self._bench, self.plan, self._sources, self._base = bench, plan, sources, base
+        self._fetched = fetch(bench, plan, sources)
         self._trained: dict[tuple[str, str | None], Prepared] = {}
         self._base_builds: dict[str | None, _BaseBuild] = {}
         self._values = {}
-        if compiler := bench.config.build.compiler:
+        if compiler := self.plan.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
 
     def build(self, revision: Revision, variant: Combination) -> Built:
         if isinstance(revision, Installed):
             return self._adopt(revision)
-        bench, config = self._bench, self._bench.config
+        bench, plan = self._bench, self.plan
         prepared = self._prepare(revision, variant)
         # The base's own entry keeps its whole tree, for heads to start from.
-        keeps_tree = bool(config.build.incremental) and revision is self._base
+        keeps_tree = bool(plan.build.incremental) and revision is self._base
         start, start_key = self._start_for(revision, variant, prepared)
         key = cache_key(
             revision.repository.tree(revision.sha),
-            config.build.model_dump(exclude={"timeout", "best_of"}),
+            plan.build.model_dump(exclude={"timeout", "best_of"}),
             *(variant.build_flags, variant.build_env, prepared.digest, keeps_tree, start_key),
-            *(config.repositories, self._sources.repository_shas),
+            *(plan.repositories, self._sources.repository_shas),
             *(bench.testbed.stamp, bench.path("")),
         )
         entry = bench.cache.folder(
@@ -90,7 +77,7 @@ class Builder:
         if entry.was_cached:
             bench.tracker.log(f"The build of {revision.sha[:7]} comes from the cache")
         record = _Record.model_validate_json((entry.path / "record.json").read_bytes())
-        mounts = {name: Mount(entry.path / name) for name in ("src", *config.repositories)}
+        mounts = {name: Mount(entry.path / name) for name in ("src", *plan.repositories)}
         return Built(
             setting=self._fetched.setting.adding(mounts, self._values),
             digest=cache_key(record.digest, self._fetched.digest),
@@ -113,7 +100,7 @@ class Builder:
         is_alike = built and built.prepared_digest == prepared.digest
         if not (built and is_alike and isinstance(base, Commit)) or self._bench.cache.fresh:
             return None, None
-        changed = safe_changes(base, head, self._bench.config.build.incremental)
+        changed = safe_changes(base, head, self.plan.build.incremental)
         return (Start(built.tree, changed), built.key) if changed else (None, None)
 
     def _prepare(self, commit: Commit, variant: Combination) -> Prepared:
@@ -121,7 +108,7 @@ class Builder:
             values={**self._values, "flags": variant.build_flags}, env=variant.build_env
         )
         prepared = Prepared(setting, self._fetched.digest)
-        step = self._bench.config.training
+        step = self.plan.training
         if step is None:
             return prepared
         if (variant.training or step.mode) == "shared" and isinstance(self._base, Commit):
@@ -129,25 +116,27 @@ class Builder:
         # Remembered even with the caches off, or a shared profile would not be shared.
         key = commit.sha, variant.name
         if key not in self._trained:
-            self._trained[key] = train(self._bench, self._sources, step, commit, variant, prepared)
+            self._trained[key] = train(self._bench, self._sources, step, commit, prepared)
         return self._trained[key]
 
     def _run(self, commit: Commit, prepared: Prepared, work: Path, *, timed: bool) -> float:
         bench = self._bench
-        names = "src", *bench.config.repositories
+        names = "src", *self.plan.repositories
         setting = prepared.setting.adding(
             {name: Mount(work / name, writable=True) for name in names}
         )
         with (
-            with_compiler_caches(bench, commit, setting, empty=timed) as setting,
+            with_compiler_caches(
+                bench, self.plan.build.caches, commit, setting, empty=timed
+            ) as setting,
             bench.cpu(alone=timed),
         ):
-            return run_step(bench, "The build", bench.config.build, setting)
+            return run_step(bench, "The build", self.plan.build, setting)
 
     def _make(
         self, commit: Commit, prepared: Prepared, entry: Path, start: Start | None, keeps_tree: bool
     ) -> None:
-        bench, build = self._bench, self._bench.config.build
+        bench, build = self._bench, self.plan.build
         bench.tracker.log(f"Building {commit.sha[:7]}{', incrementally' if start else ''}")
         with bench.cache.temporary_folder() as scratch:
             work = scratch / "work"
@@ -158,7 +147,7 @@ class Builder:
             tree, inside = work / "src", bench.path("src")
             own = compiler_files(tree, inside, build.compiler) if build.compiler else []
             keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
-            for name, beside in bench.config.repositories.items():
+            for name, beside in self.plan.repositories.items():
                 keep_artifacts(work / name, bench.path(name), beside.artifacts, [], entry / name)
             record = _Record(
                 digest=digest_tree(entry),
@@ -180,9 +169,9 @@ class Builder:
             return Built(setting.adding({"src": Mount(installed.inputs)}), None, None)
         if not program.is_dir():
             setting = setting.adding({"src": Mount(program.parent)}, {"compiler": str(program)})
-        elif bench.config.build.compiler and (program / bench.config.build.compiler).is_file():
+        elif self.plan.build.compiler and (program / self.plan.build.compiler).is_file():
             setting = setting.adding({"src": Mount(program)}, self._values)
-            program /= bench.config.build.compiler
+            program /= self.plan.build.compiler
         else:
             raise MeasurementError(f"`{program}` is a folder that does not hold `build.compiler`.")
         with bench.workdir(RunSetting()) as workdir:

@@ -1,7 +1,7 @@
 """Folders such as ccache's, which last between builds. Only the base branch's builds fill them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from phasewatch_workers.measure.files.cache import cache_key
@@ -16,14 +16,13 @@ _VARIABLES = {"ccache": "CCACHE_DIR", "sccache": "SCCACHE_DIR"}
 
 @contextmanager
 def with_compiler_caches(
-    bench: Workbench, commit: Commit, setting: RunSetting, *, empty: bool
+    bench: Workbench, names: Sequence[str], commit: Commit, setting: RunSetting, *, empty: bool
 ) -> Iterator[RunSetting]:
-    names = bench.config.build.caches
     if not names:
         yield setting
         return
     # An upgraded host compiler starts afresh: ccache's own check of it can be turned off.
-    key = cache_key(ascii(commit.repository.git_dir), bench.testbed.id)
+    key = cache_key(ascii(commit.repository.git_dir), bench.testbed.info.former_id)
     lasting = bench.machine.home / "cache/compiler-caches" / key
     fills = commit.trusted and not empty
     with (

@@ -6,16 +6,17 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script, names_in
+from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script
 from phasewatch.core.config.tables import Step, Training
-from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.git.revisions import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount
 
 _VARIABLES_FILE = "vars"
@@ -40,9 +41,9 @@ def run_step(bench: Workbench, what: str, step: Step, setting: RunSetting) -> fl
     return usage.wall_s
 
 
-def fetch(bench: Workbench, sources: Sources) -> Prepared:
+def fetch(bench: Workbench, plan: BuildPlan, sources: Sources) -> Prepared:
     """It sees the base's files alone, which is why it may use the network."""
-    step = bench.config.fetch
+    step = plan.fetch
     if step is None:
         return Prepared(RunSetting(), "")
     inputs = sources.inputs(step.inputs)
@@ -66,8 +67,7 @@ def fetch(bench: Workbench, sources: Sources) -> Prepared:
     key = cache_key(step, content, sources.repository_shas, bench.testbed.stamp, bench.path(""))
     entry = bench.cache.folder("fetched", key, make).path
     variables = _read_variables(entry / "fetched")
-    used = names_in(bench.config.model_dump_json())
-    if missing := {name for name in used if name.startswith(VARIABLE_PREFIX)} - set(variables):
+    if missing := plan.variables - set(variables):
         name = min(missing).removeprefix(VARIABLE_PREFIX)
         raise MeasurementError(f"The fetch step wrote no `{name}=...` line to `{{fetched}}/vars`.")
     setting = RunSetting({"fetched": Mount(entry / "fetched")}, variables)
@@ -78,7 +78,7 @@ def _read_variables(fetched: Path) -> dict[str, list[str]]:
     if not os.path.lexists(fetched / _VARIABLES_FILE):
         return {}
     with open_untrusted(fetched, _VARIABLES_FILE, _MAX_VARIABLES_BYTES) as file:
-        lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
+        lines = decode_output(file.read()).splitlines()
     variables = {}
     for number, line in enumerate(lines, start=1):
         if not line.strip() or line.lstrip().startswith("#"):
@@ -93,12 +93,7 @@ def _read_variables(fetched: Path) -> dict[str, list[str]]:
 
 
 def train(
-    bench: Workbench,
-    sources: Sources,
-    step: Training,
-    commit: Commit,
-    variant: Combination,
-    before: Prepared,
+    bench: Workbench, sources: Sources, step: Training, commit: Commit, before: Prepared
 ) -> Prepared:
     """Trains in a checkout of its own, so that only {profile} reaches the build."""
     inputs = sources.inputs(())
@@ -117,7 +112,7 @@ def train(
         (entry / "digest").write_text(digest_tree(entry / "profile"))
 
     key = cache_key(
-        *(step.run, step.env, variant.build_flags, variant.build_env, bench.config.build.compiler),
+        *(step.run, step.env, before.setting.values, before.setting.env),
         *(commit.repository.tree(commit.sha), inputs.digest, sources.repository_shas),
         *(before.digest, bench.testbed.stamp, bench.path("")),
     )

@@ -1,62 +1,54 @@
-"""Chooses what counts for a job: Valgrind, or the preloaded library."""
+"""Chooses the engine for a job."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from pathlib import Path
 
 from phasewatch.core.config import Config
+from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.tables import Workload
-from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.metrics import Probe, metric_named
-from phasewatch_workers.measure.engines.preload import (
-    ALLOCATION_METRICS,
-    HARDWARE_INSTRUCTIONS,
-    Preload,
-    find_preload,
-)
-from phasewatch_workers.measure.host.machine import Machine
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines import preload
+from phasewatch_workers.measure.engines.cachegrind import Cachegrind, find_cachegrind
+from phasewatch_workers.measure.engines.counter.build import CannotBuild, build_counter
+from phasewatch_workers.measure.engines.counter.counter import Counter
+from phasewatch_workers.measure.engines.hardware import find_hardware
+from phasewatch_workers.measure.engines.interface import Abilities, Engine
+from phasewatch_workers.measure.engines.valgrind.installation import find_valgrind
 
-# The library answers clock_gettime alone, which is what the writers of these formats call.
-_FORMATS_IN_REACH = ("chrome-trace", "binaryen-pass-debug")
+# Tried in this order before the machine's usual engine, for a job that needs no more.
+FASTER_ENGINES: list[tuple[Abilities, Callable[[Path], Engine | None]]] = [
+    (preload.ABILITIES, preload.find_library)
+]
 
 
-def with_backend(machine: Machine, config: Config) -> Machine:
-    tools = machine.home / "tools"
+def find_counter(cache_dir: Path) -> Counter | Cachegrind | None:
+    """The usual engine: our tool, or cachegrind where that cannot be built."""
+    if (valgrind := find_valgrind()) is None:
+        return None
+    try:
+        return build_counter(valgrind, cache_dir.absolute())
+    except CannotBuild as cause:
+        note = NoteKind.CACHEGRIND_STANDS_IN.note(cause=cause)
+        return find_cachegrind(valgrind, cache_dir.absolute(), note)
+
+
+def choose_engine(config: Config, cache_dir: Path) -> Engine | None:
+    """None leaves the job to the usual one."""
     if config.counter == "native":
-        if preload := find_preload(tools, HARDWARE_INSTRUCTIONS):
-            return counting_with(machine, preload)
-        note = "The native counter cannot be built here, so it was not used."
-        return replace(machine, notes={**machine.notes, "back end": note})
+        return find_hardware(cache_dir)
     workloads = [each for each in config.workloads if not each.on_request]
-    suffices = workloads and all(_needs_only_allocations(config, each) for each in workloads)
-    preload = find_preload(tools, None) if config.counter == "auto" and suffices else None
-    if preload and preload.fixes_addresses:
-        return counting_with(machine, replace(preload, has_fallback=True))
-    return machine
+    for abilities, find in FASTER_ENGINES if config.counter == "auto" and workloads else ():
+        suffices = all(_suffices(abilities, each, config.phases_of(each)) for each in workloads)
+        if suffices and (engine := find(cache_dir)) and engine.abilities.repeats:
+            return engine
+    return None
 
 
-def counting_with(machine: Machine, preload: Preload) -> Machine:
-    """Numbers from two back ends never meet in a verdict, since their testbeds differ."""
-    testbed = replace(
-        machine.testbed, facts=machine.testbed.facts | {"counter": preload.fingerprint}
-    )
-    notes = machine.notes.copy()
-    notes.pop("counter", None)
-    if not (preload.event or preload.has_fallback):
-        notes["counter"] = (
-            "The CPU offers no instruction counter here, so only allocations are counted."
-        )
-    return replace(machine, counter=preload, testbed=testbed, notes=notes)
-
-
-def answers_natively(timers: Toolchain) -> bool:
-    return timers.format in _FORMATS_IN_REACH or (
-        timers.format is None and timers.report == "trace"
-    )
-
-
-def _needs_only_allocations(config: Config, workload: Workload) -> bool:
+def _suffices(abilities: Abilities, workload: Workload, phases: Phases) -> bool:
     counted = {name for name in workload.metrics if metric_named(name).probe is Probe.COUNTER}
-    phases = config.phases_of(workload)
-    if not counted or counted - ALLOCATION_METRICS or workload.program:
+    if not counted or counted - abilities.metrics or workload.program:
         return False
-    timers = phases.timers()
-    return not (phases.functions or phases.allocators) and (not timers or answers_natively(timers))
+    if (phases.functions or phases.allocators) and not abilities.sees_functions:
+        return False
+    return (timers := phases.timers()) is None or abilities.answers(timers)

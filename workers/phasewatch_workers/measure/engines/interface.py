@@ -1,8 +1,32 @@
-"""What can be asked of the counter, and what it answers."""
+"""An engine is what counts: what it can do, what it is asked, and what it answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
+
+from phasewatch.core.config.toolchains import Toolchain
+from phasewatch.core.notes import Note, NoteField
+
+Clock = Literal["instructions", "allocations", "allocated-bytes"]
+
+
+@dataclass(frozen=True)
+class Abilities:
+    metrics: frozenset[str]
+    # The formats of the compilers' timers whose clock it can answer with counts. None: all.
+    timer_formats: tuple[str, ...] | None = ()
+    # Whether it knows which function runs, for phases, allocators and profiles.
+    sees_functions: bool = False
+    # Whether it logs all counts at each reading of the clock, so that one run splits them all.
+    logs_readings: bool = False
+    native_speed: bool = False
+    repeats: bool = True
+
+    def answers(self, timers: Toolchain) -> bool:
+        # A file in no stated format is taken for a trace.
+        format = timers.format or ("chrome-trace" if timers.report == "trace" else None)
+        return self.timer_formats is None or format in self.timer_formats
 
 
 @dataclass(frozen=True)
@@ -10,7 +34,7 @@ class CountRequest:
     # Phase name to globs on demangled names. A function that matches two goes to the first.
     phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Answer the program's clock calls with this count.
-    clock: Literal["instructions", "allocations", "allocated-bytes"] | None = None
+    clock: Clock | None = None
     # At 1000, a microsecond timer prints exact counts.
     ns_per_count: int = 1000
     # A compiler's own allocators. In "GLOB:N" the size is argument N: 1 by default, 0 if unknown.
@@ -20,6 +44,8 @@ class CountRequest:
     pages: bool = False
     # Log all counts at each reading of the clock, for readings.py.
     readings: bool = False
+    # The wanted metrics that are not measured by default.
+    metrics: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +58,18 @@ class Tally:
     allocator_instructions: int | None = None
     # For a phase, the highest live total while it was innermost.
     peak_heap_bytes: int | None = None
+    # Any other metric, by its name.
+    more: dict[str, int] = field(default_factory=dict)
+
+    def by_metric(self) -> dict[str, int | None]:
+        return {
+            "instructions": self.instructions,
+            "allocations": self.allocations,
+            "allocated-bytes": self.allocated_bytes,
+            "allocator-instructions": self.allocator_instructions,
+            "peak-heap": self.peak_heap_bytes,
+            **self.more,
+        }
 
 
 @dataclass(frozen=True)
@@ -46,6 +84,41 @@ class Counts:
     # Each function's own instructions, adding up to the total.
     functions: dict[str, int] = field(default_factory=dict)
     code_pages: int | None = None
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[NoteField] = field(default_factory=list)
     # The most threads that one process had over its life, its first included.
     threads: int = 1
+
+
+class Engine(Protocol):
+    @property
+    def abilities(self) -> Abilities: ...
+    @property
+    def fingerprint(self) -> str:
+        """How it counts, which is part of the testbed. A new build must not change it."""
+
+    @property
+    def directory(self) -> Path:
+        """What was built. It is mounted for each run, and its name is a cache key."""
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """What else it needs, at their own paths."""
+
+    @property
+    def note(self) -> Note | None:
+        """What it lacks on this machine."""
+
+    def wrap(
+        self, argv: Sequence[str], request: CountRequest, *, directory: str, report_dir: str
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command and extra environment. Both paths are as the counted process sees them."""
+
+    def read(self, report_dir: Path, request: CountRequest) -> Counts:
+        """The sum over every command and process that reported to `report_dir`."""
+
+    def log(self, report_dir: Path) -> str:
+        """Its own messages, to explain a failure."""
+
+
+def versioned(fingerprint: str, counting_version: int) -> str:
+    return fingerprint if counting_version == 1 else f"{fingerprint} v{counting_version}"

@@ -1,7 +1,5 @@
 """Folders that are made once and found again by key, and scratch space for one job."""
 
-import hashlib
-import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -10,20 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pydantic_core import to_jsonable_python
-
-from phasewatch_workers.measure.files.eviction import trim
+from phasewatch.core.digests import stable_digest
+from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
 from phasewatch_workers.measure.files.locks import locked, try_lock
 from phasewatch_workers.measure.files.trees import remove_tree
-from phasewatch_workers.measure.sandbox.limits import cache_limit_bytes
 
 # Raise it when an entry's content or meaning changes, so that old entries are never read.
 _FORMAT = 1
 
 
 def cache_key(*parts: object) -> str:
-    text = json.dumps([_FORMAT, to_jsonable_python(parts)])
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return stable_digest(_FORMAT, *parts)
 
 
 @dataclass(frozen=True)
@@ -36,14 +31,14 @@ class Cache:
     """One job's use of the cache. What it was given stays in place until it closes."""
 
     def __init__(self, home: Path, *, fresh: bool) -> None:
-        self._home = home
+        self.home = home
         self.fresh = fresh
         self._limit_bytes = cache_limit_bytes(home)
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
-        with locked(self._home / "locks/scratch"):
-            parent = self._home / "scratch"
+        with locked(self.home / "locks/scratch"):
+            parent = self.home / "scratch"
             parent.mkdir(exist_ok=True)
             abandoned = [path for path in parent.iterdir() if self._take_over(path)]
             self._scratch = Path(tempfile.mkdtemp(dir=parent))
@@ -55,7 +50,7 @@ class Cache:
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
-        trim(self._home, self._limit_bytes)
+        trim(self.home, self._limit_bytes)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))
@@ -70,7 +65,7 @@ class Cache:
 
     def folder(self, kind: str, key: str, make: Callable[[Path], None]) -> Entry:
         """`make` fills an empty folder. If it raises, nothing is kept."""
-        path = self._home / "cache" / kind / key
+        path = self.home / "cache" / kind / key
         lock_path = path.with_suffix(".lock")
         lock = self._held.enter_context(locked(lock_path, exclusive=False))
         os.utime(lock_path)
@@ -89,7 +84,7 @@ class Cache:
 
     def text(self, kind: str, key: str, make: Callable[[], str]) -> tuple[str, bool]:
         """A small result, and whether it came from the cache."""
-        path = self._home / "cache" / kind / key
+        path = self.home / "cache" / kind / key
         if not self.fresh:
             try:
                 os.utime(path)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from phasewatch.settings import host_settings
 from phasewatch_workers.measure.files.locks import is_current, try_lock
 from phasewatch_workers.measure.files.trees import BYTES_PER_FILE, file_sizes, remove_tree
 
@@ -21,6 +22,16 @@ class _Item:
     hold: Path | None
     used_at_s: float
     size_bytes: int
+
+
+def cache_limit_bytes(home: Path) -> int:
+    return host_settings().cache_limit or min(20 << 30, disk_size_bytes(home) // 4)
+
+
+def disk_size_bytes(home: Path) -> int:
+    status = os.statvfs(home)
+    # Some network and FUSE file systems have no size.
+    return status.f_blocks * status.f_frsize or 1 << 40
 
 
 def trim(home: Path, limit_bytes: int) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from phasewatch.core.errors import InputError
+from phasewatch.core.errors import ConfigError, InputError
 from phasewatch.core.text import size_text
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.files.trees import MAX_FILES
@@ -92,14 +92,16 @@ class Repository:
         return self._trees[sha]
 
     def read_file(self, sha: str, path: str) -> bytes | None:
-        listing = self.git(
-            "ls-tree", "--long", "--full-tree", self.resolve(sha), "--", path
-        ).split()
-        if not listing or listing[1] != "blob":
-            return None
-        if int(listing[3]) > _MAX_FILE_BYTES:
-            raise GitError(f"`{path}` is larger than the limit of {_MAX_FILE_BYTES >> 20} MiB.")
-        return self._bytes("cat-file", "blob", listing[2])
+        """Follows links, as long as they stay inside the repository."""
+        ask = [f"--git-dir={self.git_dir}", "cat-file", "--batch-check", "--follow-symlinks"]
+        match _text(run_git(ask, stdin=os.fsencode(f"{self.resolve(sha)}:{path}\n"))).split():
+            case [_, "blob", size] if int(size) > _MAX_FILE_BYTES:
+                raise GitError(f"`{path}` is larger than the limit of {_MAX_FILE_BYTES >> 20} MiB.")
+            case [blob, "blob", _]:
+                return self._bytes("cat-file", "blob", blob)
+            case ["symlink" | "dangling" | "loop", *_]:
+                raise ConfigError(f"`{path}` is a link that leads to no file in the repository.")
+        return None
 
     def require_within_limits(self, sha: str, max_bytes: int | None = None) -> int:
         """A few small objects can stand for a billion files, so they are counted as they come.
@@ -164,12 +166,14 @@ def _environment() -> dict[str, str]:
     return {**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 
 
-def run_git(arguments: Sequence[str], env: Mapping[str, str] | None = None) -> bytes:
+def run_git(
+    arguments: Sequence[str], env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> bytes:
     try:
         done = subprocess.run(
             ["git", *arguments],
             env={**_environment(), **(env or {})},
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
             timeout=_TIMEOUT_S,
             check=False,

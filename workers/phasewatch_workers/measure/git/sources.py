@@ -1,13 +1,17 @@
 """The files that a job starts from: the base's tree, and the repositories beside it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISDIR
 
 from phasewatch.core.config.globs import matcher
+from phasewatch.core.config.tables import OtherRepository
 from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.files.trees import (
     digest_file,
     digest_tree,
@@ -17,9 +21,11 @@ from phasewatch_workers.measure.files.trees import (
 )
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
+from phasewatch_workers.measure.git.repository import GitError
 from phasewatch_workers.measure.git.revisions import Commit, Revision
-from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.sandbox.interface import Mount
+
+_BUILD_FILES = "*makefile* *.mk *.mak *cmakelists.txt *.cmake *meson.build *.sh configure* build.*"
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,10 @@ class Inputs:
 
 
 class Sources:
-    def __init__(self, bench: Workbench, base: Revision) -> None:
-        self._bench = bench
+    def __init__(
+        self, cache: Cache, base: Revision, beside: Mapping[str, OtherRepository], *, is_own: bool
+    ) -> None:
+        self._cache, self._beside, self._is_own = cache, beside, is_own
         self._base = base
         self._inputs: dict[Sequence[str], Inputs] = {}
         self._digests: dict[str, str] = {}
@@ -41,9 +49,9 @@ class Sources:
         """Each ref is resolved once, so that all sides get the same commit."""
         own = self._base.repository if isinstance(self._base, Commit) else None
         commits = {}
-        for name, wanted in self._bench.config.repositories.items():
+        for name, wanted in self._beside.items():
             url = absolute_url(wanted.url, own.url if own else str(self._base_tree))
-            mirror = Mirror(self._bench.machine.home, f"trusted {url}")
+            mirror = Mirror(self._cache.home, f"trusted {url}")
             sha = mirror.obtain(url, wanted.ref, own.token_for(url) if own else None)
             commits[name] = Commit(mirror, sha)
         return commits
@@ -78,13 +86,30 @@ class Sources:
             self._digests[path] = "" if is_folder is None else digest(place)
         return self._digests[path]
 
+    def build_scripts(self, named: Iterable[str]) -> str:
+        """The words of the base branch's usual build files and of those `named`, less comments."""
+        if not isinstance(base := self._base, Commit):
+            return ""
+        tree = base.repository.tree(base.foreign_to or base.sha)
+        paths = [f":(top,icase){glob}" for glob in (*_BUILD_FILES.split(), *sorted(named))]
+
+        def search() -> str:
+            with suppress(GitError):
+                found = base.repository.git(
+                    "grep", "--no-color", "-hIoE", "^[^#]+", tree, "--", *paths
+                )
+                return " ".join(set(re.findall(r"[\w+/.-]+", found, re.ASCII)))
+            return ""
+
+        return self._cache.text("scripts", cache_key(tree, paths), search)[0]
+
     def _gather(self, globs: Sequence[str]) -> Inputs:
         tree = (
             self._base.repository.tree(self._base.sha) if isinstance(self._base, Commit) else None
         )
         if not globs:
             return Inputs(self._base_tree, tree)
-        folder = self._bench.cache.new_folder()
+        folder = self._cache.new_folder()
         paths = matching(list(self._base_paths), globs, "inputs")
         link_tree(self._base_tree, folder, with_link_targets(self._base_tree, "/", paths))
         return Inputs(folder, digest_tree(folder) if tree else None)
@@ -95,7 +120,7 @@ class Sources:
         if not isinstance(base, Commit):
             return base.inputs
         key = base.repository.tree(base.sha)
-        return self._bench.cache.folder("trees", key, lambda to: self._write(base, to)).path
+        return self._cache.folder("trees", key, lambda to: self._write(base, to)).path
 
     @cached_property
     def _base_paths(self) -> dict[str, bool]:
@@ -104,9 +129,8 @@ class Sources:
         }
 
     def _write(self, commit: Commit, folder: Path) -> None:
-        machine = self._bench.machine
         base = self._base if isinstance(self._base, Commit) else commit
-        checkouts = Checkouts(machine.home, base, trust_all=machine.is_own)
+        checkouts = Checkouts(self._cache.home, base, trust_all=self._is_own)
         checkouts.write(commit.repository, commit.sha, folder)
 
 

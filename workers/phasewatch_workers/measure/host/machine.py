@@ -1,62 +1,67 @@
-"""What this machine offers for measuring: a sandbox, the counter, and a testbed."""
+"""What this machine offers for measuring: a sandbox, an engine, and a testbed."""
 
 import os
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
+from phasewatch.core.config import Config
 from phasewatch.core.errors import InputError, SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
-from phasewatch_workers.measure.engines.counter import Counter, find_counter
-from phasewatch_workers.measure.engines.preload import Preload
+from phasewatch.core.notes import Note
+from phasewatch.report.notes import NoteKind
+from phasewatch.settings import host_settings
+from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
+from phasewatch_workers.measure.engines.interface import Engine
+from phasewatch_workers.measure.files.eviction import cache_limit_bytes
 from phasewatch_workers.measure.host.testbed import Testbed, find_testbed
 from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap
 from phasewatch_workers.measure.sandbox.interface import Sandbox
 from phasewatch_workers.measure.sandbox.launcher import find_launcher
-from phasewatch_workers.measure.sandbox.limits import Quota, cache_limit_bytes
+from phasewatch_workers.measure.sandbox.limits import Quota
 from phasewatch_workers.measure.sandbox.unconfined import Unconfined
 from phasewatch_workers.measure.sandbox.views import is_system_folder, own_view, system_view
 
-Backend = Counter | Preload
-Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], str]
+Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], Note]
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Where operators keep the service's secrets, and where `phasewatch register` puts them.
 _SETTINGS_FILES = (".env", "phasewatch.env")
-
-
-def default_home() -> Path:
-    if home := os.environ.get("PHASEWATCH_HOME", "").strip():
-        return Path(home).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "phasewatch"
+_WORKER_REFUSES = (
+    "This worker runs no code without a sandbox, and {}. Its operator can "
+    "allow user namespaces or, for trusted code only, set PHASEWATCH_SANDBOX=off."
+)
+_RUNNER_REFUSES = (
+    "This event runs a fork's code only in a sandbox, and {}. "
+    "Use a runner that allows user namespaces."
+)
 
 
 def default_mounts() -> list[Path]:
-    folders = re.split("[,:]", os.environ.get("PHASEWATCH_MOUNTS", ""))
-    return [Path(folder.strip()).expanduser().absolute() for folder in folders if folder.strip()]
+    return list(host_settings().mounts)
 
 
 @dataclass(frozen=True)
 class Machine:
     home: Path
     sandbox: Sandbox
-    counter: Backend | None
+    # The engine, if there is one.
+    counter: Engine | None
     launcher: Path | None
     testbed: Testbed
     # What every command inherits: PATH, and on one's own machine where rustup keeps its tools.
     env: dict[str, str]
     # The user chose the code that runs, so it may name any repository as a submodule.
     is_own: bool
-    # What is missing here, as sentences for the report.
+    # What is missing here, for the report.
     notes: Notes
     limits: Quota | None
 
     def offers(self, metric: str) -> bool:
-        if isinstance(self.counter, Preload) and metric_named(metric).probe is Probe.COUNTER:
-            return metric in self.counter.metrics
-        return True
+        is_counted = metric_named(metric).probe is Probe.COUNTER
+        return not (self.counter and is_counted) or metric in self.counter.abilities.metrics
 
     @classmethod
     def for_service(
@@ -68,51 +73,26 @@ class Machine:
         sandbox: bool = True,
     ) -> Self:
         """For hostile code: it sees the system's folders and `mounts`, and nothing `hidden`."""
-        home = _prepare(home)
-        counter = find_counter(home / "tools")
-        chosen: Sandbox = Unconfined(home)
-        notes: Notes = {
-            "sandbox": "The sandbox is turned off, so the sides took turns at one path."
-        }
-        if sandbox:
-            near = {Path.cwd(), *(path.parent for path in hidden)}
-            hidden = [home, *hidden, *(each / name for each in near for name in _SETTINGS_FILES)]
-            view = system_view([*mounts, *(counter.folders if counter else ())], hidden)
-            try:
-                chosen, notes = Bubblewrap(view, own_machine=False), {}
-            except SandboxUnavailable as error:
-                raise SandboxUnavailable(
-                    f"This worker runs no code without a sandbox, and {error}. Its operator can "
-                    "allow user namespaces or, for trusted code only, set PHASEWATCH_SANDBOX=off."
-                ) from error
+        near = {Path.cwd(), *(path.parent for path in hidden)}
+        hidden = [home, *hidden, *(each / name for each in near for name in _SETTINGS_FILES)]
         env = {"PATH": os.pathsep.join([*_programs_in(mounts), *_SYSTEM_PATH])}
-        return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=False)
+        view = partial(system_view, hidden=hidden) if sandbox else None
+        return cls._assemble(home, env, mounts, view, refusal=_WORKER_REFUSES)
 
     @classmethod
     def for_runner(
         cls, home: Path, *, mounts: Sequence[Path], hidden: Sequence[Path], needs_sandbox: bool
     ) -> Self:
         """For a CI job: as for the service, but with the tools that earlier steps put on PATH."""
-        home = _prepare(home)
-        counter, env = find_counter(home / "tools"), _own_environment()
+        env = _own_environment()
         tools = [Path(folder) for value in env.values() for folder in value.split(os.pathsep)]
         tools = [each for each in tools if not is_system_folder(each)]
         env["PATH"] = os.pathsep.join([*_programs_in(mounts), env["PATH"]])
-        view = system_view(
-            [*tools, *mounts, *(counter.folders if counter else ())], [home, *hidden]
+        view, refusal = (
+            partial(system_view, hidden=[home, *hidden]),
+            _RUNNER_REFUSES * needs_sandbox,
         )
-        chosen: Sandbox
-        notes: Notes
-        try:
-            chosen, notes = Bubblewrap(view, own_machine=False), {}
-        except SandboxUnavailable as error:
-            if needs_sandbox:
-                raise SandboxUnavailable(
-                    f"This event runs a fork's code only in a sandbox, and {error}. "
-                    "Use a runner that allows user namespaces."
-                ) from error
-            chosen, notes = Unconfined(home), _without_sandbox(error)
-        return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=False, timeless=True)
+        return cls._assemble(home, env, mounts, view, tools, refusal=refusal, timeless=True)
 
     @classmethod
     def own(
@@ -124,50 +104,65 @@ class Machine:
         writable: bool = False,
     ) -> Self:
         """For a user's own commands: they also see the user's files, `folders` for certain."""
-        home = _prepare(home)
-        env = _own_environment()
-        search_path = env["PATH"].split(os.pathsep)
-        counter = find_counter(home / "tools")
-        needed = [*mounts, *folders, *map(Path, search_path), *(counter.folders if counter else ())]
-        chosen: Sandbox
-        notes: Notes
-        try:
-            chosen, notes = Bubblewrap(own_view(needed, writable=writable), own_machine=True), {}
-        except SandboxUnavailable as error:
-            chosen, notes = Unconfined(home), _without_sandbox(error)
-        return cls._assemble(home, chosen, counter, env, mounts, notes, is_own=True)
+        env, view = _own_environment(), partial(own_view, writable=writable)
+        folders = [*folders, *map(Path, env["PATH"].split(os.pathsep))]
+        return cls._assemble(home, env, mounts, view, folders, is_own=True)
 
     @classmethod
     def _assemble(
         cls,
         home: Path,
-        sandbox: Sandbox,
-        counter: Counter | None,
         env: dict[str, str],
         mounts: Sequence[Path],
-        notes: Notes,
-        *,
-        is_own: bool,
+        view: Callable[[list[Path]], list[str]] | None,
+        folders: Sequence[Path] = (),
+        refusal: str = "",
+        is_own: bool = False,
         timeless: bool = False,
     ) -> Self:
+        home, notes = _prepare(home), Notes()
+        counter, launcher = find_counter(home / "tools"), find_launcher(home / "tools")
         limits = Quota.if_asked_for(home) if is_own else Quota.from_environment(home)
-        launcher = find_launcher(home / "tools")
-        if counter is None:
-            notes["counter"] = (
-                "Valgrind is not installed, so nothing was counted. Install `valgrind`."
-            )
-        elif counter.note:
-            notes["counter"] = counter.note
+        sandbox: Sandbox = Unconfined(home)
+        try:
+            if view:
+                shown = [*folders, *mounts, *(counter.folders if counter else ())]
+                sandbox = Bubblewrap(view(shown), own_machine=is_own)
+            else:
+                notes["sandbox"] = NoteKind.SANDBOX_OFF.note()
+        except SandboxUnavailable as error:
+            if refusal:
+                raise SandboxUnavailable(refusal.format(error)) from error
+            notes["sandbox"] = NoteKind.NO_SANDBOX.note(cause=error)
+        if note := counter.note if counter else NoteKind.NO_VALGRIND.note():
+            notes["counter"] = note
         if launcher is None:
-            notes["launcher"] = "Peak memory is not measured, since there is no working C compiler."
+            notes["launcher"] = NoteKind.NO_LAUNCHER.note()
         if limits and not os.path.exists("/proc/thread-self/children"):
-            notes["limits"] = (
-                "This kernel does not list a process's children, so limits are weaker."
-            )
-        fingerprint = counter.fingerprint if counter else "none"
-        memo = home / "cache/mounts"
+            notes["limits"] = NoteKind.WEAK_LIMITS.note()
+        fingerprint, memo = counter.fingerprint if counter else "none", home / "cache/mounts"
         testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
         return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits)
+
+
+def with_engine(machine: Machine, config: Config) -> Machine:
+    if engine := choose_engine(config, machine.home / "tools"):
+        return counting_with(machine, engine)
+    if config.counter == "native":
+        return replace(
+            machine, notes={**machine.notes, "back end": NoteKind.NO_NATIVE_ENGINE.note()}
+        )
+    return machine
+
+
+def counting_with(machine: Machine, preload: Engine) -> Machine:
+    """Numbers from two engines never meet in a verdict, since their testbeds differ."""
+    facts = machine.testbed.facts | {"counter": preload.fingerprint}
+    notes: Notes = {about: note for about, note in machine.notes.items() if about != "counter"}
+    if preload.note:
+        notes["counter"] = preload.note
+    testbed = replace(machine.testbed, facts=facts)
+    return replace(machine, counter=preload, testbed=testbed, notes=notes)
 
 
 def _own_environment() -> dict[str, str]:
@@ -181,10 +176,6 @@ def _own_environment() -> dict[str, str]:
 
 def _programs_in(mounts: Sequence[Path]) -> list[str]:
     return [str(each / "bin" if (each / "bin").is_dir() else each) for each in mounts]
-
-
-def _without_sandbox(error: SandboxUnavailable) -> Notes:
-    return {"sandbox": f"There was no sandbox, since {error}. The sides took turns at one path."}
 
 
 def _prepare(home: Path) -> Path:

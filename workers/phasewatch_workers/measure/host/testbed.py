@@ -7,16 +7,23 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from phasewatch.core.digests import stable_digest, testbed_id
+from phasewatch.core.results import TestbedInfo
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_file, digest_installed_file, walk
 
-_HOST_TOOLS = (
-    *("cc", "c++", "gcc", "g++", "clang", "clang++", "as", "ld"),
-    *("ldc2", "dmd", "gdc", "rustc", "go", "zig"),
-)
+# Builds reach these without naming them, through make's own rules or another compiler.
+_BASIC_TOOLS = ("cc", "gcc", "as", "ld")
+# Each of these is part of the testbed once a config or a build file has its name, or these words.
+_OTHER_TOOLS = {
+    **dict.fromkeys(("c++", "g++"), ("cxx", "cmake", "meson", "cpp")),
+    **dict.fromkeys(("ldc2", "dmd", "gdc"), ("dub", "rdmd", "ldmd2", "gdmd")),
+    **dict.fromkeys(("clang", "clang++", "go", "zig"), ()),
+    "rustc": ("cargo",),
+}
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"))
 _PACKAGE_RECORDS = (
     "/etc/ld.so.cache",
@@ -38,10 +45,18 @@ class Testbed:
     stamp: str
     # The stamp leaves out files' times, for machines that are set up anew for every job.
     timeless: bool = False
+    # The facts of the tools and mounts that nothing is known to use.
+    unused: dict[str, str] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
-        return cache_key(sorted(self.facts.items()))[:12]
+        return testbed_id(self.facts)
+
+    @property
+    def info(self) -> TestbedInfo:
+        return TestbedInfo(
+            id=self.id, former_id=testbed_id(self.unused | self.facts), facts=self.facts
+        )
 
 
 def find_testbed(
@@ -63,7 +78,29 @@ def find_testbed(
         with suppress(OSError):
             stamps += [_stamp(f"{folder}/{name}", timeless) for name in sorted(os.listdir(folder))]
     bare = Testbed(facts, cache_key(search_path, stamps), timeless)
-    return _with_programs(bare, _found(_HOST_TOOLS, search_path))
+    whole = _with_programs(bare, _found([*_BASIC_TOOLS, *_OTHER_TOOLS], search_path))
+    optional = {*_OTHER_TOOLS, *(f"mount {folder}" for folder in mounts)}
+    facts = {name: fact for name, fact in whole.facts.items() if name not in optional}
+    return replace(whole, facts=facts, unused=dict(whole.facts.items() - facts.items()))
+
+
+def with_tools_used_by(testbed: Testbed, text: str) -> Testbed:
+    """A tool that nothing uses must not split a series. In doubt, it counts as used."""
+    words = {*_BASIC_TOOLS, *re.findall(r"[a-z_][\w+]*", text.lower())}
+    words.update(tool for tool, signs in _OTHER_TOOLS.items() if words.intersection(signs))
+
+    def is_used(name: str) -> bool:
+        if not name.startswith("mount "):
+            return name in words
+        folder = Path(name.removeprefix("mount "))
+        files = list((folder / "bin" if (folder / "bin").is_dir() else folder).glob("*"))
+        programs = [each.name.lower() for each in files if shutil.which(each)]
+        is_named = any(words.issuperset(re.findall(r"[a-z_][\w+]*", each)) for each in programs)
+        # Libraries and data can be reached without a name.
+        return is_named or str(folder) in text or (bool(files) and not programs) or folder.is_file()
+
+    used = {name: fact for name, fact in sorted(testbed.unused.items()) if is_used(name)}
+    return replace(testbed, facts=testbed.facts | used)
 
 
 def with_programs_named_in(testbed: Testbed, texts: Iterable[str], search_path: str) -> Testbed:
@@ -100,14 +137,17 @@ def _with_programs(testbed: Testbed, programs: dict[str, Path]) -> Testbed:
         for folder in ("lib", "lib64", "libexec", "include")
     ]
     stamp = cache_key(testbed.stamp, testbed.facts, facts, stamps)
-    return Testbed(testbed.facts | facts, stamp, testbed.timeless)
+    return replace(testbed, facts=testbed.facts | facts, stamp=stamp)
 
 
 def _cpu() -> dict[str, str]:
     first = Path("/proc/cpuinfo").read_text().split("\n\n")[0]
     fields = dict(re.findall(r"^(.+?)\s*: (.*)$", first, re.MULTILINE))
     features = sorted(fields.get("flags", fields.get("Features", "")).split())
-    return {"cpu": fields.get("model name", "unknown"), "cpu features": cache_key(features)[:16]}
+    return {
+        "cpu": fields.get("model name", "unknown"),
+        "cpu features": stable_digest(features)[:16],
+    }
 
 
 def _libc() -> dict[str, str]:
@@ -144,7 +184,7 @@ def _remembered_digest(root: Path, memo: Path) -> str:
             if (root / path).is_file() and "__pycache__" not in path:
                 with suppress(OSError):
                     digests.append((ascii(path), digest_file(root / path)))
-    digest = cache_key(digests)[:16]
+    digest = stable_digest(digests)[:16]
     memo.parent.mkdir(parents=True, exist_ok=True)
     memo.write_text(digest)
     return digest

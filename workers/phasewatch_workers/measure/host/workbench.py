@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from phasewatch.core.config import Config
 from phasewatch.core.config.placeholders import Values, expand
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.cache import Cache
@@ -50,7 +49,6 @@ class RunSetting:
 
 @dataclass(frozen=True)
 class Workbench:
-    config: Config
     machine: Machine
     testbed: Testbed
     cache: Cache

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from phasewatch.core.errors import InputError
+from phasewatch.core.notes import Note
 
 if TYPE_CHECKING:
-    from phasewatch_workers.measure.phases.self_times import Spans
+    from phasewatch_workers.measure.phases.spans import Spans
 
 Unit = Literal["s", "ms", "us", "ns"]
 PhaseOf = Callable[[str], str]
@@ -37,7 +38,7 @@ class Timing:
     unit: Unit
     total: float
     phases: dict[str, PhaseTime]  # slowest first; they overlap only where a warning says so
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Note, ...] = ()
     # Wall and CPU time are both printed, and differ by more than rounding.
     mixed_clocks: bool = False
     style: str | None = None  # of a format that has several, such as "json"

@@ -1,12 +1,13 @@
 """Turns bytes into text, finds the format, and hands over to its reader."""
 
-import codecs
 import io
 import re
 from dataclasses import replace
 from typing import BinaryIO, Protocol, TextIO
 
 from phasewatch.core.errors import InputError
+from phasewatch.core.text import encoding_of
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases.lines import MAX_LINE_CHARACTERS, Lines, squeezed
 from phasewatch_workers.measure.phases.model import (
     Absent,
@@ -68,10 +69,10 @@ def read_timing(
     """
     _check_options(format, pattern, unit)
     file.seek(0)
-    is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding = encoding_of(file.read(4))
     file.seek(0)
     # Compilers copy file names into their reports byte for byte, valid UTF-8 or not.
-    text = io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig", "replace")
+    text = io.TextIOWrapper(file, encoding, "replace")
     try:
         format = "regex" if pattern is not None else format
         return _read(text, format, fold or str, pattern, unit, by_pass)
@@ -104,7 +105,7 @@ def _read(
     warnings = []
     if format is None:
         format, *others = _detect(text, head)
-        warnings += [f"The file also holds {other}, which was not read." for other in others]
+        warnings += [NoteKind.OTHER_FORMAT.note(format=other) for other in others]
 
     text.seek(0)
     lines = Lines(text)
@@ -129,11 +130,10 @@ def _read(
         )
     if lines.too_long_count:
         warnings.append(
-            f"Lines skipped for being over {MAX_LINE_CHARACTERS:,} characters long: "
-            f"{lines.too_long_count:,}."
+            NoteKind.LONG_LINES.note(limit=MAX_LINE_CHARACTERS, count=lines.too_long_count)
         )
     if not timing.total:
-        warnings.append("The total is zero: the run was too short for the compiler's clock.")
+        warnings.append(NoteKind.ZERO_TOTAL.note())
     return replace(timing, warnings=(*timing.warnings, *warnings))
 
 

@@ -4,31 +4,13 @@ On each thread, an instant belongs to the open span that started last; on a tie,
 that ends first, then to the one written first. So self times add up to the time covered.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 
 from phasewatch_workers.measure.phases.model import Unreadable
-
-Times = NDArray[np.float64]
-Indices = NDArray[np.integer]
+from phasewatch_workers.measure.phases.spans import Indices, Spans, Times
 
 # Below this, a float64 holds every integer, so integer times stay exact.
 MAX_TIME = 2**53
-
-
-@dataclass(frozen=True)
-class Spans:
-    """Columns of equal length."""
-
-    phase: Indices
-    thread: Indices
-    start: Times
-    end: Times
-
-    def take(self, rows: Indices | NDArray[np.bool_]) -> "Spans":
-        return Spans(self.phase[rows], self.thread[rows], self.start[rows], self.end[rows])
 
 
 def on_one_timeline(spans: Spans) -> tuple[Spans, Indices]:

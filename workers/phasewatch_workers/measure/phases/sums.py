@@ -1,12 +1,15 @@
 """One metric by phase, added up over the reports of a traced run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from phasewatch.core.results import OTHER_PHASE, Measurement, Number
+from phasewatch.core.metrics import METRICS
+from phasewatch.core.notes import NoteField
+from phasewatch.core.records import Number
+from phasewatch.core.results import OTHER_PHASE
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases import Timing
 from phasewatch_workers.measure.phases.model import MAX_LISTED_RUNS, NS_PER_UNIT
-from phasewatch_workers.measure.run.runnable import Runnable
 
 MAX_PHASES = 10_000
 _MAX_NAME_LENGTH = 500
@@ -21,25 +24,13 @@ class Traced:
     phases: dict[str, Number] = field(default_factory=dict)
     # Each run's share, for a phase that ran a few times.
     runs: dict[str, list[Number]] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[NoteField] = field(default_factory=list)
     # Set only where no untraced run gives it.
     total: int | None = None
 
     def add(self, name: str, value: Number) -> None:
         before = self.phases.get(name, 0)
-        self.phases[name] = max(before, value) if self.metric == "peak-heap" else before + value
-
-    def measurements(self, runnable: Runnable, *, cached: bool) -> Iterator[Measurement]:
-        if self.total is not None:
-            yield runnable.measurement(self.metric, [self.total], cached=cached)
-        for name, value in self.phases.items():
-            yield runnable.measurement(
-                self.metric,
-                [value],
-                phase=(name, "timers" if self.metric == "wall" else "trace"),
-                runs=self.runs.get(name, ()),
-                cached=cached,
-            )
+        self.phases[name] = before + value if METRICS[self.metric].adds_up else max(before, value)
 
 
 def as_printed(metric: str, timings: Sequence[Timing], ns_per_result: int) -> Traced:
@@ -66,9 +57,7 @@ def summed(metric: str, shares: Iterable[Share], timings: Sequence[Timing]) -> T
     if len(traced.phases) > MAX_PHASES:
         for name in sorted(traced.phases, key=traced.phases.__getitem__)[:-MAX_PHASES]:
             traced.add(OTHER_PHASE, traced.phases.pop(name))
-        traced.warnings.append(
-            f"Beyond the {MAX_PHASES:,} largest, phases went to `{OTHER_PHASE}`."
-        )
+        traced.warnings.append(NoteKind.TOO_MANY_PHASES.note(limit=MAX_PHASES))
     traced.runs = {
         name: runs
         for name, runs in traced.runs.items()

@@ -1,26 +1,34 @@
 """Taking a batch of cases through their runs: first timed, then counted, then recorded."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.results import Measurement, Subject, WorkloadDetails
-from phasewatch_workers.measure.digests import config_digest, inputs_digest
+from phasewatch.core.notes import Note
+from phasewatch.core.profiles import trimmed
+from phasewatch.core.results import Measurement, PhaseSource, Subject, WorkloadDetails
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.git.revisions import Commit
 from phasewatch_workers.measure.git.sources import Sources
-from phasewatch_workers.measure.host.workbench import Workbench
+from phasewatch_workers.measure.host.workbench import CORES, Workbench
 from phasewatch_workers.measure.phases.sums import Traced
-from phasewatch_workers.measure.plan import Case
+from phasewatch_workers.measure.plan.cases import Case
+from phasewatch_workers.measure.plan.digests import inputs_digest
 from phasewatch_workers.measure.run.count_pool import Counting, Pending
 from phasewatch_workers.measure.run.counted_runs import Counted, doubts_about, measurements_of
 from phasewatch_workers.measure.run.native_runs import NativeRuns, run_natively
-from phasewatch_workers.measure.run.runnable import place
+from phasewatch_workers.measure.run.runnable import Runnable, place
 from phasewatch_workers.measure.run.traced_runs import counts_wanted, trace_times, why_only_times
 from phasewatch_workers.measure.sides import Side
+
+# Enough to keep all cores counting, while few outputs wait on disk.
+_CASES_PER_BATCH = max(16, 2 * CORES)
+# Over all cases of a large job, to bound its memory.
+_FUNCTIONS_HELD = 250_000
 
 
 @dataclass
@@ -32,54 +40,51 @@ class _Trial:
     native: list[NativeRuns] = field(default_factory=list)
     pending: list[Pending] = field(default_factory=list)
     traced: list[tuple[Traced, bool]] = field(default_factory=list)
-    details: WorkloadDetails | None = None
 
     def fail(self, error: PhasewatchError) -> None:
         self.side.fail("workload", error, self.case.name, self.case.variant.name)
 
-    def doubt(self, sentence: str) -> None:
-        self.side.doubt(self.case.title, sentence)
+    def doubt(self, *notes: Note) -> None:
+        for note in notes:
+            self.side.doubt(self.case.title, note)
 
 
 class Trials:
     def __init__(self, bench: Workbench, sources: Sources, sides: Sequence[Side]) -> None:
-        self._bench = bench
-        self._sources = sources
-        self._sides = sides
+        self._bench, self._sources, self._sides = bench, sources, sides
+        self._is_history = len(sides) == 1 and isinstance(sides[0].revision, Commit)
 
-    def run(self, cases: Sequence[Case], pool: Executor, *, fresh: bool, trim: bool) -> None:
-        """With `trim`, only the functions that a report can show are kept, to bound memory."""
+    def run(self, cases: Sequence[Case], pool: Executor) -> None:
+        for start in range(0, len(cases), _CASES_PER_BATCH):
+            self._run_batch(cases[start : start + _CASES_PER_BATCH], pool, len(cases))
+
+    def _run_batch(self, cases: Sequence[Case], pool: Executor, all_cases: int) -> None:
         groups = []
         for case in cases:
             with self._bench.tracker.step(f"Timing {case.title}"):
                 groups.append(self._time(case))
-        is_one_off = len(self._sides) == 1 and not isinstance(self._sides[0].revision, Commit)
-        counting = Counting(pool, fresh=fresh, is_one_off=is_one_off)
+        is_one_off = len(self._sides) == 1 and not self._is_history
+        counting = Counting(pool, fresh=self._bench.cache.fresh, is_one_off=is_one_off)
         for trial in (trial for group in groups for trial in group):
             trial.pending = [
                 counting.start(runs.runnable, trial.side.name, runs.longest_s)
                 for runs in trial.native
             ]
-        for group in groups:
-            for trial in group:
-                _record(trial)
-            details = [trial.details for trial in group if trial.details]
-            names = _notable_functions(details) if trim else None
-            for trial in group:
-                if trial.details:
-                    trial.side.details.append(
-                        self._with_context(trial.case, _keeping(names, trial.details))
-                    )
+        for case, group in zip(cases, groups, strict=True):
+            found = {trial.side: details for trial in group if (details := _record(trial))}
+            profiles = [details.calls for details in found.values()]
+            if all_cases > _CASES_PER_BATCH:
+                profiles = trimmed(profiles, FUNCTIONS_KEPT, _FUNCTIONS_HELD // all_cases)
+            # Only history compares one commit's inputs with another's.
+            context = self._is_history and {
+                "config_digest": case.config_digest,
+                "inputs_digest": inputs_digest(case, self._sources),
+            }
+            for (side, details), calls in zip(found.items(), profiles, strict=True):
+                side.details.append(details.with_calls(calls).model_copy(update=context or {}))
         for trial in (trial for group in groups for trial in group):
             if product := trial.native[0].product:
                 remove_tree(product)
-
-    def _with_context(self, case: Case, details: WorkloadDetails) -> WorkloadDetails:
-        # Only history compares one commit's inputs with another's.
-        if len(self._sides) > 1 or not isinstance(self._sides[0].revision, Commit):
-            return details
-        config, inputs = config_digest(self._bench.config, case), inputs_digest(case, self._sources)
-        return details.model_copy(update={"config_digest": config, "inputs_digest": inputs})
 
     def _time(self, case: Case) -> list[_Trial]:
         runnables, trials = [], []
@@ -127,9 +132,7 @@ def _time_phases(trial: _Trial) -> None:
     has_counts = counts_wanted(runnable) or runnable.phases.functions
     if not has_counts and (cause := why_only_times(runnable)):
         trial.doubt(
-            f"Phases are times from one run, which are noisy and not judged: {cause}."
-            if has_times
-            else f"There are no phases: {cause}. Add the metric `wall` to get them as times."
+            (NoteKind.PHASES_ARE_TIMES if has_times else NoteKind.NO_PHASES).note(cause=cause)
         )
     if has_times and (trial.case.workload.profile or not has_counts):
         try:
@@ -138,24 +141,23 @@ def _time_phases(trial: _Trial) -> None:
             trial.fail(error)
 
 
-def _record(trial: _Trial) -> None:
+def _record(trial: _Trial) -> WorkloadDetails | None:
     """A side that failed in any run of a case gives no number for it. Phases may fail alone."""
     measurements: list[Measurement] = []
     counted = None
     try:
         for runs, pending in zip(trial.native, trial.pending, strict=True):
-            runnable, counter = runs.runnable, runs.runnable.bench.machine.counter
-            if pending.counted and counter:
+            runnable = runs.runnable
+            if pending.counted:
                 result, cached = pending.counted.result()
                 measurements += measurements_of(runnable, result.counts, cached=cached)
-                for sentence in doubts_about(runnable, result.counts, counter):
-                    trial.doubt(sentence)
+                trial.doubt(*doubts_about(runnable, result.counts))
                 if runnable.subject is Subject.COMPILER:
                     counted = result
             measurements += [*runs.measurements(), *runs.of_output]
     except MeasurementError as error:
         trial.fail(error)
-        return
+        return None
     if future := trial.pending[0].traced:
         try:
             by_metric, cached = future.result()
@@ -163,23 +165,28 @@ def _record(trial: _Trial) -> None:
         except MeasurementError as error:
             trial.fail(error)
     for traced, cached in trial.traced:
-        measurements += traced.measurements(trial.native[0].runnable, cached=cached)
-        for sentence in traced.warnings:
-            trial.doubt(sentence)
+        measurements += _by_phase(trial.native[0].runnable, traced, cached=cached)
+        trial.doubt(*traced.warnings)
     trial.side.measurements += measurements
-    trial.details = _details(trial, counted)
+    return _details(trial, counted)
+
+
+def _by_phase(runnable: Runnable, traced: Traced, *, cached: bool) -> Iterator[Measurement]:
+    measurement = partial(runnable.measurement, traced.metric, cached=cached)
+    if traced.total is not None:
+        yield measurement([traced.total])
+    source: PhaseSource = "timers" if traced.metric == "wall" else "trace"
+    for name, value in traced.phases.items():
+        yield measurement([value], phase=(name, source), runs=traced.runs.get(name, ()))
 
 
 def _details(trial: _Trial, counted: Counted | None) -> WorkloadDetails:
     digests = set(trial.native[0].output_digests)
     digest = digests.pop() if len(digests) == 1 else None
     if digests:
-        trial.doubt("The output differs from run to run, so a change in it cannot be told.")
+        trial.doubt(NoteKind.OUTPUT_VARIES.note())
     elif digest and counted and counted.output_digest != digest:
-        trial.doubt(
-            "The counted run wrote another output than the native run, so it may have done other "
-            "work. Valgrind rounds `long double`, and shows `-march=native` another CPU."
-        )
+        trial.doubt(NoteKind.COUNTED_OUTPUT_DIFFERS.note())
     matches = counted.counts.matches if counted else {}
     return WorkloadDetails(
         workload=trial.case.name,
@@ -192,19 +199,3 @@ def _details(trial: _Trial, counted: Counted | None) -> WorkloadDetails:
         output_digest=digest,
         profile=trial.case.workload.profile,
     )
-
-
-def _notable_functions(details: Sequence[WorkloadDetails]) -> set[str]:
-    names: set[str] = set()
-    for each in details:
-        own, base = Counter(each.functions), Counter(details[0].functions)
-        for ranking in (own, (own - base) + (base - own)):
-            names.update(name for name, _ in ranking.most_common(FUNCTIONS_KEPT))
-    return names
-
-
-def _keeping(names: set[str] | None, details: WorkloadDetails) -> WorkloadDetails:
-    if names is None:
-        return details
-    kept = {name: count for name, count in details.functions.items() if name in names}
-    return details.model_copy(update={"functions": kept})

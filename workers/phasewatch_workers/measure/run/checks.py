@@ -1,17 +1,35 @@
 """Commands that must succeed, and may have to print a given text."""
 
+from collections.abc import Sequence
 from difflib import unified_diff
 from itertools import islice
 
 from phasewatch.core.config.placeholders import expand_script
 from phasewatch.core.config.tables import Check
 from phasewatch.core.config.variants import Combination
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.results import CheckResult
+from phasewatch.core.text import decode_output
+from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.run.runnable import task_setting
+from phasewatch_workers.measure.sides import Side
 
 _MAX_PRINTED_BYTES = 1 << 20
 _LINES_COMPARED, _DIFF_LINES, _DIFF_LINE_LENGTH = 2000, 30, 200
+
+
+def check_sides(
+    bench: Workbench, sources: Sources, sides: Sequence[Side], check: Check, variant: Combination
+) -> None:
+    # Without the base's result, a failure could not be told from a new one.
+    for side in sides if variant.for_build.name in sides[0].builds else ():
+        if built := side.builds.get(variant.for_build.name):
+            try:
+                setting, _ = task_setting(check, variant, built, sources)
+                side.checks.append(run_check(bench, check, variant, setting))
+            except PhasewatchError as error:
+                side.fail("workload", error, check.name, variant.name)
 
 
 def run_check(
@@ -23,7 +41,7 @@ def run_check(
             _, streams = workdir.run("The check", expand_script(check.run, workdir.values))
             if check.expect is not None:
                 with streams.stdout.open("rb") as file:
-                    printed = file.read(_MAX_PRINTED_BYTES).decode("utf-8-sig", errors="replace")
+                    printed = decode_output(file.read(_MAX_PRINTED_BYTES))
                 log = _difference(_lines(check.expect), _lines(printed))
     except MeasurementError as error:
         log = f"{error.log}\n{error}".strip()

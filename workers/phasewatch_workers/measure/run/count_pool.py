@@ -41,7 +41,7 @@ class Counting:
         title = f"{runnable.case.title} ({side})"
         metrics = counts_wanted(runnable)
         # At native speed, a second run for the total alone would be half of the cost.
-        with_totals = bool(metrics) and self._is_one_off and counter.kind == "preload"
+        with_totals = bool(metrics) and self._is_one_off and counter.abilities.native_speed
         counted = None
         if not with_totals:
             counted = self._submit(
@@ -78,7 +78,8 @@ class Counting:
         run: Callable[[], Result],
     ) -> Future[tuple[Result, bool]]:
         bench = runnable.bench
-        key = runnable.digest and cache_key(runnable.digest, runnable.commands, request)
+        built = bench.machine.counter and bench.machine.counter.directory.name
+        key = runnable.digest and cache_key(runnable.digest, built, runnable.commands, request)
 
         def run_logged() -> Result:
             bench.tracker.log(step)
@@ -90,7 +91,7 @@ class Counting:
                     return run_logged(), False
                 adapter = TypeAdapter(kind)
                 text, cached = bench.cache.text(
-                    "counts", key, lambda: adapter.dump_json(run_logged()).decode()
+                    "counts", key, lambda: adapter.dump_json(run_logged(), round_trip=True).decode()
                 )
                 return adapter.validate_json(text), cached
 

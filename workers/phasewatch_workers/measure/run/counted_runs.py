@@ -1,27 +1,25 @@
-"""Running a case under the counter."""
+"""Running a case under an engine."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.metrics import Probe
+from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
+from phasewatch.core.notes import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
-from phasewatch_workers.measure.engines.counter import CountRequest, Counts, Tally
-from phasewatch_workers.measure.host.machine import Backend
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine
 from phasewatch_workers.measure.host.workbench import Workdir
-from phasewatch_workers.measure.run.flag_placement import Argv
+from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.run.outputs import output_digest
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sandbox.process import Streams
 
-MATCHES_NOTHING = "matches no function that ran. It may be renamed, inlined or stripped."
-
 # Valgrind runs a long program 10 to 60 times slower, and takes seconds to start each process.
 _SLOWDOWN = 100
 _START_S = 300
-_BY_PHASE = ("instructions", "allocations", "allocated-bytes", "peak-heap")
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,11 @@ def request_for(runnable: Runnable) -> CountRequest:
         functions=runnable.subject is Subject.COMPILER and "instructions" in runnable.metrics,
         heap="peak-heap" in runnable.metrics,
         pages="code-pages" in runnable.metrics,
+        metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
     )
 
 
-def count(runnable: Runnable, counter: Backend, native_s: float | None) -> Counted:
+def count(runnable: Runnable, counter: Engine, native_s: float | None) -> Counted:
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         argvs = runnable.argvs(workdir)
         counts, _ = run_counted(runnable, workdir, counter, request_for(runnable), argvs, native_s)
@@ -53,7 +52,7 @@ def count(runnable: Runnable, counter: Backend, native_s: float | None) -> Count
 def run_counted(
     runnable: Runnable,
     workdir: Workdir,
-    counter: Backend,
+    counter: Engine,
     request: CountRequest,
     argvs: Sequence[Argv],
     native_s: float | None,
@@ -81,36 +80,29 @@ def run_counted(
     return counter.read(reports, request), streams
 
 
-def tally_values(tally: Tally) -> dict[str, int | None]:
-    return {
-        "instructions": tally.instructions,
-        "allocations": tally.allocations,
-        "allocated-bytes": tally.allocated_bytes,
-        "allocator-instructions": tally.allocator_instructions,
-        "peak-heap": tally.peak_heap_bytes,
-    }
-
-
 def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iterator[Measurement]:
-    totals = tally_values(counts.total) | {"code-pages": counts.code_pages}
+    totals = counts.total.by_metric() | {"code-pages": counts.code_pages}
     # A phase whose patterns matched nothing has no number, rather than a zero.
     found = [phase for phase, globs in counts.matches.items() if any(globs.values())]
     for metric in runnable.wanted(Probe.COUNTER):
-        if (total := totals[metric]) is None:
+        if (total := totals.get(metric)) is None:
             continue
         yield runnable.measurement(metric, [total], cached=cached)
-        for phase in [*found, OTHER_PHASE] if found and metric in _BY_PHASE else []:
-            value = tally_values(counts.phases[phase])[metric] or 0
+        for phase in [*found, OTHER_PHASE] if found and METRICS[metric].by_phase else []:
+            value = counts.phases[phase].by_metric().get(metric) or 0
             yield runnable.measurement(metric, [value], phase=(phase, "functions"), cached=cached)
 
 
-def doubts_about(runnable: Runnable, counts: Counts, counter: Backend) -> Iterator[str]:
+def doubts_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
     yield from counts.warnings
     for glob in counts.unmatched:
-        yield f"The pattern `{glob}` {MATCHES_NOTHING}"
-    wants_allocations = {"allocations", "allocated-bytes", "peak-heap"} & set(runnable.metrics)
-    if wants_allocations and counts.total.allocations is None and counter.kind != "cachegrind":
-        yield "Allocations are unavailable: no allocator was found. Name it in `phases.allocators`."
+        yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
+    of_the_heap = {"allocations", "allocated-bytes", "peak-heap"}
+    if (
+        of_the_heap.intersection(runnable.wanted(Probe.COUNTER))
+        and counts.total.allocations is None
+    ):
+        yield NoteKind.NO_ALLOCATOR.note()
     other = counts.phases.get(OTHER_PHASE)
     if other and not counts.unmatched and other.instructions * 2 > counts.total.instructions:
-        yield f"More than half of the instructions are in `{OTHER_PHASE}`, outside every pattern."
+        yield NoteKind.MOSTLY_OTHER.note()

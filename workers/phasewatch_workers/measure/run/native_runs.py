@@ -8,7 +8,8 @@ from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
-from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.core.records import Number
+from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.statistics import MIN_SAMPLES
 from phasewatch.core.verdicts import Verdict, judge
 from phasewatch_workers.measure.run.outputs import measure_output, output_digest

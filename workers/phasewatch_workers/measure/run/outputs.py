@@ -9,7 +9,9 @@ from phasewatch.core.config.placeholders import expand, expand_script
 from phasewatch.core.config.tables import OwnMetric
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
-from phasewatch.core.results import Measurement, Number, Subject
+from phasewatch.core.records import Number
+from phasewatch.core.results import Measurement, Subject
+from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.build.artifacts import stripped
 from phasewatch_workers.measure.files.binaries import (
     COMPRESSORS,
@@ -84,7 +86,7 @@ def _own_metric(workdir: Workdir, name: str, metric: OwnMetric) -> Number:
     what = f"The command for `{name}`"
     _, streams = workdir.run(what, expand_script(metric.run, workdir.values))
     with open_untrusted(streams.stdout.parent, streams.stdout.name, _MAX_PRINTED_BYTES) as file:
-        text = "\n".join(file.read().decode("utf-8-sig", errors="replace").splitlines())
+        text = "\n".join(decode_output(file.read()).splitlines())
     if metric.pattern:
         found = re.search(metric.pattern, text, re.MULTILINE)
         text = (found[1 if found.re.groups else 0] or "") if found else ""

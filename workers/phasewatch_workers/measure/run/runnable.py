@@ -1,27 +1,28 @@
 """One case on one side, ready to run: its commands, and the files that they see."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch.core.config.phases import Phases
-from phasewatch.core.config.placeholders import expand_words, names_in
+from phasewatch.core.config.placeholders import expand_words
 from phasewatch.core.config.tables import Task
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.config.variants import Combination
-from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, Probe, metric_named
-from phasewatch.core.results import Measurement, Number, PhaseSource, Subject
-from phasewatch_workers.measure.build.builder import Built
+from phasewatch.core.records import Number
+from phasewatch.core.results import Measurement, PhaseSource, Subject
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
-from phasewatch_workers.measure.plan import Case
-from phasewatch_workers.measure.run.flag_placement import Argv, as_taken_by, with_placeholder
+from phasewatch_workers.measure.plan import placeholders_of
+from phasewatch_workers.measure.plan.cases import Case
+from phasewatch_workers.measure.plan.flag_placement import Argv, as_taken_by
 from phasewatch_workers.measure.sandbox.interface import Mount
+from phasewatch_workers.measure.sides import Built
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ class Runnable:
         cached: bool = False,
     ) -> Measurement:
         workload = self.case.workload
-        is_time = metric_named(metric).unit == "seconds"
+        unit, threshold = metric_named(metric).unit, self.case.thresholds[metric]
+        is_time = unit == "seconds"
         return Measurement(
             workload=self.case.name,
             variant=self.case.variant.name,
@@ -113,17 +115,26 @@ class Runnable:
             phase=phase[0] if phase else None,
             phase_source=phase[1] if phase else None,
             testbed=self.bench.testbed.id,
-            unit=metric_named(metric).unit,
+            unit=unit,
+            repeats=self._repeats(metric),
             samples=tuple(samples),
-            threshold=None if is_time and phase else self.bench.config.threshold(metric, workload),
+            threshold=None if is_time and phase else threshold,
             runs=tuple(runs),
             cached=cached,
             summary="best" if is_time and workload.best_of and not phase else "median",
         )
 
+    def _repeats(self, metric: str) -> bool:
+        probe, engine = metric_named(metric).probe, self.bench.machine.counter
+        if probe is not Probe.COUNTER or engine is None:
+            return probe is Probe.FILE
+        # A runtime that follows the clock spreads its counts, which a wide threshold hides.
+        spread = self.timers.threshold if self.timers else None
+        return engine.abilities.repeats and (spread or 0) <= (self.case.thresholds[metric] or 0)
+
 
 def task_setting(
-    task: Task, texts: Iterable[str], variant: Combination, built: Built, sources: Sources
+    task: Task, variant: Combination, built: Built, sources: Sources
 ) -> tuple[RunSetting, str]:
     """Where a workload or a check runs, and a digest of the inputs that it sees."""
     setting = replace(
@@ -131,43 +142,32 @@ def task_setting(
         cwd=task.cwd,
         timeout_s=task.timeout or built.setting.timeout_s,
     )
-    used = names_in(*texts, *variant.flags, *setting.env.values(), task.cwd)
-    if "compiler" in used and "compiler" not in setting.values:
-        raise MeasurementError("`{compiler}` is not set. Set `build.compiler`, or use --prebuilt.")
-    if used & {"inputs", "file"} or task.inputs or not task.cwd.startswith(("{", "/")):
+    reads_inputs = placeholders_of(task, variant) & {"inputs", "file"} or task.inputs
+    if reads_inputs or not task.cwd.startswith(("{", "/")):
         inputs = sources.inputs(task.inputs)
         return setting.adding({"inputs": Mount(inputs.folder)}), inputs.digest or ""
     return setting, ""
 
 
 def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runnable:
-    workload, phases = case.workload, bench.config.phases_of(case.workload)
-    timers = phases.timers()
-    texts = [text for words in workload.texts().values() for text in words]
-    setting, inputs_digest = task_setting(workload, texts, case.variant, built, sources)
+    workload, timers = case.workload, case.phases.timers()
+    setting, inputs_digest = task_setting(workload, case.variant, built, sources)
     values = dict(case.values)
     if "file" in values:
         values["file"] = f"{bench.path('inputs')}/{values['file']}"
     serial_env = timers.serial_env if timers else {}
     setting = replace(setting.adding(values=values), env={**serial_env, **setting.env})
-    commands = [shlex.split(line) for line in workload.run]
-    if case.variant.flags and "flags" not in names_in(*texts):
-        commands = with_placeholder(commands, "{flags}", timers)
-    if timers and (timers.flags or timers.serial_flags) and "trace_flags" not in names_in(*texts):
-        commands = with_placeholder(commands, "{trace_flags}", timers)
     metrics = workload.metrics
     if workload.profile and metrics == DEFAULT_METRICS:
         metrics += ("peak-heap",)
     digest = built.digest and cache_key(
         *(built.digest, inputs_digest, bench.testbed.stamp, bench.testbed.id, bench.path("")),
-        *(_printable(setting.values), setting.env, setting.cwd, repr(timers)),
+        *(ascii(sorted(setting.values.items())), setting.env, setting.cwd, repr(timers)),
         workload.model_dump(include={"setup", "warm", "edit", "after", "output"}),
     )
-    return Runnable(bench, case, Subject.COMPILER, metrics, phases, setting, commands, digest)
-
-
-def _printable(values: Mapping[str, object]) -> str:
-    return ascii(sorted(values.items()))
+    return Runnable(
+        bench, case, Subject.COMPILER, metrics, case.phases, setting, case.commands, digest
+    )
 
 
 def _run_all(workdir: Workdir, what: str, lines: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ import re
 from phasewatch.core.config.placeholders import expand
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch_workers.measure.host.workbench import Workdir
-from phasewatch_workers.measure.run.flag_placement import Argv, with_flags
+from phasewatch_workers.measure.plan.flag_placement import Argv, with_flags
 from phasewatch_workers.measure.run.runnable import Runnable
 
 # Granularity is set in instructions. An allocation, or a microsecond, is worth about this many.

@@ -2,33 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.metrics import DEFAULT_METRICS, Probe
+from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.results import OTHER_PHASE
-from phasewatch_workers.measure.engines.choice import answers_natively
-from phasewatch_workers.measure.engines.counter import CountRequest, Tally
-from phasewatch_workers.measure.host.machine import Backend
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Engine, Tally
 from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
-from phasewatch_workers.measure.run.counted_runs import run_counted, tally_values
+from phasewatch_workers.measure.run.counted_runs import run_counted
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.trace_commands import tracing
 from phasewatch_workers.measure.run.trace_reports import read_reports
 
-Clock = Literal["instructions", "allocations", "allocated-bytes"]
-
 _COUNTS = ("instructions", "allocations", "allocated-bytes", "peak-heap")
-_NO_PEAKS = (
-    "The peak heap is not split by phase: the compiler's report does not tell when each one ran. "
-    "Phases by function name have it."
-)
-_TRACED_TOTAL = (
-    "To save a run, the total is that with the compiler's timers on, and includes their own "
-    "work. `--counter valgrind` gives a plain run's."
-)
 
 
 def counts_wanted(runnable: Runnable) -> list[str]:
@@ -44,9 +33,9 @@ def why_only_times(runnable: Runnable) -> str | None:
         return "`phases.counted` is false"
     if timers and not timers.counted:
         return f"the timers of `{timers.name}` give no counts that repeat"
-    if not counter or counter.kind == "cachegrind":
+    if not counter or counter.abilities.timer_formats == ():
         return "phasewatch's counter is unavailable here"
-    if timers and counter.kind == "preload" and not answers_natively(timers):
+    if timers and not counter.abilities.answers(timers):
         return f"the native counter cannot answer the timers of `{timers.name}`"
     return None
 
@@ -66,28 +55,28 @@ def trace_times(runnable: Runnable, timers: Toolchain) -> Traced:
 class CountingTimers:
     runnable: Runnable
     timers: Toolchain
-    counter: Backend
+    counter: Engine
     native_s: float | None
     # There is no untraced run, so the totals come from these.
     with_totals: bool = False
 
     def trace(self, metrics: Sequence[str]) -> list[Traced]:
         """One run gives every metric if the report has a timeline. Otherwise each takes a run."""
-        if self.counter.kind == "preload":
+        if not self.counter.abilities.logs_readings:
             asked = [clock for clock in get_args(Clock) if clock in metrics]
             return [self._run(clock, [clock])[1][clock] for clock in asked]
         total, found = self._run("instructions", metrics)
         # Without an allocator there is nothing more to split, as the untraced run will say.
-        missing = [m for m in metrics if m not in found and tally_values(total)[m] is not None]
+        missing = [m for m in metrics if m not in found and total.by_metric()[m] is not None]
         clocks: list[Clock] = ["allocations"]
         # Bytes rank phases much as allocations do, so only a request for them is worth a run.
         if tuple(self.runnable.case.workload.metrics) != DEFAULT_METRICS:
             clocks.append("allocated-bytes")
         for clock in clocks:
-            if clock in missing and tally_values(total)[clock]:
+            if clock in missing and total.by_metric()[clock]:
                 found |= self._run(clock, [clock])[1]
         if "peak-heap" in missing:
-            found["peak-heap"] = Traced("peak-heap", warnings=[_NO_PEAKS])
+            found["peak-heap"] = Traced("peak-heap", warnings=[NoteKind.NO_PEAKS_BY_PHASE.note()])
         return [found[metric] for metric in metrics if metric in found]
 
     def _run(self, clock: Clock, metrics: Sequence[str]) -> tuple[Tally, dict[str, Traced]]:
@@ -98,7 +87,7 @@ class CountingTimers:
             allocators=runnable.phases.allocators,
             heap="peak-heap" in metrics,
             readings=clock == "instructions"
-            and self.counter.kind == "counter"
+            and self.counter.abilities.logs_readings
             and timers.format in (None, *FORMATS_WITH_TIMELINE),
         )
         with runnable.bench.cpu(), runnable.prepared() as workdir:
@@ -114,7 +103,7 @@ class CountingTimers:
                 from phasewatch_workers.measure.phases.alignment import shares_by_metric
 
                 shares = shares_by_metric(timings, read_readings(workdir.folder / "reports"))
-        totals = tally_values(counts.total)
+        totals = counts.total.by_metric()
         if shares:
             known = [metric for metric in metrics if totals[metric] is not None]
             found = {metric: summed(metric, shares[metric], timings) for metric in known}
@@ -126,11 +115,11 @@ class CountingTimers:
             found = {clock: as_printed(clock, timings, timers.ns_per_count)}
             found[clock].warnings += counts.warnings
         for metric, traced in found.items():
-            if metric != "peak-heap":
+            if METRICS[metric].adds_up:
                 _add_the_rest(traced, totals[metric] or 0)
             if self.with_totals:
                 traced.total = totals[metric]
-                traced.warnings.append(_TRACED_TOTAL)
+                traced.warnings.append(NoteKind.TRACED_TOTAL.note())
         return counts.total, found
 
 
@@ -139,7 +128,4 @@ def _add_the_rest(traced: Traced, total: int) -> None:
     covered = sum(traced.phases.values())
     traced.add(OTHER_PHASE, max(0, total - covered))
     if covered > total * 1.01:
-        traced.warnings.append(
-            f"The phases' {traced.metric} add up to more than the run's: they overlap, "
-            "or their unit is wrong."
-        )
+        traced.warnings.append(NoteKind.PHASES_OVERLAP.note(metric=traced.metric))

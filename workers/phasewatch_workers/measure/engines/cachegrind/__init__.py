@@ -1,9 +1,12 @@
 """Totals from cachegrind, which stands in where the counter cannot be built."""
 
+import shutil
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.engines.interface import Counts, Tally
+from phasewatch.core.notes import Note
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.report_files import (
     NO_COUNT,
     UNFINISHED,
@@ -12,11 +15,38 @@ from phasewatch_workers.measure.engines.report_files import (
     list_files,
     parse_count,
 )
+from phasewatch_workers.measure.engines.valgrind import ValgrindTool, built_once, fingerprint_of
+from phasewatch_workers.measure.engines.valgrind.installation import Valgrind
 
-FORK_WARNING = (
-    "Several processes ran one command line. If they were forks, cachegrind counted "
-    "the work before each fork again, and the total is too high."
-)
+
+class Cachegrind(ValgrindTool):
+    abilities = Abilities(frozenset({"instructions"}))
+
+    def _options(self, request: CountRequest, prefix: str, per_process: str) -> list[str]:
+        if request.clock:
+            raise MeasurementError(f"A compiler's timers cannot be made to count. {self.note}")
+        output = f"--cachegrind-out-file={per_process}.cachegrind"
+        return ["--tool=cachegrind", "--cache-sim=no", "--branch-sim=no", output]
+
+    def _counts(self, report_dir: Path, request: CountRequest) -> Counts:
+        return read_cachegrind(report_dir)
+
+
+def find_cachegrind(valgrind: Valgrind, cache_dir: Path, note: Note) -> Cachegrind | None:
+    tools = sorted(valgrind.tools.glob("cachegrind-*"))
+    if not tools:
+        return None
+    parts = [*tools, *sorted(valgrind.tools.glob("vgpreload_core-*.so"))]
+    fingerprint = fingerprint_of("cachegrind", 1, [*parts, valgrind.launcher])
+
+    def fill(folder: Path) -> None:
+        for part in parts:
+            shutil.copy(part, folder)
+
+    directory = built_once(cache_dir / f"cachegrind-{fingerprint}", fill)
+    return Cachegrind(
+        "cachegrind", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher
+    )
 
 
 def read_cachegrind(report_dir: Path) -> Counts:
@@ -40,5 +70,5 @@ def read_cachegrind(report_dir: Path) -> Counts:
         instructions += summary
     if instructions == 0:
         raise MeasurementError(NO_COUNT)
-    warnings = [FORK_WARNING] if len(commands) < len(outputs) else []
+    warnings = [NoteKind.FORKS_COUNTED_TWICE.note()] if len(commands) < len(outputs) else []
     return Counts(Tally(instructions), warnings=warnings)

@@ -1,6 +1,5 @@
 """Compiling the tool against the installed Valgrind, once."""
 
-import hashlib
 import os
 import platform
 import re
@@ -8,18 +7,20 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from phasewatch_workers.measure.engines.counter.counter import COMMON_OPTIONS, TOOL_NAME, Counter
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.counter.counter import TOOL_NAME, Counter
+from phasewatch_workers.measure.engines.valgrind import COMMON_OPTIONS, built_once, fingerprint_of
 from phasewatch_workers.measure.engines.valgrind.installation import (
     PLATFORM,
     Valgrind,
-    find_valgrind,
 )
-from phasewatch_workers.measure.files.locks import locked
-from phasewatch_workers.measure.files.trees import digest_installed_file
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.files.trees import digest_file
 
+# Raise it when, and only when, the same program gets another count. That restarts every series.
+COUNTING_VERSION = 1
 SOURCES = Path(__file__).parent / "tool"
 SHORTCUTS = "shortcut_*.c"
 BUILD_TIMEOUT_S = 300
@@ -35,28 +36,16 @@ LINK_FLAGS = (
 )
 
 
-class _CannotBuild(Exception):
+class CannotBuild(Exception):
     """Its text ends the sentence "The counter could not be built: ..."."""
 
 
-def find_counter(cache_dir: Path) -> Counter | None:
-    """Our tool, or cachegrind where that cannot be built, or None without Valgrind."""
-    valgrind = find_valgrind()
-    if valgrind is None:
-        return None
-    cache_dir = cache_dir.absolute()
-    try:
-        return _own_counter(valgrind, cache_dir)
-    except _CannotBuild as cause:
-        return _cachegrind(valgrind, cache_dir, cause)
-
-
-def _own_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
+def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
     headers, archives = valgrind.headers, valgrind.archives
     if platform.machine() != "x86_64":
-        raise _CannotBuild(f"it needs x86-64, and this machine is {platform.machine()}")
+        raise CannotBuild(f"it needs x86-64, and this machine is {platform.machine()}")
     if headers is None or archives is None:
-        raise _CannotBuild("Valgrind's headers and libraries are missing (valgrind-devel has them)")
+        raise CannotBuild("Valgrind's headers and libraries are missing (valgrind-devel has them)")
     libraries = [
         path
         for name in ("coregrind", "vex", "gcc-sup")
@@ -64,11 +53,12 @@ def _own_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
     ]
     preload = valgrind.tools / f"vgpreload_core-{PLATFORM}.so"
     if not preload.is_file():
-        raise _CannotBuild("this Valgrind has no support for x86-64")
-    fingerprint = _fingerprint(
-        [*sorted(SOURCES.glob("*.[ch]")), *libraries, preload, valgrind.launcher],
-        [*COMPILE_FLAGS, *LINK_FLAGS],
+        raise CannotBuild("this Valgrind has no support for x86-64")
+    fingerprint = fingerprint_of(
+        "counter", COUNTING_VERSION, [*libraries, preload, valgrind.launcher]
     )
+    own = [digest_file(path) for path in sorted(SOURCES.glob("*.[ch]"))]
+    key = cache_key(fingerprint, own, COMMON_OPTIONS, COMPILE_FLAGS, LINK_FLAGS)[:16]
 
     def build_from(sources: list[Path], folder: Path) -> None:
         _compile(sources, headers, libraries, folder / f"{TOOL_NAME}-{PLATFORM}")
@@ -79,55 +69,15 @@ def _own_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
         sources = sorted(SOURCES.glob("*.c"))
         try:
             build_from(sources, folder)
-        except _CannotBuild:
+        except CannotBuild as cause:
             # The shortcuts reach into Valgrind's core, which another version may have changed.
             build_from([path for path in sources if not path.match(SHORTCUTS)], folder)
+            (folder / "slow").write_text(str(cause))
 
-    directory = _cached(cache_dir / f"counter-{fingerprint}", fill)
-    return Counter("counter", None, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)
-
-
-def _cachegrind(valgrind: Valgrind, cache_dir: Path, cause: _CannotBuild) -> Counter | None:
-    tools = sorted(valgrind.tools.glob("cachegrind-*"))
-    if not tools:
-        return None
-    parts = [*tools, *sorted(valgrind.tools.glob("vgpreload_core-*.so"))]
-    fingerprint = _fingerprint([*parts, valgrind.launcher], [])
-
-    def fill(folder: Path) -> None:
-        for part in parts:
-            shutil.copy(part, folder)
-
-    directory = _cached(cache_dir / f"cachegrind-{fingerprint}", fill)
-    note = (
-        "Instructions were counted by cachegrind, without phases or allocations. "
-        f"The counter could not be built: {cause}."
-    )
-    return Counter(
-        "cachegrind", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher
-    )
-
-
-def _fingerprint(files: Iterable[Path], flags: Iterable[str]) -> str:
-    digest = hashlib.sha256(shlex.join([*COMMON_OPTIONS, *flags]).encode())
-    for path in files:
-        if path.is_file():
-            digest.update(bytes.fromhex(digest_installed_file(path)))
-    return digest.hexdigest()[:16]
-
-
-def _cached(directory: Path, fill: Callable[[Path], None]) -> Path:
-    """The folder appears whole or not at all, and only one process does the work."""
-    if directory.is_dir():
-        return directory
-    with locked(directory.with_suffix(".lock")):
-        if not directory.is_dir():
-            with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
-                staged = Path(scratch, "staged")
-                staged.mkdir()
-                fill(staged)
-                staged.rename(directory)
-    return directory
+    directory = built_once(cache_dir / f"counter-{key}", fill)
+    slow = directory / "slow"
+    note = NoteKind.SLOW_COUNTER.note(cause=slow.read_text()) if slow.exists() else None
+    return Counter("counter", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)
 
 
 def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: Path) -> None:
@@ -135,7 +85,7 @@ def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: 
     try:
         compiler = shlex.split(os.environ.get("CC", "")) or [default]
     except ValueError as error:
-        raise _CannotBuild(f"CC is not a command ({error})") from error
+        raise CannotBuild(f"CC is not a command ({error})") from error
     wrapped = re.findall(r"\b__wrap_(\w+)\(", "".join(path.read_text() for path in sources))
     _run(
         [
@@ -175,10 +125,10 @@ def _run(argv: list[str], env: dict[str, str]) -> None:
             timeout=BUILD_TIMEOUT_S,
         )
     except OSError as error:
-        raise _CannotBuild(f"{name} cannot be run ({error.strerror})") from error
+        raise CannotBuild(f"{name} cannot be run ({error.strerror})") from error
     except subprocess.TimeoutExpired as error:
-        raise _CannotBuild(f"{name} took over {BUILD_TIMEOUT_S} s") from error
+        raise CannotBuild(f"{name} took over {BUILD_TIMEOUT_S} s") from error
     if done.returncode != 0:
         lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
         telling = (line for line in lines if "error" in line or "undefined" in line)
-        raise _CannotBuild(f"{name} failed ({next(telling, lines[0])[:300]})")
+        raise CannotBuild(f"{name} failed ({next(telling, lines[0])[:300]})")

@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from phasewatch.core.config.phases import split_allocator
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch_workers.measure.engines.interface import CountRequest
-
-REGISTER_ARGUMENTS = 6
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,10 @@ def patterns_of(request: CountRequest) -> list[GlobOption]:
 
 
 def _allocator_pattern(text: str) -> GlobOption:
-    numbered = re.fullmatch(r"(.*):([0-9]{1,9})", text, re.DOTALL)
-    glob, size_argument = (numbered[1], int(numbered[2])) if numbered else (text, 1)
-    if size_argument > REGISTER_ARGUMENTS:
-        raise InputError(
-            f"The allocator {text!r} has its size in argument {size_argument}, but only the first "
-            f"{REGISTER_ARGUMENTS} can be read. End it with ':0' to count its calls alone."
-        )
+    try:
+        glob, size_argument = split_allocator(text)
+    except ValueError as error:
+        raise InputError(error) from None
     return GlobOption(text, None, f"--allocator={size_argument}:{_as_argument(glob)}")
 
 

@@ -18,13 +18,15 @@ Counts are those since the last `start`.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes import Note
 from phasewatch.core.results import OTHER_PHASE
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.report_files import (
@@ -182,7 +184,7 @@ class _Report:
             unmatched=unmatched,
             functions=dict(self.functions),
             code_pages=len(self.pages) if request.pages else None,
-            warnings=self._warnings(has_allocator),
+            warnings=list(self._warnings(has_allocator)),
             threads=self.threads,
         )
 
@@ -197,40 +199,19 @@ class _Report:
         unmatched = dict.fromkeys(pattern.text for pattern, found in names.items() if not found)
         return matches, list(unmatched)
 
-    def _warnings(self, has_allocator: bool) -> list[str]:
-        warnings = [
-            f"The phase {name!r} was still running at exit, so it includes the program's "
-            "shutdown. If it looks too large, one of its functions never returns."
-            for name in self.phase_names
-            if name in self.open_phases
-        ]
+    def _warnings(self, has_allocator: bool) -> Iterator[Note]:
+        for name in filter(self.open_phases.__contains__, self.phase_names):
+            yield NoteKind.OPEN_PHASE.note(name=name)
         if self.caught_a_fault:
-            warnings.append(
-                "A signal handler caught a fault, such as a bad memory access. Counts are not "
-                "exact around it, and a program that resumes there may do other work than usual."
-            )
+            yield NoteKind.CAUGHT_FAULT.note()
         if self.threads > 1:
-            warnings.append(
-                "A process ran several threads, so its counts may not repeat exactly. "
-                "Keep the compiler to one, if it can be."
-            )
+            yield NoteKind.THREADS.note()
         if self.waited_ns:
-            warnings.append(
-                f"The program slept or timed out, which added "
-                f"{self.waited_ns // self.request.ns_per_count:,} to the counts of the timers "
-                "that were running then."
-            )
+            yield NoteKind.WAITED.note(counts=self.waited_ns // self.request.ns_per_count)
         if self.unsized_allocator is not None:
-            warnings.append(
-                f"The optimiser changed the arguments of a copy of {self.unsized_allocator!r}, "
-                "so that copy's calls are counted but their bytes are not."
-            )
+            yield NoteKind.UNSIZED_ALLOCATOR.note(name=self.unsized_allocator)
         if has_allocator and self.instructions_without_allocator:
-            warnings.append(
-                "A short process had no allocator that the counter can find. "
-                "Its instructions are counted, but not its allocations."
-            )
-        return warnings
+            yield NoteKind.HELPER_WITHOUT_ALLOCATOR.note()
 
 
 def _numbered(items: Sequence[T], number: str) -> T:

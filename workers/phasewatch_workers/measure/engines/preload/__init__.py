@@ -1,23 +1,34 @@
-"""Builds library.c on first use, and drives it as the Valgrind counter is driven."""
+"""The preloaded library, library.c, which counts allocations at native speed."""
 
 import os
 import secrets
 import struct
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.engines.counter import CountRequest, Counts, Tally
+from phasewatch.core.notes import Note
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.interface import (
+    Abilities,
+    CountRequest,
+    Counts,
+    Tally,
+    versioned,
+)
 from phasewatch_workers.measure.files.c_programs import compiled
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 
-# As perf_event_open's type and config.
-HARDWARE_INSTRUCTIONS = (0, 1)
+# Raise it when, and only when, the same program gets another count. That restarts every series.
+COUNTING_VERSION = 1
 ALLOCATION_METRICS = frozenset({"allocations", "allocated-bytes"})
+# It answers clock_gettime alone, which is what the writers of these formats call.
+ABILITIES = Abilities(
+    ALLOCATION_METRICS, ("chrome-trace", "binaryen-pass-debug"), native_speed=True
+)
 
 _SOURCE = Path(__file__).with_name("library.c")
 _TALLY = struct.Struct("8Q")
@@ -28,10 +39,6 @@ _START = 'export LD_PRELOAD="$0" PHASEWATCH_ROOT=$$; exec "$@"'
 _AT_FIXED_ADDRESSES = ("/usr/bin/setarch", "--addr-no-randomize")
 # Each process also spends a moment on exiting, after its last report.
 _UNSEEN_SHARE, _UNSEEN_US = 0.1, 50_000
-_RANDOM_ADDRESSES = (
-    "Address randomisation cannot be turned off here, so native counts may not repeat. "
-    'Set `counter = "valgrind"`, or widen `thresholds`.'
-)
 
 
 class OutOfReach(Exception):
@@ -41,11 +48,10 @@ class OutOfReach(Exception):
 @dataclass(frozen=True)
 class Preload:
     kind: ClassVar = "preload"
-    note: ClassVar = None
     folders: ClassVar = ()
 
     library: Path
-    # What is reported as instructions. None where the CPU offers no such counter.
+    # The kernel's event that is reported as instructions, as perf_event_open's type and config.
     event: tuple[int, int] | None
     fixes_addresses: bool
     has_fallback: bool = False
@@ -56,7 +62,16 @@ class Preload:
 
     @property
     def fingerprint(self) -> str:
-        return f"{self.directory.name} {self.event} {self.fixes_addresses}"
+        released = f"library-{os.uname().machine}-2f075e661fb32dd1"
+        return versioned(f"{released} {self.event} {self.fixes_addresses}", COUNTING_VERSION)
+
+    @property
+    def abilities(self) -> Abilities:
+        return replace(ABILITIES, metrics=frozenset(self.metrics), repeats=self.fixes_addresses)
+
+    @property
+    def note(self) -> Note | None:
+        return None if self.event or self.has_fallback else NoteKind.NO_HARDWARE.note()
 
     @property
     def metrics(self) -> set[str]:
@@ -82,8 +97,10 @@ class Preload:
         if not tallies:
             raise self._refusal("left no count")
         events, allocations, size = map(sum, zip(*tallies, strict=True))
-        total = Tally(events, allocations or None, size if allocations else None, None, None)
-        return Counts(total, warnings=[] if self.fixes_addresses else [_RANDOM_ADDRESSES])
+        total = Tally(events, allocations or None, size if allocations else None)
+        return Counts(
+            total, warnings=[NoteKind.RANDOM_ADDRESSES.note()] * (not self.fixes_addresses)
+        )
 
     def log(self, report_dir: Path) -> str:
         return ""
@@ -106,13 +123,10 @@ class Preload:
         return MeasurementError(f'The native counter {cause}. Set `counter = "valgrind"`.')
 
 
-def find_preload(cache_dir: Path, event: tuple[int, int] | None) -> Preload | None:
-    """None where it cannot be built. It counts `event` only if that works here."""
+def find_library(cache_dir: Path) -> Preload | None:
+    """None where it cannot be built."""
     library = compiled(_SOURCE, cache_dir, [["-O2", "-shared", "-fPIC", "-fno-builtin"]])
-    if library is None:
-        return None
-    preload = Preload(library, event, _can_fix_addresses())
-    return preload if event and _counts_something(preload) else replace(preload, event=None)
+    return Preload(library, None, _can_fix_addresses(), has_fallback=True) if library else None
 
 
 def _can_fix_addresses() -> bool:
@@ -122,14 +136,3 @@ def _can_fix_addresses() -> bool:
     except OSError:
         return False
     return trial.returncode == 0
-
-
-def _counts_something(preload: Preload) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        where = {"directory": str(preload.directory), "report_dir": folder}
-        command, env = preload.wrap(["/bin/sh", "-c", "ls /"], CountRequest(), **where)
-        subprocess.run(command, env=env, capture_output=True, check=False)
-        try:
-            return preload.read(Path(folder), CountRequest()).total.instructions > 0
-        except MeasurementError:
-            return False

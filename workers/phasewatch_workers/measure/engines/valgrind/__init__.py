@@ -1,1 +1,91 @@
 """What the engines that are Valgrind tools share."""
+
+import hashlib
+import secrets
+import tempfile
+import tomllib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes import Note
+from phasewatch_workers.measure.engines.interface import CountRequest, Counts, versioned
+from phasewatch_workers.measure.engines.valgrind.messages import explain_failure, read_messages
+from phasewatch_workers.measure.files.locks import locked
+from phasewatch_workers.measure.files.trees import digest_installed_file
+
+COMMON_OPTIONS = (
+    "--command-line-only=yes",  # No .valgrindrc and no VALGRIND_OPTS.
+    "--quiet",
+    "--sigill-diagnostics=yes",
+    "--trace-children=yes",
+    "--vex-guest-chase=no",
+    "--fair-sched=try",
+    "--vgdb=no",
+    "--run-libc-freeres=no",
+    "--run-cxx-freeres=no",
+    "--main-stacksize=1000000000",  # Valgrind stops at 16 MB, whatever `ulimit -s` says.
+    "--valgrind-stacksize=4194304",  # For demangling long names.
+)
+
+
+@dataclass(frozen=True)
+class ValgrindTool(ABC):
+    kind: str
+    note: Note | None
+    fingerprint: str
+    directory: Path  # serves as VALGRIND_LIB
+    folders: tuple[Path, ...]
+    launcher: Path
+
+    @abstractmethod
+    def _options(self, request: CountRequest, prefix: str, per_process: str) -> list[str]: ...
+    @abstractmethod
+    def _counts(self, report_dir: Path, request: CountRequest) -> Counts: ...
+
+    def wrap(
+        self, argv: Sequence[str], request: CountRequest, *, directory: str, report_dir: str
+    ) -> tuple[list[str], dict[str, str]]:
+        # Process ids repeat between sandboxes, so each command's files get a name of their own.
+        prefix = f"{report_dir}/{secrets.token_hex(8)}"
+        per_process = f"{prefix.replace('%', '%%')}.%p"
+        options = [*self._options(request, prefix, per_process), *COMMON_OPTIONS]
+        command = [str(self.launcher), *options, f"--log-file={per_process}.log", "--", *argv]
+        return command, {"VALGRIND_LIB": directory}
+
+    def read(self, report_dir: Path, request: CountRequest) -> Counts:
+        messages = read_messages(report_dir)
+        if failure := explain_failure(messages):
+            raise MeasurementError(failure, messages)
+        try:
+            return self._counts(report_dir, request)
+        except MeasurementError as error:
+            raise MeasurementError(str(error), messages) from error
+
+    def log(self, report_dir: Path) -> str:
+        return read_messages(report_dir)
+
+
+def fingerprint_of(kind: str, version: int, valgrinds_files: Iterable[Path]) -> str:
+    released = tomllib.loads(Path(__file__).with_name("released.toml").read_text())[kind]
+    digests = [*released["sources"], *map(digest_installed_file, valgrinds_files)]
+    options = " ".join(released["options"].split()).encode()
+    return versioned(
+        hashlib.sha256(options + bytes.fromhex("".join(digests))).hexdigest()[:16], version
+    )
+
+
+def built_once(directory: Path, fill: Callable[[Path], None]) -> Path:
+    """The folder appears whole or not at all, and only one process does the work."""
+    if directory.is_dir():
+        return directory
+    with locked(directory.with_suffix(".lock")):
+        if not directory.is_dir():
+            with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
+                staged = Path(scratch, "staged")
+                staged.mkdir()
+                fill(staged)
+                staged.rename(directory)
+    return directory

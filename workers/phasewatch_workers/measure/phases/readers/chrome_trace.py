@@ -8,6 +8,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases.model import (
     MAX_LISTED_RUNS,
     Names,
@@ -19,13 +20,11 @@ from phasewatch_workers.measure.phases.model import (
 )
 from phasewatch_workers.measure.phases.readers.trace_events import TraceEvent, event_batches
 from phasewatch_workers.measure.phases.self_times import (
-    Indices,
-    Spans,
-    Times,
     inclusive_times,
     on_one_timeline,
     self_times,
 )
+from phasewatch_workers.measure.phases.spans import Indices, Spans, Times
 
 MAX_EVENTS = 20_000_000
 MAX_TRACKS = 1_000_000  # threads, and ids of asynchronous spans
@@ -67,7 +66,7 @@ def read(text: TextIO, fold: PhaseOf, by_pass: bool) -> Timing:
         if run_count
     }
     total, wall = plain(np.array([sums.sum(), spans.end.max() - spans.start.min()]))
-    warning = f"Left out for lack of a beginning or an end: {unfinished_count:,} of the events."
+    warning = NoteKind.UNFINISHED_EVENTS.note(count=unfinished_count)
     return Timing(
         "chrome-trace",
         "us",

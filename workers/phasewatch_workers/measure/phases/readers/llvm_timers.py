@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from phasewatch.core.notes import Note
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import (
@@ -67,13 +69,13 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
         tables.append(table)
         listed.append(_as_json(table, names))
     tally = _without_overlap(_without_reprints(tables), fold)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Note, ...] = ()
     if not tally.phases():
-        warnings = ("These timers are not LLVM's passes, and may overlap.",)
+        warnings = (NoteKind.NOT_PASSES.note(),)
         for row in (row for table in tables for row in table.rows):
             tally.add(row.name, row.wall)
     elif unknown_count := sum(map(_is_unknown, tables)):
-        warnings = (f"Tables left out because their nesting is not known: {unknown_count}.",)
+        warnings = (NoteKind.UNKNOWN_NESTING.note(count=unknown_count),)
     wall = sum((table.total.wall for table in tables), ZERO)
     cpu = sum((table.total.cpu for table in tables), ZERO)
     return Timing(

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import msgspec
 
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import (
     MAX_NESTING,
@@ -70,13 +71,12 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
         rows = []
     if rows:
         raise truncated('its last report has no "Total"')
-    overlap = "The list display gives no nesting, so a pass includes its analyses. Use the tree."
     return Timing(
         "mlir-timing",
         "s",
         plain(total),
         tally.phases(),
-        (overlap,) if has_list else (),
+        (NoteKind.LIST_DISPLAY.note(),) if has_list else (),
         mixed_clocks,
         style="json" if has_json else "list" if has_list else "tree",
     )

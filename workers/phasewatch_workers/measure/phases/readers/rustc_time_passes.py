@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, TimeTable, plain
@@ -97,13 +98,12 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
             orphans.append(_Pass(name, time, self_time))
     if is_open:
         raise truncated('it does not end with the pass "total"')
-    overlap = "The passes add up to more than the total: some nest in a way that is not known."
     return Timing(
         "rustc-time-passes",
         "s",
         plain(total),
         tally.phases(),
-        (overlap,) if tally.total > total + rounding else (),
+        (NoteKind.PASSES_OVERLAP.note(),) if tally.total > total + rounding else (),
         style=style,
         details={
             "unattributed": plain(total - tally.total),

@@ -197,7 +197,6 @@ void readings_end(void);
 
 void report_append(const HChar *suffix, const void *data, UInt size_bytes);
 void report_line(const HChar *format, ...) PRINTF_CHECK(1, 2);
-void report_counts(void);
 void report_flush(void);
 void report_discard(void);
 

@@ -43,27 +43,3 @@ void report_line(const HChar *format, ...) {
     pending_bytes += VG_(strlen)(line);
     pending[pending_bytes++] = '\n';
 }
-
-/* Only what is new since the last call, so that the reader can add everything up. */
-void report_counts(void) {
-    tally_settle();
-    for (Int phase = 0; phase < options.phase_count; phase++) {
-        const Tally *tally = &phase_tallies[phase];
-        if (tally->instructions == 0 && tally->allocations == 0) continue;
-        report_line("phase %d %llu %llu %llu %llu %llu", phase, tally->instructions,
-                    tally->allocations, tally->allocated_bytes, tally->allocator_instructions,
-                    tally->peak_heap_bytes);
-    }
-    tally_reset_phases();
-    for (Function *function = functions_that_ran; function; function = function->next) {
-        if (function->instructions == 0) continue;
-        if (function->symbol)
-            report_line("function %llu %s", function->instructions,
-                        name_of_symbol(function->symbol).full);
-        else
-            report_line("function %llu (unknown in %s)", function->instructions,
-                        function->file_name);
-        function->instructions = 0;
-    }
-    if (functions_include_allocator()) report_line("allocator");
-}

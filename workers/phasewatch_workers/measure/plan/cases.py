@@ -1,16 +1,19 @@
 """A config's workloads, spelled out: one case for each variant and each file of a glob."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from phasewatch.core.config import Config
+from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.placeholders import expand, names_in
 from phasewatch.core.config.selection import suite_of
 from phasewatch.core.config.tables import Task, Workload
 from phasewatch.core.config.variants import Combination
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.errors import ConfigError, MeasurementError
+from phasewatch_workers.measure.plan.flag_placement import Argv
 
 MAX_FILES_PER_WORKLOAD = 10_000
 
@@ -22,6 +25,12 @@ class Case:
     variant: Combination
     suite: str | None
     values: dict[str, str] = field(default_factory=dict)
+    # make_plan fills in the rest, so that no later step needs the config.
+    phases: Phases = field(default_factory=Phases)
+    # Split into words, with their placeholders still in them.
+    commands: Sequence[Argv] = ()
+    thresholds: Mapping[str, float | None] = field(default_factory=dict)
+    config_digest: str = ""
 
     @property
     def title(self) -> str:
@@ -45,3 +54,18 @@ def cases_of(workload: Workload, config: Config, files: Sequence[str]) -> Iterat
             named = bool(names_in(workload.name) & set(shown))
             name = expand(workload.name, shown) if named else f"{workload.name}: {path}"
             yield Case(name, workload, variant, suite_of(workload), {"file": path, "stem": stem})
+
+
+def require_distinct_names(config: Config, files_of: Callable[[Workload], Sequence[str]]) -> None:
+    """Two cases of one name would be stored as one series, and one of them would vanish."""
+    owners = {(d.name, each.name): d.name for d in config.derived for each in config.combinations()}
+    for workload in (each for each in config.workloads if not each.on_request):
+        # Planning the workload itself reports a glob that matches too little or too much.
+        with suppress(MeasurementError):
+            for case in cases_of(workload, config, files_of(workload) if workload.files else []):
+                if other := owners.get(key := (case.name, case.variant.name)):
+                    raise ConfigError(
+                        f"The workloads `{other}` and `{workload.name}` both give the name "
+                        f"`{case.name}`. Rename one of them."
+                    )
+                owners[key] = workload.name

@@ -1,0 +1,42 @@
+"""Moves the embedded database, so that a whole copy of it exists at every moment."""
+
+import fcntl
+import logging
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+
+def move_database(old: Path, new: Path) -> bool:
+    """Whether `new` is the one to use. If not, `old` is, and the next start tries again."""
+    try:
+        if old.exists() and old.resolve() != new.resolve():
+            with open(f"{old}.lock", "w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not new.exists():
+                    _move(old, new)
+                elif old.exists():
+                    log.warning("There are two databases. %s is used, and %s is not.", new, old)
+    except (OSError, sqlite3.Error) as error:
+        log.warning("The database cannot move from %s to %s yet: %s.", old, new, error)
+        return os.path.exists(new)
+    return True
+
+
+def _move(old: Path, new: Path) -> None:
+    with closing(sqlite3.connect(old, timeout=0)) as source:
+        # This fails while another process has it open, and then keeps any other out.
+        source.executescript(
+            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE; END"
+        )
+        new.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (draft := new.with_suffix(".draft")).unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)
+        draft.rename(new)
+        os.fsync(folder := os.open(new.parent, os.O_RDONLY))
+        os.close(folder)
+        old.unlink()

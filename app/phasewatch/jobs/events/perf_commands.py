@@ -1,0 +1,111 @@
+"""Who may give a /perf command, and what it is answered, in the service and the Action alike."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from phasewatch.github import commands
+from phasewatch.github.commands import (
+    Accept,
+    Bisect,
+    Cancel,
+    Help,
+    Mistake,
+    PerfCommand,
+    Run,
+    Status,
+)
+from phasewatch.github.errors import GitHubRefused
+from phasewatch.github.events import Commented
+from phasewatch.github.repository import RepositoryClient
+from phasewatch.github.resources import PullRequestInfo
+from phasewatch.report.templating import render
+from phasewatch.report.text_safety import code_span
+
+
+@dataclass(frozen=True)
+class Answer:
+    reaction: str
+    reply: str | None = None
+    # Replies with the same topic are sent once for each pull request.
+    topic: str | None = None
+
+
+NEEDS_THE_SERVICE = Answer(
+    "confused",
+    "That command needs the phasewatch service, and this repository uses the Action. "
+    "The Actions tab shows each run, and can cancel it.",
+)
+
+
+@dataclass(frozen=True)
+class HeadState:
+    sha: str
+    is_open: bool
+    is_fork: bool
+    # A comment names no commit, so the author may have pushed another since it was written.
+    is_older_than_comment: bool
+
+
+class CommandHost(Protocol):
+    """Carries out the commands that have passed the rules."""
+
+    def head(self) -> HeadState | None: ...
+    def carry_out(self, command: Run | Accept | Cancel | Bisect | Status) -> Answer: ...
+
+
+@dataclass
+class PerfComment:
+    event: Commented
+    command: PerfCommand
+    login: str
+    # Those that the host can carry out.
+    verbs: Collection[str]
+    # As GitHub shows it now. It is only fetched for those who may write.
+    pull: PullRequestInfo | None = None
+    refusal: Answer | None = None
+
+    def answer(self, host: CommandHost) -> Answer:
+        if self.refusal:
+            return self.refusal
+        match command := self.command:
+            case Help():
+                verbs = [commands.VERBS[name] for name in self.verbs]
+                return Answer("+1", reply_text("help", verbs=verbs, options=commands.OPTIONS))
+            case Mistake(reply, typed):
+                return Answer("confused", reply.replace("{}", code_span(typed), 1))
+            case Run() | Accept():
+                if (head := host.head()) is None:
+                    return Answer("confused", "GitHub does not show me this pull request.")
+                if not head.is_open:
+                    return Answer("confused", "This pull request is closed. Reopen it first.")
+                is_approval = head.is_fork or isinstance(command, Accept)
+                if is_approval and not head.is_older_than_comment:
+                    return Answer("confused", reply_text("head_moved", sha=head.sha))
+        return host.carry_out(command)
+
+
+def read_comment(
+    event: Commented, client: RepositoryClient, verbs: Collection[str]
+) -> PerfComment | None:
+    """Asks GitHub all that an answer needs, so that no lock is held meanwhile."""
+    command, user = commands.command_of(event), event.comment.user
+    if command is None or user is None:
+        return None
+    comment = PerfComment(event, command, user.login, verbs)
+    try:
+        if type(command).__name__.lower() not in (*verbs, "mistake"):
+            comment.refusal = NEEDS_THE_SERVICE
+        elif isinstance(command, Run | Cancel | Accept | Bisect):
+            if client.can_write(user.login):
+                comment.pull = client.pull_request(event.issue.number)
+            else:
+                reply = reply_text("denied", login=code_span(user.login))
+                comment.refusal = Answer("-1", reply, f"denied {user.login}")
+    except GitHubRefused as error:
+        comment.refusal = Answer("confused", reply_text("blind", error=str(error)), "blind")
+    return comment
+
+
+def reply_text(name: str, **values: object) -> str:
+    return render(f"replies/{name}.md.j2", **values)

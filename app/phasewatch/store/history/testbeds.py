@@ -1,0 +1,75 @@
+"""Keeps a series under its old testbed id, although ids are now computed another way."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import ForeignKey, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from phasewatch.core.digests import testbed_id
+from phasewatch.core.results import RevisionResult, TestbedInfo
+from phasewatch.store.columns import Base, CreatedAt
+from phasewatch.store.database import upsert
+from phasewatch.store.history.measurements import StoredSeries
+
+
+class StoredTestbed(Base):
+    __tablename__ = "testbeds"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    facts: Mapped[dict[str, Any]]
+    created_at: Mapped[CreatedAt]
+
+
+class TestbedLink(Base):
+    __tablename__ = "testbed_links"
+
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    # The whole machine's id when the link was made, if that stands for the same series.
+    former_id: Mapped[str | None]
+    # The id that its numbers are stored and reported under.
+    continues: Mapped[str]
+
+
+def add_testbed(session: Session, testbed: str, facts: Mapping[str, Any]) -> None:
+    row = upsert(session, StoredTestbed).values(id=testbed, facts=dict(facts))
+    session.execute(row.on_conflict_do_nothing(index_elements=["id"]))
+
+
+def continued(session: Session, repository_id: int, testbed: TestbedInfo) -> str:
+    """The id under which history knows this testbed. The caller holds the repository's lock."""
+    if link := session.get(TestbedLink, (repository_id, testbed.id)):
+        return link.continues
+    links = session.scalars(select(TestbedLink).filter_by(repository_id=repository_id)).all()
+    stored = select(StoredSeries.testbed).filter_by(repository_id=repository_id).distinct()
+    known = {id: id for id in session.scalars(stored)}
+    known |= {id: each.continues for each in links for id in (each.former_id, each.id) if id}
+    alike = None if testbed.former_id in known else _alike(session, testbed, known)
+    link = TestbedLink(
+        repository_id=repository_id,
+        id=testbed.id,
+        former_id=None if alike else testbed.former_id,
+        continues=alike or known.get(testbed.former_id, testbed.id),
+    )
+    session.add(link)
+    for id in {testbed.id, link.continues} if testbed.facts else ():
+        add_testbed(session, id, testbed.facts)
+    return link.continues
+
+
+def _alike(session: Session, testbed: TestbedInfo, known: Mapping[str, str]) -> str | None:
+    """The newest testbed that differs only in tools which are not used."""
+    newest_first = select(StoredTestbed.facts).order_by(StoredTestbed.created_at.desc())
+    ids = (testbed_id(facts | testbed.facts) for facts in session.scalars(newest_first).all())
+    return next((known[id] for id in ids if id in known), None) if testbed.facts else None
+
+
+def linked(session: Session, repository_id: int, result: RevisionResult) -> RevisionResult:
+    if (
+        result.testbed is None
+        or (id := continued(session, repository_id, result.testbed)) == result.testbed.id
+    ):
+        return result
+    renamed = [each.model_copy(update={"testbed": id}) for each in result.measurements]
+    return result.model_copy(update={"measurements": renamed})

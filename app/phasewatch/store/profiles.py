@@ -1,0 +1,50 @@
+"""The profiles of a part's results. They are large, so they are kept apart and can expire."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, delete, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from phasewatch.core.profiles import Profile
+from phasewatch.core.results import RevisionResult
+from phasewatch.store.columns import Base, JsonModel
+from phasewatch.store.models import Job, Part, PartResult
+
+
+class StoredProfile(Base):
+    __tablename__ = "profiles"
+
+    part_id: Mapped[int] = mapped_column(ForeignKey("parts.id"), primary_key=True)
+    # Its place among the part's revisions, and among that revision's details.
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    calls: Mapped[Profile] = mapped_column(JsonModel(Profile))
+
+
+def save_results(session: Session, part: Part, revisions: Sequence[RevisionResult]) -> None:
+    session.add_all(
+        StoredProfile(part_id=part.id, revision=revision, number=number, calls=details.calls)
+        for revision, result in enumerate(revisions)
+        for number, details in enumerate(result.details)
+        if details.functions
+    )
+    bare = [each.with_profiles([Profile()] * len(each.details)) for each in revisions]
+    part.result = PartResult(revisions=bare)
+
+
+def results_of_part(session: Session, part: Part) -> list[RevisionResult]:
+    """With those of their profiles that have not expired."""
+    stored = session.scalars(select(StoredProfile).filter_by(part_id=part.id))
+    calls = {(each.revision, each.number): each.calls for each in stored}
+    return [
+        result.with_profiles(
+            [calls.get((revision, n), Profile()) for n in range(len(result.details))]
+        )
+        for revision, result in enumerate(part.result.revisions if part.result else ())
+    ]
+
+
+def forget_profiles(session: Session, before: datetime) -> None:
+    old = select(Part.id).join(Part.job).where(Job.finished_at < before)
+    session.execute(delete(StoredProfile).where(StoredProfile.part_id.in_(old)))

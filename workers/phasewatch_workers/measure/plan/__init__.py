@@ -1,0 +1,145 @@
+"""The config, resolved once into all that is to be built and run. No later step reads it."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from phasewatch.core.config import Config
+from phasewatch.core.config.placeholders import VARIABLE_PREFIX, names_in
+from phasewatch.core.config.tables import Build, Check, Fetch, OtherRepository, Task, Training
+from phasewatch.core.config.variants import Combination
+from phasewatch.core.errors import MeasurementError, PhasewatchError
+from phasewatch.core.metrics import METRICS
+from phasewatch.core.results import Failure
+from phasewatch_workers.measure.engines.interface import CountRequest, Engine
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.testbed import (
+    Testbed,
+    with_programs_named_in,
+    with_tools_used_by,
+)
+from phasewatch_workers.measure.plan.cases import (
+    Case,
+    cases_of,
+    require_distinct_names,
+    variants_of,
+)
+from phasewatch_workers.measure.plan.digests import config_digest
+from phasewatch_workers.measure.plan.flag_placement import with_placeholder
+
+# A program that is started from the tree, or a script that is given to an interpreter.
+_SCRIPT = re.compile(
+    r"(?:\./|\{src\}/|\{inputs\}/)(\w[\w/-]*)(?!\S)|(\w[\w/-]*\.(?:py|pl|rb|js))\b"
+)
+
+
+@dataclass(frozen=True)
+class BuildPlan:
+    build: Build
+    fetch: Fetch | None
+    training: Training | None
+    repositories: Mapping[str, OtherRepository]
+    # The {vars.NAME} that the fetch step must write.
+    variables: set[str]
+    size_threshold: float | None
+
+
+@dataclass
+class Plan:
+    build: BuildPlan
+    cases: list[Case] = field(default_factory=list)
+    checks: list[tuple[Check, Combination]] = field(default_factory=list)
+    # Of what cannot be run, as far as that shows without a build.
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def builds(self) -> list[Combination]:
+        variants = [case.variant for case in self.cases] + [each for _, each in self.checks]
+        return list({each.for_build.name: each.for_build for each in variants}.values())
+
+    @contextmanager
+    def trying(self, name: str, variant: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except PhasewatchError as error:
+            self.failures.append(
+                Failure(step="workload", message=str(error), workload=name, variant=variant)
+            )
+
+
+def make_plan(config: Config, sources: Sources, engine: Engine | None, has_compiler: bool) -> Plan:
+    require_distinct_names(config, lambda workload: sources.input_files(workload.files))
+    used = names_in(config.model_dump_json())
+    variables = {name for name in used if name.startswith(VARIABLE_PREFIX)}
+    steps = config.build, config.fetch, config.training
+    plan = Plan(BuildPlan(*steps, config.repositories, variables, config.threshold("size")))
+
+    def require_inputs(task: Task, variant: Combination) -> None:
+        if "compiler" in placeholders_of(task, variant) and not has_compiler:
+            raise MeasurementError(
+                "`{compiler}` is not set. Set `build.compiler`, or use --prebuilt."
+            )
+        if task.inputs:
+            sources.inputs(task.inputs)
+
+    for workload in (each for each in config.workloads if not each.on_request):
+        with plan.trying(workload.name):
+            files = sources.input_files(workload.files) if workload.files else []
+            for case in cases_of(workload, config, files):
+                with plan.trying(case.name, case.variant.name):
+                    require_inputs(workload, case.variant)
+                    plan.cases.append(_resolved(case, config, engine))
+    for check in config.checks:
+        for variant in variants_of(check, config):
+            with plan.trying(check.name, variant.name):
+                require_inputs(check, variant)
+                plan.checks.append((check, variant))
+    return plan
+
+
+def placeholders_of(task: Task, variant: Combination) -> set[str]:
+    texts = [text for words in task.texts().values() for text in words]
+    return names_in(*texts, *variant.flags, *variant.env.values())
+
+
+def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
+    workload, phases = case.workload, config.phases_of(case.workload)
+    timers, named = phases.timers(), placeholders_of(workload, Combination())
+    commands = [shlex.split(line) for line in workload.run]
+    if case.variant.flags and "flags" not in named:
+        commands = with_placeholder(commands, "{flags}", timers)
+    if timers and (timers.flags or timers.serial_flags) and "trace_flags" not in named:
+        commands = with_placeholder(commands, "{trace_flags}", timers)
+    if engine and engine.abilities.metrics.intersection(workload.metrics):
+        # An engine refuses what it cannot do as soon as it is asked for a command.
+        engine.wrap(
+            [],
+            CountRequest(phases.functions, allocators=phases.allocators),
+            directory="",
+            report_dir="",
+        )
+    thresholds = {name: config.threshold(name, workload) for name in (*METRICS, *workload.measure)}
+    digest = config_digest(config, case)
+    return replace(
+        case, phases=phases, commands=commands, thresholds=thresholds, config_digest=digest
+    )
+
+
+def testbed_for(config: Config, machine: Machine, sources: Sources) -> Testbed:
+    """The machine's, with the tools that this config uses."""
+    steps = [step for step in (config.fetch, config.training, config.build) if step]
+    texts = [text for step in steps for text in (step.run, *step.env.values())]
+    for variant in config.variants:
+        texts += [*variant.build_flags, *variant.build_env.values()]
+    lines = [line for each in config.workloads for line in (*each.setup, *each.run, *each.after)]
+    started = [*texts, *(line.split()[0] for line in lines)]
+    testbed = with_programs_named_in(machine.testbed, started, machine.env["PATH"])
+    texts += [
+        word for each in config.workloads for words in each.texts().values() for word in words
+    ]
+    texts += [word for each in config.variants for word in (*each.flags, *each.env.values())]
+    scripts = {each for found in _SCRIPT.findall(" ".join(started)) for each in found if each}
+    return with_tools_used_by(testbed, " ".join([*texts, sources.build_scripts(scripts)]))
