@@ -3,9 +3,9 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from phasewatch.core.functions import function_changes
 
 from phasewatch.core.comparison import merge
+from phasewatch.core.profiles import function_changes
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
 from phasewatch.core.statistics import difference_interval
 from phasewatch.core.verdicts import judge

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from phasewatch.report.comparison_layout import comparison_document
-from phasewatch.report.terminal import terminal_text
 
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
 from phasewatch.report.comment import render_comment
+from phasewatch.report.formats import terminal_text
+from phasewatch.report.layout.comparison import comparison_document
 from tests.support.results import comparison_of, measurement, moved
 
 EXPECTED = Path(__file__).parent / "expected"

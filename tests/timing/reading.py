@@ -3,10 +3,10 @@
 import io
 import json
 
-from phasewatch_workers.measure.timing import read_timing
 from typer.testing import CliRunner
 
 from phasewatch_cli.main import app
+from phasewatch_workers.measure.phases import read_timing
 
 
 def read(content, **options):

@@ -5,9 +5,10 @@ from unittest import mock
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from phasewatch_workers.measure.timing import PhaseTime, chrome_trace, model, trace_events
 
 from phasewatch.core.errors import InputError
+from phasewatch_workers.measure.phases import PhaseTime, model
+from phasewatch_workers.measure.phases.readers import chrome_trace, trace_events
 from tests.timing.reading import read, read_events, self_times, span
 
 seeded = settings(derandomize=True, deadline=None, database=None)

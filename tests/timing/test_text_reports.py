@@ -6,9 +6,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from phasewatch_workers.measure.timing import lines, user_pattern
 
 from phasewatch.core.errors import InputError
+from phasewatch_workers.measure.phases import lines
+from phasewatch_workers.measure.phases.readers import user_pattern
 from tests.timing.reading import read, self_times, span
 
 RULE = f"==={'-' * 73}==="
