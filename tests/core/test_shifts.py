@@ -1,12 +1,17 @@
 import random
+from itertools import accumulate
+from statistics import NormalDist, mean
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from phasewatch.core.noise import learned_threshold
+from phasewatch.core.comparison import compare
+from phasewatch.core.noise import learned_threshold, with_learned_thresholds
+from phasewatch.core.results import RevisionInfo, RevisionResult
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
+from tests.support.results import measurement
 
 
 def noisy(levels, seed, noise=0.01):
@@ -19,6 +24,11 @@ def indexes(values):
     return [shift.index for shift in find_shifts(values)]
 
 
+def alarm_count(values):
+    shifts = find_shifts(values)
+    return len(shifts) + len(find_drift(values, shifts))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_steps_are_found_among_noise_and_outliers(seed):
     values = noisy([100] * 80 + [106] * 60 + [98] * 70, seed)
@@ -29,8 +39,25 @@ def test_steps_are_found_among_noise_and_outliers(seed):
 
 
 def test_noise_alone_gives_next_to_no_shift_or_drift():
-    series = [noisy([100] * 300, seed) for seed in range(40)]
-    assert sum(len(find_shifts(each)) + len(find_drift(each)) for each in series) <= 2
+    series = [noisy([100] * 300, seed) for seed in range(600)]
+    assert sum(map(alarm_count, series)) <= 1
+
+
+@pytest.mark.parametrize(("memory", "per_thousand_commits"), [(0.3, 0.1), (0.5, 1.9)])
+def test_noise_that_lingers_gives_a_bounded_number_of_false_alarms(memory, per_thousand_commits):
+    """Each commit keeps a share of the noise of the one before. The rates are 0.07 and 1.7."""
+
+    def lingering(seed):
+        shocks = np.random.default_rng(seed).normal(0, 0.01, 300)
+        return list(np.exp(list(accumulate(shocks, lambda last, new: memory * last + new))))
+
+    alarms = sum(alarm_count(lingering(seed)) for seed in range(300))
+    assert 1000 * alarms / (300 * 300) <= per_thousand_commits
+
+
+def test_a_step_of_one_and_a_half_times_the_noise_is_found_nine_times_in_ten():
+    found = [indexes(noisy([100] * 100 + [101.5] * 100, seed)) for seed in range(200)]
+    assert sum(any(abs(index - 100) <= 5 for index in each) for each in found) >= 180
 
 
 @pytest.mark.parametrize(
@@ -50,12 +77,16 @@ def test_a_shift_must_last_and_matter(values, expected):
     assert indexes(values) == expected
 
 
-@pytest.mark.parametrize(("rise", "noise"), [(0.3, 0), (0.06, 0.01), (0.5, 0.01)])
+@pytest.mark.parametrize(("rise", "noise"), [(0.3, 0), (0.06, 0.01), (0.5, 0.01), (-0.2, 0.01)])
 def test_slow_drift_is_drift_and_no_staircase(rise, noise):
     values = noisy(np.geomspace(100, 100 * (1 + rise), 300), 1, noise)
     assert indexes(values) == []
     [drift] = find_drift(values)
     assert drift.change == pytest.approx(rise, rel=0.2)
+
+
+def test_a_rise_that_turns_back_is_no_drift():
+    assert find_drift(np.interp(range(300), [0, 180, 299], [100, 130, 115]), shifts=[]) == []
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -89,10 +120,29 @@ def test_a_threshold_follows_the_noise_and_ignores_real_steps_and_idle_commits()
     assert learned_threshold(values[:5], 0.001) == learned_threshold([5] * 99, 0.001) == 0.001
 
 
-def test_a_thousand_noisy_rows_seldom_raise_any_alarm():
+def test_a_thousand_noisy_rows_raise_an_alarm_in_under_four_comparisons_in_a_hundred():
+    """The rate is 3.6%, not the 1% aimed at, since 100 commits give only a rough idea of noise."""
     thresholds = [
-        learned_threshold(wandering(n, 100, 0.001), 0.001, rows=1000) for n in range(1000)
+        learned_threshold(wandering(n, 100, 0.001), 0.001, rows=1000) for n in range(10_000)
     ]
-    changes = np.abs(np.random.default_rng(0).normal(0, 0.001, (100, 1000)))
-    assert (changes > 0.001).any(axis=1).all()
-    assert (changes > thresholds).any(axis=1).mean() < 0.15
+    chance_per_row = mean(2 * NormalDist(0, 0.001).cdf(-each) for each in thresholds)
+    assert 1 - (1 - chance_per_row) ** 1000 < 0.04
+
+
+def test_a_count_that_wanders_shows_a_step_in_under_two_series_in_a_hundred():
+    assert sum(bool(find_steps(wandering(n, 100, 0.001))) for n in range(3000)) < 60
+
+
+def test_a_quiet_series_keeps_its_configured_threshold():
+    assert learned_threshold(wandering(1, 100, 0.00001), 0.001) == 0.001
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(1, "regressed"), (1000, "unchanged")])
+def test_a_change_near_the_noise_counts_alone_but_not_among_a_thousand_rows(rows, verdict):
+    base, head = (
+        RevisionResult(revision=RevisionInfo(), measurements=[measurement(count)])
+        for count in (100_000, 100_350)
+    )
+    history = {base.measurements[0].key: [1000, 1001] * 50}
+    [row] = compare(with_learned_thresholds(base, history, rows), head).rows
+    assert (row.verdict, row.threshold_learned) == (verdict, True)
