@@ -27,6 +27,7 @@ samples = st.lists(st.integers(1, 10**6), min_size=6, max_size=20)
         ("peak-rss", [100 * MIB], [103 * MIB], "regressed"),
         ("peak-rss", [2 * MIB], [2.3 * MIB], "unchanged"),
         ("peak-rss", [100 * MIB] * 2, [100 * MIB, 110 * MIB], "inconclusive"),
+        ("peak-rss", [100 * MIB] * 2, [100 * MIB, 90 * MIB], "inconclusive"),
         ("wall", [1.0] * 9, [9.0] * 9, "inconclusive"),
     ],
 )
@@ -46,6 +47,23 @@ def test_a_time_needs_enough_fresh_samples_clear_of_its_threshold():
     assert verdict([1.0] * 5, [1.2] * 5) == "inconclusive"
     assert verdict([1.0] * 6, [1.0, 1.4] * 3) == "inconclusive"
     assert verdict([1.0] * 6, [1.2] * 6, cached=True) == "inconclusive"
+
+
+def test_a_time_gets_no_verdict_when_only_the_head_is_cached_or_short_of_samples():
+    base = measurement(*[1.0] * 20, metric="wall")
+    assert judge(base, measurement(*[2.0] * 6, metric="wall"), 0.05) == "regressed"
+    assert judge(base, measurement(*[2.0] * 5, metric="wall"), 0.05) == "inconclusive"
+    assert judge(base, measurement(*[2.0] * 6, metric="wall", cached=True), 0.05) == "inconclusive"
+
+
+def test_the_head_cannot_excuse_itself_with_a_wider_threshold():
+    [row] = comparison_of((measurement(100), measurement(110, threshold=0.5))).rows
+    assert (row.verdict, row.threshold) == ("regressed", 0.001)
+
+
+def test_a_rise_from_below_zero_is_a_positive_change():
+    [row] = comparison_of(moved(-100, -50, metric="score")).rows
+    assert (row.verdict, row.change) == ("regressed", 0.5)
 
 
 def test_no_verdict_crosses_testbeds():
@@ -88,6 +106,46 @@ def test_a_pass_that_is_new_counts_from_zero_but_a_renamed_function_has_no_row()
     )
     values = {row.phase: (row.base, row.head) for row in comparison.rows}
     assert values == {"old": (5, 5), "new": (0, 7), "other": (5, 12)}
+
+
+def test_phases_do_not_fall_to_zero_when_the_head_gave_no_report():
+    parse = measurement(7, phase="parse", phase_source="trace")
+    assert [row.phase for row in comparison_of(moved(9, 9), (parse, None)).rows] == [None]
+
+
+def test_a_geomean_leaves_out_phases_and_totals_of_zero():
+    comparison = comparison_of(
+        moved(100, 200, workload="a", suite="s"),
+        moved(1, 50, workload="a", suite="s", phase="parse"),
+        moved(100, 0, workload="b", suite="s"),
+        moved(0, 100, workload="c", suite="s"),
+    )
+    assert [mean.change for mean in comparison.suites] == [pytest.approx(1)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "regressed", "noteworthy"),
+    [
+        (True, True, False, False),
+        (True, False, True, True),
+        (False, True, False, True),
+        (False, False, False, False),
+    ],
+)
+def test_a_check_deserves_a_comment_when_it_changes_and_regresses_when_it_breaks(
+    before, after, regressed, noteworthy
+):
+    base, head = ({"checks": [CheckResult(name="tests", passed=each)]} for each in (before, after))
+    comparison = comparison_of(base=base, head=head)
+    assert (comparison.regressed, comparison.noteworthy) == (regressed, noteworthy)
+
+
+def test_a_failure_deserves_a_comment_and_is_blamed_on_the_sides_that_had_it():
+    old, shared, new = (Failure(step="build", message=text) for text in ("old", "shared", "new"))
+    comparison = comparison_of(base={"failures": [old, shared]}, head={"failures": [shared, new]})
+    blamed = [(each.message, each.side) for each in comparison.failures]
+    assert blamed == [("shared", "both"), ("new", "head"), ("old", "base")]
+    assert comparison.noteworthy
 
 
 def test_functions_that_matched_on_one_side_only_are_pointed_out():
