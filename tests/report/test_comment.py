@@ -59,6 +59,10 @@ def typical():
     )
 
 
+def unfolded(*pairs, **sides):
+    return render_comment(comparison_of(*pairs, **sides)).partition("<details>")[0]
+
+
 def test_the_comment_reads_as_pinned():
     comment = render_comment(typical(), report_url="https://perf.example/1", on_pull_request=True)
     assert comment == (EXPECTED / "comment.md").read_text()
@@ -74,9 +78,9 @@ def test_a_suite_ends_in_its_geomean():
     pairs = [
         moved(10_000, 10_000 + n, workload=f"w{i}", suite="all") for i, n in enumerate(changes)
     ]
-    unfolded = render_comment(comparison_of(*pairs)).partition("<details>")[0]
-    assert unfolded.count("\n| w") == 10
-    assert "| geomean |  |  | +0.050% |" in unfolded
+    comment = unfolded(*pairs)
+    assert comment.count("\n| w") == 10
+    assert "| geomean |  |  | +0.050% |" in comment
 
 
 def test_a_failure_names_its_side_and_shows_no_number():
@@ -85,6 +89,70 @@ def test_a_failure_names_its_side_and_shows_no_number():
     assert "The build failed on the base" in comment
     assert "a.c: error" in comment
     assert "No change" not in comment
+
+
+def test_a_long_log_keeps_its_end_where_the_error_is():
+    log = "first line\n" + "compiling\n" * 1000 + "a.c: error"
+    comment = unfolded(head={"failures": [Failure(step="build", message="It failed.", log=log)]})
+    assert "a.c: error" in comment
+    assert "first line" not in comment
+
+
+def test_a_log_cannot_close_its_own_code_block():
+    failure = Failure(step="build", message="It failed.", log="error\n```\n@octocat")
+    comment = unfolded(head={"failures": [failure]})
+    assert "@octocat" in comment
+    assert_only_text(comment)
+
+
+def test_a_total_too_noisy_to_judge_is_not_counted_as_unchanged():
+    comment = unfolded(moved(100, 100), moved(1.0, 2.0, metric="wall", threshold=0.05))
+    assert "No change beyond the thresholds in 1 total. Too noisy to tell: 1." in comment
+
+
+@pytest.mark.parametrize(
+    ("metric", "base", "head", "cells"),
+    [
+        ("wall", 0.012, 0.0155, "| 12.0 ms | 15.5 ms |"),
+        ("size", 1000, 102_400, "| 1,000 B | 100.0 KiB |"),
+    ],
+)
+def test_small_times_and_sizes_get_small_units(metric, base, head, cells):
+    assert cells in render_comment(comparison_of(moved(base, head, metric=metric)))
+
+
+@pytest.mark.parametrize(
+    ("digests", "sentence"),
+    [
+        (("x", "y"), "The output changed for b."),
+        (("x", "x"), "All 2 outputs are identical on both sides."),
+        (("x", None), "The output is identical for a."),
+    ],
+)
+def test_only_outputs_that_both_sides_gave_are_called_changed_or_identical(digests, sentence):
+    def side(*digests):
+        pairs = zip("ab", digests, strict=True)
+        return {"details": [WorkloadDetails(workload=w, output_digest=each) for w, each in pairs]}
+
+    assert sentence in unfolded(base=side("x", "x"), head=side(*digests))
+
+
+@pytest.mark.parametrize(("head", "words"), [(50.0, "10.00 s less"), (65.0, "5.00 s longer")])
+def test_a_timed_build_says_which_way_it_went(head, words):
+    build = moved(60.0, head, metric="wall", workload=None, summary="best")
+    assert f"Building the compiler takes {words}" in unfolded(build)
+
+
+@pytest.mark.parametrize("suite", [None, "all"])
+def test_a_table_that_is_cut_keeps_the_largest_changes_and_counts_the_rest(suite):
+    comment = unfolded(*(moved(100, 101 + n, workload=f"w{n}", suite=suite) for n in range(15)))
+    assert re.findall(r"^\| w(\d+)", comment, re.MULTILINE) == [str(n) for n in range(14, 2, -1)]
+    assert "Left out: 3 more" in comment
+
+
+def test_the_peaks_of_the_remaining_phases_are_not_added_up():
+    phases = [moved(100, 900 - 100 * n, metric="peak-heap", phase=f"p{n}") for n in range(7)]
+    assert "| 2 more | 100 B | 400 B |" in unfolded(moved(100, 900, metric="peak-heap"), *phases)
 
 
 def assert_only_text(markdown):
