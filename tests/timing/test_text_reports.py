@@ -238,6 +238,40 @@ def test_llvm_columns_of_memory_and_instructions_are_not_part_of_a_name():
     assert read(re.sub(r"\)  (?=[A-Z])", ")  -4096  12345678901  ", report)) == read(PASSES)
 
 
+def rustc_report(**times):
+    return "".join(f"time: {t:.3f}; rss: 1MB -> 1MB (+0MB)\t{name}\n" for name, t in times.items())
+
+
+def test_a_rustc_pass_is_not_put_inside_one_too_short_to_hold_it():
+    timing = read(rustc_report(monomorphization_collector=5, codegen_crate=2, total=8))
+    assert self_times(timing) == {"monomorphization_collector": 5, "codegen_crate": 2}
+
+
+def test_rustc_passes_that_exceed_the_total_come_with_a_warning():
+    [warning] = read(rustc_report(new_child=5, new_parent=6, total=7)).warnings
+    assert "add up to more than the total" in warning
+
+
+def test_rounding_never_makes_a_time_negative():
+    timing = read(rustc_report(run_linker=0.003, link_binary=0.002, total=0.004))
+    assert self_times(timing) == {"run_linker": 0.003, "link_binary": 0}
+
+
+def test_a_run_too_short_for_the_clock_comes_with_a_warning():
+    [warning] = read(rustc_report(parse_crate=0, total=0)).warnings
+    assert "too short for the compiler's clock" in warning
+
+
+def test_the_sums_that_end_a_tsc_build_are_not_counted_again():
+    sums = "".join(f"Aggregate {line}\n" for line in TSC.splitlines()[:-1])
+    assert read(TSC + sums + TSC) == read(TSC + TSC)
+
+
+def test_parsing_is_a_phase_where_tsc_prints_no_program_time():
+    timing = read("I/O read: 0.01s\nParse time: 0.30s\nCheck time: 0.50s\nTotal time: 0.80s\n")
+    assert self_times(timing) == {"Parse": 0.3, "Check": 0.5}
+
+
 def test_an_old_gcc_names_its_columns_in_each_row():
     timing = read(
         "Execution times (seconds)\n"
