@@ -18,7 +18,7 @@ from statistics import geometric_mean, median
 from benchmarks.counter_chart import bar_chart
 from benchmarks.counter_workloads import WORKLOADS, Workload
 from phasewatch_workers.measure.engines.choice import find_counter
-from phasewatch_workers.measure.engines.counter.counter import Counter
+from phasewatch_workers.measure.engines.counter import Counter
 from phasewatch_workers.measure.engines.interface import CountRequest
 
 LONG_RUN_INSTRUCTIONS = 10**9

@@ -12,10 +12,10 @@ __version__ = "0.1.0"
 
 # Each is imported on first use, so that a command loads only the libraries that it needs.
 _INTERFACE = {
-    "Commit": "phasewatch_workers.measure.git.revisions",
+    "Commit": "phasewatch_workers.measure.git.repository",
     "Comparison": "phasewatch.core.comparison",
     "Config": "phasewatch.core.config",
-    "Installed": "phasewatch_workers.measure.git.revisions",
+    "Installed": "phasewatch_workers.measure.git.repository",
     "Machine": "phasewatch_workers.measure.host.machine",
     "PhasewatchError": "phasewatch.core.errors",
     "Repository": "phasewatch_workers.measure.git.repository",
@@ -26,7 +26,7 @@ _INTERFACE = {
     "measure": "phasewatch_workers.measure.session",
     "parse_config": "phasewatch.core.config.file",
     "read_timing": "phasewatch_workers.measure.phases",
-    "render_comment": "phasewatch.report.comment",
+    "render_comment": "phasewatch.report.formats",
 }
 __all__ = list(_INTERFACE)
 

@@ -1,17 +1,15 @@
 """The import hook that keeps released names working. aliases.toml says where each one went."""
 
 import sys
-import tomllib
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-ALIASES: dict[str, dict[str, Any]] = tomllib.loads(
-    Path(__file__).with_name("aliases.toml").read_text(encoding="utf-8")
-)
+from phasewatch.resources import table_beside
+
+ALIASES: dict[str, dict[str, Any]] = table_beside(__file__, "aliases.toml")
 _PATCHED: dict[tuple[ModuleType, str], object] = {}
 
 

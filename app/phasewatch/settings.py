@@ -40,16 +40,23 @@ def _size(value: Any) -> Any:
     return parse_size(value) if isinstance(value, str) else value
 
 
-def _web_address(url: str) -> str:
-    if not re.match(r"https?://[^/]", url, re.IGNORECASE):
-        raise ValueError("it must start with https:// or http://")
-    return url.rstrip("/")
+def _starting_with(pattern: str, examples: str) -> AfterValidator:
+    def check(url: str | SecretStr) -> str | SecretStr:
+        if not re.match(pattern, url if isinstance(url, str) else url.get_secret_value()):
+            raise ValueError(f"it must start with {examples}")
+        return url.rstrip("/") if isinstance(url, str) else url
+
+    return AfterValidator(check)
 
 
 NameList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Size = Annotated[int, BeforeValidator(_size)]
-WebAddress = Annotated[str, AfterValidator(_web_address)]
+WebAddress = Annotated[str, _starting_with("(?i)https?://[^/]", "https:// or http://")]
+_Database = Annotated[
+    SecretStr, _starting_with(r"(postgres(ql)?|sqlite)(\+\w+)?://", "postgresql://")
+]
+_Broker = Annotated[SecretStr, _starting_with("rediss?://", "redis:// or rediss://")]
 
 
 class _FromEnvironment(BaseSettings):
@@ -83,8 +90,8 @@ class Settings(_FromEnvironment):
     home: AbsolutePath
     # For the embedded database. None: it is kept in `home`, beside the caches.
     data_home: AbsolutePath | None = None
-    database_url: SecretStr | None = None
-    redis_url: SecretStr | None = None
+    database_url: _Database | None = None
+    redis_url: _Broker | None = None
     public_url: WebAddress | None = None
     log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(keyword)] = "auto"
     heartbeat_file: AbsolutePath | None = None
@@ -117,20 +124,6 @@ class Settings(_FromEnvironment):
             if pattern != "*" and pattern.count("/") != 1:
                 raise ValueError(f"write {pattern!r} as owner/name, or owner/* for all of them")
         return patterns
-
-    @field_validator("database_url")
-    @classmethod
-    def _known_database(cls, url: SecretStr | None) -> SecretStr | None:
-        if url and not re.match(r"(postgres|postgresql|sqlite)(\+\w+)?://", url.get_secret_value()):
-            raise ValueError("it must start with postgresql://")
-        return url
-
-    @field_validator("redis_url")
-    @classmethod
-    def _known_broker(cls, url: SecretStr | None) -> SecretStr | None:
-        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
-            raise ValueError("it must start with redis:// or rediss://")
-        return url
 
     @model_validator(mode="after")
     def _come_in_pairs(self) -> Self:
@@ -190,3 +183,7 @@ def load_settings(default_home: Path) -> Settings:
         is_there = move_database(settings.home / _DATABASE_FILE, data_home / _DATABASE_FILE)
         return settings.model_copy(update={"data_home": data_home if is_there else None})
     return settings
+
+
+def settings_from_environment() -> Settings:
+    return load_settings(default_home())

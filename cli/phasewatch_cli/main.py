@@ -7,8 +7,8 @@ import typer
 from phasewatch import __version__
 from phasewatch_cli import garbage
 from phasewatch_cli.action import commands as action
-from phasewatch_cli.local import compare, doctor, init, phases, profile
-from phasewatch_cli.service import commands, history, tokens
+from phasewatch_cli.local import compare, phases, profile, setup
+from phasewatch_cli.service import commands, tokens
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -30,18 +30,19 @@ def main(version: Annotated[bool, _VERSION] = False) -> None:
     garbage.collect_rarely()
 
 
-app.command()(compare.compare)
-app.command()(profile.profile)
-app.command()(phases.phases)
-app.command()(commands.serve)
-app.command()(commands.worker)
-app.command()(commands.migrate)
-app.command()(commands.register)
-app.command()(init.init)
-app.command()(doctor.doctor)
-app.command()(init.schema)
-app.command("import")(history.import_files)
-app.command()(history.export)
-app.command()(history.upload)
+for command in (
+    compare.compare,
+    profile.profile,
+    phases.phases,
+    setup.init,
+    setup.doctor,
+    setup.schema,
+):
+    app.command()(command)
+for command in (commands.serve, commands.worker, commands.migrate, commands.register):
+    app.command()(command)
+app.command("import")(commands.import_files)
+app.command()(commands.export)
+app.command()(commands.upload)
 app.add_typer(tokens.app, name="token")
 app.add_typer(action.app, name="action", hidden=True)

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from phasewatch.core.comparison import merge
 from phasewatch.core.profiles import function_changes
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
-from phasewatch.core.statistics import difference_interval
-from phasewatch.core.verdicts import judge
+from phasewatch.core.verdicts import difference_interval, judge
 from tests.support.results import comparison_of, measurement, moved
 
 MIB = 1 << 20

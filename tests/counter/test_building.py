@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.engines import counter as build
 from phasewatch_workers.measure.engines.choice import find_counter
-from phasewatch_workers.measure.engines.counter import build
 from phasewatch_workers.measure.engines.interface import Tally
 from tests.counter.conftest import Bench
 

@@ -2,7 +2,7 @@ import shutil
 from dataclasses import replace
 
 from phasewatch_workers.measure.engines.interface import Tally
-from phasewatch_workers.measure.engines.valgrind.installation import PLATFORM, find_valgrind
+from phasewatch_workers.measure.engines.valgrind import PLATFORM, find_valgrind
 
 BARE = ("-nostdlib", "-static")
 PHASES = {"parse": ["parse"], "check": ["check"], "emit": ["emit"], "write": ["write_*"]}

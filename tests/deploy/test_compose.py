@@ -14,7 +14,7 @@ import yaml
 
 from demo.processes import wait_for
 from demo.stand_in import StandIn
-from phasewatch.github.manifest import form_url
+from phasewatch.github.app import form_url
 from tests.service.bot import Bot
 from tests.service.projects import Project, report, toy_config
 from tests.service.servers import Postgres, Redis

@@ -12,10 +12,9 @@ from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.git import repository
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.sandbox.interface import Command, Mount
-from phasewatch_workers.measure.sandbox.limits import Quota
+from phasewatch_workers.measure.sandbox.interface import Command, Mount, Quota
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
 from tests.support.lab import Lab, row
 

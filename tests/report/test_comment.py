@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
-from phasewatch.report.comment import render_comment
-from phasewatch.report.formats import terminal_text
+from phasewatch.report.formats import render_comment, terminal_text
 from phasewatch.report.layout.comparison import comparison_document
 from tests.support.results import comparison_of, measurement, moved
 

@@ -7,10 +7,10 @@ import pytest
 
 from demo.stand_in import Fault, StandIn
 from demo.stand_in.state import APP_ID
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github import checks
 from phasewatch.github.client import GitHub
 from phasewatch.github.comments import put_comment
-from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github.repository import RepositoryClient
 from tests.support.example import ExampleRepo
 

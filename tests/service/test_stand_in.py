@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from demo.stand_in import routing
 from demo.stand_in.hook import Attempt
 from demo.stand_in.state import APP_ID
-from phasewatch.github import checks, comments, redelivery
+from phasewatch.github import checks, comments
+from phasewatch.github.app import failed_deliveries, redeliver
 from phasewatch.github.client import GitHub
 from phasewatch.github.repository import RepositoryClient
 from tests.service.contract import delivery_problems, exchange_problems, rest
@@ -46,8 +47,8 @@ def test_the_clients_calls_and_their_answers_fit_the_description(stand_in, tmp_p
     run_id = checks.put_check_run(client, check)
     assert checks.find_check_run(client, check) == run_id
     checks.put_check_run(client, replace(check, state="failure"), run_id)
-    [attempt_id] = redelivery.failed_deliveries(app, LONG_AGO).values()
-    redelivery.redeliver(app, attempt_id)
+    [attempt_id] = failed_deliveries(app, LONG_AGO).values()
+    redeliver(app, attempt_id)
 
     # The fixture validates them. This shows that it would notice.
     created = next(

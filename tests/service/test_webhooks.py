@@ -8,7 +8,7 @@ import requests
 from sqlalchemy import func, select
 
 from demo.stand_in import Fault
-from phasewatch.github.signature import is_signed
+from phasewatch.github.events import is_signed
 from phasewatch.store.models import Delivery
 from tests.service.bot import on_both_bots
 from tests.service.projects import report, toy_config

@@ -10,8 +10,7 @@ from textwrap import dedent
 
 from phasewatch.core.comparison import Comparison, compare
 from phasewatch.core.config.file import parse_config
-from phasewatch_workers.measure.git.repository import Repository
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.session import measure
 from tests.support.example import ExampleRepo

@@ -7,8 +7,7 @@ not update a value to make a test pass: docs/extending.md says what to do.
 from pathlib import Path
 
 from phasewatch.core.config.file import parse_config
-from phasewatch_workers.measure.git.repository import Repository
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import Testbed
 from phasewatch_workers.measure.session import measure

@@ -14,13 +14,11 @@ from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions, select
 from phasewatch.core.errors import ConfigError, InputError, PhasewatchError
-from phasewatch.core.notes import NoteField
-from phasewatch.core.records import Record, Text
+from phasewatch.core.records import NoteField, Record, Text
 from phasewatch.core.results import Failure
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.git.mirror import Mirror
-from phasewatch_workers.measure.git.repository import GitError, Repository
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
 from phasewatch_workers.measure.git.sources import matching
 from phasewatch_workers.measure.plan.cases import require_distinct_names
 
@@ -135,10 +133,9 @@ def _config_of_push(source: GitSource, sha: str, fallback_sha: str | None) -> Co
     if not sha.strip("0"):
         raise NothingToMeasure("The push deleted a branch.")
     source.fetch_files(sha)
-    if config := config_at(source.files, sha) or (
-        fallback_sha and config_at(source.files, fallback_sha)
-    ):
-        return config
+    for each in filter(None, (sha, fallback_sha)):
+        if config := config_at(source.files, each):
+            return config
     raise NothingToMeasure(f"The commit has no {CONFIG_FILE}.")
 
 
@@ -146,11 +143,8 @@ def _plan_comparison(
     plan: JobPlan, source: GitSource, may_run_fork: Callable[[GitHubPolicy], bool]
 ) -> Config:
     request, files = plan.request, source.files
-    head, is_asked_for, options = (
-        request.head_sha,
-        bool(request.options),
-        request.options or RunOptions(),
-    )
+    head, is_asked_for = request.head_sha, bool(request.options)
+    options = request.options or RunOptions()
     source.fetch_files(tip := source.resolve(f"refs/heads/{request.base_branch}"))
     trusted = config_at(files, tip) or (Config() if options.head_config else None)
     if trusted is None:

@@ -4,13 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from phasewatch.core.metrics import metric_named
-from phasewatch.core.notes import Note, NoteField
-from phasewatch.core.profiles import (
-    FunctionChange,
-    profile_changes,
-    without_parameters,
-)
-from phasewatch.core.records import Number, Record, Text
+from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
+from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
 from phasewatch.core.results import (
     Failure,
     Measurement,
@@ -21,8 +16,7 @@ from phasewatch.core.results import (
     Subject,
     WorkloadDetails,
 )
-from phasewatch.core.statistics import geomean_change, relative_change
-from phasewatch.core.verdicts import Verdict, judge
+from phasewatch.core.verdicts import Verdict, geomean_change, judge, relative_change
 
 FUNCTIONS_KEPT = 50
 _NAMES_IN_A_NOTE = 3
@@ -167,6 +161,7 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
     for part in parts:
         for row in part.rows:
             rows.setdefault(row.key, row)
+    failures = [each for part in parts for each in part.failures]
     return Comparison(
         base=parts[0].base,
         head=parts[0].head,
@@ -174,13 +169,7 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
         suites=_suite_means(rows.values()),
         workloads=[each for part in parts for each in part.workloads],
         checks=[each for part in parts for each in part.checks],
-        failures=list(
-            {
-                (each.side, each.workload, each.variant, each.message): each
-                for part in parts
-                for each in part.failures
-            }.values()
-        ),
+        failures=list({(f.side, f.workload, f.variant, f.message): f for f in failures}.values()),
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         reference=next((part.reference for part in parts if part.reference), None),
         profile=_profile([part.profile for part in parts if part.profile]),
@@ -189,11 +178,8 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
 
 def failed_comparison(failure: Failure, base_sha: str | None, head_sha: str | None) -> Comparison:
     """The outcome of a job that stopped before anything was measured."""
-    return Comparison(
-        base=RevisionInfo(sha=base_sha),
-        head=RevisionInfo(sha=head_sha),
-        failures=[SideFailure(**dict(failure))],
-    )
+    base, head = RevisionInfo(sha=base_sha), RevisionInfo(sha=head_sha)
+    return Comparison(base=base, head=head, failures=[SideFailure(**dict(failure))])
 
 
 def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
@@ -232,22 +218,11 @@ def _row(base: Measurement, head: Measurement) -> Row:
 
 
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
-    groups: dict[tuple[str, str | None, Subject, str], list[tuple[Number, Number]]] = {}
-    for row in rows:
-        if row.suite and row.phase is None:
-            key = row.suite, row.variant, row.subject, row.metric
-            groups.setdefault(key, []).append((row.base, row.head))
+    totals = (row for row in rows if row.suite and row.phase is None)
     return [
-        SuiteMean(
-            suite=suite,
-            variant=variant,
-            subject=subject,
-            metric=metric,
-            workloads=len(pairs),
-            change=change,
-        )
-        for (suite, variant, subject, metric), pairs in groups.items()
-        if (change := geomean_change(pairs)) is not None
+        SuiteMean.model_validate(vars(group[0]) | {"workloads": len(group), "change": change})
+        for group in grouped(totals, lambda row: (row.suite, *row.key[1:])).values()
+        if (change := geomean_change((row.base, row.head) for row in group)) is not None
     ]
 
 

@@ -27,3 +27,19 @@ class SandboxUnavailable(PhasewatchError):
 
 class Cancelled(Exception):
     """The caller asked for the work to stop."""
+
+
+class GitHubRefused(PhasewatchError):
+    """Asking GitHub again would get the same answer."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class GitHubUnavailable(PhasewatchError):
+    """Worth trying again, though GitHub may have carried out the request."""
+
+    def __init__(self, message: str, retry_after_s: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s

@@ -1,10 +1,22 @@
 """What all of our records are made of."""
 
+from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    WithJsonSchema,
+)
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Record(BaseModel):
@@ -28,3 +40,42 @@ Text = Annotated[str, AfterValidator(storable)]
 Number = int | float
 # One without a zone is in UTC.
 Time = Annotated[datetime, AfterValidator(_in_utc)]
+
+
+class Note(str):
+    """How far to trust a result. Code tells notes apart by `kind`: see report/notes.py."""
+
+    kind: str
+
+    def __new__(cls, sentence: str, kind: str = "unknown") -> Self:
+        note = super().__new__(cls, storable(str(sentence)))
+        note.kind = kind
+        return note
+
+
+def _read(value: object) -> Note:
+    match value:
+        case Note():
+            return value
+        case str():
+            return Note(value)
+        case [str(sentence), str(kind)]:
+            return Note(sentence, kind)
+    raise ValueError("a note must be a string")
+
+
+def _write(note: str, info: SerializationInfo) -> object:
+    return [str(note), _read(note).kind] if info.round_trip else str(note)
+
+
+# Its kind survives a dump with round_trip=True, as in our own caches and tables.
+NoteField = Annotated[
+    Note, PlainValidator(_read), PlainSerializer(_write), WithJsonSchema({"type": "string"})
+]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

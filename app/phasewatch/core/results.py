@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field
 
 from phasewatch.core.metrics import is_noisy
-from phasewatch.core.notes import NoteField
 from phasewatch.core.profiles import Profile
-from phasewatch.core.records import Number, Record, Text
+from phasewatch.core.records import NoteField, Number, Record, Text
 
 # functions: by function-name patterns. trace: the compiler's own timers, answered with counts.
 # timers: the same timers on a real clock. sections: the sections of a binary.

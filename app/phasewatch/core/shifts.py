@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from phasewatch.core.metrics import EXACT_THRESHOLD
 from phasewatch.core.noise import learned_threshold
-from phasewatch.core.statistics import relative_change
+from phasewatch.core.verdicts import relative_change
 
 Levels = NDArray[np.float64]
 

@@ -11,8 +11,7 @@ from typing import Any, Self
 from github import Auth
 from jwt import PyJWTError
 
-from phasewatch.core.errors import InputError
-from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable, InputError
 from phasewatch.github.resources import Comment, User
 from phasewatch.github.transport import ApiAnswer, Transport
 

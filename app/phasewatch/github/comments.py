@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from phasewatch.github.errors import GitHubRefused
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import Comment
 

@@ -1,5 +1,7 @@
-"""The webhook events that we act on. Any other event or action is ignored."""
+"""The webhook events that we act on, and their signature. Any other event or action is ignored."""
 
+import hashlib
+import hmac
 from typing import Any, ClassVar
 
 from phasewatch.core.records import Record, Text
@@ -140,3 +142,11 @@ def parse_event(name: str, payload: dict[str, Any]) -> Event | None:
             "pull_request": {"number": payload.get("number"), "state": state} | pull
         }
     return model.model_validate(payload)
+
+
+def sign(secret: str, body: bytes) -> str:
+    return "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+
+
+def is_signed(secret: str, body: bytes, signature: str) -> bool:
+    return hmac.compare_digest(sign(secret, body).encode(), signature.encode(errors="replace"))

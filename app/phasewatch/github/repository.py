@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.github.client import GitHub, each_item
-from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.resources import Comment, PullRequestInfo, RepositoryInfo
 from phasewatch.github.transport import ApiAnswer
 

@@ -17,7 +17,7 @@ from github import Auth, Github, GithubException
 from requests import RequestException
 from requests.utils import parse_header_links
 
-from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _MAX_REDIRECTS = 3

@@ -19,19 +19,10 @@ from phasewatch.imports.records import (
 
 _PER_SECOND = {
     "ps": 10**12,
-    "ns": 10**9,
-    "us": 10**6,
-    "µs": 10**6,
-    "μs": 10**6,
-    "ms": 10**3,
-    "s": 1,
-}
-_SPELLED_OUT = {
-    "nanoseconds": "ns",
-    "microseconds": "us",
-    "milliseconds": "ms",
-    "seconds": "s",
-    "sec": "s",
+    **dict.fromkeys(("ns", "nanoseconds"), 10**9),
+    **dict.fromkeys(("us", "µs", "μs", "microseconds"), 10**6),
+    **dict.fromkeys(("ms", "milliseconds"), 10**3),
+    **dict.fromkeys(("s", "sec", "seconds"), 1),
 }
 
 
@@ -81,7 +72,7 @@ def read(document: Any) -> ImportedFile:
 
 def _measurement(bench: _Bench, run: _Run, suite: str, variant: str | None) -> Measurement:
     unit = re.sub(r" */ *(iter|op)$", "", bench.unit.lower())
-    per_second = _PER_SECOND.get(_SPELLED_OUT.get(unit, unit))
+    per_second = _PER_SECOND.get(unit)
     if per_second:
         metric, unit, value = "wall", "seconds", bench.value / per_second
     else:

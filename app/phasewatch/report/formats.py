@@ -1,14 +1,57 @@
-"""A report as plain text for a terminal, or as HTML for the dashboard or one file."""
+"""A report in each format: a pull request's comment, text for a terminal, and HTML."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from phasewatch.report.document import Document, Limits
+from phasewatch.core.comparison import Comparison
+from phasewatch.report.document import Code, Document, Limits, Line, Link, Paragraph
+from phasewatch.report.layout.comparison import comparison_document, headline
 from phasewatch.report.templating import render
 
+__all__ = ["fitted_markdown", "headline", "render_comment"]
+
+# GitHub takes 65,535 bytes. The rest is left for what the bot adds around the report.
+DEFAULT_LIMIT_BYTES = 60_000
 # A page has room for every phase and function of all but the very largest jobs.
 FULL = Limits(
     rows=50, sections=10, folded_rows=20_000, folded_sections=200, functions=2000, complete=True
 )
+
+
+def render_comment(
+    comparison: Comparison,
+    *,
+    report_url: str | None = None,
+    about_url: str | None = None,
+    on_pull_request: bool = False,
+    limit_bytes: int = DEFAULT_LIMIT_BYTES,
+) -> str:
+    links = (("full report", report_url), ("about these metrics", about_url))
+    footer: list[Line] = [[Link(text, url)] for text, url in links if url]
+    if on_pull_request:
+        footer.append([Code("/perf"), " runs it again"])
+
+    def lay_out(limits: Limits) -> Document:
+        document = comparison_document(comparison, limits, on_pull_request=on_pull_request)
+        return replace(document, footer=[*document.footer, *footer])
+
+    return fitted_markdown(lay_out, limit_bytes)
+
+
+def fitted_markdown(
+    lay_out: Callable[[Limits], Document], limit_bytes: int = DEFAULT_LIMIT_BYTES
+) -> str:
+    """Shows less and less until it fits. Cutting the text could leave a code block open."""
+    limits = Limits()
+    while True:
+        document = lay_out(limits)
+        text = render("report.md.j2", document=document)
+        if len(text.encode()) <= limit_bytes:
+            return text
+        if limits == limits.tighter():
+            notice = Paragraph(["Left out: the details, which are too long to show here."])
+            return render("report.md.j2", document=replace(document, blocks=[notice]))
+        limits = limits.tighter()
 
 
 def standalone_html(lay_out: Callable[[Limits], Document]) -> str:

@@ -1,17 +1,11 @@
 """What a report calls a series, and how it marks a verdict."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
-
 from phasewatch.core.comparison import Row
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.results import PhaseSource, Series, Subject
 from phasewatch.core.verdicts import Verdict
 from phasewatch.report.document import Line, Name, Span
 from phasewatch.report.numbers import amount, percent
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
 _SOURCES: dict[PhaseSource, str] = {
@@ -21,13 +15,6 @@ _SOURCES: dict[PhaseSource, str] = {
 }
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
 def case_label(name: str, variant: str | None) -> list[Span]:
     return [Name(name), " · ", Name(variant)] if variant else [Name(name)]
 
@@ -35,11 +22,8 @@ def case_label(name: str, variant: str | None) -> list[Span]:
 def metric_label(metric: str, subject: Subject) -> list[Span]:
     if metric not in METRICS:
         return [Name(metric)]
-    return [
-        METRICS[metric].label
-        if subject is Subject.COMPILER
-        else f"{subject} {METRICS[metric].label}"
-    ]
+    whose = "" if subject is Subject.COMPILER else f"{subject} "
+    return [whose + METRICS[metric].label]
 
 
 def series_label(series: Series) -> list[Span]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum
 
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 
 _WORKLOADS_NAMED = 2
 

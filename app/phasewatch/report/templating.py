@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import assert_never
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -40,15 +39,10 @@ def _environment() -> Environment:
         "markdown": lambda line: "".join(map(_markdown, line)),
         "plain": _plain_line,
         "html": lambda line: Markup().join(map(_html, line)),
-        "amount": amount,
-        "percent": percent,
         "aligned": _aligned,
-        "code_block": code_block,
-        "code_span": code_span,
-        "markdown_name": markdown_name,
-        "markdown_prose": markdown_prose,
-        "printable": printable,
     }
+    plain = amount, percent, code_block, code_span, markdown_name, markdown_prose, printable
+    environment.filters |= {function.__name__: function for function in plain}
     return environment
 
 
@@ -64,8 +58,6 @@ def _markdown(span: Span) -> str:
             return markdown_prose(text)
         case Link(text, url):
             return f"[{text}](<{url}>)"
-        case _:
-            assert_never(span)
 
 
 def _html(span: Span) -> Markup:
@@ -81,8 +73,6 @@ def _html(span: Span) -> Markup:
             return Markup().join(_html(Code(each) if n % 2 else Name(each)) for n, each in pieces)
         case Link(text, url):
             return Markup('<a href="{}">{}</a>').format(url, text)
-        case _:
-            assert_never(span)
 
 
 def _plain_line(line: Line) -> str:
@@ -99,8 +89,6 @@ def _plain(span: Span) -> str:
             return printable(text)
         case Link(text, url):
             return f"{text}: {url}"
-        case _:
-            assert_never(span)
 
 
 def _aligned(table: Table) -> Iterator[str]:

@@ -39,7 +39,7 @@ def results_of_part(session: Session, part: Part) -> list[RevisionResult]:
     calls = {(each.revision, each.number): each.calls for each in stored}
     return [
         result.with_profiles(
-            [calls.get((revision, n), Profile()) for n in range(len(result.details))]
+            calls.get((revision, n), Profile()) for n in range(len(result.details))
         )
         for revision, result in enumerate(part.result.revisions if part.result else ())
     ]

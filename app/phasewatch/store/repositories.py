@@ -1,6 +1,6 @@
 """Repositories and their pull requests."""
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from phasewatch.store.database import upsert
@@ -31,18 +31,13 @@ def add(
     """Does nothing if it is known. It takes over the history that was imported under its name."""
     if by_github_id(session, github_id):
         return
+    known = {"private": private, "clone_url": clone_url, "default_branch": default_branch}
     if (imported := by_name(session, full_name)) and imported.github_id is None:
-        imported.github_id, imported.private = github_id, private
-        imported.clone_url, imported.default_branch = clone_url, default_branch
+        ours = update(StoredRepository).filter_by(id=imported.id)
+        session.execute(ours.values(github_id=github_id, **known))
     else:
-        row = upsert(session, StoredRepository).values(
-            github_id=github_id,
-            full_name=full_name,
-            admitted_as=full_name,
-            private=private,
-            clone_url=clone_url,
-            default_branch=default_branch,
-        )
+        names = {"full_name": full_name, "admitted_as": full_name}
+        row = upsert(session, StoredRepository).values(github_id=github_id, **names, **known)
         session.execute(row.on_conflict_do_nothing(index_elements=["github_id"]))
 
 

@@ -11,8 +11,9 @@ from sqlalchemy.exc import DBAPIError
 
 from phasewatch.core.errors import InputError
 from phasewatch.resources import MIGRATIONS
+from phasewatch.settings import Settings
 from phasewatch.store import models, profiles, tokens
-from phasewatch.store.database import Database
+from phasewatch.store.database import STALL_LIMIT_S, Database
 from phasewatch.store.history import commits, measurements, shifts, testbeds
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
@@ -48,3 +49,9 @@ def migrate(database: Database) -> None:
         raise InputError(
             f"The database comes from a newer phasewatch ({error}). Upgrade this one."
         ) from error
+
+
+def open_database(settings: Settings, stall_limit_s: float = STALL_LIMIT_S) -> Database:
+    database = Database(settings.database, stall_limit_s=stall_limit_s)
+    migrate(database)
+    return database

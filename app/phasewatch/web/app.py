@@ -8,16 +8,7 @@ from phasewatch import __version__
 from phasewatch.jobs.service import Service
 from phasewatch.resources import TEMPLATES
 from phasewatch.web import monitoring, problems, webhooks
-from phasewatch.web.api import (
-    comparisons,
-    history,
-    job_control,
-    jobs,
-    queue,
-    repositories,
-    shifts,
-    uploads,
-)
+from phasewatch.web.api import history, job_control, jobs, repositories, shifts, uploads
 from phasewatch.web.api.openapi import describe_exactly
 from phasewatch.web.body_limit import LimitBodies
 from phasewatch.web.pages import login, overview, reports, series
@@ -42,7 +33,7 @@ def create_app(service: Service) -> FastAPI:
     problems.answer_errors_with_problems(app)
     app.include_router(webhooks.router)
     app.include_router(monitoring.router)
-    for routes in (repositories, jobs, queue, history, comparisons, shifts, job_control, uploads):
+    for routes in (repositories, jobs, history, shifts, job_control, uploads):
         app.include_router(routes.router, prefix=API_ROOT)
     for pages in (overview, series, reports, login):
         app.include_router(pages.router, include_in_schema=False)

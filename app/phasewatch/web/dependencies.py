@@ -92,10 +92,7 @@ WriterDep = Annotated[Viewer, Depends(_writer)]
 
 
 def _repository(
-    owner: Owner,
-    name: RepositoryPath,
-    session: SessionDep,
-    viewer: ViewerDep,
+    owner: Owner, name: RepositoryPath, session: SessionDep, viewer: ViewerDep
 ) -> StoredRepository:
     repository = repositories.by_name(session, f"{owner}/{name}")
     # The same answer for both, since even a private repository's existence is private.

@@ -7,12 +7,15 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from sqlalchemy import select
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from phasewatch.jobs.service import MODELS, Service
+from phasewatch.store.columns import Leased
 from phasewatch.store.database import UNAVAILABLE
-from phasewatch.store.queue import figures, measure_queue
+from phasewatch.store.models import Job, JobState, Post
+from phasewatch.store.queue import measure_queue
 from phasewatch.web.dependencies import SessionDep
 
 router = APIRouter(tags=["monitoring"])
@@ -48,12 +51,12 @@ class ServiceCollector(Collector):
     def _gauges(self) -> Iterator[Metric]:
         with self._service.database.reading() as session:
             jobs = GaugeMetricFamily("phasewatch_jobs", "Jobs in each state.", labels=["state"])
-            for state, count in figures.jobs_by_state(session).items():
+            for state, count in jobs_by_state(session).items():
                 jobs.add_metric([state], count)
             yield jobs
             backlog = GaugeMetricFamily("phasewatch_backlog", "Unfinished work.", labels=["work"])
             for work, model in MODELS.items():
-                backlog.add_metric([work], figures.unfinished(session, model))
+                backlog.add_metric([work], unfinished(session, model))
             yield backlog
             queue = measure_queue.snapshot(session)
             waits_s = [(queue.at - each.created_at).total_seconds() for each in queue.waiting]
@@ -67,7 +70,7 @@ class ServiceCollector(Collector):
             yield GaugeMetricFamily(
                 "phasewatch_failed_posts",
                 "Comments, checks and reactions that GitHub refused.",
-                figures.failed_posts(session),
+                failed_posts(session),
             )
 
 
@@ -93,3 +96,16 @@ class TimeRequests:
             await send(message)
 
         await self._app(scope, receive, timed_send)
+
+
+def jobs_by_state(session: Session) -> dict[JobState, int]:
+    counted = session.execute(select(Job.state, func.count()).group_by(Job.state))
+    return dict.fromkeys(JobState, 0) | dict(counted.all())
+
+
+def unfinished(session: Session, model: type[Leased]) -> int:
+    return session.execute(select(func.count()).where(model.due_at.is_not(None))).scalar_one()
+
+
+def failed_posts(session: Session) -> int:
+    return session.execute(select(func.count()).where(Post.error.is_not(None))).scalar_one()

@@ -47,12 +47,9 @@ def _answer(
     request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     """A browser that asked for a page gets a page."""
-    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith(
-        "/api/"
-    ):
-        return page(
-            request, "problem", status=status, title=HTTPStatus(status).phrase, detail=detail
-        )
+    is_api, title = request.url.path.startswith("/api/"), HTTPStatus(status).phrase
+    if "text/html" in request.headers.get("accept", "") and not is_api:
+        return page(request, "problem", status=status, title=title, detail=detail)
     return problem(status, detail, headers)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
@@ -12,9 +13,8 @@ from starlette.requests import ClientDisconnect
 
 from phasewatch.core.errors import InputError
 from phasewatch.core.text import decode
-from phasewatch.github.signature import is_signed
+from phasewatch.github.events import is_signed
 from phasewatch.jobs.events import intake
-from phasewatch.jobs.service import Service
 from phasewatch.web.dependencies import ServiceDep
 
 router = APIRouter(tags=["webhooks"])
@@ -50,8 +50,8 @@ async def receive_delivery(
     for name, value in (("Delivery", x_github_delivery), ("Event", x_github_event)):
         if not _HEADER_VALUE.fullmatch(value):
             raise HTTPException(400, f"The X-GitHub-{name} header is missing or malformed.")
-    outcome = await run_in_threadpool(_record, service, x_github_delivery, x_github_event, body)
-    return Receipt(outcome=outcome)
+    record = partial(intake.receive, service, x_github_delivery, x_github_event)
+    return Receipt(outcome=await run_in_threadpool(lambda: record(_payload(body))))
 
 
 async def _read_body(request: Request) -> bytes:
@@ -68,10 +68,6 @@ async def _read_body(request: Request) -> bytes:
 
 def _too_large() -> HTTPException:
     return HTTPException(413, "The body is larger than the limit of 25 MiB.")
-
-
-def _record(service: Service, guid: str, event: str, body: bytes) -> str:
-    return intake.receive(service, guid, event, _payload(body))
 
 
 def _payload(body: bytes) -> dict[str, Any]:

@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import parse_config
-from phasewatch.core.errors import ConfigError
+from phasewatch.core.errors import ConfigError, GitHubUnavailable
 from phasewatch.github.client import GitHub
-from phasewatch.github.errors import GitHubUnavailable
 from phasewatch.github.repository import RepositoryClient
 from phasewatch_cli.action import log
 from phasewatch_cli.action.job import ActionJob

@@ -9,9 +9,8 @@ import requests
 from pydantic import ValidationError
 
 from phasewatch.core.comparison import Comparison
-from phasewatch.core.errors import InputError
+from phasewatch.core.errors import GitHubUnavailable, InputError
 from phasewatch.core.text import size_text
-from phasewatch.github.errors import GitHubUnavailable
 from phasewatch.github.repository import RepositoryClient
 from phasewatch_cli.action.job import RESULT_FILE, ActionJob
 

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
 
@@ -15,13 +16,11 @@ app = typer.Typer(help="The steps of the GitHub Action.", no_args_is_help=True)
 
 @app.command()
 def start() -> None:
-    """JobPlan and fetch, answer a comment, or post another job's result, as the mode says."""
+    """Plan and fetch, answer a comment, or post another job's result, as the mode says."""
     from phasewatch_cli.action import perf_comments, plan, post_result
     from phasewatch_cli.action.api import patiently
-    from phasewatch_cli.action.job import ActionJob
 
-    with _annotating_errors():
-        job = ActionJob.from_environment()
+    with _step() as job:
         work = {"measure": plan.plan, "answer": perf_comments.answer, "post": post_result.relay}
         patiently(lambda: work[job.mode](job))
 
@@ -30,28 +29,29 @@ def start() -> None:
 def measure() -> None:
     """Measure what was planned."""
     from phasewatch_cli.action import measure
-    from phasewatch_cli.action.job import ActionJob
 
-    with _annotating_errors():
-        measure.measure_plan(ActionJob.from_environment())
+    with _step() as job:
+        measure.measure_plan(job)
 
 
 @app.command()
 def finish() -> None:
     """Write the summary, the outputs and the comment, and fail if the config says so."""
     from phasewatch_cli.action import finish
-    from phasewatch_cli.action.job import ActionJob
 
-    with _annotating_errors():
-        passed = finish.conclude(ActionJob.from_environment())
+    with _step() as job:
+        passed = finish.conclude(job)
     if not passed:
         raise typer.Exit(ExitStatus.REGRESSION)
 
 
 @contextmanager
-def _annotating_errors() -> Iterator[None]:
+def _step() -> Iterator[Any]:
+    """Gives the ActionJob, and turns errors into annotations."""
+    from phasewatch_cli.action.job import ActionJob
+
     try:
-        yield
+        yield ActionJob.from_environment()
     except typer.Exit:
         raise
     except PhasewatchError as error:

@@ -11,7 +11,7 @@ from phasewatch.core.errors import InputError
 from phasewatch.github.comments import MARKER_START, marker, own_comments, put_comment
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import Comment
-from phasewatch.report.comment import render_comment
+from phasewatch.report.formats import render_comment
 from phasewatch.report.templating import render
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import connect

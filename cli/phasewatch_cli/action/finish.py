@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable
 
 from phasewatch.core.comparison import Comparison
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.core.records import Record
 from phasewatch.core.results import Failure
 from phasewatch.github.checks import conclusion
-from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.events import Pushed
-from phasewatch.report.comment import headline, render_comment
+from phasewatch.report.formats import render_comment
+from phasewatch.report.layout.comparison import headline
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import patiently

@@ -46,10 +46,8 @@ class _ActionHost:
             return None
         is_fork = pull.is_fork_of(event.repository.id, event.repository.full_name)
         # Within the same second, assume the worst.
-        pushed_at, written_at = (
-            pull.head.repo and pull.head.repo.pushed_at,
-            event.comment.created_at,
-        )
+        pushed_at = pull.head.repo and pull.head.repo.pushed_at
+        written_at = event.comment.created_at
         is_older = bool(pushed_at and written_at and pushed_at < written_at)
         return HeadState(pull.head.sha, pull.state == "open", is_fork, is_older)
 

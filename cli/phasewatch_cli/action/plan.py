@@ -12,14 +12,8 @@ from phasewatch_cli.action.job import ActionJob
 from phasewatch_cli.action.triggers import request_of
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
-from phasewatch_workers.measure.git.repository import GitError
-from phasewatch_workers.measure.git.revisions import Commit
-from phasewatch_workers.planner import (
-    JobPlan,
-    JobRequest,
-    commits_of,
-    plan_job,
-)
+from phasewatch_workers.measure.git.repository import Commit, GitError
+from phasewatch_workers.planner import JobPlan, JobRequest, commits_of, plan_job
 
 # A cache that a comment's run saved would be the default branch's, which every run reads.
 _EVENTS_THAT_SAVE_THE_CACHE = ("pull_request", "push")
@@ -52,21 +46,15 @@ def load_plan(job: ActionJob) -> JobPlan:
 class _LeastFetched:
     def __init__(self, job: ActionJob, request: JobRequest) -> None:
         self._job, self._request = job, request
-        self.files, self.history = (
-            files_mirror(job, request),
-            Mirror(job.home, f"history {request.clone_url}"),
-        )
+        self.files = files_mirror(job, request)
+        self.history = Mirror(job.home, f"history {request.clone_url}")
 
     def resolve(self, ref: str) -> str:
         if self.history.has(ref):
             return ref
+        refspecs = f"+{ref}:refs/chosen", f"+{self._request.head_sha}:refs/head"
         try:
-            history_mirror(
-                self._job,
-                self._request,
-                f"+{ref}:refs/chosen",
-                f"+{self._request.head_sha}:refs/head",
-            )
+            history_mirror(self._job, self._request, *refspecs)
         except GitError:
             if ref.startswith("refs/"):
                 raise

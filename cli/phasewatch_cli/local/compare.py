@@ -49,10 +49,9 @@ def compare(
     from phasewatch.core.comparison import FUNCTIONS_KEPT
     from phasewatch.core.comparison import compare as compare_results
     from phasewatch.core.config import CONFIG_FILE
-    from phasewatch.core.config.selection import Selection, select
     from phasewatch.report.layout.comparison import comparison_document, revisions_document
     from phasewatch_cli.local import measure
-    from phasewatch_workers.measure.git.revisions import Revision
+    from phasewatch_workers.measure.git.repository import Revision
 
     with reporting_errors():
         if len(revisions) < 2:
@@ -67,26 +66,16 @@ def compare(
             sides = [measure.installed(path, config_file) for path in revisions]
         else:
             sides, config = measure.commits_and_config(repo, revisions, config_file)
-        selection = Selection.model_validate(
-            {
-                "workloads": workloads or (),
-                "suites": suites or (),
-                "variants": variants or (),
-                "metrics": metrics or (),
-                "reference": reference,
-                "training": training,
-                "counter": counter,
-            }
-        )
-        config = select(config, selection)
+        lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
+        choices = {"reference": reference, "training": training, "counter": counter}
+        config = measure.narrowed(config, **lists, **choices)
         base, *heads = measure.measure_here(config, sides, fresh=no_cache, callgrind=callgrind)
     kept = None if form is Format.HTML else FUNCTIONS_KEPT
     comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]
     notes = [note for each in comparisons for note in each.notes]
     if len(comparisons) == 1:
-        measure.print_report(
-            form, partial(comparison_document, comparisons[0]), comparisons[0], notes
-        )
+        [only] = comparisons
+        measure.print_report(form, partial(comparison_document, only), only, notes)
     else:
         measure.print_report(form, partial(revisions_document, comparisons), comparisons, notes)
     if any(each.failures for each in comparisons):

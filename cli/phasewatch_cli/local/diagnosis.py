@@ -8,13 +8,13 @@ from pathlib import Path
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import InputError
+from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionResult
-from phasewatch.report.labels import grouped
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.numbers import counted, share
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import measure, profile_targets
-from phasewatch_workers.measure.git.revisions import Revision
+from phasewatch_workers.measure.git.repository import Revision
 from phasewatch_workers.measure.host.machine import Machine
 
 _FUNCTIONS_LISTED = 20
@@ -76,10 +76,8 @@ def _machine(machine: Machine) -> Iterator[Finding]:
     else:
         yield _problem(machine.notes["sandbox"], *_SANDBOX_REMEDY)
     facts = [f"{name}: {value}" for name, value in machine.testbed.facts.items()]
-    facts += [
-        f"{name}, where it is used: {value}"
-        for name, value in sorted(machine.testbed.unused.items())
-    ]
+    unused = sorted(machine.testbed.unused.items())
+    facts += [f"{name}, where it is used: {value}" for name, value in unused]
     yield Finding(f"This is testbed {machine.testbed.id}.", facts)
 
 

@@ -15,20 +15,20 @@ from rich.progress import Progress as ProgressBar
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
+from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import Cancelled, ConfigError, InputError
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.as_json import json_text
 from phasewatch.report.callgrind import callgrind_lines
-from phasewatch.report.comment import fitted_markdown
 from phasewatch.report.document import Document, Limits
-from phasewatch.report.formats import standalone_html, terminal_text
+from phasewatch.report.formats import fitted_markdown, standalone_html, terminal_text
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.settings import default_home
 from phasewatch_cli.console import Format
-from phasewatch_workers.measure.git.repository import Repository
-from phasewatch_workers.measure.git.revisions import Commit, Installed, Revision
+from phasewatch_workers.measure.git.repository import Commit, Installed, Repository, Revision
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.session import Progress, measure
+from phasewatch_workers.measure.host.workbench import Progress
+from phasewatch_workers.measure.session import measure
 
 
 def read_config(path: Path) -> Config:
@@ -59,6 +59,11 @@ def commits_and_config(
     if local.is_file() and local.read_bytes() != committed:
         say(f"Using the config of {names[0]}. For the one in your checkout, add --config {local}")
     return commits, parse_config(committed)
+
+
+def narrowed(config: Config, **flags: object) -> Config:
+    given = {name: value for name, value in flags.items() if value is not None}
+    return select(config, Selection.model_validate(given))
 
 
 def installed(path: str, config_path: Path) -> Installed:

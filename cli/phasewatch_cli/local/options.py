@@ -2,9 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+
+def _keep_to(what: str) -> Any:
+    return typer.Option(f"--{what}", help=f"Keep to this {what}. May be repeated.")
+
 
 HERE = Path()
 
@@ -14,18 +19,10 @@ Repo = Annotated[
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", help="A config to use in place of the revision's own.")
 ]
-Workloads = Annotated[
-    list[str] | None, typer.Option("--workload", help="Keep to this workload. May be repeated.")
-]
-Suites = Annotated[
-    list[str] | None, typer.Option("--suite", help="Keep to this suite. May be repeated.")
-]
-Variants = Annotated[
-    list[str] | None, typer.Option("--variant", help="Keep to this variant. May be repeated.")
-]
-Metrics = Annotated[
-    list[str] | None, typer.Option("--metric", help="Keep to this metric. May be repeated.")
-]
+Workloads = Annotated[list[str] | None, _keep_to("workload")]
+Suites = Annotated[list[str] | None, _keep_to("suite")]
+Variants = Annotated[list[str] | None, _keep_to("variant")]
+Metrics = Annotated[list[str] | None, _keep_to("metric")]
 Reference = Annotated[
     str | None,
     typer.Option("--reference", help="The variant or revision that the others are shown against."),

@@ -9,59 +9,31 @@ from phasewatch.core.errors import InputError
 from phasewatch_cli.console import ExitStatus, Format, FormatOption, reporting_errors
 from phasewatch_cli.local import options
 
-_FOR_A_COMMAND = "With a command"
-_FOR_A_CONFIG = "Without a command"
+_for_a_command = partial(typer.Option, rich_help_panel="With a command")
+_for_a_config = partial(typer.Option, rich_help_panel="Without a command")
+_COMMAND = typer.Argument(metavar="[-- COMMAND...]", help="Without one, the config's workloads.")
+_TOOLCHAIN = _for_a_command(help="Take phases from this compiler's timers.")
+_PHASE = _for_a_command(
+    "--phase", metavar="NAME=GLOB", help="A phase by function name. May be repeated."
+)
+_ALLOCATOR = _for_a_command(
+    "--allocator", metavar="GLOB", help="The compiler's own allocating function. May be repeated."
+)
+_ENV = _for_a_command(metavar="NAME=VALUE", help="The command inherits only PATH. May be repeated.")
+_TIMEOUT = _for_a_command(help="For one native run, such as 30m.")
+_REVISION = _for_a_config(help="The commit to build. By default HEAD.")
+_PREBUILT = _for_a_config(metavar="PATH", help="An installed compiler.")
 
 
 def profile(
-    command: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[-- COMMAND...]", help="Without one, the config's workloads."),
-    ] = None,
-    toolchain: Annotated[
-        str | None,
-        typer.Option(
-            help="Take phases from this compiler's timers.", rich_help_panel=_FOR_A_COMMAND
-        ),
-    ] = None,
-    phases: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--phase",
-            metavar="NAME=GLOB",
-            help="A phase by function name. May be repeated.",
-            rich_help_panel=_FOR_A_COMMAND,
-        ),
-    ] = None,
-    allocators: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--allocator",
-            metavar="GLOB",
-            help="The compiler's own allocating function. May be repeated.",
-            rich_help_panel=_FOR_A_COMMAND,
-        ),
-    ] = None,
-    env: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE",
-            help="The command inherits only PATH. May be repeated.",
-            rich_help_panel=_FOR_A_COMMAND,
-        ),
-    ] = None,
-    timeout: Annotated[
-        str | None,
-        typer.Option(help="For one native run, such as 30m.", rich_help_panel=_FOR_A_COMMAND),
-    ] = None,
-    revision: Annotated[
-        str | None,
-        typer.Option(help="The commit to build. By default HEAD.", rich_help_panel=_FOR_A_CONFIG),
-    ] = None,
-    prebuilt: Annotated[
-        str | None,
-        typer.Option(metavar="PATH", help="An installed compiler.", rich_help_panel=_FOR_A_CONFIG),
-    ] = None,
+    command: Annotated[list[str] | None, _COMMAND] = None,
+    toolchain: Annotated[str | None, _TOOLCHAIN] = None,
+    phases: Annotated[list[str] | None, _PHASE] = None,
+    allocators: Annotated[list[str] | None, _ALLOCATOR] = None,
+    env: Annotated[list[str] | None, _ENV] = None,
+    timeout: Annotated[str | None, _TIMEOUT] = None,
+    revision: Annotated[str | None, _REVISION] = None,
+    prebuilt: Annotated[str | None, _PREBUILT] = None,
     repo: options.Repo = options.HERE,
     config_file: options.ConfigFile = None,
     workloads: options.Workloads = None,
@@ -75,7 +47,6 @@ def profile(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Measure one command, or one revision, and show where the work goes."""
-    from phasewatch.core.config.selection import Selection, select
     from phasewatch.report.as_json import profile_json
     from phasewatch.report.layout.profile import profile_document
     from phasewatch_cli.local import measure, profile_targets
@@ -91,15 +62,8 @@ def profile(
             raise InputError("Give the command to measure, as in: phasewatch profile -- cc -c a.c")
         else:
             target, config = profile_targets.for_config(repo, revision, prebuilt, config_file)
-        selection = Selection(
-            workloads=tuple(workloads or ()),
-            suites=tuple(suites or ()),
-            variants=tuple(variants or ()),
-            metrics=tuple(metrics or ()),
-            reference=reference,
-            counter=counter.value if counter else None,
-        )
-        config = select(config, selection)
+        lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
+        config = measure.narrowed(config, reference=reference, counter=counter, **lists)
         [result] = measure.measure_here(
             config, [target], fresh=no_cache, callgrind=callgrind, writable=bool(command)
         )

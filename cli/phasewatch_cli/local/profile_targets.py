@@ -13,8 +13,7 @@ from phasewatch.core.config.tables import Workload
 from phasewatch.core.errors import InputError
 from phasewatch.report.text_safety import shorten
 from phasewatch_cli.local import measure
-from phasewatch_workers.measure.git.repository import GitError, Repository
-from phasewatch_workers.measure.git.revisions import Installed, Revision
+from phasewatch_workers.measure.git.repository import GitError, Installed, Repository, Revision
 
 
 def for_command(
@@ -30,21 +29,12 @@ def for_command(
     functions: dict[str, list[str]] = {}
     for name, glob in _pairs("--phase", "NAME=GLOB", phases):
         functions.setdefault(name, []).append(glob)
+    line, environment = shlex.join(argv), dict(_pairs("--env", "NAME=VALUE", env))
+    split = {"functions": functions, "toolchain": toolchain, "allocators": allocators}
+    table = {"name": shorten(line), "run": line, "cwd": str(Path.cwd()), "env": environment}
     try:
         workload = Workload.model_validate(
-            {
-                "name": shorten(shlex.join(argv)),
-                "run": shlex.join(argv),
-                "cwd": str(Path.cwd()),
-                "env": dict(_pairs("--env", "NAME=VALUE", env)),
-                "timeout": timeout,
-                "phases": {
-                    "functions": functions,
-                    "toolchain": toolchain,
-                    "allocators": allocators,
-                },
-                "profile": True,
-            }
+            table | {"timeout": timeout, "phases": split, "profile": True}
         )
     except ValidationError as error:
         problem = error.errors()[0]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from phasewatch.resources import table_beside
 from phasewatch_workers.measure.git.repository import Repository
 
 
@@ -19,48 +20,10 @@ class BuildSystem:
     fetch: str | None = None
 
 
-_BUILD_SYSTEMS = (
-    BuildSystem(
-        "Cargo.toml",
-        "cargo build --release --offline --config {fetched}/cargo.toml",
-        r'^name\s*=\s*"([\w-]+)"',
-        "target/release/%s",
-        fetch="cargo vendor {fetched}/crates > {fetched}/cargo.toml",
-    ),
-    BuildSystem(
-        "CMakeLists.txt",
-        "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build -j{jobs}",
-        r"add_executable\s*\(\s*([\w-]+)",
-        "build/%s",
-    ),
-    BuildSystem(
-        "meson.build",
-        "meson setup build --buildtype=release && meson compile -C build",
-        r"executable\s*\(\s*'([\w-]+)'",
-        "build/%s",
-    ),
-    BuildSystem(
-        "go.mod",
-        "GOMODCACHE={fetched} go build -o build/ ./...",
-        r"^module\s+(?:\S*/)?([\w-]+)",
-        "build/%s",
-        fetch="GOMODCACHE={fetched} go mod download",
-    ),
-    BuildSystem("dub.json", "dub build --build=release", r'"name"\s*:\s*"([\w-]+)"', "%s"),
-    BuildSystem(
-        "build.zig",
-        "zig build -Doptimize=ReleaseFast",
-        r'\.name\s*=\s*"([\w-]+)"',
-        "zig-out/bin/%s",
-    ),
-    BuildSystem(
-        "Makefile",
-        "make -j{jobs}",
-        # What `all` needs first, or else the first target.
-        r"^(?:all\s*:\s*|(?=[\w/-]+\s*:[^=]))(?!all\b)([\w/-]+)",
-        "%s",
-    ),
-)
+_BUILD_SYSTEMS = [
+    BuildSystem(marker, **table)
+    for marker, table in table_beside(__file__, "build_systems.toml").items()
+]
 _UNKNOWN = BuildSystem("", "./build.sh", "", "build/%s")
 # Compilers' sources are mostly named after their phases, and so are the functions in them.
 _PHASE_WORDS = ("lex", "parse", "resolve", "check", "sema", "lower", "optimi", "codegen", "emit")

@@ -18,10 +18,10 @@ from phasewatch.jobs.history.analysis import analyse
 from phasewatch.jobs.history.imported import store_imported
 from phasewatch.jobs.queue.attempts import first_line
 from phasewatch.report.numbers import counted
+from phasewatch.settings import settings_from_environment
 from phasewatch.store.database import Database
-from phasewatch.store.schema import migrate
+from phasewatch.store.schema import migrate, open_database
 from phasewatch.store.transfer import copy_all
-from phasewatch_cli.service.storage import open_database, settings_from_environment
 
 # An export is an SQLite database, so that the migrations also bring an old one up to date.
 _EXPORT_START = b"SQLite format 3\0"

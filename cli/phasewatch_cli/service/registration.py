@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 import typer
 
 from phasewatch.core.errors import InputError, PhasewatchError
-from phasewatch.github.manifest import RegisteredApp, form_url, manifest, redeem
+from phasewatch.github.app import RegisteredApp, form_url, manifest, redeem
 from phasewatch.report.templating import render
 
 _KEY_FILE, _SETTINGS_FILE = "phasewatch.pem", "phasewatch.env"

@@ -18,7 +18,8 @@ app = typer.Typer(no_args_is_help=True, help="Make, list and revoke tokens for t
 
 @contextmanager
 def _transaction() -> Iterator["Session"]:
-    from phasewatch_cli.service.storage import open_database, settings_from_environment
+    from phasewatch.settings import settings_from_environment
+    from phasewatch.store.schema import open_database
 
     with (
         reporting_errors(),

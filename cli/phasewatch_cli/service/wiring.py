@@ -13,11 +13,11 @@ from phasewatch.core.errors import InputError
 from phasewatch.github.client import GitHub
 from phasewatch.jobs import chores
 from phasewatch.jobs.service import Queue, Service, Work
-from phasewatch.settings import Settings
+from phasewatch.settings import Settings, settings_from_environment
 from phasewatch.store.database import Database
+from phasewatch.store.schema import open_database
 from phasewatch_cli import garbage
 from phasewatch_cli.service import logs
-from phasewatch_cli.service.storage import open_database, settings_from_environment
 from phasewatch_workers.tasks.embedded import LocalQueue
 from phasewatch_workers.tasks.supervisor import supervise
 
@@ -65,8 +65,7 @@ def serve(host: str, port: int) -> None:
 
 
 def work(*, controls: bool, measures: bool) -> None:
-    from phasewatch_workers.tasks.celery_queue import CeleryQueue
-    from phasewatch_workers.tasks.celery_worker import run_worker
+    from phasewatch_workers.tasks.celery_queue import CeleryQueue, run_worker
 
     settings = _start(["repositories"])
     if settings.redis_url is None:

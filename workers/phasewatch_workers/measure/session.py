@@ -13,13 +13,11 @@ from phasewatch_workers.measure.build.all_sides import build_sides
 from phasewatch_workers.measure.build.builder import Builder
 from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.files.cache import Cache
-from phasewatch_workers.measure.git.repository import GitError
-from phasewatch_workers.measure.git.revisions import Commit, Revision
+from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.machine import Machine, with_engine
-from phasewatch_workers.measure.host.workbench import CORES, Workbench
+from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
 from phasewatch_workers.measure.plan import make_plan, testbed_for
-from phasewatch_workers.measure.progress import Progress, Tracker
 from phasewatch_workers.measure.run.batch import Trials
 from phasewatch_workers.measure.run.checks import check_sides
 from phasewatch_workers.measure.sides import results_of, sides_of
@@ -59,11 +57,8 @@ def _measure(
     tracker: Tracker,
     cancelled: Callable[[], bool],
 ) -> list[RevisionResult]:
-    sides, notes, stopping = (
-        sides_of(revisions, tracker),
-        [*machine.notes.values()],
-        threading.Event(),
-    )
+    sides, notes = sides_of(revisions, tracker), [*machine.notes.values()]
+    stopping = threading.Event()
     sources = Sources(cache, revisions[0], config.repositories, is_own=machine.is_own)
     has_compiler = all(
         config.build.compiler if isinstance(each, Commit) else each.path for each in revisions

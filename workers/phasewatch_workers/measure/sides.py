@@ -1,26 +1,27 @@
 """Collects each side's results as a job goes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from phasewatch.core.config import Config
-from phasewatch.core.derived import derive
+from phasewatch.core.config.tables import Derived
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.notes import Note
+from phasewatch.core.metrics import METRICS
+from phasewatch.core.records import Note
 from phasewatch.core.results import (
     CheckResult,
     Failure,
     Measurement,
     RevisionInfo,
     RevisionResult,
+    Subject,
     TestbedInfo,
     WorkloadDetails,
 )
 from phasewatch.report.notes import located
-from phasewatch_workers.measure.git.revisions import Commit, Revision
-from phasewatch_workers.measure.host.workbench import RunSetting
-from phasewatch_workers.measure.progress import Tracker
+from phasewatch_workers.measure.git.repository import Commit, Revision
+from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
 
 
 @dataclass(frozen=True)
@@ -109,3 +110,20 @@ def _located(note: Note, sides: Sequence[Side]) -> Note:
     doubting = [side for side in sides if note in side.doubts]
     workloads = list(dict.fromkeys(name for side in doubting for name in side.doubts[note]))
     return located(note, workloads, [side.name for side in doubting if doubting != list(sides)])
+
+
+def derive(rules: Iterable[Derived], measurements: Sequence[Measurement]) -> Iterator[Measurement]:
+    """The workloads that are the difference of two others."""
+    # Peaks do not subtract, and the difference of two times is mostly noise.
+    additive = {name for name, metric in METRICS.items() if metric.by_phase and metric.adds_up}
+    totals = {
+        each.key: each
+        for each in measurements
+        if each.phase is None and each.subject is Subject.COMPILER and each.metric in additive
+    }
+    for rule in rules:
+        for key, whole in totals.items():
+            part = totals.get(key._replace(workload=rule.minus))
+            if key.workload == rule.workload and part:
+                changed = {"workload": rule.name, "derived_from": rule.workload, "suite": None}
+                yield whole.model_copy(update=changed | {"samples": (whole.value - part.value,)})

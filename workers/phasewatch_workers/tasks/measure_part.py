@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -19,9 +20,9 @@ from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store.models import Job, Part, StoredRepository
 from phasewatch.store.queue import measure_queue
 from phasewatch.store.queue.leases import Lease
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.progress import Progress
+from phasewatch_workers.measure.host.workbench import Progress
 from phasewatch_workers.measure.session import measure
 from phasewatch_workers.planner import commits_of
 from phasewatch_workers.tasks.remote import Remote
@@ -75,19 +76,11 @@ def machine_for(service: Service) -> Machine:
 
 
 def parts_handler(service: Service, worker: str) -> Handler[Part]:
-    settings = service.settings
-
     def due(session: Session) -> list[int]:
-        return [
-            entry.part_id
-            for entry in measure_queue.snapshot(session).waiting
-            if can_measure(settings.worker_labels, entry.label)
-        ]
+        labels, waiting = service.settings.worker_labels, measure_queue.snapshot(session).waiting
+        return [entry.part_id for entry in waiting if can_measure(labels, entry.label)]
 
-    def run(service: Service, holding: HeldLease[Part]) -> None:
-        _measure_part(service, holding, worker)
-
-    return Handler(Part, due, run, _give_up)
+    return Handler(Part, due, partial(_measure_part, worker=worker), _give_up)
 
 
 def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> None:

@@ -6,21 +6,17 @@ from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import split
 from phasewatch.core.errors import Cancelled
 from phasewatch.core.results import Failure
-from phasewatch.jobs.queue import lifecycle, outbox
+from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held
 from phasewatch.jobs.service import Service
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch.store import repositories
 from phasewatch.store.history import commits
 from phasewatch.store.models import Cause, Job, JobKind, PullRequest
-from phasewatch.store.queue import jobs, measure_queue
+from phasewatch.store.queue import jobs, measure_queue, outbox
 from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
-from phasewatch_workers.planner import (
-    JobPlan,
-    JobRequest,
-    plan_job,
-)
+from phasewatch_workers.planner import JobPlan, JobRequest, plan_job
 from phasewatch_workers.tasks.remote import Branch, Remote
 
 _MAX_UNMEASURED_STORED = 1000
@@ -91,11 +87,8 @@ def _follow(service: Service, session: Session, job: Job, plan: JobPlan) -> None
         # Each part builds both sides, so dividing pays only for a large job and idle workers.
         settings, queue = service.settings, measure_queue.snapshot(session)
         workers = measure_queue.workers_seen(session, settings.lease_s)
-        idle = (
-            0
-            if job.kind is JobKind.PUSH
-            else len(workers) - len(queue.running) - len(queue.waiting)
-        )
+        busy = len(queue.running) + len(queue.waiting)
+        idle = 0 if job.kind is JobKind.PUSH else len(workers) - busy
         parts = max(1, min(idle, len(plan.config.workloads) // settings.workloads_per_part))
         lifecycle.queue_parts(session, job, split(plan.config, parts))
 

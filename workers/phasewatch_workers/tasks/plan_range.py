@@ -4,14 +4,14 @@ from sqlalchemy import select
 
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import Failure
-from phasewatch.jobs.queue import lifecycle, outbox
+from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import FetchFailed, Handler, HeldLease, changing_held
 from phasewatch.jobs.service import Service
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch.store.history import commits
 from phasewatch.store.history.shifts import Range
 from phasewatch.store.models import ACTIVE, Job, JobKind, JobState
-from phasewatch.store.queue import leases
+from phasewatch.store.queue import leases, outbox
 from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.tasks.remote import Branch, Remote
 

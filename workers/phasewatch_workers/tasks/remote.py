@@ -23,11 +23,8 @@ class Remote:
         """`refs` has those that should lead to a commit. Not every server gives one out by id."""
         self.mirror = Mirror(service.settings.home, f"github-{repository.github_id}")
         self.files = self.history = self.mirror
-        self._url, self._client, self._refs = (
-            repository.clone_url,
-            service.client(repository),
-            refs or {},
-        )
+        self._url, self._client = repository.clone_url, service.client(repository)
+        self._refs = refs or {}
 
     def resolve(self, ref: str, along_with: str | None = None) -> str:
         """The commit that a branch, tag or sha names now."""
@@ -36,11 +33,8 @@ class Remote:
                 with suppress(FetchFailed):
                     self.resolve(leading)
         # One fetch for the base branch and the head saves a connection.
-        wanted = (
-            refs[0]
-            for refs in self._refs.values()
-            if ref.startswith("refs/heads/") and ref not in refs
-        )
+        others = self._refs.values() if ref.startswith("refs/heads/") else ()
+        wanted = (refs[0] for refs in others if ref not in refs)
         needs_token = self._url.startswith(("http://", "https://"))
         token = self._client.git_token() if needs_token else None
         try:

@@ -25,14 +25,7 @@ log = logging.getLogger(__name__)
 
 # How many of each run at once in a process. Each kind has threads of its own, so a slow clone
 # cannot hold up a reply. Timings need the machine to themselves, hence one measurement.
-THREADS = {
-    Work.DELIVERY: 3,
-    Work.POST: 3,
-    Work.PLAN: 2,
-    Work.RANGE: 1,
-    Work.CHORE: 1,
-    Work.MEASURE: 1,
-}
+THREADS = dict.fromkeys(Work, 1) | {Work.DELIVERY: 3, Work.POST: 3, Work.PLAN: 2}
 CONTROL = frozenset(Work) - {Work.MEASURE}
 
 

@@ -147,13 +147,9 @@ class Config(ConfigTable):
             for index, task in enumerate(tasks):
                 references.append(((table, index, "variants"), "variant", task.variants, variants))
         for index, each in enumerate(self.workloads):
-            references.append(
-                (("workload", index, "thresholds"), "metric", each.thresholds, metrics)
-            )
+            references += [(("workload", index, "thresholds"), "metric", each.thresholds, metrics)]
         for index, part in enumerate(self.derived):
-            references.append(
-                (("derived", index), "workload", [part.workload, part.minus], workloads)
-            )
+            references += [(("derived", index), "workload", [part.workload, part.minus], workloads)]
         for location, kind, names, known in references:
             for name in names:
                 if name not in known:

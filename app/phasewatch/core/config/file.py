@@ -31,9 +31,8 @@ def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
     except RecursionError as error:
         raise ConfigError(f"{name} nests its values too deeply.") from error
     except ValueError as error:
-        pasted = " It has no-break spaces or curly quotes: retype those." * bool(
-            _PASTED & set(text)
-        )
+        has_pasted = not _PASTED.isdisjoint(text)
+        pasted = " It has no-break spaces or curly quotes: retype those." * has_pasted
         raise ConfigError(f"{name} is not valid TOML: {error}.{pasted}") from error
     try:
         config = Config.model_validate(document)
@@ -120,9 +119,7 @@ def _line_of(location: Location, lines: list[str]) -> int | None:
     key = location[depth - 1]
     if isinstance(key, str):
         numbered = enumerate(lines[first - 1 :], start=first)
-        return next(
-            (number for number, line in numbered if plain_key(key) in plain_key(line)), first
-        )
+        return next((n for n, line in numbered if plain_key(key) in plain_key(line)), first)
     return first
 
 

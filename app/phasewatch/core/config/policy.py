@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import BeforeValidator
 
-from phasewatch.core.config.values import ConfigTable, Keyword, Phrases, keyword, listed
+from phasewatch.core.config.values import ONE_OR_SEVERAL, ConfigTable, Keyword, Phrases, keyword
 
 ANY_METRIC = "any"
 
@@ -25,12 +25,8 @@ class GitHubPolicy(ConfigTable):
     """If given, only a pull request with one of these labels is measured."""
     skip_labels: Phrases = ()
     """A pull request with one of these labels is not measured."""
-    fail_on: tuple[Keyword, ...] = ()
+    fail_on: Annotated[tuple[Keyword, ...], ONE_OR_SEVERAL] = ()
     """The metrics in which a regression fails the check, or "any"."""
-
-    _accept_one_metric = field_validator(
-        "fail_on", mode="before", json_schema_input_type=str | list[str]
-    )(listed)
 
     def reason_to_skip(self, *, draft: bool, labels: Iterable[str]) -> str | None:
         present = {label.casefold() for label in labels}

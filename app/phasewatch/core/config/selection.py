@@ -10,7 +10,7 @@ from phasewatch.core.config.tables import CounterName, TrainingMode, Variant, Wo
 from phasewatch.core.config.variants import Combination, axes
 from phasewatch.core.errors import InputError
 from phasewatch.core.metrics import METRICS
-from phasewatch.core.records import Record, Text
+from phasewatch.core.records import Record, Text, grouped
 
 
 class Selection(Record):
@@ -116,14 +116,9 @@ def _recognise(kind: str, names: Iterable[str], known: Sequence[str]) -> list[st
 def _keep_to(metrics: Sequence[str], workload: Workload) -> Workload:
     built_in = tuple(name for name in metrics if name in METRICS)
     own = {name: metric for name, metric in workload.measure.items() if name in metrics}
-    return workload.model_copy(
-        update={
-            "metrics": built_in,
-            "program_metrics": built_in,
-            "measure": own,
-            "sections": workload.sections and "size" in metrics,
-        }
-    )
+    sections = workload.sections and "size" in metrics
+    kept = {"metrics": built_in, "program_metrics": built_in, "measure": own, "sections": sections}
+    return workload.model_copy(update=kept)
 
 
 def _narrowed(config: Config, workloads: Iterable[Workload], variants: Sequence[Variant]) -> Config:
@@ -163,8 +158,7 @@ def _narrowed(config: Config, workloads: Iterable[Workload], variants: Sequence[
 
 
 def _by_label(axis: list[Variant]) -> list[list[Variant]]:
-    labels = dict.fromkeys(variant.label for variant in axis)
-    return [[variant for variant in axis if variant.label == label] for label in labels]
+    return list(grouped(axis, lambda variant: variant.label).values())
 
 
 def _inseparable_groups(config: Config) -> list[list[Workload]]:
@@ -173,7 +167,4 @@ def _inseparable_groups(config: Config) -> list[list[Workload]]:
     for derived in config.derived:
         joined, into = group_of[derived.minus], group_of[derived.workload]
         group_of = {name: into if group == joined else group for name, group in group_of.items()}
-    groups: dict[str, list[Workload]] = {}
-    for workload in config.workloads:
-        groups.setdefault(group_of[workload.name], []).append(workload)
-    return list(groups.values())
+    return list(grouped(config.workloads, lambda each: group_of[each.name]).values())

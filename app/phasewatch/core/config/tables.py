@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.placeholders import hint
 from phasewatch.core.config.values import (
+    ONE_OR_SEVERAL,
     Commands,
     ConfigTable,
     Environment,
@@ -23,7 +24,6 @@ from phasewatch.core.config.values import (
     TreePath,
     Words,
     keyword,
-    listed,
 )
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
 
@@ -37,8 +37,7 @@ def known_metric(name: str) -> str:
 
 
 MetricNames = Annotated[
-    tuple[Annotated[Keyword, AfterValidator(known_metric)], ...],
-    BeforeValidator(listed, json_schema_input_type=str | list[str]),
+    tuple[Annotated[Keyword, AfterValidator(known_metric)], ...], ONE_OR_SEVERAL
 ]
 CounterName = Annotated[Literal["auto", "valgrind", "native"], BeforeValidator(keyword)]
 TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(keyword)]

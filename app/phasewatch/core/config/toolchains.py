@@ -1,11 +1,13 @@
-"""What phasewatch knows about each compiler's own timers. A toolchain is data alone."""
+"""What phasewatch knows about each compiler's own timers. toolchains.toml lists them."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from phasewatch.core.results import OTHER_PHASE
+from pydantic import TypeAdapter
+
+from phasewatch.resources import table_beside
 
 
 @dataclass(frozen=True)
@@ -50,153 +52,8 @@ class Toolchain:
         return name
 
 
-_LLVM_TICK_NS = 100_000
-_GCC_TICK_NS = 10_000_000
-_D_FOLDS = (
-    ("Pars", "parse"),
-    ("Sema1|Import", "sema1"),
-    ("Sema2", "sema2"),
-    ("Sema3", "sema3"),
-    ("Sema", "sema_other"),
-    ("(?i:ctfe)", "ctfe"),
-    ("DFA", "dfa"),
-    ("Inlin", "inline"),
-    ("Code ?gen|Generate IR|Optimize|Write file", "codegen"),
-    ("", OTHER_PHASE),
-)
-
-_KNOWN = (
-    Toolchain(
-        "clang",
-        "chrome-trace",
-        aliases=("clang++",),
-        flags=("-ftime-trace", "-ftime-trace-granularity={granularity}"),
-        report="beside-output",
-        per_source_flags=("-c", "-S", "-E", "-fsyntax-only", "--precompile"),
-        flags_before="--",
-        granularity=10_000,
-    ),
-    Toolchain(
-        "flang",
-        "llvm-timers",
-        aliases=("flang-new",),
-        flags=("-mllvm", "-time-passes"),
-        report="stderr",
-        serial_flags=("-mmlir", "--mlir-disable-threading"),
-        ns_per_count=_LLVM_TICK_NS,
-    ),
-    Toolchain(
-        "lld",
-        "chrome-trace",
-        aliases=("ld.lld", "wasm-ld"),
-        # The flag that names the trace's file changed in version 15.
-        flags=("--time-trace", "--time-trace-granularity={granularity}"),
-        report="beside-output",
-        serial_flags=("--threads=1",),
-        driver_prefix="-Wl,",
-        granularity=10_000,
-    ),
-    Toolchain(
-        "opt", "llvm-timers", flags=("-time-passes",), report="stderr", ns_per_count=_LLVM_TICK_NS
-    ),
-    Toolchain(
-        "llc", "llvm-timers", flags=("-time-passes",), report="stderr", ns_per_count=_LLVM_TICK_NS
-    ),
-    Toolchain(
-        "ldc",
-        "chrome-trace",
-        aliases=("ldc2",),
-        flags=(
-            "--ftime-trace",
-            "--ftime-trace-granularity={granularity}",
-            "--ftime-trace-file={trace}",
-        ),
-        flags_before="--?run",
-        folds=_D_FOLDS,
-        granularity=100_000,
-    ),
-    Toolchain(
-        "dmd",
-        "chrome-trace",
-        flags=(
-            "-ftime-trace",
-            "-ftime-trace-granularity={granularity}",
-            "-ftime-trace-file={trace}",
-        ),
-        flags_before="-run",
-        folds=_D_FOLDS,
-        granularity=100_000,
-    ),
-    Toolchain(
-        "gcc",
-        "gcc-time-report",
-        aliases=("g++", "gfortran"),
-        flags=("-ftime-report",),
-        report="stderr",
-        ns_per_count=_GCC_TICK_NS,
-    ),
-    Toolchain(
-        "rustc",
-        "rustc-time-passes",
-        aliases=("rust",),
-        flags=("-Ztime-passes", "-Ztime-passes-format=json"),
-        report="stderr",
-        serial_flags=("-Ccodegen-units=1", "-Zno-parallel-backend"),
-        # Lets a stable release take -Z flags.
-        serial_env={"RUSTC_BOOTSTRAP": "1"},
-        # Its timed wait of 10 ms then adds next to nothing.
-        ns_per_count=100_000,
-    ),
-    Toolchain(
-        "binaryen",
-        "binaryen-pass-debug",
-        aliases=("wasm-opt",),
-        # While it logs, it would validate the whole module after every pass.
-        flags=("--no-validation",),
-        env={"BINARYEN_PASS_DEBUG": "1"},
-        report="stderr",
-        serial_env={"BINARYEN_CORES": "1"},
-    ),
-    Toolchain(
-        "zig",
-        "llvm-timers",
-        flags=("-ftime-report",),
-        report="stderr",
-        serial_flags=("-j1",),
-        flags_before="--",
-        ns_per_count=_LLVM_TICK_NS,
-    ),
-    Toolchain(
-        "mlir",
-        "mlir-timing",
-        aliases=("mlir-opt", "fir-opt"),
-        flags=("--mlir-timing",),
-        report="stderr",
-        serial_flags=("--mlir-disable-threading",),
-        ns_per_count=_LLVM_TICK_NS,
-    ),
-    Toolchain(
-        "go",
-        "go-bench",
-        aliases=("golang",),
-        flags=("-bench={trace}",),
-        serial_flags=("-c=1",),
-        serial_env={"GOMAXPROCS": "1"},
-        flags_before=r"-.*|.*\.go",
-        # The garbage collector and the scheduler follow the clock.
-        counted=False,
-        threshold=0.05,
-    ),
-    Toolchain(
-        "tsc",
-        "tsc-diagnostics",
-        aliases=("typescript",),
-        flags=("--extendedDiagnostics",),
-        report="stdout",
-        # So do V8's compilers and collector, on threads of their own.
-        counted=False,
-        threshold=0.03,
-    ),
+_KNOWN = TypeAdapter(list[Toolchain]).validate_python(
+    {"name": name, **table} for name, table in table_beside(__file__).items()
 )
 TOOLCHAINS = {toolchain.name: toolchain for toolchain in _KNOWN}
 ALIASES = {alias: toolchain.name for toolchain in _KNOWN for alias in toolchain.aliases}

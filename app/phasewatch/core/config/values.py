@@ -48,11 +48,9 @@ def listed(value: Any) -> Any:
 
 
 def _seconds(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError('give seconds, or a text such as "90s", "10m" or "2h"')
-    if not isinstance(value, str):
+    if not isinstance(value, str | bool):
         return value
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(s|sec|m|min|h|)", value.strip().lower())
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *(s|sec|m|min|h|)", str(value).strip().lower())
     if match is None:
         raise ValueError('give seconds, or a text such as "90s", "10m" or "2h"')
     return float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)
@@ -100,25 +98,19 @@ def _as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
+ONE_OR_SEVERAL = BeforeValidator(listed, json_schema_input_type=str | list[str])
 Phrase = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")
 ]
 Title = Annotated[Phrase, StringConstraints(max_length=200)]
 Keyword = Annotated[Title, BeforeValidator(keyword)]
-Phrases = Annotated[
-    tuple[Phrase, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])
-]
+Phrases = Annotated[tuple[Phrase, ...], ONE_OR_SEVERAL]
 Words = Annotated[
     tuple[Phrase, ...], BeforeValidator(_words, json_schema_input_type=str | list[str])
 ]
 TreePath = Annotated[Phrase, AfterValidator(_inside_the_tree)]
-Globs = Annotated[
-    tuple[TreePath, ...], BeforeValidator(listed, json_schema_input_type=str | list[str])
-]
-Commands = Annotated[
-    tuple[Annotated[Phrase, AfterValidator(_splittable)], ...],
-    BeforeValidator(listed, json_schema_input_type=str | list[str]),
-]
+Globs = Annotated[tuple[TreePath, ...], ONE_OR_SEVERAL]
+Commands = Annotated[tuple[Annotated[Phrase, AfterValidator(_splittable)], ...], ONE_OR_SEVERAL]
 Seconds = Annotated[
     float, Field(gt=0), BeforeValidator(_seconds, json_schema_input_type=float | str)
 ]

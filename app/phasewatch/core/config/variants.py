@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from phasewatch.core.config.tables import Variant
+from phasewatch.core.records import grouped
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,7 @@ class Combination:
 
 
 def axes(variants: Sequence[Variant]) -> list[list[Variant]]:
-    grouped: dict[str | None, list[Variant]] = {}
-    for variant in variants:
-        grouped.setdefault(variant.axis, []).append(variant)
-    return list(grouped.values())
+    return list(grouped(variants, lambda variant: variant.axis).values())
 
 
 def count_combinations(variants: Sequence[Variant]) -> int:

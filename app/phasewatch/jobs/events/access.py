@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from phasewatch.github.errors import GitHubRefused
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.github.events import InstallationChanged, RepositoryChanged, RepositoryEvent
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import RepositoryInfo

@@ -23,6 +23,7 @@ from phasewatch.store.queue.leases import Lease
 
 # The only place where a merge group names its pull request.
 _QUEUED_PULL_REQUEST = re.compile(r"/pr-(\d{1,9})-[0-9a-f]+$")
+_SAME_IN_A_RERUN = ("kind", "pr", "head_sha", "head_ref", "base_sha", "base_branch")
 
 
 def _handle(service: Service, holding: HeldLease[Delivery]) -> None:
@@ -117,14 +118,6 @@ def _on_rerun_button(
         elif job.cause is not Cause.CLOSED:
             same_kind = jobs.active(session, repository.id, on_commit, Job.kind == job.kind)
             lifecycle.cancel(session, same_kind, Cause.OUTDATED)
-            kept = (
-                "repository_id",
-                "kind",
-                "pr",
-                "head_sha",
-                "head_ref",
-                "base_sha",
-                "base_branch",
-            )
-            again = Job(requested_by=login, **{name: getattr(job, name) for name in kept})
+            kept = {name: getattr(job, name) for name in _SAME_IN_A_RERUN}
+            again = Job(repository_id=repository.id, requested_by=login, **kept)
             lifecycle.start(session, again)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from uuid import uuid4
 
-from phasewatch.github import events, redelivery
+from phasewatch.core.errors import GitHubRefused
+from phasewatch.github import events
+from phasewatch.github.app import failed_deliveries, redeliver
 from phasewatch.github.commands import command_in
-from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import PullRequestInfo, RepositoryInfo
 from phasewatch.jobs.events import access, intake
@@ -46,12 +47,12 @@ def catch_up(service: Service, last_time: datetime) -> None:
 
 
 def _ask_for_redelivery(service: Service, since: datetime) -> None:
-    failed = redelivery.failed_deliveries(service.github, since)
+    failed = failed_deliveries(service.github, since)
     with service.database.reading() as session:
         arrived = deliveries.known(session, failed)
     for guid, attempt_id in failed.items():
         if guid not in arrived:
-            redelivery.redeliver(service.github, attempt_id)
+            redeliver(service.github, attempt_id)
 
 
 def _missed(

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.github import commands
 from phasewatch.github.commands import (
     Accept,
@@ -15,7 +16,6 @@ from phasewatch.github.commands import (
     Run,
     Status,
 )
-from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.events import Commented
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import PullRequestInfo

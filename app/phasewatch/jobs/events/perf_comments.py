@@ -6,13 +6,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Acceptance
 from phasewatch.github import commands
-from phasewatch.github.commands import (
-    Accept,
-    Bisect,
-    Cancel,
-    Run,
-    Status,
-)
+from phasewatch.github.commands import Accept, Bisect, Cancel, Run, Status
 from phasewatch.github.events import Commented
 from phasewatch.jobs.events import pull_requests
 from phasewatch.jobs.events.perf_commands import (
@@ -24,12 +18,17 @@ from phasewatch.jobs.events.perf_commands import (
 )
 from phasewatch.jobs.events.pull_requests import is_before
 from phasewatch.jobs.history import bisection
-from phasewatch.jobs.queue import lifecycle, outbox, status
+from phasewatch.jobs.queue import lifecycle, status
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
 from phasewatch.store.history.shifts import Range
 from phasewatch.store.models import Cause, PostKind, PullRequest, StoredRepository
-from phasewatch.store.queue import jobs, leases, posts
+from phasewatch.store.queue import jobs, leases, outbox
+
+_NOTHING_TO_BISECT = (
+    "No known slowdown lies among unmeasured commits. "
+    "To search a range, write `/perf bisect GOOD..BAD`."
+)
 
 
 def on_comment(service: Service, repository: StoredRepository, event: Commented) -> None:
@@ -39,11 +38,11 @@ def on_comment(service: Service, repository: StoredRepository, event: Commented)
     key = _digest(number, event.comment.id, event.comment.body)
     with service.changing(repository.id) as session:
         # The reaction doubles as the record that this comment was answered.
-        if posts.find(session, repository.id, PostKind.REACTION, key):
+        if outbox.find(session, repository.id, PostKind.REACTION, key):
             return
         answer = comment.answer(_ServiceHost(service, session, repository, comment))
         reaction = {"comment_id": event.comment.id, "emoji": answer.reaction}
-        posts.request(session, repository.id, PostKind.REACTION, key, **reaction)
+        outbox.request(session, repository.id, PostKind.REACTION, key, **reaction)
         if answer.reply:
             reply_key = _digest(number, answer.topic) if answer.topic else key
             outbox.reply(session, repository.id, number, reply_key, answer.reply)
@@ -59,10 +58,8 @@ class _ServiceHost:
         self.pull = repositories.pull_request(session, repository.id, self.number)
 
     def head(self) -> HeadState | None:
-        known_head, written_at = (
-            self.pull and self.pull.head_sha,
-            self.comment.event.comment.created_at,
-        )
+        known_head = self.pull and self.pull.head_sha
+        written_at = self.comment.event.comment.created_at
         if self.comment.pull:
             self.pull = pull_requests.observe(self.session, self.repository, self.comment.pull)
         if (pull := self.pull) is None:
@@ -101,10 +98,7 @@ class _ServiceHost:
             gaps = bisection.gaps(self.session, self.repository.id)
             gap = next((each for each in gaps if each.commits_between), None)
             if gap is None:
-                advice = "To search a range, write `/perf bisect GOOD..BAD`."
-                return Answer(
-                    "confused", f"No known slowdown lies among unmeasured commits. {advice}"
-                )
+                return Answer("confused", _NOTHING_TO_BISECT)
             ends = gap.before.sha, gap.after.sha
         asked = Range(
             repository_id=self.repository.id,

@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from phasewatch.core.config.selection import RunOptions
-from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github.events import PullRequestChanged
 from phasewatch.github.resources import PullRequestInfo
 from phasewatch.jobs.queue import lifecycle

@@ -46,9 +46,8 @@ def _shifts(session: Session, repository_id: int, since: int) -> Iterator[Stored
     ends: dict[object, list[tuple[StoredSeries, list[CommitValue], list[CommitValue]]]] = {}
     for start in range(0, len(totals), _SERIES_AT_ONCE):
         batch = {each.id: each for each in totals[start : start + _SERIES_AT_ONCE]}
-        for id, values in snapshots.values_since(
-            session, repository_id, list(batch), since
-        ).items():
+        found = snapshots.values_since(session, repository_id, list(batch), since)
+        for id, values in found.items():
             series = batch[id]
             yield from _within_testbed(session, series, values)
             kept = 1 if series.repeats else _VALUES_IN_A_LEVEL
@@ -66,13 +65,13 @@ def _within_testbed(
     steps = find_steps(numbers, _threshold(series)) if series.repeats else find_shifts(numbers)
     for step in steps:
         before, after = values[step.index - 1], values[step.index]
-        shift = _shift(series, ShiftKind.STEP, before, after, step.before, step.after)
+        shift = _shift(series, ShiftKind.STEP, (before, after), step.before, step.after)
         shift.coincides_with = _coincidence(session, series, before, after)
         yield shift
     for drift in find_drift(numbers, steps):
         level = median(numbers[drift.start :][:_VALUES_IN_A_LEVEL])
         first, last = values[drift.start], values[drift.end]
-        yield _shift(series, ShiftKind.DRIFT, first, last, level, level * (1 + drift.change))
+        yield _shift(series, ShiftKind.DRIFT, (first, last), level, level * (1 + drift.change))
 
 
 def _between_testbeds(
@@ -82,27 +81,16 @@ def _between_testbeds(
     before, after = (median(each.value for each in side) for side in (old, new))
     threshold = _threshold(series)
     if old[-1].position < new[0].position and abs(after - before) > threshold * abs(before):
-        shift = _shift(series, ShiftKind.STEP, old[-1], new[0], before, after)
+        shift = _shift(series, ShiftKind.STEP, (old[-1], new[0]), before, after)
         shift.coincides_with = Coincidence.TESTBED
         yield shift
 
 
 def _shift(
-    series: StoredSeries,
-    kind: ShiftKind,
-    before: CommitValue,
-    after: CommitValue,
-    old: float,
-    new: float,
+    series: StoredSeries, kind: ShiftKind, ends: Sequence[CommitValue], old: float, new: float
 ) -> StoredShift:
-    return StoredShift(
-        series_id=series.id,
-        kind=kind,
-        before_id=before.commit_id,
-        after_id=after.commit_id,
-        before_value=old,
-        after_value=new,
-    )
+    commits = {"before_id": ends[0].commit_id, "after_id": ends[1].commit_id}
+    return StoredShift(series_id=series.id, kind=kind, before_value=old, after_value=new, **commits)
 
 
 def _coincidence(

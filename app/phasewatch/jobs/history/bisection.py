@@ -12,17 +12,17 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from phasewatch.core.metrics import metric_named
+from phasewatch.core.records import grouped
 from phasewatch.jobs.history import analysis
-from phasewatch.jobs.queue import lifecycle, outbox
+from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.service import Service
-from phasewatch.report.labels import grouped
 from phasewatch.report.templating import render
 from phasewatch.store.columns import utc_now
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.shifts import AFTER, Range, ShiftKind, StoredShift
 from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, PostKind, StoredRepository
-from phasewatch.store.queue import posts
+from phasewatch.store.queue import outbox
 
 _GAPS_AT_ONCE = 4
 # With so many commits in one gap that give no number, the rest will hardly give one.
@@ -52,27 +52,22 @@ class Gap:
 
     @property
     def worst(self) -> StoredShift:
-        return max(
-            self.shifts,
-            key=lambda each: (each.series.metric == "instructions", each.change or 0),
-        )
+        return max(self.shifts, key=lambda s: (s.series.metric == "instructions", s.change or 0))
 
 
 def follow_history(service: Service, _last_time: datetime) -> None:
     """Analyses each repository whose history changed, and takes its bisections one step on."""
     with service.database.reading() as session:
-        changed = session.scalars(
-            select(StoredRepository).where(StoredRepository.history_changes > 0)
-        ).all()
+        query = select(StoredRepository).where(StoredRepository.history_changes > 0)
+        changed = session.scalars(query).all()
     for repository in changed:
         analysis.analyse(service.database, repository.id, _reach(service, repository))
         with service.changing(repository.id) as session:
             # Changes made meanwhile stay counted, and the shifts may not reflect them yet.
             left = StoredRepository.history_changes - repository.history_changes
             ours = update(StoredRepository).where(StoredRepository.id == repository.id)
-            if session.scalar(
-                ours.values(history_changes=left).returning(StoredRepository.history_changes)
-            ):
+            ours = ours.values(history_changes=left)
+            if session.scalar(ours.returning(StoredRepository.history_changes)):
                 continue
             if repository.active and service.admits(repository):
                 found = gaps(session, repository.id)
@@ -132,9 +127,9 @@ def _advance(session: Session, repository: StoredRepository, found: Sequence[Gap
 
 
 def _blame(session: Session, repository_id: int, gap: Gap) -> None:
-    if posts.find(session, repository_id, PostKind.BLAME, gap.after.sha) is None:
+    if outbox.find(session, repository_id, PostKind.BLAME, gap.after.sha) is None:
         content = {"sha": gap.after.sha, "before": gap.before.sha, "skipped": gap.commits_between}
-        posts.request(session, repository_id, PostKind.BLAME, gap.after.sha, **content)
+        outbox.request(session, repository_id, PostKind.BLAME, gap.after.sha, **content)
 
 
 def _answer(session: Session, repository: StoredRepository, found: Sequence[Gap]) -> None:

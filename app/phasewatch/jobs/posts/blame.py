@@ -6,10 +6,10 @@ from phasewatch.core.comparison import Comparison, compare
 from phasewatch.github import comments
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.jobs.service import Service
-from phasewatch.jobs.thresholds import with_thresholds
-from phasewatch.report.comment import render_comment
+from phasewatch.report.formats import render_comment
 from phasewatch.report.templating import render
 from phasewatch.store.history import commits, snapshots
+from phasewatch.store.history.snapshots import with_thresholds
 from phasewatch.store.models import StoredRepository
 from phasewatch.store.queue import jobs
 

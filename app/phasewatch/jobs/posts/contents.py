@@ -9,7 +9,7 @@ from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
 from phasewatch.jobs.queue import status
 from phasewatch.jobs.service import Service
-from phasewatch.report.comment import render_comment
+from phasewatch.report.formats import render_comment
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import code_span
 from phasewatch.store import repositories

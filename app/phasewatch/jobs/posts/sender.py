@@ -9,15 +9,15 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.core.results import Failure
 from phasewatch.github import checks, comments
-from phasewatch.github.errors import GitHubRefused
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.jobs.posts import blame, contents
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, persist
 from phasewatch.jobs.service import Service
 from phasewatch.store.models import Post, PostKind
-from phasewatch.store.queue import leases, posts
+from phasewatch.store.queue import leases, outbox
 from phasewatch.store.queue.leases import Lease
 
 log = logging.getLogger(__name__)
@@ -124,4 +124,4 @@ def _give_up(service: Service, lease: Lease[Post], failure: Failure) -> None:
         leases.finish(post)
 
 
-POSTS = Handler(Post, posts.due, _publish, _give_up)
+POSTS = Handler(Post, outbox.due, _publish, _give_up)

@@ -11,9 +11,8 @@ from typing import Any, Generic, Self, TypeVar
 
 from sqlalchemy.orm import Session
 
-from phasewatch.core.errors import Cancelled, PhasewatchError
+from phasewatch.core.errors import Cancelled, GitHubUnavailable, PhasewatchError
 from phasewatch.core.results import Failure
-from phasewatch.github.errors import GitHubUnavailable
 from phasewatch.jobs.service import WORK_OF, Service
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.history.shifts import Range
@@ -174,10 +173,7 @@ def _failure(message: str) -> Failure:
 
 
 def _put_back(
-    service: Service,
-    lease: Lease[LeasedRow],
-    how: Callable[[Session, LeasedRow, float], None],
-    delay_s: float,
+    service: Service, lease: Lease[Any], how: Callable[..., None], delay_s: float
 ) -> None:
     with service.transaction() as session:
         how(session, leases.held(session, lease), delay_s)

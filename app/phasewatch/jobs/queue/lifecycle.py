@@ -11,21 +11,13 @@ from sqlalchemy.orm import Session
 from phasewatch.core.comparison import Comparison, compare, failed_comparison, merge
 from phasewatch.core.config import Config
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
-from phasewatch.jobs.queue import outbox
-from phasewatch.jobs.thresholds import with_thresholds
-from phasewatch.report.comment import headline
+from phasewatch.report.layout.comparison import headline
 from phasewatch.store.columns import utc_now
 from phasewatch.store.history import commits, measurements, testbeds
-from phasewatch.store.models import (
-    Cause,
-    Job,
-    JobKind,
-    JobState,
-    Part,
-    StoredRepository,
-)
+from phasewatch.store.history.snapshots import with_thresholds
+from phasewatch.store.models import Cause, Job, JobKind, JobState, Part, StoredRepository
 from phasewatch.store.profiles import results_of_part, save_results
-from phasewatch.store.queue import leases
+from phasewatch.store.queue import leases, outbox
 
 log = logging.getLogger(__name__)
 

@@ -22,17 +22,11 @@ def _waiting(session: Session, job: Job, lease_s: float) -> str:
     first = next((entry for entry in queue.waiting if entry.job_id == job.id), None)
     if first is None:
         return "Queued"
-    workers = [
-        worker
-        for worker in measure_queue.workers_seen(session, lease_s)
-        if can_measure(worker.labels, first.label)
-    ]
+    online = measure_queue.workers_seen(session, lease_s)
+    workers = [each for each in online if can_measure(each.labels, first.label)]
     wanted = {each.label for each in (*queue.waiting, *queue.running)}
-    labels = {
-        None,
-        first.label,
-        *(each for each in wanted for worker in workers if can_measure(worker.labels, each)),
-    }
+    labels = {each for each in wanted for worker in workers if can_measure(worker.labels, each)}
+    labels |= {None, first.label}
     ahead = [each for each in queue.waiting[: queue.waiting.index(first)] if each.label in labels]
     place = f"Queued at position {len({each.job_id for each in ahead}) + 1}"
     if not workers:

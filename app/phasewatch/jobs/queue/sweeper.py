@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from phasewatch.core.config.variants import can_measure
 from phasewatch.core.results import Failure
-from phasewatch.jobs.queue import lifecycle, outbox
+from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import kills_workers
 from phasewatch.jobs.service import MODELS, Service, Work
 from phasewatch.store.models import Job, JobState, Part
-from phasewatch.store.queue import leases, measure_queue
+from phasewatch.store.queue import leases, measure_queue, outbox
 from phasewatch.store.queue.measure_queue import QueuedPart
 
 # Each update is a write to GitHub, so those far back in a long queue go without.
@@ -20,11 +20,8 @@ def sweep(service: Service) -> None:
     with service.database.reading() as session:
         queue = measure_queue.snapshot(session)
         workers = measure_queue.workers_seen(session, max(settings.label_wait_s, settings.lease_s))
-        due = {
-            work: leases.due_ids(session, model)
-            for work, model in MODELS.items()
-            if work is not Work.MEASURE
-        }
+        works = [work for work in MODELS if work is not Work.MEASURE]
+        due = {work: leases.due_ids(session, MODELS[work]) for work in works}
     for work, ids in due.items():
         for row_id in ids[:2]:
             service.queue.wake(work, row_id)
@@ -58,9 +55,7 @@ def update_positions(service: Service) -> None:
     """For the checks of queued jobs, after the queue has moved."""
     with service.database.reading() as session:
         waiting = measure_queue.snapshot(session).waiting[:_POSITIONS_KEPT_CURRENT]
-    for repository_id, job_id in dict.fromkeys(
-        (each.repository_id, each.job_id) for each in waiting
-    ):
+    for job_id, repository_id in {each.job_id: each.repository_id for each in waiting}.items():
         with service.changing(repository_id) as session:
             if (job := session.get_one(Job, job_id)).state is JobState.QUEUED:
                 outbox.update_check(session, job)

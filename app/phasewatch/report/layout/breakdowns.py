@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.profiles import FunctionChange
-from phasewatch.core.records import Number
-from phasewatch.core.statistics import relative_change
+from phasewatch.core.records import Number, grouped
+from phasewatch.core.verdicts import relative_change
 from phasewatch.report.document import (
     Bar,
     Bars,
@@ -21,7 +21,7 @@ from phasewatch.report.document import (
     Table,
     left_out,
 )
-from phasewatch.report.labels import case_label, grouped, marked_change, metric_label, phase_heading
+from phasewatch.report.labels import case_label, marked_change, metric_label, phase_heading
 from phasewatch.report.numbers import amount, percent
 
 _PHASES_SHOWN = 5

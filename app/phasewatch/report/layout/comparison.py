@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.records import grouped
 from phasewatch.core.verdicts import Verdict
 from phasewatch.report.document import (
     Block,
@@ -18,7 +19,7 @@ from phasewatch.report.document import (
     fold,
     left_out,
 )
-from phasewatch.report.labels import case_label, grouped, marked_change, series_label, sides
+from phasewatch.report.labels import case_label, marked_change, series_label, sides
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
     by_relative_change,
@@ -96,10 +97,8 @@ def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Doc
         ]
     notes = list(dict.fromkeys(note for each in comparisons for note in each.notes))
     base = comparisons[0].base
-    title: Line = [
-        f"Perf check: {len(comparisons)} revisions against ",
-        Name(base.label or base.short_name),
-    ]
+    name = base.label or base.short_name
+    title: Line = [f"Perf check: {len(comparisons)} revisions against ", Name(name)]
     return Document(title, blocks + note_blocks(notes, limits))
 
 

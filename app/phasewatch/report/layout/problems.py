@@ -60,9 +60,8 @@ def _failure(failure: Failure, head_name: str, limits: Limits) -> list[Block]:
             title += [" for ", *case_label(failure.variant, None)]
     if isinstance(failure, SideFailure) and failure.side:
         head = "the PR's head" if head_name == "PR" else "the head"
-        title.append(
-            " on " + {"base": "the base", "head": head, "both": "both sides"}[failure.side]
-        )
+        sides = {"base": "the base", "head": head, "both": "both sides"}
+        title.append(f" on {sides[failure.side]}")
     lines = [Paragraph([Prose(line)]) for line in failure.message.splitlines()[: limits.rows]]
     return [Heading(title), *lines, *_log(failure.log, limits)]
 
@@ -76,11 +75,8 @@ def check_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
     for state, title in _CHECK_TITLES.items():
         if checks := comparison.checks_in(state):
             names = [case_label(check.name, check.variant) for check in checks[: limits.rows]]
-            blocks += [
-                Heading([title]),
-                Bullets(names),
-                *left_out(len(checks), limits.rows, "checks"),
-            ]
+            rest = left_out(len(checks), limits.rows, "checks")
+            blocks += [Heading([title]), Bullets(names), *rest]
     if passing := len(comparison.checks_in("passing")):
         blocks.append(Paragraph([f"{counted(passing, 'check')} passed on both sides."]))
     failing = [*comparison.checks_in("newly-failing"), *comparison.checks_in("already-failing")]

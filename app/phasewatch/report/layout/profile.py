@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from phasewatch.core.metrics import metric_named
-from phasewatch.core.records import Number
+from phasewatch.core.records import Number, grouped
 from phasewatch.core.results import (
     OTHER_PHASE,
     Measurement,
@@ -24,7 +24,7 @@ from phasewatch.report.document import (
     Table,
     left_out,
 )
-from phasewatch.report.labels import case_label, grouped, metric_label, phase_heading, series_label
+from phasewatch.report.labels import case_label, metric_label, phase_heading, series_label
 from phasewatch.report.layout.problems import failure_blocks, note_blocks
 from phasewatch.report.layout.side_by_side import variant_table
 from phasewatch.report.numbers import amount, counted, share
@@ -105,19 +105,15 @@ def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
     scale = max((each.value for each in ordered if each.phase != OTHER_PHASE), default=0)
     rows = []
     for each in ordered[:shown]:
-        row: list[Line] = [
-            [Name(each.phase or "")],
-            [_amount(each.value, each.unit, scale)],
-        ]
+        row: list[Line] = [[Name(each.phase or "")], [_amount(each.value, each.unit, scale)]]
         rows.append(row + [[share(each.value, whole)]] * adds_up + [[_runs(each)]] * repeats)
     return [Table(header, rows), *left_out(len(ordered), shown, "phases")]
 
 
 def _runs(phase: Measurement) -> str:
     if len(phase.runs) > _RUNS_LISTED:
-        return (
-            f"{counted(len(phase.runs), 'run')}, at most {_amount(max(phase.runs), phase.unit, 0)}"
-        )
+        longest = _amount(max(phase.runs), phase.unit, 0)
+        return f"{counted(len(phase.runs), 'run')}, at most {longest}"
     return ", ".join(_amount(run, phase.unit, phase.value) for run in phase.runs)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.records import Number
 from phasewatch.core.results import Series, SeriesKey
-from phasewatch.core.statistics import relative_change
+from phasewatch.core.verdicts import relative_change
 from phasewatch.report.document import Block, Heading, Limits, Line, Name, Table, left_out
 from phasewatch.report.labels import marked_change, series_label, sides
 from phasewatch.report.numbers import amount, percent
@@ -48,14 +48,7 @@ def variant_table(
 def revision_table(comparisons: Sequence[Comparison], limits: Limits) -> list[Block]:
     """Each of `comparisons` has the same base."""
     by_head = [{row.key: row for row in each.rows if _is_shown(row)} for each in comparisons]
-    lines = list(
-        {
-            key: row
-            for rows in by_head
-            for key, row in rows.items()
-            if row.difference or not row.phase
-        }.items()
-    )
+    lines = {key: r for rows in by_head for key, r in rows.items() if r.difference or not r.phase}
     rows: list[list[Line]] = [
         [
             _label(known),
@@ -65,14 +58,11 @@ def revision_table(comparisons: Sequence[Comparison], limits: Limits) -> list[Bl
                 for head in by_head
             ),
         ]
-        for key, known in lines[: limits.folded_rows]
+        for key, known in list(lines.items())[: limits.folded_rows]
     ]
     revisions = [comparisons[0].base, *(each.head for each in comparisons)]
-    header: list[Line] = [
-        ["Metric"],
-        *([Name(each.label or each.short_name)] for each in revisions),
-    ]
-    return [Table(header, rows), *left_out(len(lines), limits.folded_rows, "rows")]
+    names: list[Line] = [[Name(each.label or each.short_name)] for each in revisions]
+    return [Table([["Metric"], *names], rows), *left_out(len(lines), limits.folded_rows, "rows")]
 
 
 def _is_shown(series: Series) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from phasewatch.core.comparison import Comparison, Row, SuiteMean
 from phasewatch.core.metrics import metric_named
+from phasewatch.core.records import grouped
 from phasewatch.core.results import Subject
 from phasewatch.report.document import Block, Heading, Line, Name, Table, left_out
-from phasewatch.report.labels import case_label, grouped, marked_change, metric_label, sides
+from phasewatch.report.labels import case_label, marked_change, metric_label, sides
 from phasewatch.report.layout.breakdowns import by_relative_change
 from phasewatch.report.numbers import percent
 
@@ -31,20 +32,18 @@ def moved_suites(comparison: Comparison, head_name: str, shown: int) -> list[lis
 
 
 def suite_means_table(means: Sequence[SuiteMean]) -> Table:
-    rows: list[list[Line]] = [
-        [
-            [
-                *case_label(mean.suite, mean.variant),
-                " (",
-                *metric_label(mean.metric, mean.subject),
-                ")",
-            ],
-            [f"{mean.workloads:,}"],
-            [percent(mean.change, metric_named(mean.metric).unit)],
-        ]
-        for mean in means
-    ]
+    rows: list[list[Line]] = []
+    for mean in means:
+        suite, metric = (
+            case_label(mean.suite, mean.variant),
+            metric_label(mean.metric, mean.subject),
+        )
+        rows.append([[*suite, " (", *metric, ")"], [f"{mean.workloads:,}"], _change(mean)])
     return Table([["Suite"], ["Workloads"], ["Δ geomean"]], rows)
+
+
+def _change(mean: SuiteMean) -> Line:
+    return [percent(mean.change, metric_named(mean.metric).unit)]
 
 
 def _suite(
@@ -68,10 +67,7 @@ def _suite(
         values = sides(cells[columns[0]]) if columns[0] in cells else [[], []]
         changes = [marked_change(cells[column]) if column in cells else [] for column in columns]
         body.append([[Name(name)], *values, *changes])
-    mean_of = {
-        (mean.subject, mean.metric): [percent(mean.change, metric_named(mean.metric).unit)]
-        for mean in means
-    }
+    mean_of = {(mean.subject, mean.metric): _change(mean) for mean in means}
     body.append([["geomean"], [], [], *(mean_of.get(column, []) for column in columns)])
     labels = [["Δ ", *metric_label(metric, subject)] for subject, metric in columns]
     return [

@@ -5,15 +5,7 @@ from datetime import datetime
 from heapq import merge
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    ForeignKey,
-    Index,
-    UniqueConstraint,
-    false,
-    select,
-    update,
-)
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint, false, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.store.columns import Base, Id
@@ -124,11 +116,8 @@ def place_uploaded(session: Session, commit: StoredCommit, position: int) -> Non
         ours, StoredCommit.position == position, StoredCommit.id != commit.id
     )
     if session.scalar(rival.limit(1)):
-        session.execute(
-            update(StoredCommit)
-            .where(ours, StoredCommit.position >= position)
-            .values(position=None)
-        )
+        successors = update(StoredCommit).where(ours, StoredCommit.position >= position)
+        session.execute(successors.values(position=None))
     commit.position = position
 
 

@@ -173,16 +173,8 @@ def points(
     """`after` is the position and series of the last point already seen."""
     order = StoredCommit.position, StoredValue.series_id
     rows = session.execute(
-        select(
-            StoredCommit.position,
-            StoredValue.series_id,
-            StoredCommit.sha,
-            StoredCommit.committed_at,
-            StoredCommit.title,
-            StoredValue.whole,
-            StoredValue.real,
-            StoredValue.samples,
-        )
+        select(*order, StoredCommit.sha, StoredCommit.committed_at, StoredCommit.title)
+        .add_columns(StoredValue.whole, StoredValue.real, StoredValue.samples)
         .join(StoredValue, StoredValue.commit_id == StoredCommit.id)
         .where(
             StoredCommit.repository_id == repository_id,

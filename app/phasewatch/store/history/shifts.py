@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select
 from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
 
-from phasewatch.core.statistics import relative_change
+from phasewatch.core.verdicts import relative_change
 from phasewatch.store.columns import Base, CreatedAt, Id, Leased
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import StoredSeries
@@ -87,17 +87,14 @@ PLACE_IN_COMMIT = 2 * StoredShift.series_id + case((StoredShift.kind == ShiftKin
 def newest_first(
     session: Session, repository_id: int, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[StoredShift]:
-    """Conditions may name Series, and AFTER for the commit."""
+    """Conditions may name StoredSeries, and AFTER for the commit."""
+    related = StoredShift.series, StoredShift.before, StoredShift.after
     query = (
         select(StoredShift)
         .join(StoredShift.series)
         .join(AFTER, StoredShift.after)
         .where(AFTER.repository_id == repository_id, AFTER.position.is_not(None), *conditions)
-        .options(
-            joinedload(StoredShift.series),
-            joinedload(StoredShift.before),
-            joinedload(StoredShift.after),
-        )
+        .options(*map(joinedload, related))
         .order_by(AFTER.position.desc(), PLACE_IN_COMMIT.desc())
     )
     return list(session.scalars(query.limit(limit)))

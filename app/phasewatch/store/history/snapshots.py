@@ -7,7 +7,9 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from phasewatch.core import results
+from phasewatch.core.noise import COMMITS_LEARNED_FROM, judged_totals, with_learned_thresholds
 from phasewatch.core.results import RevisionInfo, RevisionResult, SeriesKey
+from phasewatch.store.history import snapshots
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import (
     FIRST_POSITION,
@@ -60,11 +62,8 @@ def recent_values(
     session: Session, repository_id: int, wanted: Sequence[results.Series], commits: int
 ) -> dict[SeriesKey, list[float]]:
     keys = {(each.key, each.testbed) for each in wanted}
-    series = {
-        each.id: each.key
-        for each in totals(session, repository_id)
-        if (each.key, each.testbed) in keys
-    }
+    stored = totals(session, repository_id)
+    series = {each.id: each.key for each in stored if (each.key, each.testbed) in keys}
     since = position_before_last(session, repository_id, commits)
     query = _values_query(repository_id, list(series), since)
     found: dict[int, list[float]] = {id: [] for id in series}
@@ -124,9 +123,15 @@ def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[Re
 
 def _details(session: Session, commit: StoredCommit) -> list[results.WorkloadDetails]:
     parts = session.get_one(Job, commit.job_id).parts if commit.job_id else []
-    return [
-        each
-        for part in parts
-        for result in results_of_part(session, part)
-        for each in result.details
-    ]
+    measured = [result for part in parts for result in results_of_part(session, part)]
+    return [each for result in measured for each in result.details]
+
+
+def with_thresholds(
+    session: Session, repository_id: int, sides: Sequence[RevisionResult], parts: int = 1
+) -> tuple[RevisionResult, RevisionResult]:
+    """A base and a head with the thresholds that history taught. Their job has so many `parts`."""
+    base, head = sides
+    judged = judged_totals(base)
+    history = snapshots.recent_values(session, repository_id, judged, COMMITS_LEARNED_FROM)
+    return with_learned_thresholds(base, history, rows=parts * len(judged)), head

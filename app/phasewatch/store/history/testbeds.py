@@ -66,10 +66,8 @@ def _alike(session: Session, testbed: TestbedInfo, known: Mapping[str, str]) -> 
 
 
 def linked(session: Session, repository_id: int, result: RevisionResult) -> RevisionResult:
-    if (
-        result.testbed is None
-        or (id := continued(session, repository_id, result.testbed)) == result.testbed.id
-    ):
+    id = result.testbed and continued(session, repository_id, result.testbed)
+    if result.testbed is None or id == result.testbed.id:
         return result
     renamed = [each.model_copy(update={"testbed": id}) for each in result.measurements]
     return result.model_copy(update={"measurements": renamed})

@@ -48,16 +48,8 @@ def snapshot(session: Session) -> Snapshot:
     waiting: list[QueuedPart] = []
     last_served = {}
     for part, repository_id, served_at in rows:
-        entry = QueuedPart(
-            part.id,
-            part.job_id,
-            repository_id,
-            part.label,
-            part.priority,
-            part.attempts,
-            part.created_at,
-            part.started_at,
-        )
+        state = part.label, part.priority, part.attempts, part.created_at, part.started_at
+        entry = QueuedPart(part.id, part.job_id, repository_id, *state)
         is_held = part.lease_token and part.due_at and part.due_at > moment
         (running if is_held else waiting).append(entry)
         last_served[repository_id] = served_at or AT_ONCE

@@ -1,4 +1,4 @@
-"""Routes for the catalogue of series, and for one series over time."""
+"""Routes for the catalogue of series, for one series over time, and for any two commits."""
 
 import csv
 import io
@@ -6,21 +6,33 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Mapped, Session, undefer
 
+from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison, compare
 from phasewatch.core.records import Number
 from phasewatch.core.results import Subject
-from phasewatch.store.history import measurements
+from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import FIRST_POSITION, StoredSeries
+from phasewatch.store.history.snapshots import with_thresholds
 from phasewatch.store.models import Job, PullRequest, StoredRepository
 from phasewatch.store.queue import jobs
 from phasewatch.web.api import parameters
-from phasewatch.web.api.paging import CommitPagerDep, Page, Pager, PagerDep
-from phasewatch.web.api.parameters import Moment, SeriesChoice, SeriesChoiceDep, text
+from phasewatch.web.api.parameters import (
+    CommitPagerDep,
+    Moment,
+    Page,
+    Pager,
+    PagerDep,
+    SeriesChoice,
+    SeriesChoiceDep,
+    ShaQuery,
+    named_commit,
+    text,
+)
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
 
 router = APIRouter(tags=["history"])
@@ -136,19 +148,13 @@ def _on_default_branch(
         after=pager.after() or (FIRST_POSITION, 0),
         limit=pager.limit + 1,
     )
+    about = {id: {"unit": each.unit, "testbed": each.testbed} for id, each in series.items()}
     return [
         (
-            (point.position, point.series_id),
-            HistoryPoint(
-                sha=point.sha,
-                committed_at=point.committed_at,
-                value=point.value,
-                samples=point.samples,
-                unit=series[point.series_id].unit,
-                testbed=series[point.series_id].testbed,
-            ),
+            (each.position, each.series_id),
+            HistoryPoint.model_validate(vars(each) | about[each.series_id]),
         )
-        for point in points
+        for each in points
     ]
 
 
@@ -202,3 +208,28 @@ def _as_csv(names: Sequence[str | None], points: Sequence[HistoryPoint]) -> str:
         texts = map(as_text, (each.unit, each.testbed, *names))
         writer.writerow([as_text(each.sha), each.committed_at.isoformat(), each.value, *texts])
     return output.getvalue()
+
+
+@router.get("/repos/{owner}/{name}/compare", response_model=Comparison)
+def compare_commits(
+    repository: RepositoryDep, session: SessionDep, base: ShaQuery, head: ShaQuery
+) -> Response:
+    """Any two measured commits, as the JSON of `phasewatch compare`. Times are not judged."""
+    commits = [
+        named_commit(session, repository, *pair) for pair in (("base", base), ("head", head))
+    ]
+    comparison = compare_stored(session, repository, commits, FUNCTIONS_KEPT)
+    return Response(comparison.model_dump_json(), media_type="application/json")
+
+
+def compare_stored(
+    session: Session,
+    repository: StoredRepository,
+    commits: list[StoredCommit],
+    functions_kept: int | None,
+) -> Comparison:
+    stored = snapshots.stored_results(session, commits)
+    for parameter, result in zip(("base", "head"), stored, strict=True):
+        if not result.measurements:
+            raise HTTPException(404, f"{parameter}: That commit has no measurements.")
+    return compare(*with_thresholds(session, repository.id, stored), functions_kept=functions_kept)

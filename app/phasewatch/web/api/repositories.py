@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasewatch.store.models import StoredRepository
-from phasewatch.web.api.paging import Page, PagerDep
+from phasewatch.web.api.parameters import Page, PagerDep
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, Viewer, ViewerDep
 
 router = APIRouter(tags=["repositories"])
@@ -21,11 +21,8 @@ class RepositorySummary(BaseModel):
 
 
 def visible_repositories(session: Session, viewer: Viewer) -> list[StoredRepository]:
-    return list(
-        filter(
-            viewer.may_read, session.scalars(select(StoredRepository).order_by(StoredRepository.id))
-        )
-    )
+    stored = session.scalars(select(StoredRepository).order_by(StoredRepository.id))
+    return list(filter(viewer.may_read, stored))
 
 
 @router.get("/repos")

@@ -12,7 +12,7 @@ from phasewatch.store.history.measurements import StoredSeries
 from phasewatch.store.history.shifts import AFTER, Coincidence, ShiftKind, StoredShift
 from phasewatch.web.api import parameters
 from phasewatch.web.api.history import SeriesSummary
-from phasewatch.web.api.paging import CommitPagerDep, Page
+from phasewatch.web.api.parameters import CommitPagerDep, Page
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
 
 router = APIRouter(tags=["history"])
@@ -58,11 +58,8 @@ def list_shifts(
     kind: Annotated[ShiftKind | None, Query(description="Only steps, or only drift.")] = None,
 ) -> Page[ShiftSummary]:
     """The lasting changes of the totals, newest first."""
-    chosen = (
-        (StoredSeries.workload, workload),
-        (StoredSeries.metric, metric),
-        (StoredShift.kind, kind),
-    )
+    columns = StoredSeries.workload, StoredSeries.metric, StoredShift.kind
+    chosen = zip(columns, (workload, metric, kind), strict=True)
     conditions = [column == value for column, value in chosen if value]
     if after := pager.after():
         conditions.append(tuple_(AFTER.position, shifts.PLACE_IN_COMMIT) < after)

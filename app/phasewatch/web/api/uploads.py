@@ -97,10 +97,8 @@ def upload_results(
             if former and len(id) <= _MAX_ID_LENGTH
         }
         rows = [
-            {
-                **each.model_dump(exclude={"repeats"} if each.repeats is None else None),
-                "testbed": ids.get(each.testbed, each.testbed),
-            }
+            each.model_dump(exclude={"repeats"} if each.repeats is None else None)
+            | {"testbed": ids.get(each.testbed, each.testbed)}
             for each in upload.rows
         ]
         result = RevisionResult(

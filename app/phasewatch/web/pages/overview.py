@@ -4,10 +4,10 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from phasewatch.core.metrics import METRICS
-from phasewatch.report.labels import grouped
+from phasewatch.core.records import grouped
 from phasewatch.store.history import measurements, shifts, snapshots
 from phasewatch.store.queue import jobs
-from phasewatch.web.api.queue import queue_items
+from phasewatch.web.api.jobs import queue_items
 from phasewatch.web.api.repositories import visible_repositories
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, ViewerDep
 from phasewatch.web.pages.rendering import COMMITS_OFFERED, page

@@ -16,7 +16,7 @@ from phasewatch.store import repositories
 from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.models import ACTIVE, Job
 from phasewatch.store.profiles import results_of_part
-from phasewatch.web.api.comparisons import compare_stored
+from phasewatch.web.api.history import compare_stored
 from phasewatch.web.api.jobs import log_of
 from phasewatch.web.api.parameters import ShaQuery, named_commit, text
 from phasewatch.web.dependencies import JobDep, RepositoryDep, ServiceDep, SessionDep
@@ -66,9 +66,8 @@ def show_comparison(
     earlier = measurements.measured_commits(session, repository.id, before=after.position, limit=1)
     before = named_commit(session, repository, "base", base) if base else next(iter(earlier), None)
     if before:
-        document = comparison_document(
-            compare_stored(session, repository, [before, after], None), FULL
-        )
+        comparison = compare_stored(session, repository, [before, after], None)
+        document = comparison_document(comparison, FULL)
     else:
         [alone] = snapshots.stored_results(session, [after])
         document = profile_document(alone, FULL)

@@ -10,9 +10,8 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
 from phasewatch.core.metrics import metric_named
-from phasewatch.core.records import Number
-from phasewatch.core.statistics import relative_change
-from phasewatch.report.labels import grouped
+from phasewatch.core.records import Number, grouped
+from phasewatch.core.verdicts import relative_change
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store.history import measurements, shifts
 from phasewatch.store.history.commits import StoredCommit
@@ -46,16 +45,13 @@ def show_series(
     line_ids = [each.id for each in lines]
     newest = measurements.points(session, repository.id, line_ids, limit=last, newest_first=True)
     # One point a commit: where it has several testbeds, the newest one's.
-    points = sorted({each.position: each for each in reversed(newest)}.values(), key=_position)
+    points = list({each.position: each for each in reversed(newest)}.values())
     latest = _phase_points(session, repository.id, family, points[-1:])
     ranked = [name for name, _ in Counter({n: v[-1] or 0 for n, v in latest.items()}).most_common()]
     layers = {}
     if stacked and not phase and metric_named(choice.metric).adds_up:
-        shown = {
-            id: each
-            for id, each in family.items()
-            if not each.phase or each.phase in ranked[:_LAYERS]
-        }
+        drawn = [None, *ranked[:_LAYERS]]
+        shown = {id: each for id, each in family.items() if (each.phase or None) in drawn}
         layers = _layers(_phase_points(session, repository.id, shown, points), ranked, points)
     found = shifts.newest_first(
         session, repository.id, StoredShift.series_id.in_(line_ids), limit=200
@@ -81,10 +77,6 @@ def show_series(
         rows=list(zip(points, changes, strict=False))[::-1][:_TABLE_ROWS],
         shifts=found,
     )
-
-
-def _position(point: Point) -> int:
-    return point.position
 
 
 def _phase_points(

@@ -6,7 +6,7 @@ from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import PhasewatchError
 from phasewatch.core.results import Measurement
 from phasewatch_workers.measure.build.builder import Builder
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.sides import Side
 
@@ -31,14 +31,8 @@ def build_sides(
             rows.append({"metric": "size", "unit": "bytes", "cached": build.was_cached, **size})
         if timed or build.seconds is not None:
             how = {"summary": "best"} if timed else {"cached": build.was_cached}
-            rows.append(
-                {
-                    "metric": "wall",
-                    "unit": "seconds",
-                    "samples": timed.get(side, [build.seconds]),
-                    **how,
-                }
-            )
+            samples = timed.get(side, [build.seconds])
+            rows.append({"metric": "wall", "unit": "seconds", "samples": samples, **how})
         side.measurements += [Measurement.model_validate(about | row) for row in rows]
 
 

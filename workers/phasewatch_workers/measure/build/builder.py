@@ -19,7 +19,7 @@ from phasewatch_workers.measure.build.incremental import Start, safe_changes
 from phasewatch_workers.measure.files.binaries import installed_beside, size_bytes, with_libraries
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_tree
-from phasewatch_workers.measure.git.revisions import Commit, Installed, Revision
+from phasewatch_workers.measure.git.repository import Commit, Installed, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan

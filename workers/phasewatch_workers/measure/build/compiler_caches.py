@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.locks import locked
 from phasewatch_workers.measure.files.trees import copy_tree
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import Mount
 

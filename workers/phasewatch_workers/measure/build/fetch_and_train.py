@@ -13,7 +13,7 @@ from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan

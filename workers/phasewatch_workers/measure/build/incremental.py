@@ -8,7 +8,7 @@ from pathlib import Path
 from phasewatch.core.config.globs import matcher
 from phasewatch_workers.measure.files.trees import copy_tree
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 
 _PLAIN_FILE_MODES = ("100644", "100755")
 

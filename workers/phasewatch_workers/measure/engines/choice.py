@@ -10,11 +10,10 @@ from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines import preload
 from phasewatch_workers.measure.engines.cachegrind import Cachegrind, find_cachegrind
-from phasewatch_workers.measure.engines.counter.build import CannotBuild, build_counter
-from phasewatch_workers.measure.engines.counter.counter import Counter
+from phasewatch_workers.measure.engines.counter import CannotBuild, Counter, build_counter
 from phasewatch_workers.measure.engines.hardware import find_hardware
 from phasewatch_workers.measure.engines.interface import Abilities, Engine
-from phasewatch_workers.measure.engines.valgrind.installation import find_valgrind
+from phasewatch_workers.measure.engines.valgrind import find_valgrind
 
 # Tried in this order before the machine's usual engine, for a job that needs no more.
 FASTER_ENGINES: list[tuple[Abilities, Callable[[Path], Engine | None]]] = [

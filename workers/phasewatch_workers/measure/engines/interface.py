@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from phasewatch.core.config.toolchains import Toolchain
-from phasewatch.core.notes import Note, NoteField
+from phasewatch.core.records import Note, NoteField
 
 Clock = Literal["instructions", "allocations", "allocated-bytes"]
 

@@ -14,15 +14,7 @@ MAX_FILE_BYTES = 16 << 30
 _MAX_ELF_ENTRIES = 200_000
 _SYSTEM_LIBRARY_PARENTS = (Path("/"), Path("/usr"))
 # With -ffunction-sections, an object file has a section for each function.
-_FOLDED_SECTIONS = (
-    ".text",
-    ".rodata",
-    ".data.rel.ro",
-    ".data",
-    ".bss",
-    ".rela",
-    ".gcc_except_table",
-)
+_FOLDED = (".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".rela", ".gcc_except_table")
 
 
 @dataclass(frozen=True)
@@ -62,9 +54,7 @@ def read_elf(path: Path) -> Elf | None:
 
 
 def _folded(section: str) -> str:
-    return next(
-        (name for name in _FOLDED_SECTIONS if f"{section}.".startswith(f"{name}.")), section
-    )
+    return next((name for name in _FOLDED if f"{section}.".startswith(f"{name}.")), section)
 
 
 def with_libraries(program: Path, find: Callable[[str, Path, Elf], Path | None]) -> list[Path]:
@@ -81,12 +71,8 @@ def installed_beside(name: str, user: Path, elf: Elf) -> Path | None:
     """An installed program's own libraries are those outside the system's folders."""
     listed = [Path(folder.replace("$ORIGIN", str(user.parent))) for folder in elf.library_path]
     for folder in (*listed, user.parent.parent / "lib"):
-        parents = folder.resolve().parents
-        is_system = any(
-            parent in _SYSTEM_LIBRARY_PARENTS
-            or (parent.name == "lib" and parent.parent in _SYSTEM_LIBRARY_PARENTS)
-            for parent in parents[:1]
-        )
+        above = folder.resolve().parent
+        is_system = (above.parent if above.name == "lib" else above) in _SYSTEM_LIBRARY_PARENTS
         if not is_system and (folder / name).is_file():
             return (folder / name).resolve()
     return None

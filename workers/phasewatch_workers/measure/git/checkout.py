@@ -12,9 +12,8 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.trees import walk
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url, same_server
-from phasewatch_workers.measure.git.repository import Repository
-from phasewatch_workers.measure.git.revisions import Commit
-from phasewatch_workers.measure.sandbox.limits import Quota
+from phasewatch_workers.measure.git.repository import Commit, Repository
+from phasewatch_workers.measure.sandbox.interface import Quota
 
 # Every file has this date, and builds are told that it is today, so no side looks newer.
 FIXED_TIME_S = 1_700_000_000
@@ -68,9 +67,8 @@ class Checkouts:
                 raise MeasurementError(f"Submodules nest more than {_MAX_SUBMODULE_DEPTH} deep.")
             source = self._obtain(parent, submodule, trusted or submodule.url in self._trusted_urls)
             yield submodule.path, source, submodule
-            for path, inner_source, inner in self._nested(
-                source, submodule.sha, trusted, depth + 1
-            ):
+            below = self._nested(source, submodule.sha, trusted, depth + 1)
+            for path, inner_source, inner in below:
                 yield f"{submodule.path}/{path}", inner_source, inner
 
     @cached_property
@@ -108,14 +106,8 @@ def _write_files(repository: Repository, sha: str, folder: Path) -> None:
             *("-c", "core.autocrlf=false", "-c", "core.sparseCheckout=false"),
             *("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"),
             *("-c", "core.hooksPath=/dev/null", "-c", "core.symlinks=true"),
-            *(
-                f"--work-tree={folder}",
-                "read-tree",
-                "--reset",
-                "-u",
-                "--no-recurse-submodules",
-                sha,
-            ),
+            f"--work-tree={folder}",
+            *("read-tree", "--reset", "-u", "--no-recurse-submodules", sha),
             env={"GIT_INDEX_FILE": f"{scratch}/index"},
         )
 

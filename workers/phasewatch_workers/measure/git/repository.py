@@ -1,4 +1,4 @@
-"""Reading a git repository, be it a user's own or our mirror."""
+"""Reading a git repository, be it a user's own or our mirror, and naming what to measure."""
 
 import os
 import re
@@ -186,3 +186,27 @@ def run_git(
         message = re.sub(r"://[^/@\s]*@", "://", done.stderr.decode(errors="replace"))
         raise GitError(f"git failed: {' '.join(message.split())[-500:]}")
     return done.stdout
+
+
+@dataclass(frozen=True)
+class Commit:
+    repository: Repository
+    sha: str
+    label: str = ""
+    # Both the code and the config come from the base branch. Only then may its build fill the
+    # compiler caches that other builds read.
+    trusted: bool = False
+    # For a base from outside the base branch, such as a fork's commit: that branch's tip.
+    foreign_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Installed:
+    # A program, or a folder that holds build.compiler. None if workloads name their own programs.
+    path: Path | None
+    # Stands in for the base's tree.
+    inputs: Path
+    label: str = ""
+
+
+Revision = Commit | Installed

@@ -21,8 +21,7 @@ from phasewatch_workers.measure.files.trees import (
 )
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
-from phasewatch_workers.measure.git.repository import GitError
-from phasewatch_workers.measure.git.revisions import Commit, Revision
+from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.sandbox.interface import Mount
 
 _BUILD_FILES = "*makefile* *.mk *.mak *cmakelists.txt *.cmake *meson.build *.sh configure* build.*"

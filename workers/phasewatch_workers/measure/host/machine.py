@@ -10,7 +10,7 @@ from typing import Literal, Self
 from phasewatch.core.config import Config
 from phasewatch.core.errors import InputError, SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 from phasewatch.report.notes import NoteKind
 from phasewatch.settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
@@ -18,9 +18,8 @@ from phasewatch_workers.measure.engines.interface import Engine
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
 from phasewatch_workers.measure.host.testbed import Testbed, find_testbed
 from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap
-from phasewatch_workers.measure.sandbox.interface import Sandbox
-from phasewatch_workers.measure.sandbox.launcher import find_launcher
-from phasewatch_workers.measure.sandbox.limits import Quota
+from phasewatch_workers.measure.sandbox.interface import Quota, Sandbox
+from phasewatch_workers.measure.sandbox.process import find_launcher
 from phasewatch_workers.measure.sandbox.unconfined import Unconfined
 from phasewatch_workers.measure.sandbox.views import is_system_folder, own_view, system_view
 
@@ -88,10 +87,8 @@ class Machine:
         tools = [Path(folder) for value in env.values() for folder in value.split(os.pathsep)]
         tools = [each for each in tools if not is_system_folder(each)]
         env["PATH"] = os.pathsep.join([*_programs_in(mounts), env["PATH"]])
-        view, refusal = (
-            partial(system_view, hidden=[home, *hidden]),
-            _RUNNER_REFUSES * needs_sandbox,
-        )
+        view = partial(system_view, hidden=[home, *hidden])
+        refusal = _RUNNER_REFUSES * needs_sandbox
         return cls._assemble(home, env, mounts, view, tools, refusal=refusal, timeless=True)
 
     @classmethod

@@ -1,6 +1,7 @@
 """What every step of one measuring job shares, and how a step runs its commands."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,12 +15,46 @@ from phasewatch_workers.measure.files.trees import reclaim
 from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import Testbed
-from phasewatch_workers.measure.progress import Tracker
 from phasewatch_workers.measure.sandbox.interface import Command, Mount
-from phasewatch_workers.measure.sandbox.launcher import Usage
-from phasewatch_workers.measure.sandbox.process import Failed, Streams, run_command
+from phasewatch_workers.measure.sandbox.process import Failed, Streams, Usage, run_command
 
 CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: str
+    done: int
+    total: int
+
+
+class Tracker:
+    def __init__(self, report: Callable[[Progress], None], log: Callable[[str], None]) -> None:
+        self._report = report
+        self._log = log
+        self._lock = threading.Lock()
+        self._done = self._total = 0
+
+    def expect(self, more_steps: int) -> None:
+        with self._lock:
+            self._total += more_steps
+
+    def log(self, line: str) -> None:
+        with self._lock:
+            self._log(line)
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        self._advance(name, 0)
+        try:
+            yield
+        finally:
+            self._advance(name, 1)
+
+    def _advance(self, name: str, steps: int) -> None:
+        with self._lock:
+            self._done += steps
+            self._report(Progress(name, self._done, max(self._total, self._done)))
 
 
 @dataclass(frozen=True)

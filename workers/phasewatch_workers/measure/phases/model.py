@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from phasewatch.core.errors import InputError
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 
 if TYPE_CHECKING:
     from phasewatch_workers.measure.phases.spans import Spans

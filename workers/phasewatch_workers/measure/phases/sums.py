@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from phasewatch.core.metrics import METRICS
-from phasewatch.core.notes import NoteField
-from phasewatch.core.records import Number
+from phasewatch.core.records import NoteField, Number
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases import Timing

@@ -24,10 +24,10 @@ from phasewatch_workers.measure.host.testbed import (
 from phasewatch_workers.measure.plan.cases import (
     Case,
     cases_of,
+    config_digest,
     require_distinct_names,
     variants_of,
 )
-from phasewatch_workers.measure.plan.digests import config_digest
 from phasewatch_workers.measure.plan.flag_placement import with_placeholder
 
 # A program that is started from the tree, or a script that is given to an interpreter.
@@ -115,12 +115,8 @@ def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
         commands = with_placeholder(commands, "{trace_flags}", timers)
     if engine and engine.abilities.metrics.intersection(workload.metrics):
         # An engine refuses what it cannot do as soon as it is asked for a command.
-        engine.wrap(
-            [],
-            CountRequest(phases.functions, allocators=phases.allocators),
-            directory="",
-            report_dir="",
-        )
+        request = CountRequest(phases.functions, allocators=phases.allocators)
+        engine.wrap([], request, directory="", report_dir="")
     thresholds = {name: config.threshold(name, workload) for name in (*METRICS, *workload.measure)}
     digest = config_digest(config, case)
     return replace(

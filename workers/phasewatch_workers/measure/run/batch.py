@@ -7,17 +7,16 @@ from functools import partial
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.notes import Note
 from phasewatch.core.profiles import trimmed
+from phasewatch.core.records import Note
 from phasewatch.core.results import Measurement, PhaseSource, Subject, WorkloadDetails
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.files.trees import remove_tree
-from phasewatch_workers.measure.git.revisions import Commit
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import CORES, Workbench
 from phasewatch_workers.measure.phases.sums import Traced
-from phasewatch_workers.measure.plan.cases import Case
-from phasewatch_workers.measure.plan.digests import inputs_digest
+from phasewatch_workers.measure.plan.cases import Case, inputs_digest
 from phasewatch_workers.measure.run.count_pool import Counting, Pending
 from phasewatch_workers.measure.run.counted_runs import Counted, doubts_about, measurements_of
 from phasewatch_workers.measure.run.native_runs import NativeRuns, run_natively

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -44,13 +45,8 @@ class Counting:
         with_totals = bool(metrics) and self._is_one_off and counter.abilities.native_speed
         counted = None
         if not with_totals:
-            counted = self._submit(
-                runnable,
-                f"Counting {title}",
-                request_for(runnable),
-                Counted,
-                lambda: count(runnable, counter, native_s),
-            )
+            run, request = partial(count, runnable, counter, native_s), request_for(runnable)
+            counted = self._submit(runnable, f"Counting {title}", request, Counted, run)
         if not (timers and metrics):
             return Pending(counted, None)
 
@@ -60,13 +56,8 @@ class Counting:
                 wait([counted])
             return CountingTimers(runnable, timers, counter, native_s, with_totals).trace(metrics)
 
-        traced = self._submit(
-            runnable,
-            f"Tracing {title}",
-            (metrics, runnable.case.workload.metrics, runnable.phases.allocators),
-            list[Traced],
-            trace,
-        )
+        asked = metrics, runnable.case.workload.metrics, runnable.phases.allocators
+        traced = self._submit(runnable, f"Tracing {title}", asked, list[Traced], trace)
         return Pending(counted, traced)
 
     def _submit(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine
@@ -98,10 +98,7 @@ def doubts_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
     for glob in counts.unmatched:
         yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
     of_the_heap = {"allocations", "allocated-bytes", "peak-heap"}
-    if (
-        of_the_heap.intersection(runnable.wanted(Probe.COUNTER))
-        and counts.total.allocations is None
-    ):
+    if counts.total.allocations is None and of_the_heap & set(runnable.wanted(Probe.COUNTER)):
         yield NoteKind.NO_ALLOCATOR.note()
     other = counts.phases.get(OTHER_PHASE)
     if other and not counts.unmatched and other.instructions * 2 > counts.total.instructions:

@@ -10,11 +10,10 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
-from phasewatch.core.statistics import MIN_SAMPLES
-from phasewatch.core.verdicts import Verdict, judge
+from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
 from phasewatch_workers.measure.run.outputs import measure_output, output_digest
 from phasewatch_workers.measure.run.runnable import Runnable
-from phasewatch_workers.measure.sandbox.launcher import Usage
+from phasewatch_workers.measure.sandbox.process import Usage
 
 _ROUNDS = 3
 _MAX_ROUNDS = 40

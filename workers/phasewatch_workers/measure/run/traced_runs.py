@@ -14,8 +14,7 @@ from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PE
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
 from phasewatch_workers.measure.run.counted_runs import run_counted
 from phasewatch_workers.measure.run.runnable import Runnable
-from phasewatch_workers.measure.run.trace_commands import tracing
-from phasewatch_workers.measure.run.trace_reports import read_reports
+from phasewatch_workers.measure.run.timers import read_reports, tracing
 
 _COUNTS = ("instructions", "allocations", "allocated-bytes", "peak-heap")
 

@@ -12,15 +12,41 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
+from phasewatch_workers.measure.files.c_programs import compiled
 from phasewatch_workers.measure.sandbox.interface import Command, Mount, Sandbox
-from phasewatch_workers.measure.sandbox.launcher import Usage, read_report
 from phasewatch_workers.measure.sandbox.watchdog import Watchdog
 
+_SOURCE = Path(__file__).with_name("launcher.c")
 MAX_OUTPUT_BYTES = 256 << 20
 _POLL_S = 0.1
 _GRACE_S = 2
 _NO_CAP = -1
 _TAIL_BYTES, _TAIL_LINES = 3000, 30
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_s: float
+    cpu_s: float
+    # Unknown without the launcher.
+    peak_rss_bytes: int | None
+    page_faults: int
+
+
+def find_launcher(cache_dir: Path) -> Path | None:
+    """None without a working C compiler."""
+    # Linked statically, it maps less memory for a child to inherit.
+    return compiled(_SOURCE, cache_dir, [["-Os", "-static"], ["-Os"]])
+
+
+def read_report(report: bytes) -> tuple[int, Usage] | None:
+    """The exit status (negative for a signal) and the usage. None if the command never ended."""
+    try:
+        status, wall_ns, cpu_us, peak_kib, faults = map(int, report.split())
+        exit_status = os.waitstatus_to_exitcode(status)
+    except (ValueError, OverflowError):
+        return None
+    return exit_status, Usage(wall_ns / 1e9, cpu_us / 1e6, peak_kib * 1024, faults)
 
 
 @dataclass(frozen=True)
@@ -145,31 +171,32 @@ def _watch(
 ) -> str | None:
     """Returns when the process has ended, or with the reason why it must."""
     deadline = time.monotonic() + command.timeout_s
+    while True:
+        has_ended = _ends_within(pid, _POLL_S)
+        if cancelled():
+            raise Cancelled
+        if streams.size_bytes() > MAX_OUTPUT_BYTES:
+            return f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
+        if has_ended:
+            return None
+        if watchdog and (objection := watchdog.objection(pid)):
+            return objection
+        if time.monotonic() > deadline:
+            return f"timed out after {command.timeout_s:g} s"
+
+
+def _ends_within(pid: int, seconds: float) -> bool:
     with open(os.pidfd_open(pid), "rb") as handle:
         waiting = select.poll()
         waiting.register(handle, select.POLLIN)
-        while True:
-            has_ended = waiting.poll(_POLL_S * 1000)
-            if cancelled():
-                raise Cancelled
-            if streams.size_bytes() > MAX_OUTPUT_BYTES:
-                return f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
-            if has_ended:
-                return None
-            if watchdog and (objection := watchdog.objection(pid)):
-                return objection
-            if time.monotonic() > deadline:
-                return f"timed out after {command.timeout_s:g} s"
+        return bool(waiting.poll(seconds * 1000))
 
 
 def _end(process: subprocess.Popen[bytes], started: float) -> tuple[int, Usage]:
     wall_s = time.monotonic() - started
-    with open(os.pidfd_open(process.pid), "rb") as handle:
-        # Outside a sandbox, the launcher needs a moment to end what the command started.
-        os.kill(process.pid, signal.SIGTERM)
-        waiting = select.poll()
-        waiting.register(handle, select.POLLIN)
-        waiting.poll(_GRACE_S * 1000)
+    # Outside a sandbox, the launcher needs a moment to end what the command started.
+    os.kill(process.pid, signal.SIGTERM)
+    _ends_within(process.pid, _GRACE_S)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     _, status, used = os.wait4(process.pid, 0)

@@ -7,17 +7,8 @@ from pathlib import Path
 _SYSTEM_FOLDERS = ("/usr", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 # What toolchains read of /etc. The rest may hold secrets.
 _TOOLCHAIN_SETTINGS = (
-    "alternatives",
-    "clang",
-    "debian_version",
-    "dmd.conf",
-    "java-*",
-    "ld.so.*",
-    "ldc2.conf",
-    "lsb-release",
-    "os-release",
-    "perl",
-    "python3*",
+    *("alternatives", "ld.so.*", "debian_version", "lsb-release", "os-release"),
+    *("clang", "dmd.conf", "java-*", "ldc2.conf", "perl", "python3*"),
 )
 _NETWORK_SETTINGS = ("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs", "ssl/openssl.cnf")
 _MADE_ANEW = ("/dev", "/proc", "/phasewatch")

@@ -13,7 +13,7 @@ from phasewatch.core.text import size_text
 from phasewatch_workers.measure.files.trees import BYTES_PER_FILE, file_sizes
 from phasewatch_workers.measure.sandbox import footprint
 from phasewatch_workers.measure.sandbox.footprint import Headroom, Tree
-from phasewatch_workers.measure.sandbox.limits import Quota
+from phasewatch_workers.measure.sandbox.interface import Quota
 
 _SLICE_S = 0.03
 # A command that took less than this is not why the machine is full.

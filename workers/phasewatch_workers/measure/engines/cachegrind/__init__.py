@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.report_files import (
@@ -15,8 +15,12 @@ from phasewatch_workers.measure.engines.report_files import (
     list_files,
     parse_count,
 )
-from phasewatch_workers.measure.engines.valgrind import ValgrindTool, built_once, fingerprint_of
-from phasewatch_workers.measure.engines.valgrind.installation import Valgrind
+from phasewatch_workers.measure.engines.valgrind import (
+    Valgrind,
+    ValgrindTool,
+    built_once,
+    fingerprint_of,
+)
 
 
 class Cachegrind(ValgrindTool):

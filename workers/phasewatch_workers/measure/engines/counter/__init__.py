@@ -1,1 +1,147 @@
-"""Our own Valgrind tool, whose source is in tool/. It can do all that an engine can."""
+"""Our own Valgrind tool, in tool/: compiling it once, and running a command under it."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from phasewatch.core.errors import InputError
+from phasewatch.core.text import decode_output
+from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.counter.patterns import patterns_of
+from phasewatch_workers.measure.engines.counter.report import read_report
+from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
+from phasewatch_workers.measure.engines.valgrind import (
+    COMMON_OPTIONS,
+    PLATFORM,
+    Valgrind,
+    ValgrindTool,
+    built_once,
+    fingerprint_of,
+)
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.files.trees import digest_file
+
+TOOL_NAME = "phasewatch"
+MAX_NS_PER_COUNT = 10**9
+# Raise it when, and only when, the same program gets another count. That restarts every series.
+COUNTING_VERSION = 1
+SOURCES = Path(__file__).parent / "tool"
+SHORTCUTS = "shortcut_*.c"
+BUILD_TIMEOUT_S = 300
+COMPILE_FLAGS = (
+    *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
+    *("-fno-strict-aliasing", "-U_FORTIFY_SOURCE"),
+    *("-DVGA_amd64=1", "-DVGO_linux=1", "-DVGP_amd64_linux=1", "-DVGPV_amd64_linux_vanilla=1"),
+)
+LINK_FLAGS = (
+    *("-static", "-no-pie", "-nodefaultlibs", "-nostartfiles", "-Wl,-u,_start"),
+    # A tool shares the program's address space, so it sits where programs do not.
+    *("-Wl,-Ttext-segment=0x58000000", "-Wl,--build-id=none", "-Wl,--strip-debug"),
+)
+
+
+class Counter(ValgrindTool):
+    abilities = Abilities(
+        frozenset({*Tally(0).by_metric(), "code-pages"}),
+        timer_formats=None,
+        sees_functions=True,
+        logs_readings=True,
+    )
+
+    def _options(self, request: CountRequest, prefix: str, per_process: str) -> list[str]:
+        options = [f"--tool={TOOL_NAME}", f"--report-prefix={prefix}"]
+        options += [pattern.option for pattern in patterns_of(request)]
+        if request.clock is not None:
+            if not 1 <= request.ns_per_count <= MAX_NS_PER_COUNT:
+                raise InputError(f"A count must last from 1 to {MAX_NS_PER_COUNT:,} ns.")
+            options += [f"--clock={request.clock}", f"--ns-per-count={request.ns_per_count}"]
+        switches = "functions", "heap", "pages", "readings"
+        return options + [f"--{name}=yes" for name in switches if getattr(request, name)]
+
+    def _counts(self, report_dir: Path, request: CountRequest) -> Counts:
+        return read_report(report_dir, request)
+
+
+class CannotBuild(Exception):
+    """Its text ends the sentence "The counter could not be built: ..."."""
+
+
+def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
+    headers, archives = valgrind.headers, valgrind.archives
+    if platform.machine() != "x86_64":
+        raise CannotBuild(f"it needs x86-64, and this machine is {platform.machine()}")
+    if headers is None or archives is None:
+        raise CannotBuild("Valgrind's headers and libraries are missing (valgrind-devel has them)")
+    wanted = [archives / f"lib{name}-{PLATFORM}.a" for name in ("coregrind", "vex", "gcc-sup")]
+    libraries = list(filter(Path.is_file, wanted))
+    preload = valgrind.tools / f"vgpreload_core-{PLATFORM}.so"
+    if not preload.is_file():
+        raise CannotBuild("this Valgrind has no support for x86-64")
+    fingerprint = fingerprint_of(
+        "counter", COUNTING_VERSION, [*libraries, preload, valgrind.launcher]
+    )
+    own = [digest_file(path) for path in sorted(SOURCES.glob("*.[ch]"))]
+    key = cache_key(fingerprint, own, COMMON_OPTIONS, COMPILE_FLAGS, LINK_FLAGS)[:16]
+
+    def build_from(sources: list[Path], folder: Path) -> None:
+        _compile(sources, headers, libraries, folder / f"{TOOL_NAME}-{PLATFORM}")
+        _try_out(valgrind, folder)
+
+    def fill(folder: Path) -> None:
+        shutil.copy(preload, folder)
+        sources = sorted(SOURCES.glob("*.c"))
+        try:
+            build_from(sources, folder)
+        except CannotBuild as cause:
+            # The shortcuts reach into Valgrind's core, which another version may have changed.
+            build_from([path for path in sources if not path.match(SHORTCUTS)], folder)
+            (folder / "slow").write_text(str(cause))
+
+    directory = built_once(cache_dir / f"counter-{key}", fill)
+    slow = directory / "slow"
+    note = NoteKind.SLOW_COUNTER.note(cause=slow.read_text()) if slow.exists() else None
+    return Counter("counter", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)
+
+
+def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: Path) -> None:
+    default = next((name for name in ("gcc", "cc", "clang") if shutil.which(name)), "gcc")
+    try:
+        compiler = shlex.split(os.environ.get("CC", "")) or [default]
+    except ValueError as error:
+        raise CannotBuild(f"CC is not a command ({error})") from error
+    wrapped = re.findall(r"\b__wrap_(\w+)\(", "".join(path.read_text() for path in sources))
+    inputs = ["-isystem", str(headers), *map(str, sources), "-o", str(output)]
+    linking = [*LINK_FLAGS, *(f"-Wl,--wrap={name}" for name in wrapped)]
+    group = ["-Wl,--start-group", *map(str, libraries), "-lgcc", "-Wl,--end-group"]
+    _run([*compiler, *COMPILE_FLAGS, *inputs, *linking, *group], dict(os.environ))
+
+
+def _try_out(valgrind: Valgrind, folder: Path) -> None:
+    """A tool can link and still not run, so count something before trusting it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        options = [f"--tool={TOOL_NAME}", *COMMON_OPTIONS, f"--report-prefix={scratch}/trial"]
+        env = {"VALGRIND_LIB": str(folder), "TMPDIR": scratch}
+        _run([str(valgrind.launcher), *options, "/bin/sh", "-c", ":"], env)
+
+
+def _run(argv: list[str], env: dict[str, str]) -> None:
+    name = Path(argv[0]).name
+    try:
+        done = subprocess.run(
+            argv, env=env, input=b"", capture_output=True, timeout=BUILD_TIMEOUT_S
+        )
+    except OSError as error:
+        raise CannotBuild(f"{name} cannot be run ({error.strerror})") from error
+    except subprocess.TimeoutExpired as error:
+        raise CannotBuild(f"{name} took over {BUILD_TIMEOUT_S} s") from error
+    if done.returncode != 0:
+        lines = decode_output(done.stderr).strip().splitlines() or [
+            f"exit status {done.returncode}"
+        ]
+        telling = (line for line in lines if "error" in line or "undefined" in line)
+        raise CannotBuild(f"{name} failed ({next(telling, lines[0])[:300]})")

@@ -17,6 +17,7 @@
 Counts are those since the last `start`.
 """
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
@@ -68,22 +69,13 @@ class _Sum:
     peak_heap_bytes: int = 0
 
     def add(self, other: "_Sum") -> None:
-        self.instructions += other.instructions
-        self.allocations += other.allocations
-        self.allocated_bytes += other.allocated_bytes
-        self.allocator_instructions += other.allocator_instructions
-        self.peak_heap_bytes = max(self.peak_heap_bytes, other.peak_heap_bytes)
+        for name, count in vars(other).items():
+            combine = max if name == "peak_heap_bytes" else operator.add
+            setattr(self, name, combine(getattr(self, name), count))
 
     def as_tally(self, has_allocator: bool, has_heap: bool) -> Tally:
-        if not has_allocator:
-            return Tally(self.instructions)
-        return Tally(
-            self.instructions,
-            self.allocations,
-            self.allocated_bytes,
-            self.allocator_instructions,
-            self.peak_heap_bytes if has_heap else None,
-        )
+        *sums, peak = vars(self).values()
+        return Tally(*sums, *[peak] * has_heap) if has_allocator else Tally(self.instructions)
 
 
 class _Report:

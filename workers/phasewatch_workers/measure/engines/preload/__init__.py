@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import (
     Abilities,

@@ -1,21 +1,24 @@
-"""What the engines that are Valgrind tools share."""
+"""Finding the installed Valgrind, and what the engines that are its tools share."""
 
 import hashlib
+import os
 import secrets
+import shutil
 import tempfile
-import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.notes import Note
+from phasewatch.core.records import Note
+from phasewatch.resources import table_beside
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, versioned
 from phasewatch_workers.measure.engines.valgrind.messages import explain_failure, read_messages
 from phasewatch_workers.measure.files.locks import locked
 from phasewatch_workers.measure.files.trees import digest_installed_file
 
+PLATFORM = "amd64-linux"
 COMMON_OPTIONS = (
     "--command-line-only=yes",  # No .valgrindrc and no VALGRIND_OPTS.
     "--quiet",
@@ -29,6 +32,45 @@ COMMON_OPTIONS = (
     "--main-stacksize=1000000000",  # Valgrind stops at 16 MB, whatever `ulimit -s` says.
     "--valgrind-stacksize=4194304",  # For demangling long names.
 )
+
+
+@dataclass(frozen=True)
+class Valgrind:
+    launcher: Path
+    prefix: Path
+    tools: Path
+    # What a new tool is built from. Some distributions package these apart.
+    headers: Path | None
+    archives: Path | None
+
+
+def find_valgrind() -> Valgrind | None:
+    found = shutil.which("valgrind")
+    if found is None:
+        return None
+    launcher = Path(os.path.realpath(found))
+    # Debian's `valgrind` is a script that changes the program's environment, and so its counts.
+    if (unwrapped := launcher.with_name(f"{launcher.name}.bin")).is_file():
+        launcher = unwrapped
+    prefix = launcher.parent.parent
+    folders = [
+        *(prefix / name / "valgrind" for name in ("libexec", "lib", "lib64")),
+        *sorted(prefix.glob("lib/*-linux-*/valgrind")),
+    ]
+    tools = _folder_with("vgpreload_core-*.so", folders)
+    if tools is None:
+        return None
+    return Valgrind(
+        launcher,
+        prefix,
+        tools,
+        headers=_folder_with("pub_tool_tooliface.h", [prefix / "include" / "valgrind"]),
+        archives=_folder_with(f"libcoregrind-{PLATFORM}.a", folders),
+    )
+
+
+def _folder_with(glob: str, folders: Iterable[Path]) -> Path | None:
+    return next((folder for folder in folders if any(folder.glob(glob))), None)
 
 
 @dataclass(frozen=True)
@@ -69,7 +111,7 @@ class ValgrindTool(ABC):
 
 
 def fingerprint_of(kind: str, version: int, valgrinds_files: Iterable[Path]) -> str:
-    released = tomllib.loads(Path(__file__).with_name("released.toml").read_text())[kind]
+    released = table_beside(__file__, "released.toml")[kind]
     digests = [*released["sources"], *map(digest_installed_file, valgrinds_files)]
     options = " ".join(released["options"].split()).encode()
     return versioned(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.resources import table_beside
 from phasewatch_workers.measure.engines.report_files import list_files
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 
@@ -18,35 +19,7 @@ NOISE = re.compile(
     r"|unhandled dwarf2|L3 cache found|warning: (specified|simulated) LL cache"
     r"|Warning: set address range perms"
 )
-FAILURES = {
-    # 0xF 0xB is ud2, with which a program means to crash.
-    r"unhandled instruction bytes: (?!0xF 0xB )": (
-        "The program used an instruction that Valgrind does not know, such as one of AVX-512. "
-        "Build it without -march=native, or install a newer Valgrind."
-    ),
-    r"Stack overflow in thread": (
-        "The program overflowed its stack, so its count is not that of a whole run. "
-        "Look for runaway recursion."
-    ),
-    r"Can't execute setuid": (
-        "The command ran a setuid or setcap program, which Valgrind cannot follow. "
-        "Move that step out of the measured command."
-    ),
-    r"debuginfo reader|Possibly corrupted debuginfo": (
-        "Valgrind cannot read the program's debug information. "
-        "Build with -gdwarf-4 or without -g, or install a newer Valgrind."
-    ),
-    r"Valgrind's memory management: out of memory": (
-        "Valgrind ran out of memory. Use a smaller input, or a machine with more."
-    ),
-    r"Use --max-threads": "The program ran over 500 threads at once. Tell it to use one.",
-    r"the counter cannot write its report": (
-        "The counter could not write its report. Check that the disk has room."
-    ),
-    r"the .impossible. happened": (
-        "Valgrind itself crashed. Try a newer Valgrind, and report the log if that does not help."
-    ),
-}
+FAILURES: dict[str, str] = table_beside(__file__)
 
 
 def read_messages(report_dir: Path) -> str:

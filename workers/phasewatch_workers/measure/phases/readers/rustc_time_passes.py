@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from phasewatch.report.notes import NoteKind
+from phasewatch.resources import table_beside
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, TimeTable, plain
@@ -25,40 +26,12 @@ _ON_OTHER_THREADS = "LLVM_"
 _ROUNDING = {"text": Decimal("0.0005"), "json": ZERO}
 _MAX_CHILDREN = 64
 
-_COLLECTION = "monomorphization_collector partition_and_assert_distinct_symbols"
-_CHILDREN = {
-    "configure_and_expand": "crate_injection macro_expand_crate resolve_crate",
-    "macro_expand_crate": "expand_crate check_unused_macros",
-    "resolve_crate": """finalize_imports compute_effective_visibilities lint_reexports
-        finalize_macro_resolutions late_resolve_crate resolve_main resolve_check_unused
-        resolve_report_errors resolve_postprocess""",
-    "misc_checking_1": """looking_for_entry_point check_externally_implementable_items
-        looking_for_derive_registrar unused_lib_feature_checking""",
-    "type_check_crate": """type_collecting impl_wf_inference coherence_checking wf_checking
-        item_types_checking item_bodies_checking emit_ast_lowering_delayed_lints""",
-    "misc_checking_2": "match_checking liveness_checking liveness_and_intrinsic_checking",
-    "lint_checking": "crate_lints module_lints",
-    "misc_checking_3": "lint_checking privacy_checking_modules check_lint_expectations",
-    "monomorphization_collector": """monomorphization_collector_root_collections
-        monomorphization_collector_graph_walk""",
-    # A library's metadata needs the collection before code generation does.
-    "generate_crate_metadata": _COLLECTION,
-    "codegen_crate": f"{_COLLECTION} write_allocator_module find_cgu_reuse codegen_to_LLVM_IR",
-    "incr_comp_serialize_result_cache": "encode_query_results",
-    "incr_comp_persist_result_cache": "incr_comp_serialize_result_cache",
-    "serialize_dep_graph": """assert_dep_graph check_clean check_dirty_clean
-        incr_comp_persist_dep_graph incr_comp_persist_result_cache""",
-    "finish_ongoing_codegen": "join_worker_thread copy_all_cgu_workproducts_to_incr_comp_cache_dir",
-    "link_binary": """link_binary_check_files_are_writeable link_rlib run_linker
-        link_binary_remove_temps""",
-    "link_crate": "link_binary",
-    "link": "serialize_work_products incr_comp_finalize_session_directory link_crate",
-}
+_CHILDREN = table_beside(__file__)
 
 
 def _descendants(name: str) -> set[str]:
     # Not only children: the text form omits short passes, and versions differ.
-    children = _CHILDREN.get(name, "").split()
+    children = _CHILDREN.get(name, ())
     return set(children).union(*map(_descendants, children))
 
 

@@ -1,15 +1,18 @@
-"""Registering the App through GitHub's manifest flow."""
+"""What only an App does: registering by manifest, and asking for failed deliveries again."""
 
 import re
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
 import requests
 from pydantic import SecretStr
 
-from phasewatch.core.records import Record
-from phasewatch.github.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.core.records import Record, Time
+from phasewatch.github.client import GitHub, each_item
 from phasewatch.github.events import EVENTS
+from phasewatch.github.resources import Identified
 
 _PERMISSIONS = {
     "checks": "write",
@@ -68,3 +71,25 @@ def redeem(api_url: str, code: str) -> RegisteredApp:
         return RegisteredApp.model_validate_json(answer.content)
     except ValueError:
         raise GitHubRefused("GitHub's answer lacks the App's credentials.", 502) from None
+
+
+class _Attempt(Identified):
+    guid: str
+    status_code: int
+    delivered_at: Time
+
+
+def failed_deliveries(github: GitHub, since: datetime) -> dict[str, int]:
+    """The id of a failed attempt for each GUID, oldest first."""
+    failed = {}
+    for item in each_item(lambda url: github.call("GET", url), "/app/hook/deliveries?per_page=100"):
+        attempt = _Attempt.model_validate(item)
+        if attempt.delivered_at < since:
+            break
+        if not 200 <= attempt.status_code < 300:
+            failed[attempt.guid] = attempt.id
+    return dict(reversed(failed.items()))
+
+
+def redeliver(github: GitHub, attempt_id: int) -> None:
+    github.call("POST", f"/app/hook/deliveries/{attempt_id}/attempts")
