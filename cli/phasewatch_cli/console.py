@@ -1,5 +1,7 @@
-"""What all commands share: where output goes, its format, and the exit status."""
+"""What all commands share: their output, their exit status, and a quick start."""
 
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum, StrEnum
@@ -8,6 +10,8 @@ from typing import Annotated
 import typer
 
 from phasewatch.core.errors import MeasurementError, PhasewatchError
+
+_USUAL_THRESHOLDS = gc.get_threshold()
 
 
 class ExitStatus(IntEnum):
@@ -37,3 +41,15 @@ def reporting_errors() -> Iterator[None]:
         typer.echo(f"phasewatch: {error}", err=True)
         failed_run = isinstance(error, MeasurementError)
         raise typer.Exit(ExitStatus.RUN_FAILED if failed_run else ExitStatus.BAD_INPUT) from error
+
+
+def collect_rarely() -> None:
+    # Searching the libraries' lasting objects for garbage is a quarter of a command's start.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+
+
+def collect_what_is_new() -> None:
+    """For a process that goes on running, once all is loaded. It also keeps forks small."""
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)

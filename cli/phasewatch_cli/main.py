@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from phasewatch import __version__
-from phasewatch_cli import garbage
 from phasewatch_cli.action import commands as action
+from phasewatch_cli.console import collect_rarely
 from phasewatch_cli.local import compare, phases, profile, setup
 from phasewatch_cli.service import commands, tokens
 
@@ -27,19 +27,12 @@ _VERSION = typer.Option(
 @app.callback()
 def main(version: Annotated[bool, _VERSION] = False) -> None:
     """Count a compiler's instructions and allocations, phase by phase."""
-    garbage.collect_rarely()
+    collect_rarely()
 
 
-for command in (
-    compare.compare,
-    profile.profile,
-    phases.phases,
-    setup.init,
-    setup.doctor,
-    setup.schema,
-):
-    app.command()(command)
-for command in (commands.serve, commands.worker, commands.migrate, commands.register):
+_LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
+_LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
+for command in (*_LOCAL, commands.serve, commands.worker, commands.migrate, commands.register):
     app.command()(command)
 app.command("import")(commands.import_files)
 app.command()(commands.export)

@@ -1,6 +1,8 @@
-"""What all of our records are made of."""
+"""What all of our records are made of, and the digests that they are known by."""
 
-from collections.abc import Callable, Hashable, Iterable
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Annotated, Self, TypeVar
@@ -14,6 +16,7 @@ from pydantic import (
     SerializationInfo,
     WithJsonSchema,
 )
+from pydantic_core import to_jsonable_python
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -79,3 +82,12 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def stable_digest(*parts: object) -> str:
+    """To compute it another way would restart every series."""
+    return hashlib.sha256(json.dumps([1, to_jsonable_python(parts)]).encode()).hexdigest()[:32]
+
+
+def testbed_id(facts: Mapping[str, str]) -> str:
+    return stable_digest(sorted(facts.items()))[:12]

@@ -14,14 +14,8 @@ from phasewatch.github.client import GitHub, each_item
 from phasewatch.github.events import EVENTS
 from phasewatch.github.resources import Identified
 
-_PERMISSIONS = {
-    "checks": "write",
-    "contents": "read",
-    "issues": "write",
-    "merge_queues": "read",
-    "metadata": "read",
-    "pull_requests": "write",
-}
+_PERMISSIONS = dict.fromkeys(("checks", "issues", "pull_requests"), "write")
+_PERMISSIONS |= dict.fromkeys(("contents", "merge_queues", "metadata"), "read")
 # GitHub sends these to every App, and refuses a manifest that asks for them.
 _ALWAYS_SENT = ("installation", "installation_repositories")
 _TIMEOUT_S = 30

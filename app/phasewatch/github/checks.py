@@ -13,16 +13,9 @@ CheckRunState = Literal["queued", "in_progress"] | Conclusion
 
 _MAX_SUMMARY_BYTES = 65_535
 _MAX_DESCRIPTION_LENGTH = 140
-_STATUS_OF: dict[CheckRunState, str] = {
-    "queued": "pending",
-    "in_progress": "pending",
-    "action_required": "pending",
-    "success": "success",
-    "neutral": "success",
-    "skipped": "success",
-    "failure": "failure",
-    "cancelled": "error",
-}
+_STATUS_OF = {"failure": "failure", "cancelled": "error"}
+_STATUS_OF |= dict.fromkeys(("queued", "in_progress", "action_required"), "pending")
+_STATUS_OF |= dict.fromkeys(("success", "neutral", "skipped"), "success")
 _RERUN_BUTTON = {"label": "Measure again", "description": "From scratch", "identifier": "rerun"}
 
 

@@ -5,23 +5,15 @@ import hmac
 from typing import Any, ClassVar
 
 from phasewatch.core.records import Record, Text
-from phasewatch.github.resources import (
-    Comment,
-    Identified,
-    IssueNumber,
-    PullRequestInfo,
-    RepositoryInfo,
-    Sha,
-    User,
-)
+from phasewatch.github import resources
 
 
 class Event(Record):
     ACTIONS: ClassVar[tuple[str, ...]] = ("",)
 
     action: str = ""
-    installation: Identified | None = None
-    sender: User | None = None
+    installation: resources.Identified | None = None
+    sender: resources.User | None = None
 
     @property
     def stream(self) -> str:
@@ -30,7 +22,7 @@ class Event(Record):
 
 
 class RepositoryEvent(Event):
-    repository: RepositoryInfo
+    repository: resources.RepositoryInfo
 
     @property
     def stream(self) -> str:
@@ -47,7 +39,7 @@ class PullRequestChanged(RepositoryEvent):
         *("ready_for_review", "converted_to_draft", "labeled", "unlabeled"),
     )
 
-    pull_request: PullRequestInfo
+    pull_request: resources.PullRequestInfo
 
     @property
     def stream(self) -> str:
@@ -55,7 +47,7 @@ class PullRequestChanged(RepositoryEvent):
 
 
 class Issue(Record):
-    number: IssueNumber
+    number: resources.IssueNumber
     # Present only if the issue is a pull request.
     pull_request: Record | None = None
 
@@ -65,7 +57,7 @@ class Commented(RepositoryEvent):
     ACTIONS = ("created",)
 
     issue: Issue
-    comment: Comment
+    comment: resources.Comment
 
     @property
     def stream(self) -> str:
@@ -74,7 +66,7 @@ class Commented(RepositoryEvent):
 
 class Pushed(RepositoryEvent):
     ref: Text
-    after: Sha
+    after: resources.Sha
 
     @property
     def deleted(self) -> bool:
@@ -82,7 +74,7 @@ class Pushed(RepositoryEvent):
 
 
 class CheckReference(Record):
-    head_sha: Sha
+    head_sha: resources.Sha
     external_id: Text | None = None
 
 
@@ -99,9 +91,9 @@ class CheckSuiteRepeated(RepositoryEvent):
 
 
 class MergeGroup(Record):
-    head_sha: Sha
+    head_sha: resources.Sha
     head_ref: Text
-    base_sha: Sha
+    base_sha: resources.Sha
     base_ref: Text
 
 
@@ -114,8 +106,8 @@ class MergeGroupChanged(RepositoryEvent):
 class InstallationChanged(Event):
     ACTIONS = ("deleted", "suspend", "unsuspend", "added", "removed")
 
-    repositories_added: list[Identified] = []
-    repositories_removed: list[Identified] = []
+    repositories_added: list[resources.Identified] = []
+    repositories_removed: list[resources.Identified] = []
 
 
 EVENTS: dict[str, type[Event]] = {

@@ -7,15 +7,7 @@ from pydantic import Field
 
 from phasewatch.core.records import Text
 from phasewatch.core.results import Measurement
-from phasewatch.imports.records import (
-    Caption,
-    Date,
-    ImportedCommit,
-    ImportedFile,
-    RevisionId,
-    Shape,
-    Value,
-)
+from phasewatch.imports import records
 
 _PER_SECOND = {
     "ps": 10**12,
@@ -26,34 +18,34 @@ _PER_SECOND = {
 }
 
 
-class _Bench(Shape):
-    name: Caption
-    value: Value
+class _Bench(records.Shape):
+    name: records.Caption
+    value: records.Value
     unit: Text = ""
 
 
-class _Commit(Shape):
-    id: RevisionId
+class _Commit(records.Shape):
+    id: records.RevisionId
     message: Text = ""
-    timestamp: Date | None = None
+    timestamp: records.Date | None = None
 
 
-class _Run(Shape):
+class _Run(records.Shape):
     commit: _Commit
-    date: Date
-    tool: Caption = "unknown"
+    date: records.Date
+    tool: records.Caption = "unknown"
     benches: list[_Bench]
 
 
-class _Data(Shape):
+class _Data(records.Shape):
     repo_url: str = Field("", alias="repoUrl")
-    entries: dict[Caption, list[_Run]]
+    entries: dict[records.Caption, list[_Run]]
 
 
-def read(document: Any) -> ImportedFile:
+def read(document: Any) -> records.ImportedFile:
     data = _Data.model_validate(document)
     commits = [
-        ImportedCommit(
+        records.ImportedCommit(
             sha=run.commit.id,
             committed_at=run.commit.timestamp or run.date,
             title=run.commit.message.partition("\n")[0],
@@ -67,7 +59,7 @@ def read(document: Any) -> ImportedFile:
         for run in runs
     ]
     named = re.search(r"/([\w.-]+/[\w.-]+?)(?:\.git)?/?$", data.repo_url)
-    return ImportedFile(named[1] if named else None, commits)
+    return records.ImportedFile(named[1] if named else None, commits)
 
 
 def _measurement(bench: _Bench, run: _Run, suite: str, variant: str | None) -> Measurement:

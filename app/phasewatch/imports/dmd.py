@@ -6,15 +6,7 @@ from typing import Any
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
-from phasewatch.imports.records import (
-    Caption,
-    Date,
-    ImportedCommit,
-    ImportedFile,
-    RevisionId,
-    Shape,
-    Value,
-)
+from phasewatch.imports import records
 
 # By the end of DMD's name for a metric: ours, its subject, and the factor to our unit.
 _ENDINGS: dict[str, tuple[str, Subject, Number]] = {
@@ -26,31 +18,31 @@ _ENDINGS: dict[str, tuple[str, Subject, Number]] = {
 _COMPILER_SIZE = "dmd_binary_size"
 
 
-class _Trace(Shape):
-    phases: dict[Caption, Value] = {}
-    total_us: Value
+class _Trace(records.Shape):
+    phases: dict[records.Caption, records.Value] = {}
+    total_us: records.Value
 
 
-class _Push(Shape):
-    before: RevisionId | None = None
+class _Push(records.Shape):
+    before: records.RevisionId | None = None
 
 
-class _Result(Shape):
-    commit: RevisionId
-    committed_at: Date
-    metrics: dict[Caption, Value]
+class _Result(records.Shape):
+    commit: records.RevisionId
+    committed_at: records.Date
+    metrics: dict[records.Caption, records.Value]
     push: _Push | None = None
-    runner: dict[Caption, Caption] = {}
-    time_trace: dict[Caption, _Trace] = {}
+    runner: dict[records.Caption, records.Caption] = {}
+    time_trace: dict[records.Caption, _Trace] = {}
 
 
-def read(document: Any) -> ImportedFile:
+def read(document: Any) -> records.ImportedFile:
     result = _Result.model_validate(document)
     follows = result.push.before if result.push else None
-    commit = ImportedCommit(
+    commit = records.ImportedCommit(
         result.commit, result.committed_at, list(_measurements(result)), follows=follows
     )
-    return ImportedFile("dlang/dmd", [commit])
+    return records.ImportedFile("dlang/dmd", [commit])
 
 
 def _measurements(result: _Result) -> Iterator[Measurement]:

@@ -9,15 +9,7 @@ from pydantic.alias_generators import to_pascal
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
-from phasewatch.imports.records import (
-    Caption,
-    Date,
-    ImportedCommit,
-    ImportedFile,
-    RevisionId,
-    Shape,
-    Value,
-)
+from phasewatch.imports import records
 
 _USUAL_REPOSITORY = "llvm/llvm-project"
 # LNT's names in both formats: our metric, its subject and its unit.
@@ -32,26 +24,27 @@ _METRICS = {
 _NOT_MEASUREMENTS = ("name", "hash", "profile")
 
 Samples = Annotated[
-    list[Value], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+    list[records.Value],
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
 ]
 
 
-class _Machine(Shape):
-    name: Caption = Field(validation_alias=AliasChoices("name", "Name"))
+class _Machine(records.Shape):
+    name: records.Caption = Field(validation_alias=AliasChoices("name", "Name"))
 
 
-class _LntRun(Shape):
-    start_time: Date
-    revision: RevisionId = Field(
+class _LntRun(records.Shape):
+    start_time: records.Date
+    revision: records.RevisionId = Field(
         validation_alias=AliasChoices("llvm_project_revision", "run_order", "revision")
     )
 
 
-class _Test(Shape):
+class _Test(records.Shape):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Samples]
 
-    name: Caption
+    name: records.Caption
 
     @model_validator(mode="before")
     @classmethod
@@ -61,29 +54,29 @@ class _Test(Shape):
         return {k: v for k, v in test.items() if k == "name" or (_is_measured(k) and v is not None)}
 
 
-class _LntReport(Shape):
+class _LntReport(records.Shape):
     machine: _Machine
     run: _LntRun
     tests: list[_Test]
 
 
-class _OldShape(Shape):
+class _OldShape(records.Shape):
     model_config = ConfigDict(alias_generator=to_pascal)
 
 
-class _OldInfo(Shape):
-    run_order: RevisionId
+class _OldInfo(records.Shape):
+    run_order: records.RevisionId
     tag: str = ""
 
 
 class _OldRun(_OldShape):
-    start_time: Date = Field(alias="Start Time")
+    start_time: records.Date = Field(alias="Start Time")
     info: _OldInfo
 
 
 class _OldTest(_OldShape):
-    name: Caption
-    data: list[Value] = []
+    name: records.Caption
+    data: list[records.Value] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -104,7 +97,7 @@ def _is_measured(key: str) -> bool:
     return key not in _NOT_MEASUREMENTS and not key.endswith("status")
 
 
-def read(document: Any) -> ImportedFile:
+def read(document: Any) -> records.ImportedFile:
     report = _LntReport.model_validate(document)
     measurements = [
         _measurement(test.name, key, samples, report.machine)
@@ -112,19 +105,19 @@ def read(document: Any) -> ImportedFile:
         for key, samples in (test.model_extra or {}).items()
         if samples
     ]
-    commit = ImportedCommit(report.run.revision, report.run.start_time, measurements)
-    return ImportedFile(_USUAL_REPOSITORY, [commit])
+    commit = records.ImportedCommit(report.run.revision, report.run.start_time, measurements)
+    return records.ImportedFile(_USUAL_REPOSITORY, [commit])
 
 
-def read_format_1(document: Any) -> ImportedFile:
+def read_format_1(document: Any) -> records.ImportedFile:
     """Each test's name is the suite's tag, the workload and the metric, joined by dots."""
     report = _OldReport.model_validate(document)
     measurements = []
     for test in (test for test in report.tests if test.data):
         workload, _, key = test.name.removeprefix(f"{report.run.info.tag}.").rpartition(".")
         measurements.append(_measurement(workload or key, key, test.data, report.machine))
-    commit = ImportedCommit(report.run.info.run_order, report.run.start_time, measurements)
-    return ImportedFile(_USUAL_REPOSITORY, [commit])
+    commit = records.ImportedCommit(report.run.info.run_order, report.run.start_time, measurements)
+    return records.ImportedFile(_USUAL_REPOSITORY, [commit])
 
 
 def _measurement(

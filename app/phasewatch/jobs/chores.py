@@ -13,7 +13,7 @@ from phasewatch.settings import Settings
 from phasewatch.store.columns import utc_now
 from phasewatch.store.models import Chore
 from phasewatch.store.profiles import forget_profiles
-from phasewatch.store.queue import chores, deliveries, jobs, leases, measure_queue
+from phasewatch.store.queue import deliveries, jobs, leases, measure_queue
 from phasewatch.store.queue.leases import Lease
 
 # GitHub can redeliver for 3 days, and Enterprise Server for 7.
@@ -46,10 +46,10 @@ _ROUTINES = {
 def schedule(service: Service) -> None:
     """For a web process's start: deliveries may have failed, and settings changed."""
     with service.transaction() as session:
-        chores.bring_forward(session, "catch-up")
-        chores.bring_forward(session, "tidy")
+        leases.bring_forward(session, "catch-up")
+        leases.bring_forward(session, "tidy")
         for name, routine in _ROUTINES.items():
-            chores.schedule(session, name, routine.interval_s(service.settings))
+            leases.schedule(session, name, routine.interval_s(service.settings))
 
 
 def _do(service: Service, holding: HeldLease[Chore]) -> None:

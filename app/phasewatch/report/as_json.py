@@ -18,16 +18,12 @@ def profile_json(result: RevisionResult) -> dict[str, Any]:
     """Like a comparison, with one `value` in each row."""
     # In each row, since a program that uploads the rows may pass on nothing else.
     former = {"former_testbed": result.testbed.former_id} if result.testbed else {}
+    rows = [{**m.model_dump(mode="json"), "value": m.value, **former} for m in result.measurements]
+    details = [each.with_top_functions(_FUNCTIONS_LISTED) for each in result.details]
     return {
         "format": 1,
         "revision": result.revision.model_dump(mode="json"),
-        "rows": [
-            {**each.model_dump(mode="json"), "value": each.value, **former}
-            for each in result.measurements
-        ],
-        "workloads": [
-            each.with_top_functions(_FUNCTIONS_LISTED).model_dump(mode="json")
-            for each in result.details
-        ],
+        "rows": rows,
+        "workloads": [each.model_dump(mode="json") for each in details],
         **result.model_dump(mode="json", include={"checks", "failures", "notes", "reference"}),
     }

@@ -21,7 +21,7 @@ from phasewatch_cli.service.upload import upload
 from phasewatch_workers.planner import JobPlan, JobRequest
 
 # A step's summary is dropped whole beyond 1 MiB.
-_SUMMARY_LIMIT_BYTES = 900_000
+_MAX_SUMMARY_BYTES = 900_000
 
 
 class _PushResult(Record):
@@ -53,13 +53,8 @@ def conclude(job: ActionJob) -> bool:
     comparison, policy = Comparison.model_validate_json(result), plan.config.github
     outcome, summary = conclusion(comparison, policy, None), headline(comparison)
     job.set_outputs(conclusion=outcome, headline=summary, regressions=len(comparison.regressions))
-    job.summarize(
-        render_comment(
-            comparison,
-            on_pull_request=plan.request.pull_request is not None,
-            limit_bytes=_SUMMARY_LIMIT_BYTES,
-        )
-    )
+    on_pr = plan.request.pull_request is not None
+    job.summarize(render_comment(comparison, on_pull_request=on_pr, limit_bytes=_MAX_SUMMARY_BYTES))
     for warning in plan.warnings:
         log.annotate("warning", warning)
     log.annotate("error" if outcome == "failure" else "notice", f"Perf check: {summary}")

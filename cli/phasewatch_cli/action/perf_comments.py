@@ -8,13 +8,7 @@ from phasewatch.github.commands import PerfCommand, Run
 from phasewatch.github.comments import put_comment, react
 from phasewatch.github.events import Commented
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.jobs.events.perf_commands import (
-    NEEDS_THE_SERVICE,
-    Answer,
-    HeadState,
-    PerfComment,
-    read_comment,
-)
+from phasewatch.jobs.events import perf_commands
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch_cli.action.api import config_on, connect
 from phasewatch_cli.action.job import ActionJob
@@ -22,9 +16,9 @@ from phasewatch_cli.action.job import ActionJob
 
 def answer(job: ActionJob) -> None:
     event, client = job.event(Commented), connect(job)
-    if comment := read_comment(event, client, ("run", "help")):
+    if comment := perf_commands.read_comment(event, client, ("run", "help")):
         if comment.pull and comment.pull.state == "open" and not comment.pull.head.repo:
-            comment.refusal = Answer(
+            comment.refusal = perf_commands.Answer(
                 "confused", "The fork was deleted, so I cannot tell which commit you meant."
             )
         given = comment.answer(_ActionHost(job, client, comment))
@@ -38,9 +32,9 @@ def answer(job: ActionJob) -> None:
 class _ActionHost:
     job: ActionJob
     client: RepositoryClient
-    comment: PerfComment
+    comment: perf_commands.PerfComment
 
-    def head(self) -> HeadState | None:
+    def head(self) -> perf_commands.HeadState | None:
         pull, event = self.comment.pull, self.comment.event
         if pull is None:
             return None
@@ -49,15 +43,15 @@ class _ActionHost:
         pushed_at = pull.head.repo and pull.head.repo.pushed_at
         written_at = event.comment.created_at
         is_older = bool(pushed_at and written_at and pushed_at < written_at)
-        return HeadState(pull.head.sha, pull.state == "open", is_fork, is_older)
+        return perf_commands.HeadState(pull.head.sha, pull.state == "open", is_fork, is_older)
 
-    def carry_out(self, command: PerfCommand) -> Answer:
+    def carry_out(self, command: PerfCommand) -> perf_commands.Answer:
         if not isinstance(command, Run) or (pull := self.comment.pull) is None:
-            return NEEDS_THE_SERVICE
+            return perf_commands.NEEDS_THE_SERVICE
         if not command.options.head_config and (config := config_on(self.client, pull.base.ref)):
             try:
                 select(config, command.options.selection)
             except InputError as error:
-                return Answer("confused", markdown_prose(str(error)))
+                return perf_commands.Answer("confused", markdown_prose(str(error)))
         self.job.set_outputs(commit=pull.head.sha)
-        return Answer("rocket")
+        return perf_commands.Answer("rocket")

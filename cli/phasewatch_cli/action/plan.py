@@ -4,12 +4,17 @@ It uses mirrors of its own, so it does not matter how the workspace was checked 
 """
 
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from phasewatch.core.config.selection import RunOptions
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.results import Failure
+from phasewatch.github import events
+from phasewatch.github.commands import Run
+from phasewatch.github.resources import PullRequestInfo
+from phasewatch.jobs.events.perf_commands import read_comment
+from phasewatch_cli.action.api import connect
 from phasewatch_cli.action.job import ActionJob
-from phasewatch_cli.action.triggers import request_of
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
 from phasewatch_workers.measure.git.repository import Commit, GitError
@@ -100,3 +105,46 @@ def history_mirror(job: ActionJob, request: JobRequest, *refspecs: str) -> Mirro
     history = Mirror(job.home, f"history {request.clone_url}")
     history.fetch(request.clone_url, refspecs, job.token, ["--filter=tree:0"])
     return history
+
+
+def request_of(job: ActionJob) -> JobRequest:
+    """The head is the event's own. GITHUB_SHA may be a test merge, or the default branch."""
+    repository = job.event(events.RepositoryEvent).repository
+
+    def request(head_sha: str, **more: object) -> JobRequest:
+        known = {"clone_url": repository.clone_url, "asked_at": datetime.now(UTC)}
+        return JobRequest.model_validate(known | {"head_sha": head_sha} | more)
+
+    def about(pull: PullRequestInfo) -> dict[str, object]:
+        return {
+            "base_branch": pull.base.ref,
+            "pull_request": pull.number,
+            "is_fork": pull.is_fork_of(repository.id, repository.full_name),
+            "draft": pull.draft,
+            "labels": [label.name for label in pull.labels],
+        }
+
+    match job.event_name:
+        case "pull_request":
+            pull = job.event(events.PullRequestChanged).pull_request
+            return request(pull.head.sha, **about(pull))
+        case "merge_group":
+            group = job.event(events.MergeGroupChanged).merge_group
+            branch = group.base_ref.removeprefix("refs/heads/")
+            return request(group.head_sha, base_branch=branch, base_sha=group.base_sha)
+        case "push":
+            return request(job.event(events.Pushed).after)
+    pull, command = _commanded(job)
+    return request(job.commit, **about(pull), options=command.options)
+
+
+def _commanded(job: ActionJob) -> tuple[PullRequestInfo, Run]:
+    """Checked again, so that a mistake in a workflow's `if` lets nobody in."""
+    comment = read_comment(job.event(events.Commented), connect(job), ("run",))
+    if comment is None or comment.refusal or not isinstance(comment.command, Run):
+        raise InputError("This comment is not a `/perf` from someone with write access.")
+    if not job.commit:
+        raise InputError("Set the input `commit` to the output of a job with `mode: answer`.")
+    if comment.pull is None:
+        raise InputError("GitHub does not show this pull request. Allow `pull-requests: read`.")
+    return comment.pull, comment.command

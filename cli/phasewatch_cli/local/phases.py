@@ -74,16 +74,10 @@ def _as_json(timing: "Timing") -> str:
         return listed
 
     has_parents = any(phase.parent for phase in timing.phases.values())
-    return json_text(
-        {
-            "format": "-".join(filter(None, (timing.format, timing.style))),
-            "unit": timing.unit,
-            "total": timing.total,
-            "phases": {name: fields(phase) for name, phase in timing.phases.items()},
-            **timing.details,
-            "warnings": timing.warnings,
-        }
-    )
+    format = "-".join(filter(None, (timing.format, timing.style)))
+    heading = {"format": format, "unit": timing.unit, "total": timing.total}
+    listed = {name: fields(phase) for name, phase in timing.phases.items()}
+    return json_text({**heading, "phases": listed, **timing.details, "warnings": timing.warnings})
 
 
 def _as_text(timing: "Timing") -> str:

@@ -76,14 +76,10 @@ def _is_input(path: PurePosixPath, folders: Sequence[str] = _WORKLOAD_FOLDERS) -
 
 
 def _largest_input(root: Path, paths: Sequence[PurePosixPath]) -> PurePosixPath:
+    usable = [path for path in paths if path.suffix not in _NOT_INPUTS]
     for folder in _WORKLOAD_FOLDERS:
-        files = [
-            path
-            for path in paths
-            if _is_input(path, [folder])
-            and path.suffix not in _NOT_INPUTS
-            and (root / path).is_file()
-        ]
-        if files:
+        if files := [
+            path for path in usable if _is_input(path, [folder]) and (root / path).is_file()
+        ]:
             return max(files, key=lambda path: (root / path).stat().st_size)
     return PurePosixPath("bench/a-large-input")

@@ -16,7 +16,7 @@ from phasewatch.jobs.service import Queue, Service, Work
 from phasewatch.settings import Settings, settings_from_environment
 from phasewatch.store.database import Database
 from phasewatch.store.schema import open_database
-from phasewatch_cli import garbage
+from phasewatch_cli.console import collect_what_is_new
 from phasewatch_cli.service import logs
 from phasewatch_workers.tasks.embedded import LocalQueue
 from phasewatch_workers.tasks.supervisor import supervise
@@ -60,7 +60,7 @@ def serve(host: str, port: int) -> None:
             stack.enter_context(service.queue.working(service, set(Work)))
         address = f"[{host}]" if ":" in host else host
         log.info("Listening on http://%s:%s", address, listener.getsockname()[1])
-        garbage.collect_what_is_new()
+        collect_what_is_new()
         uvicorn.Server(config).run([listener])
 
 
@@ -84,7 +84,7 @@ def work(*, controls: bool, measures: bool) -> None:
     roles = {"control": partial(run, False)} if controls else {}
     roles |= {"measure": partial(run, True)} if measures else {}
     log.info("Working", extra={"queues": list(roles), "labels": settings.worker_labels or None})
-    garbage.collect_what_is_new()
+    collect_what_is_new()
     supervise(roles)
 
 

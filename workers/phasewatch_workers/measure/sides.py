@@ -4,21 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from phasewatch.core import results
 from phasewatch.core.config import Config
 from phasewatch.core.config.tables import Derived
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.records import Note
-from phasewatch.core.results import (
-    CheckResult,
-    Failure,
-    Measurement,
-    RevisionInfo,
-    RevisionResult,
-    Subject,
-    TestbedInfo,
-    WorkloadDetails,
-)
 from phasewatch.report.notes import located
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
@@ -42,10 +33,10 @@ class Side:
     tracker: Tracker
     # By the name of the variants that shaped the build. A failed build is missing.
     builds: dict[str | None, Built] = field(default_factory=dict)
-    measurements: list[Measurement] = field(default_factory=list)
-    details: list[WorkloadDetails] = field(default_factory=list)
-    checks: list[CheckResult] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
+    measurements: list[results.Measurement] = field(default_factory=list)
+    details: list[results.WorkloadDetails] = field(default_factory=list)
+    checks: list[results.CheckResult] = field(default_factory=list)
+    failures: list[results.Failure] = field(default_factory=list)
     # Each doubt, with the workloads that raised it.
     doubts: dict[Note, list[str]] = field(default_factory=dict)
 
@@ -57,11 +48,10 @@ class Side:
         variant: str | None = None,
     ) -> None:
         log = error.log if isinstance(error, MeasurementError) else ""
-        self.add(
-            Failure(step=step, message=str(error), workload=workload, variant=variant, log=log)
-        )
+        where = {"workload": workload, "variant": variant}
+        self.add(results.Failure(step=step, message=str(error), log=log, **where))
 
-    def add(self, failure: Failure) -> None:
+    def add(self, failure: results.Failure) -> None:
         if failure not in self.failures:
             self.failures.append(failure)
             what = failure.workload or failure.step
@@ -83,10 +73,10 @@ def results_of(
     config: Config,
     repositories: dict[str, str],
     notes: Sequence[Note],
-    testbed: TestbedInfo | None = None,
-) -> list[RevisionResult]:
+    testbed: results.TestbedInfo | None = None,
+) -> list[results.RevisionResult]:
     return [
-        RevisionResult(
+        results.RevisionResult(
             revision=_info(side.revision, repositories),
             measurements=[*side.measurements, *derive(config.derived, side.measurements)],
             details=side.details,
@@ -100,9 +90,9 @@ def results_of(
     ]
 
 
-def _info(revision: Revision, repositories: dict[str, str]) -> RevisionInfo:
+def _info(revision: Revision, repositories: dict[str, str]) -> results.RevisionInfo:
     sha = revision.sha if isinstance(revision, Commit) else None
-    return RevisionInfo(sha=sha, label=revision.label, repositories=repositories)
+    return results.RevisionInfo(sha=sha, label=revision.label, repositories=repositories)
 
 
 def _located(note: Note, sides: Sequence[Side]) -> Note:
@@ -112,14 +102,18 @@ def _located(note: Note, sides: Sequence[Side]) -> Note:
     return located(note, workloads, [side.name for side in doubting if doubting != list(sides)])
 
 
-def derive(rules: Iterable[Derived], measurements: Sequence[Measurement]) -> Iterator[Measurement]:
+def derive(
+    rules: Iterable[Derived], measurements: Sequence[results.Measurement]
+) -> Iterator[results.Measurement]:
     """The workloads that are the difference of two others."""
     # Peaks do not subtract, and the difference of two times is mostly noise.
     additive = {name for name, metric in METRICS.items() if metric.by_phase and metric.adds_up}
     totals = {
         each.key: each
         for each in measurements
-        if each.phase is None and each.subject is Subject.COMPILER and each.metric in additive
+        if each.phase is None
+        and each.subject is results.Subject.COMPILER
+        and each.metric in additive
     }
     for rule in rules:
         for key, whole in totals.items():

@@ -101,15 +101,8 @@ def run_worker(service: Service, queue: CeleryQueue, *, measures: bool) -> None:
         threads = sum(THREADS[work] for work in CONTROL) + 1
         pool = {"pool_cls": "threads", "concurrency": threads, "prefetch_multiplier": 0}
     runner.start_housekeeping()
-    worker = queue.app.Worker(
-        hostname=runner.name,
-        queues=names,
-        quiet=True,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-        **pool,
-    )
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    worker = queue.app.Worker(hostname=runner.name, queues=names, quiet=True, **alone | pool)
     try:
         worker.start()
     finally:

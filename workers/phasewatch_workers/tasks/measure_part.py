@@ -67,12 +67,8 @@ def machine_for(service: Service) -> Machine:
         hidden += [
             database_file.with_name(database_file.name + end) for end in ("", "-wal", "-shm")
         ]
-    return Machine.for_service(
-        settings.home,
-        mounts=default_mounts(),
-        hidden=[path for path in hidden if path],
-        sandbox=settings.sandbox,
-    )
+    mounts, kept = default_mounts(), [path for path in hidden if path]
+    return Machine.for_service(settings.home, mounts=mounts, hidden=kept, sandbox=settings.sandbox)
 
 
 def parts_handler(service: Service, worker: str) -> Handler[Part]:

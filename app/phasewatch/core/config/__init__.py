@@ -6,21 +6,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
+from phasewatch.core.config import tables
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.phases import Phases, ToolchainName
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, hint, misspelled, names_in
 from phasewatch.core.config.policy import GitHubPolicy
-from phasewatch.core.config.tables import (
-    Build,
-    Check,
-    CounterName,
-    Derived,
-    Fetch,
-    OtherRepository,
-    Training,
-    Variant,
-    Workload,
-)
 from phasewatch.core.config.values import ConfigTable, Keyword, Percent, Phrases, Title
 from phasewatch.core.config.variants import Combination, combinations, count_combinations
 from phasewatch.core.errors import ConfigError
@@ -54,21 +44,21 @@ class Config(ConfigTable):
     """A pull request that touches only these paths is not measured."""
     toolchain: ToolchainName | None = None
     """Short for phases.toolchain."""
-    counter: CounterName = "auto"
+    counter: tables.CounterName = "auto"
     """native counts without Valgrind. auto does so when only allocations are asked for."""
     reference: Title | None = None
     """Show the variants in one table, against this one."""
     thresholds: dict[Keyword, Percent] = {}
     """Per metric, the change in percent that counts as a move."""
-    repositories: dict[_FolderName, OtherRepository] = {}
-    fetch: Fetch | None = None
-    training: Training | None = None
-    build: Build = Build()
+    repositories: dict[_FolderName, tables.OtherRepository] = {}
+    fetch: tables.Fetch | None = None
+    training: tables.Training | None = None
+    build: tables.Build = tables.Build()
     phases: Phases = Phases()
-    variants: tuple[Variant, ...] = Field((), alias="variant")
-    workloads: tuple[Workload, ...] = Field((), alias="workload")
-    checks: tuple[Check, ...] = Field((), alias="check")
-    derived: tuple[Derived, ...] = ()
+    variants: tuple[tables.Variant, ...] = Field((), alias="variant")
+    workloads: tuple[tables.Workload, ...] = Field((), alias="workload")
+    checks: tuple[tables.Check, ...] = Field((), alias="check")
+    derived: tuple[tables.Derived, ...] = ()
     github: GitHubPolicy = GitHubPolicy()
 
     def ignores(self, changed_paths: Iterable[str]) -> bool:
@@ -77,12 +67,12 @@ class Config(ConfigTable):
     def combinations(self) -> list[Combination]:
         return combinations(self.variants)
 
-    def phases_of(self, workload: Workload) -> Phases:
+    def phases_of(self, workload: tables.Workload) -> Phases:
         if workload.phases is not None:
             return workload.phases
         return self.phases.model_copy(update={"toolchain": self.phases.toolchain or self.toolchain})
 
-    def threshold(self, metric: str, workload: Workload | None = None) -> float | None:
+    def threshold(self, metric: str, workload: tables.Workload | None = None) -> float | None:
         percents = self.thresholds | (workload.thresholds if workload else {})
         if metric in percents:
             return percents[metric] / 100

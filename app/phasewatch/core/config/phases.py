@@ -6,18 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
+from phasewatch.core.config import values
 from phasewatch.core.config.placeholders import hint
 from phasewatch.core.config.toolchains import ALIASES, TOOLCHAINS, Toolchain
-from phasewatch.core.config.values import (
-    ConfigTable,
-    Environment,
-    Keyword,
-    Phrases,
-    Regex,
-    Title,
-    Words,
-    keyword,
-)
 from phasewatch.core.results import OTHER_PHASE
 
 MAX_FUNCTION_PHASES = 200
@@ -43,27 +34,31 @@ def split_allocator(text: str) -> tuple[str, int]:
     return glob, size_argument
 
 
-ToolchainName = Annotated[Keyword, AfterValidator(known_toolchain)]
+ToolchainName = Annotated[values.Keyword, AfterValidator(known_toolchain)]
 
 
-class Phases(ConfigTable):
+class Phases(values.ConfigTable):
     """How to split counts by phase."""
 
-    functions: Annotated[dict[Title, Phrases], Field(max_length=MAX_FUNCTION_PHASES)] = {}
+    functions: Annotated[
+        dict[values.Title, values.Phrases], Field(max_length=MAX_FUNCTION_PHASES)
+    ] = {}
     """Each phase's globs on demangled function names."""
     toolchain: ToolchainName | None = None
     """A compiler whose own timers phasewatch knows."""
-    flags: Words = ()
+    flags: values.Words = ()
     """For another compiler: flags that make it report its phases, to {trace} or to a stream."""
-    env: Environment = {}
+    env: values.Environment = {}
     """Environment variables that do the same."""
-    report: Annotated[Literal["trace", "stderr", "stdout"], BeforeValidator(keyword)] | None = None
+    report: (
+        Annotated[Literal["trace", "stderr", "stdout"], BeforeValidator(values.keyword)] | None
+    ) = None
     """Where the report goes. By default {trace} if flags or env name it, else stderr."""
-    pattern: Regex | None = None
+    pattern: values.Regex | None = None
     """A regular expression with the groups `phase` and `value`, for a report in no known format."""
-    unit: Annotated[Literal["s", "ms", "us", "ns"], BeforeValidator(keyword)] = "s"
+    unit: Annotated[Literal["s", "ms", "us", "ns"], BeforeValidator(values.keyword)] = "s"
     """The unit of the pattern's `value`."""
-    fold: dict[Title, Regex] = {}
+    fold: dict[values.Title, values.Regex] = {}
     """Phase = regular expression: the report's names that it matches are added up."""
     counted: bool | None = None
     """false: leave the compiler's clock alone, and report its phases as times."""
@@ -71,7 +66,7 @@ class Phases(ConfigTable):
     """Spans of fewer instructions go to their parent."""
     ns_per_count: Annotated[int, Field(ge=1, le=10**9)] | None = None
     """How long one count lasts on the compiler's clock. Best is one tick of its report."""
-    allocators: Phrases = ()
+    allocators: values.Phrases = ()
     """Globs that name the compiler's own allocator. GLOB:N takes the size from argument N."""
 
     @field_validator("functions")

@@ -141,17 +141,13 @@ def _narrowed(config: Config, workloads: Iterable[Workload], variants: Sequence[
     def known_thresholds(table: Config | Workload) -> dict[str, Any]:
         return {"thresholds": {k: v for k, v in table.thresholds.items() if k in metrics}}
 
-    narrowed = config.model_copy(
-        update={
-            "variants": tuple(variants),
-            "workloads": tuple(w.model_copy(update=known_thresholds(w)) for w in remaining),
-            "checks": surviving(config.checks),
-            "derived": tuple(
-                each for each in config.derived if {each.workload, each.minus} <= names
-            ),
-            **known_thresholds(config),
-        }
-    )
+    changes = known_thresholds(config) | {
+        "variants": tuple(variants),
+        "workloads": tuple(each.model_copy(update=known_thresholds(each)) for each in remaining),
+        "checks": surviving(config.checks),
+        "derived": tuple(each for each in config.derived if {each.workload, each.minus} <= names),
+    }
+    narrowed = config.model_copy(update=changes)
     if config.reference in [combination.name for combination in narrowed.combinations()]:
         return narrowed
     return narrowed.model_copy(update={"reference": None})

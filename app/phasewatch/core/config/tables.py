@@ -5,26 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from phasewatch.core.config import values
 from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.placeholders import hint
-from phasewatch.core.config.values import (
-    ONE_OR_SEVERAL,
-    Commands,
-    ConfigTable,
-    Environment,
-    Globs,
-    Identifier,
-    Keyword,
-    Percent,
-    Phrase,
-    Phrases,
-    Regex,
-    Seconds,
-    Title,
-    TreePath,
-    Words,
-    keyword,
-)
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
 
 _BUILD_TIMEOUT_S = 4 * 3600
@@ -37,33 +20,33 @@ def known_metric(name: str) -> str:
 
 
 MetricNames = Annotated[
-    tuple[Annotated[Keyword, AfterValidator(known_metric)], ...], ONE_OR_SEVERAL
+    tuple[Annotated[values.Keyword, AfterValidator(known_metric)], ...], values.ONE_OR_SEVERAL
 ]
-CounterName = Annotated[Literal["auto", "valgrind", "native"], BeforeValidator(keyword)]
-TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(keyword)]
+CounterName = Annotated[Literal["auto", "valgrind", "native"], BeforeValidator(values.keyword)]
+TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(values.keyword)]
 
 
-class Step(ConfigTable):
-    run: Phrase
+class Step(values.ConfigTable):
+    run: values.Phrase
     """A shell command, run in the revision's tree."""
-    env: Environment = {}
+    env: values.Environment = {}
     """More environment variables."""
-    timeout: Seconds = _BUILD_TIMEOUT_S
+    timeout: values.Seconds = _BUILD_TIMEOUT_S
     """Seconds, or a text such as "10m"."""
 
 
 class Build(Step):
     """How to build the compiler."""
 
-    run: Phrase = "true"
+    run: values.Phrase = "true"
     """A shell command, run in the revision's tree."""
-    compiler: TreePath | None = None
+    compiler: values.TreePath | None = None
     """The built program. It becomes {compiler}, and its stripped size is measured."""
-    artifacts: Globs = ()
+    artifacts: values.Globs = ()
     """What workloads use of the built tree. By default, all of it."""
-    caches: tuple[Identifier, ...] = ()
+    caches: tuple[values.Identifier, ...] = ()
     """Folders under {caches} that last between builds, such as "ccache" or "sccache"."""
-    incremental: Globs = ()
+    incremental: values.Globs = ()
     """A head that only adds or edits such files is built in a copy of the base's built tree."""
     best_of: Annotated[int, Field(ge=1, le=20)] | None = None
     """Time this many clean builds of each side, and report the shortest."""
@@ -72,7 +55,7 @@ class Build(Step):
 class Fetch(Step):
     """A cached step that may use the network. It runs on the base alone, and fills {fetched}."""
 
-    inputs: Globs = ()
+    inputs: values.Globs = ()
     """What it sees of the base's tree. It runs again when one of these changes."""
 
 
@@ -83,34 +66,34 @@ class Training(Step):
     """shared: the base's profile serves both builds. per-side: each side trains its own."""
 
 
-class OtherRepository(ConfigTable):
+class OtherRepository(values.ConfigTable):
     """Another repository, checked out beside the compiler's at one commit for all sides."""
 
-    url: Phrase
+    url: values.Phrase
     """Where to fetch it. ../NAME is relative to the compiler's repository."""
-    ref: Phrase = "HEAD"
+    ref: values.Phrase = "HEAD"
     """A branch, a tag or a full commit id."""
-    artifacts: Globs = ()
+    artifacts: values.Globs = ()
     """What workloads use of it after the build. By default, all of it."""
 
 
-class Variant(ConfigTable):
+class Variant(values.ConfigTable):
     """One way to build or run. Variants on different axes are combined in every way."""
 
-    name: Title
-    axis: Title | None = None
+    name: values.Title
+    axis: values.Title | None = None
     """Variants with the same axis are alternatives."""
-    flags: Words = ()
+    flags: values.Words = ()
     """{flags} in a workload or check. A workload without {flags} gets them after its compiler's."""
-    env: Environment = {}
+    env: values.Environment = {}
     """For workloads and checks."""
-    build_flags: Words = ()
+    build_flags: values.Words = ()
     """{flags} in the build and in training."""
-    build_env: Environment = {}
+    build_env: values.Environment = {}
     """For the build and for training."""
     training: TrainingMode | None = None
     """Overrides training.mode."""
-    label: Title | None = None
+    label: values.Title | None = None
     """Only a worker with this label measures the variant."""
 
     @property
@@ -118,12 +101,12 @@ class Variant(ConfigTable):
         return bool(self.build_flags or self.build_env or self.training or self.label)
 
 
-class OwnMetric(ConfigTable):
+class OwnMetric(values.ConfigTable):
     """A number that a command prints about the workload's output."""
 
-    run: Phrase
+    run: values.Phrase
     """A shell command."""
-    pattern: Regex | None = None
+    pattern: values.Regex | None = None
     """A regular expression whose first group is the number. By default, the whole output is."""
 
 
@@ -136,17 +119,17 @@ _OwnMetricOrCommand = Annotated[
 ]
 
 
-class Task(ConfigTable):
-    name: Title
-    inputs: Globs = ()
+class Task(values.ConfigTable):
+    name: values.Title
+    inputs: values.Globs = ()
     """What it sees of {inputs}. By default, all of it."""
-    env: Environment = {}
+    env: values.Environment = {}
     """More environment variables."""
-    timeout: Seconds | None = None
+    timeout: values.Seconds | None = None
     """For one native run. By default 10 minutes. A counted run gets longer, in proportion."""
-    cwd: Phrase = "{out}"
+    cwd: values.Phrase = "{out}"
     """Where it runs. A relative path starts at {inputs}."""
-    variants: Phrases = ()
+    variants: values.Phrases = ()
     """Keep to these variants. By default, all."""
 
     def texts(self) -> dict[str, list[str]]:
@@ -157,33 +140,33 @@ class Task(ConfigTable):
 class Workload(Task):
     """Something for the compiler to do."""
 
-    run: Annotated[Commands, Field(min_length=1)]
+    run: Annotated[values.Commands, Field(min_length=1)]
     """A command, or a list whose costs are added up. Split like a shell line, run without one."""
-    setup: Commands = ()
+    setup: values.Commands = ()
     """Unmeasured commands before each run."""
     warm: bool = False
     """Run once unmeasured first, and keep its caches, to measure an incremental build."""
-    edit: Commands = ()
+    edit: values.Commands = ()
     """Unmeasured commands between the warming run and the measured one."""
-    after: Commands = ()
+    after: values.Commands = ()
     """Unmeasured commands that finish the output, such as linking it."""
-    output: Phrase | None = None
+    output: values.Phrase | None = None
     """A file under {out}. Its size is measured."""
     sections: bool = False
     """Also measure each section of the output."""
-    measure: dict[Keyword, _OwnMetricOrCommand] = {}
+    measure: dict[values.Keyword, _OwnMetricOrCommand] = {}
     """Your own metrics: name = command."""
-    program: Commands = ()
+    program: values.Commands = ()
     """Runs what the compiler made. Measured as the subject `program`."""
-    files: Globs = ()
+    files: values.Globs = ()
     """One workload for each file of {inputs} that matches, as {file} and {stem}."""
-    suite: Title | None = None
+    suite: values.Title | None = None
     """Workloads of one suite share a table with a geometric mean."""
     metrics: MetricNames = DEFAULT_METRICS
     """What to measure of the compiler and its output."""
     program_metrics: MetricNames = ("instructions", "code-pages", "wall", "cpu", "page-faults")
     """What to measure of the program."""
-    thresholds: dict[Keyword, Percent] = {}
+    thresholds: dict[values.Keyword, values.Percent] = {}
     """Per metric, the change in percent that counts as a move."""
     best_of: Annotated[int, Field(ge=1, le=100)] | None = None
     """Time this many runs, and report the shortest in place of the median."""
@@ -226,7 +209,7 @@ class Workload(Task):
 class Check(Task):
     """Something that must hold."""
 
-    run: Phrase
+    run: values.Phrase
     """A shell command that must succeed."""
     expect: str | None = None
     """What it must print, apart from spaces at the ends of lines."""
@@ -235,9 +218,9 @@ class Check(Task):
         return {"run": [self.run], **super().texts()}
 
 
-class Derived(ConfigTable):
+class Derived(values.ConfigTable):
     """The counts of one workload minus those of another."""
 
-    name: Title
-    workload: Title
-    minus: Title
+    name: values.Title
+    workload: values.Title
+    minus: values.Title

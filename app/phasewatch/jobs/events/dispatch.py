@@ -4,13 +4,6 @@ import re
 
 from phasewatch.core.results import Failure
 from phasewatch.github import events
-from phasewatch.github.events import (
-    CheckReference,
-    Event,
-    MergeGroupChanged,
-    Pushed,
-    RepositoryEvent,
-)
 from phasewatch.jobs.events import access, perf_comments, pull_requests
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import Handler, HeldLease
@@ -46,19 +39,21 @@ def _finish(service: Service, lease: Lease[Delivery], outcome: str) -> None:
 DELIVERIES = Handler(Delivery, deliveries.due, _handle, _give_up)
 
 
-def _dispatch(service: Service, event: Event) -> None:
+def _dispatch(service: Service, event: events.Event) -> None:
     if isinstance(event, events.InstallationChanged):
         access.on_installation_change(service, event)
-    if not isinstance(event, RepositoryEvent) or not (repository := access.admit(service, event)):
+    if not isinstance(event, events.RepositoryEvent) or not (
+        repository := access.admit(service, event)
+    ):
         return
     match event:
         case events.PullRequestChanged():
             pull_requests.on_pull_request_change(service, repository, event)
         case events.Commented():
             perf_comments.on_comment(service, repository, event)
-        case Pushed():
+        case events.Pushed():
             _on_push(service, repository, event)
-        case MergeGroupChanged():
+        case events.MergeGroupChanged():
             _on_merge_queue_change(service, repository, event)
         case (
             events.CheckRunRepeated(check_run=check) | events.CheckSuiteRepeated(check_suite=check)
@@ -66,7 +61,7 @@ def _dispatch(service: Service, event: Event) -> None:
             _on_rerun_button(service, repository, check, event.sender.login if event.sender else "")
 
 
-def _on_push(service: Service, repository: StoredRepository, event: Pushed) -> None:
+def _on_push(service: Service, repository: StoredRepository, event: events.Pushed) -> None:
     if event.deleted or event.ref != f"refs/heads/{repository.default_branch}":
         return
     with service.changing(repository.id) as session:
@@ -76,7 +71,7 @@ def _on_push(service: Service, repository: StoredRepository, event: Pushed) -> N
 
 
 def _on_merge_queue_change(
-    service: Service, repository: StoredRepository, event: MergeGroupChanged
+    service: Service, repository: StoredRepository, event: events.MergeGroupChanged
 ) -> None:
     group = event.merge_group
     same_group = (Job.kind == JobKind.MERGE_GROUP) & (Job.head_sha == group.head_sha)
@@ -99,7 +94,7 @@ def _on_merge_queue_change(
 
 
 def _on_rerun_button(
-    service: Service, repository: StoredRepository, check: CheckReference, login: str
+    service: Service, repository: StoredRepository, check: events.CheckReference, login: str
 ) -> None:
     """The re-run button. For a fork, GitHub does not say which pull request the check is on."""
     if not service.client(repository).can_write(login):

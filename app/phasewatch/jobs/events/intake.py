@@ -44,12 +44,6 @@ def _is_ours(service: Service, session: Session, info: RepositoryInfo) -> bool:
     if not service.settings.allows(info.full_name):
         # It may be one of ours under a new name.
         return repositories.by_github_id(session, info.id) is not None
-    repositories.add(
-        session,
-        info.id,
-        info.full_name,
-        private=bool(info.private),
-        clone_url=info.clone_url or "",
-        default_branch=info.default_branch or "main",
-    )
+    where = {"clone_url": info.clone_url or "", "default_branch": info.default_branch or "main"}
+    repositories.add(session, info.id, info.full_name, private=bool(info.private), **where)
     return True

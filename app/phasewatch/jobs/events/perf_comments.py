@@ -100,13 +100,8 @@ class _ServiceHost:
             if gap is None:
                 return Answer("confused", _NOTHING_TO_BISECT)
             ends = gap.before.sha, gap.after.sha
-        asked = Range(
-            repository_id=self.repository.id,
-            first=ends[0],
-            last=ends[1],
-            requested_by=self.comment.login,
-            waiting_pr=self.number,
-        )
+        asked = Range(repository_id=self.repository.id, first=ends[0], last=ends[1])
+        asked.requested_by, asked.waiting_pr = self.comment.login, self.number
         leases.make_due(self.session, asked)
         return Answer("rocket")
 

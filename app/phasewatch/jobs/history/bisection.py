@@ -89,14 +89,9 @@ def _reach(service: Service, repository: StoredRepository) -> int | None:
 
 def gaps(session: Session, repository_id: int) -> list[Gap]:
     """Newest first. Only exact numbers can be bisected with one run a commit."""
-    steps = shifts.newest_first(
-        session,
-        repository_id,
-        StoredShift.kind == ShiftKind.STEP,
-        StoredShift.coincides_with.is_(None),
-        AFTER.job_id.is_not(None),
-        limit=_SHIFTS_CONSIDERED,
-    )
+    is_step = (StoredShift.kind == ShiftKind.STEP) & StoredShift.coincides_with.is_(None)
+    is_ours = AFTER.job_id.is_not(None)
+    steps = shifts.newest_first(session, repository_id, is_step, is_ours, limit=_SHIFTS_CONSIDERED)
     judged = [
         each
         for each in steps

@@ -9,15 +9,22 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlalchemy.orm import Session
+
+from phasewatch.core.comparison import Comparison, compare
 from phasewatch.core.errors import GitHubRefused
 from phasewatch.core.results import Failure
 from phasewatch.github import checks, comments
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.jobs.posts import blame, contents
+from phasewatch.jobs.posts import contents
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, persist
 from phasewatch.jobs.service import Service
-from phasewatch.store.models import Post, PostKind
-from phasewatch.store.queue import leases, outbox
+from phasewatch.report.formats import render_comment
+from phasewatch.report.templating import render
+from phasewatch.store.history import commits, snapshots
+from phasewatch.store.history.snapshots import with_thresholds
+from phasewatch.store.models import Post, PostKind, StoredRepository
+from phasewatch.store.queue import jobs, leases, outbox
 from phasewatch.store.queue.leases import Lease
 
 log = logging.getLogger(__name__)
@@ -61,7 +68,7 @@ def _send(service: Service, client: RepositoryClient, post: Post, is_repeat: boo
         case PostKind.REPORT:
             return _send_report(service, client, post, is_repeat)
         case PostKind.BLAME:
-            blame.tell(service, client, post.repository_id, **post.content)
+            tell_of_slowdown(service, client, post.repository_id, **post.content)
             return _Outcome()
         case PostKind.CHECK:
             return _send_check(service, client, post, is_repeat)
@@ -125,3 +132,37 @@ def _give_up(service: Service, lease: Lease[Post], failure: Failure) -> None:
 
 
 POSTS = Handler(Post, outbox.due, _publish, _give_up)
+
+
+def tell_of_slowdown(
+    service: Service,
+    client: RepositoryClient,
+    repository_id: int,
+    *,
+    sha: str,
+    before: str,
+    skipped: int,
+) -> None:
+    """Tells a merged pull request that it slowed the default branch, unless its report did."""
+    number = client.pull_request_that_merged(sha)
+    if number is None:
+        return
+    with service.database.reading() as session:
+        commits = [commits.find_commit(session, repository_id, each) for each in (before, sha)]
+        stored = snapshots.stored_results(session, list(filter(None, commits)))
+        comparison = compare(*with_thresholds(session, repository_id, stored))
+        if _was_reported(session, repository_id, number, comparison):
+            return
+        full_name = session.get_one(StoredRepository, repository_id).full_name
+    url = service.page_url(f"/repos/{full_name}/compare?base={before}&head={sha}")
+    report = render_comment(comparison, report_url=url, about_url=service.page_url("/about"))
+    body = render("replies/blame.md.j2", sha=sha, skipped=skipped, report=report)
+    comments.put_comment(client, number, body, name=f"slowdown {sha}")
+
+
+def _was_reported(session: Session, repository_id: int, number: int, found: Comparison) -> bool:
+    job = jobs.newest(
+        session, repository_id, jobs.of_pull_request(number), jobs.USUAL, jobs.REPORTED
+    )
+    known = {row.key for row in job.comparison.regressions} if job and job.comparison else set()
+    return known >= {row.key for row in found.regressions}

@@ -95,14 +95,10 @@ def phase_table(phases: Sequence[Row], head_name: str, shown: int, *, marks: boo
             [amount(head - base, unit, beside=largest, signed=True)],
         ]
 
-    rows: list[list[Line]] = [
-        [
-            [Name(row.phase or "")],
-            *cells(row.base, row.head),
-            marked_change(row) if marks else [percent(row.change, unit)],
-        ]
-        for row in ordered[:shown]
-    ]
+    rows: list[list[Line]] = []
+    for row in ordered[:shown]:
+        mark = marked_change(row) if marks else [percent(row.change, unit)]
+        rows.append([[Name(row.phase or "")], *cells(row.base, row.head), mark])
     if rest := ordered[shown:]:
         combine = sum if metric_named(rest[0].metric).adds_up else max
         base, head = combine([row.base for row in rest]), combine([row.head for row in rest])

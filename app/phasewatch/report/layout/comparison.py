@@ -20,59 +20,47 @@ from phasewatch.report.document import (
     left_out,
 )
 from phasewatch.report.labels import case_label, marked_change, series_label, sides
+from phasewatch.report.layout import problems, side_by_side
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
     by_relative_change,
     moved_functions,
     phase_table,
 )
-from phasewatch.report.layout.problems import (
-    check_blocks,
-    failure_blocks,
-    first_then_folded,
-    note_blocks,
-)
 from phasewatch.report.layout.profile import workload_profiles
-from phasewatch.report.layout.side_by_side import revision_table, variant_table
-from phasewatch.report.layout.suites import moved_suites, suite_means_table
 from phasewatch.report.numbers import amount, counted, percent
 
 _OUTPUTS_NAMED = 3
 
 
 def headline(comparison: Comparison) -> str:
-    regressions = len(comparison.regressions)
-    parts = [
-        counted(number, noun)
-        for number, noun in (
-            (len(comparison.failures), "failure"),
-            (len(comparison.checks_in("newly-failing")), "newly failing check"),
-            (regressions, "regression"),
-            (len(comparison.moved) - regressions, "improvement"),
-            (len(comparison.checks_in("fixed")), "fixed check"),
-        )
-        if number
-    ]
-    return ", ".join(parts) or "no change"
+    numbers = {
+        "failure": len(comparison.failures),
+        "newly failing check": len(comparison.checks_in("newly-failing")),
+        "regression": len(comparison.regressions),
+        "improvement": len(comparison.moved) - len(comparison.regressions),
+        "fixed check": len(comparison.checks_in("fixed")),
+    }
+    return ", ".join(counted(n, noun) for noun, n in numbers.items() if n) or "no change"
 
 
 def comparison_document(
     comparison: Comparison, limits: Limits, *, on_pull_request: bool = False
 ) -> Document:
     head_name = "PR" if on_pull_request else "Head"
-    suites = moved_suites(comparison, head_name, limits.rows)
+    suites = side_by_side.moved_suites(comparison, head_name, limits.rows)
     details = breakdowns(comparison, head_name)
     values = ((row, row.head) for row in comparison.rows)
     blocks = [
-        *failure_blocks(comparison.failures, head_name, limits),
+        *problems.failure_blocks(comparison.failures, head_name, limits),
         *_summary(comparison, head_name, limits),
-        *first_then_folded(suites, len(suites), "suites", limits),
-        *first_then_folded(details, len(details), "breakdowns", limits),
-        *check_blocks(comparison, limits),
+        *problems.first_then_folded(suites, len(suites), "suites", limits),
+        *problems.first_then_folded(details, len(details), "breakdowns", limits),
+        *problems.check_blocks(comparison, limits),
         *_outputs(comparison),
         *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),
-        *variant_table(values, comparison.reference, limits),
-        *note_blocks(comparison.notes, limits),
+        *side_by_side.variant_table(values, comparison.reference, limits),
+        *problems.note_blocks(comparison.notes, limits),
         *fold("Functions that moved", moved_functions(comparison, head_name, limits)),
     ]
     if comparison.profile:
@@ -85,21 +73,21 @@ def comparison_document(
 
 def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Document:
     """Three or more revisions, each against the first."""
-    blocks = revision_table(comparisons, limits)
+    blocks = side_by_side.revision_table(comparisons, limits)
     for comparison in comparisons:
         name = comparison.head.label or comparison.head.short_name
         details = breakdowns(comparison, "Head")
         blocks += [
             Heading([Name(name), f": {headline(comparison)}"]),
-            *failure_blocks(comparison.failures, "Head", limits),
-            *first_then_folded(details, len(details), "breakdowns", limits),
-            *check_blocks(comparison, limits),
+            *problems.failure_blocks(comparison.failures, "Head", limits),
+            *problems.first_then_folded(details, len(details), "breakdowns", limits),
+            *problems.check_blocks(comparison, limits),
         ]
     notes = list(dict.fromkeys(note for each in comparisons for note in each.notes))
     base = comparisons[0].base
     name = base.label or base.short_name
     title: Line = [f"Perf check: {len(comparisons)} revisions against ", Name(name)]
-    return Document(title, blocks + note_blocks(notes, limits))
+    return Document(title, blocks + problems.note_blocks(notes, limits))
 
 
 def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
@@ -166,7 +154,7 @@ def _everything(comparison: Comparison, head_name: str, limits: Limits) -> list[
     blocks = _totals(totals, head_name, limits.folded_rows, "totals", thresholds=True)
     means = comparison.suites[: limits.folded_rows]
     if means:
-        blocks.append(suite_means_table(means))
+        blocks.append(side_by_side.suite_means_table(means))
     by_series = grouped(
         (row for row in comparison.rows if row.phase),
         lambda row: (row.workload, row.variant, row.subject, row.metric),

@@ -2,15 +2,9 @@
 
 from collections.abc import Sequence
 
+from phasewatch.core import results
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.records import Number, grouped
-from phasewatch.core.results import (
-    OTHER_PHASE,
-    Measurement,
-    RevisionResult,
-    Subject,
-    WorkloadDetails,
-)
 from phasewatch.report.document import (
     Block,
     Bullets,
@@ -34,7 +28,7 @@ _REDUNDANT = {"allocated-bytes": "allocations"}
 _RUNS_LISTED = 8
 
 
-def profile_document(result: RevisionResult, limits: Limits) -> Document:
+def profile_document(result: results.RevisionResult, limits: Limits) -> Document:
     blocks = failure_blocks(result.failures, "Head", limits)
     if result.checks:
         marks = [
@@ -55,7 +49,7 @@ def profile_document(result: RevisionResult, limits: Limits) -> Document:
     return Document(title, blocks + note_blocks(result.notes, limits))
 
 
-def workload_profiles(result: RevisionResult, shown: int, limits: Limits) -> list[Block]:
+def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits) -> list[Block]:
     details = {(each.workload, each.variant): each for each in result.details}
     cases = grouped(
         (each for each in result.measurements if each.workload),
@@ -68,14 +62,16 @@ def workload_profiles(result: RevisionResult, shown: int, limits: Limits) -> lis
 
 
 def _profile(
-    measurements: Sequence[Measurement], details: WorkloadDetails | None, limits: Limits
+    measurements: Sequence[results.Measurement],
+    details: results.WorkloadDetails | None,
+    limits: Limits,
 ) -> list[Block]:
     totals = [each for each in measurements if each.phase is None]
     rows: list[list[Line]] = [
         [metric_label(m.metric, m.subject), [amount(m.value, m.unit)]] for m in totals
     ]
     blocks: list[Block] = [Table([["Metric"], ["Value"]], rows)] if rows else []
-    own = {each.metric: each.value for each in totals if each.subject is Subject.COMPILER}
+    own = {each.metric: each.value for each in totals if each.subject is results.Subject.COMPILER}
     if {"allocator-instructions", "instructions"} <= set(own):
         part = share(own["allocator-instructions"], own["instructions"])
         blocks.append(Paragraph([f"The allocator takes {part} of the instructions."]))
@@ -93,7 +89,7 @@ def _profile(
     return blocks
 
 
-def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
+def _ranking(phases: Sequence[results.Measurement], shown: int) -> list[Block]:
     ordered = sorted(phases, key=lambda each: -each.value)
     first = ordered[0]
     adds_up = metric_named(first.metric).adds_up
@@ -102,7 +98,7 @@ def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
     header: list[Line] = [phase_heading(first), ["Value"]]
     header += [["Share"]] * adds_up + [["Each run"]] * repeats
     # On a small input, start-up dwarfs every pass, and must not set their scale.
-    scale = max((each.value for each in ordered if each.phase != OTHER_PHASE), default=0)
+    scale = max((each.value for each in ordered if each.phase != results.OTHER_PHASE), default=0)
     rows = []
     for each in ordered[:shown]:
         row: list[Line] = [[Name(each.phase or "")], [_amount(each.value, each.unit, scale)]]
@@ -110,7 +106,7 @@ def _ranking(phases: Sequence[Measurement], shown: int) -> list[Block]:
     return [Table(header, rows), *left_out(len(ordered), shown, "phases")]
 
 
-def _runs(phase: Measurement) -> str:
+def _runs(phase: results.Measurement) -> str:
     if len(phase.runs) > _RUNS_LISTED:
         longest = _amount(max(phase.runs), phase.unit, 0)
         return f"{counted(len(phase.runs), 'run')}, at most {longest}"

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.store.columns import Base, Id
 from phasewatch.store.models import Job, JobKind, StoredRepository
-from phasewatch.store.queue import chores, jobs
+from phasewatch.store.queue import jobs, leases
 
 
 class StoredCommit(Base):
@@ -86,7 +86,7 @@ def note_change(session: Session, repository_id: int) -> None:
     """Has the repository's shifts looked for again."""
     ours = update(StoredRepository).where(StoredRepository.id == repository_id)
     session.execute(ours.values(history_changes=StoredRepository.history_changes + 1))
-    chores.bring_forward(session, "history")
+    leases.bring_forward(session, "history")
 
 
 def place_imported(session: Session, repository_id: int, new: Sequence[StoredCommit]) -> None:

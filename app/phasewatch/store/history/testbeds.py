@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from phasewatch.core.digests import testbed_id
+from phasewatch.core.records import testbed_id
 from phasewatch.core.results import RevisionResult, TestbedInfo
 from phasewatch.store.columns import Base, CreatedAt
 from phasewatch.store.database import upsert

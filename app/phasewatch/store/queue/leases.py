@@ -15,7 +15,8 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from phasewatch.store.columns import Leased
-from phasewatch.store.database import now
+from phasewatch.store.database import now, upsert
+from phasewatch.store.models import Chore
 
 # Due by any machine's clock.
 AT_ONCE = datetime(2000, 1, 1, tzinfo=UTC)
@@ -120,3 +121,16 @@ def postpone(session: Session, row: Leased, delay_s: float) -> None:
     release(session, row, delay_s)
     row.attempts -= 1
     row.retries += 1
+
+
+def schedule(session: Session, name: str, first_in_s: float) -> None:
+    """A chore is recurring work. Nothing happens if it is on the schedule already."""
+    due_at = now(session) + timedelta(seconds=first_in_s)
+    row = upsert(session, Chore).values(name=name, due_at=due_at)
+    session.execute(row.on_conflict_do_nothing(index_elements=["name"]))
+
+
+def bring_forward(session: Session, name: str) -> None:
+    idle = update(Chore).where(Chore.name == name, Chore.lease_token.is_(None))
+    if chore_id := session.scalar(idle.values(due_at=AT_ONCE).returning(Chore.id)):
+        newly_due(session).append(Due(Chore, chore_id))

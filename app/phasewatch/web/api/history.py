@@ -21,18 +21,6 @@ from phasewatch.store.history.snapshots import with_thresholds
 from phasewatch.store.models import Job, PullRequest, StoredRepository
 from phasewatch.store.queue import jobs
 from phasewatch.web.api import parameters
-from phasewatch.web.api.parameters import (
-    CommitPagerDep,
-    Moment,
-    Page,
-    Pager,
-    PagerDep,
-    SeriesChoice,
-    SeriesChoiceDep,
-    ShaQuery,
-    named_commit,
-    text,
-)
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
 
 router = APIRouter(tags=["history"])
@@ -74,11 +62,11 @@ Keyed = tuple[tuple[int, int], HistoryPoint]
 def list_series(
     repository: RepositoryDep,
     session: SessionDep,
-    pager: PagerDep,
+    pager: parameters.PagerDep,
     workload: parameters.WorkloadQuery = None,
     metric: parameters.MetricQuery = None,
     testbed: parameters.TestbedQuery = None,
-) -> Page[SeriesSummary]:
+) -> parameters.Page[SeriesSummary]:
     """Everything that has a history."""
     chosen = {"workload": workload, "metric": metric, "testbed": testbed}
     query = select(StoredSeries).filter_by(**{key: value for key, value in chosen.items() if value})
@@ -87,25 +75,29 @@ def list_series(
     )
     found = session.scalars(query.order_by(StoredSeries.id).limit(pager.limit + 1)).all()
     page = pager.cut(found, lambda series: (series.id,))
-    return Page(items=[SeriesSummary.model_validate(each) for each in page])
+    return parameters.Page(items=[SeriesSummary.model_validate(each) for each in page])
 
 
 @router.get(
     "/repos/{owner}/{name}/history",
-    response_model=Page[HistoryPoint],
+    response_model=parameters.Page[HistoryPoint],
     responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
 )
 def get_history(
     repository: RepositoryDep,
     session: SessionDep,
-    pager: CommitPagerDep,
-    choice: SeriesChoiceDep,
+    pager: parameters.CommitPagerDep,
+    choice: parameters.SeriesChoiceDep,
     phase: parameters.PhaseQuery = None,
     branch: Annotated[
-        str | None, text("Another branch gives the pushes to its pull requests.", "main")
+        str | None, parameters.text("Another branch gives the pushes to its pull requests.", "main")
     ] = None,
-    since: Annotated[Moment | None, Query(description="Commits from this time on.")] = None,
-    until: Annotated[Moment | None, Query(description="Commits before this time.")] = None,
+    since: Annotated[
+        parameters.Moment | None, Query(description="Commits from this time on.")
+    ] = None,
+    until: Annotated[
+        parameters.Moment | None, Query(description="Commits before this time.")
+    ] = None,
     format: Annotated[
         Literal["json", "csv"] | None, Query(description="`Accept: text/csv` also asks for CSV.")
     ] = None,
@@ -127,17 +119,17 @@ def get_history(
             _as_csv(names, points), headers=pager.response.headers, media_type="text/csv"
         )
     # Written here, since FastAPI would check each point again, in another thread.
-    content = Page[HistoryPoint](items=points).model_dump_json()
+    content = parameters.Page[HistoryPoint](items=points).model_dump_json()
     return Response(content, headers=pager.response.headers, media_type="application/json")
 
 
 def _on_default_branch(
     session: Session,
     repository: StoredRepository,
-    choice: SeriesChoice,
+    choice: parameters.SeriesChoice,
     phase: str | None,
     period: Period,
-    pager: Pager,
+    pager: parameters.Pager,
 ) -> list[Keyed]:
     series = {each.id: each for each in choice.find(session, repository, phase=phase)}
     points = measurements.points(
@@ -161,10 +153,10 @@ def _on_default_branch(
 def _on_pull_requests(
     session: Session,
     repository: StoredRepository,
-    choice: SeriesChoice,
+    choice: parameters.SeriesChoice,
     phase: str | None,
     period: Period,
-    pager: Pager,
+    pager: parameters.Pager,
     branch: str | None,
 ) -> list[Keyed]:
     """Each push is dated by its job, since its commit is not stored."""
@@ -212,11 +204,15 @@ def _as_csv(names: Sequence[str | None], points: Sequence[HistoryPoint]) -> str:
 
 @router.get("/repos/{owner}/{name}/compare", response_model=Comparison)
 def compare_commits(
-    repository: RepositoryDep, session: SessionDep, base: ShaQuery, head: ShaQuery
+    repository: RepositoryDep,
+    session: SessionDep,
+    base: parameters.ShaQuery,
+    head: parameters.ShaQuery,
 ) -> Response:
     """Any two measured commits, as the JSON of `phasewatch compare`. Times are not judged."""
     commits = [
-        named_commit(session, repository, *pair) for pair in (("base", base), ("head", head))
+        parameters.named_commit(session, repository, *pair)
+        for pair in (("base", base), ("head", head))
     ]
     comparison = compare_stored(session, repository, commits, FUNCTIONS_KEPT)
     return Response(comparison.model_dump_json(), media_type="application/json")

@@ -5,16 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field, StrictBool
 
+from phasewatch.core import results
 from phasewatch.core.records import Text
-from phasewatch.core.results import (
-    Measurement,
-    PhaseSource,
-    RevisionInfo,
-    RevisionResult,
-    Subject,
-    TestbedInfo,
-    WorkloadDetails,
-)
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store import repositories
 from phasewatch.store.history import commits, measurements, testbeds
@@ -38,10 +30,10 @@ class UploadedRow(BaseModel):
 
     workload: str | None = Field(examples=["compile big.c"])
     variant: str | None = None
-    subject: Subject = Subject.COMPILER
+    subject: results.Subject = results.Subject.COMPILER
     metric: _Metric
     phase: str | None = None
-    phase_source: PhaseSource | None = None
+    phase_source: results.PhaseSource | None = None
     suite: str | None = None
     derived_from: str | None = None
     testbed: str = Field(examples=["dedda5580fd2"])
@@ -92,7 +84,9 @@ def upload_results(
         commit = commits.add_commit(session, repository.id, upload.sha, upload.committed_at, title)
         commits.place_uploaded(session, commit, upload.position)
         ids = {
-            id: testbeds.continued(session, repository.id, TestbedInfo(id=id, former_id=former))
+            id: testbeds.continued(
+                session, repository.id, results.TestbedInfo(id=id, former_id=former)
+            )
             for id, former in {each.testbed: each.former_testbed for each in upload.rows}.items()
             if former and len(id) <= _MAX_ID_LENGTH
         }
@@ -101,10 +95,10 @@ def upload_results(
             | {"testbed": ids.get(each.testbed, each.testbed)}
             for each in upload.rows
         ]
-        result = RevisionResult(
-            revision=RevisionInfo(sha=upload.sha),
-            measurements=[Measurement(**row) for row in rows],
-            details=[WorkloadDetails(**dict(each)) for each in upload.workloads],
+        result = results.RevisionResult(
+            revision=results.RevisionInfo(sha=upload.sha),
+            measurements=[results.Measurement(**row) for row in rows],
+            details=[results.WorkloadDetails(**dict(each)) for each in upload.workloads],
         )
         measurements.add_result(session, commit, result)
         commits.note_change(session, repository.id)

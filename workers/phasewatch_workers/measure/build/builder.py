@@ -7,15 +7,9 @@ from pydantic import BaseModel
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.build.artifacts import (
-    compiler_bytes,
-    compiler_files,
-    keep_artifacts,
-    stripped,
-)
-from phasewatch_workers.measure.build.compiler_caches import with_compiler_caches
+from phasewatch_workers.measure.build import artifacts
 from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, run_step, train
-from phasewatch_workers.measure.build.incremental import Start, safe_changes
+from phasewatch_workers.measure.build.reuse import Start, safe_changes, with_compiler_caches
 from phasewatch_workers.measure.files.binaries import installed_beside, size_bytes, with_libraries
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_tree
@@ -145,13 +139,15 @@ class Builder:
                 start.lay_out(scratch / "head/src", work)
             seconds = self._run(commit, prepared, work, timed=False)
             tree, inside = work / "src", bench.path("src")
-            own = compiler_files(tree, inside, build.compiler) if build.compiler else []
-            keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
+            own = artifacts.compiler_files(tree, inside, build.compiler) if build.compiler else []
+            artifacts.keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
             for name, beside in self.plan.repositories.items():
-                keep_artifacts(work / name, bench.path(name), beside.artifacts, [], entry / name)
+                artifacts.keep_artifacts(
+                    work / name, bench.path(name), beside.artifacts, [], entry / name
+                )
             record = _Record(
                 digest=digest_tree(entry),
-                size_bytes=compiler_bytes(bench, entry / "src", own),
+                size_bytes=artifacts.compiler_bytes(bench, entry / "src", own),
                 seconds=None if start else seconds,
             )
             if keeps_tree:
@@ -176,5 +172,5 @@ class Builder:
             raise MeasurementError(f"`{program}` is a folder that does not hold `build.compiler`.")
         with bench.workdir(RunSetting()) as workdir:
             files = with_libraries(program.resolve(), installed_beside)
-            size = size_bytes([stripped(workdir, file, str(file)) for file in files])
+            size = size_bytes([artifacts.stripped(workdir, file, str(file)) for file in files])
         return Built(setting, None, size)

@@ -1,8 +1,11 @@
 """Compiles one of our small C files on first use."""
 
 import os
+import shutil
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -12,18 +15,29 @@ from phasewatch_workers.measure.files.trees import digest_file
 
 def compiled(source: Path, cache_dir: Path, flag_sets: Sequence[Sequence[str]]) -> Path | None:
     """With the first set of flags that works, alone in its folder. None without a C compiler."""
-    folder = cache_dir / f"{source.stem}-{os.uname().machine}-{digest_file(source)[:16]}"
-    program, draft = folder / source.stem, folder / "draft"
-    with locked(folder.with_suffix(".lock")):
-        if program.exists():
-            return program
-        folder.mkdir(exist_ok=True)
-        for compiler, flags in product(("cc", "gcc", "clang"), flag_sets):
-            try:
-                subprocess.run(
-                    [compiler, *flags, "-o", draft, source], capture_output=True, check=True
-                )
-            except (OSError, subprocess.CalledProcessError):
-                continue
-            return draft.rename(program)
+
+    def fill(folder: Path) -> None:
+        for compiler, flags in product(filter(shutil.which, ("cc", "gcc", "clang")), flag_sets):
+            command = [compiler, *flags, "-o", str(folder / source.stem), str(source)]
+            if subprocess.run(command, capture_output=True).returncode == 0:
+                return
+        raise FileNotFoundError
+
+    name = f"{source.stem}-{os.uname().machine}-{digest_file(source)[:20]}"
+    with suppress(OSError):
+        return built_once(cache_dir / name, fill) / source.stem
     return None
+
+
+def built_once(directory: Path, fill: Callable[[Path], None]) -> Path:
+    """The folder appears whole or not at all, and only one process does the work."""
+    if directory.is_dir():
+        return directory
+    with locked(directory.with_suffix(".lock")):
+        if not directory.is_dir():
+            with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
+                staged = Path(scratch, "staged")
+                staged.mkdir()
+                fill(staged)
+                staged.rename(directory)
+    return directory

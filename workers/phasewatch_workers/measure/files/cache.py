@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from phasewatch.core.digests import stable_digest
+from phasewatch.core.records import stable_digest
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
 from phasewatch_workers.measure.files.locks import locked, try_lock
 from phasewatch_workers.measure.files.trees import remove_tree

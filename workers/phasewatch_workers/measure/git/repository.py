@@ -169,15 +169,9 @@ def _environment() -> dict[str, str]:
 def run_git(
     arguments: Sequence[str], env: Mapping[str, str] | None = None, stdin: bytes = b""
 ) -> bytes:
+    argv, env = ["git", *arguments], {**_environment(), **(env or {})}
     try:
-        done = subprocess.run(
-            ["git", *arguments],
-            env={**_environment(), **(env or {})},
-            input=stdin,
-            capture_output=True,
-            timeout=_TIMEOUT_S,
-            check=False,
-        )
+        done = subprocess.run(argv, env=env, input=stdin, capture_output=True, timeout=_TIMEOUT_S)
     except FileNotFoundError as error:
         raise GitError("git is not installed.") from error
     except (subprocess.TimeoutExpired, ValueError) as error:

@@ -11,14 +11,8 @@ from stat import S_ISDIR
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.tables import OtherRepository
 from phasewatch.core.errors import MeasurementError
+from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
-from phasewatch_workers.measure.files.trees import (
-    digest_file,
-    digest_tree,
-    follow_links,
-    link_tree,
-    list_tree,
-)
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
@@ -81,7 +75,7 @@ class Sources:
         if path not in self._digests:
             place = self._base_tree / path
             is_folder = self._base_paths.get(path) if not place.is_symlink() else None
-            digest = digest_tree if is_folder else digest_file
+            digest = trees.digest_tree if is_folder else trees.digest_file
             self._digests[path] = "" if is_folder is None else digest(place)
         return self._digests[path]
 
@@ -110,8 +104,8 @@ class Sources:
             return Inputs(self._base_tree, tree)
         folder = self._cache.new_folder()
         paths = matching(list(self._base_paths), globs, "inputs")
-        link_tree(self._base_tree, folder, with_link_targets(self._base_tree, "/", paths))
-        return Inputs(folder, digest_tree(folder) if tree else None)
+        trees.link_tree(self._base_tree, folder, with_link_targets(self._base_tree, "/", paths))
+        return Inputs(folder, trees.digest_tree(folder) if tree else None)
 
     @cached_property
     def _base_tree(self) -> Path:
@@ -124,7 +118,8 @@ class Sources:
     @cached_property
     def _base_paths(self) -> dict[str, bool]:
         return {
-            path: S_ISDIR(status.st_mode) for path, status in list_tree(self._base_tree).items()
+            path: S_ISDIR(status.st_mode)
+            for path, status in trees.list_tree(self._base_tree).items()
         }
 
     def _write(self, commit: Commit, folder: Path) -> None:
@@ -148,9 +143,9 @@ def matching(
 
 def with_link_targets(root: Path, mounted_at: str, paths: Sequence[str]) -> list[str]:
     """Adds what the links among `paths` lead to within `root`, so that none is left dangling."""
-    ways = (follow_links(root, mounted_at, path) for path in paths)
+    ways = (trees.follow_links(root, mounted_at, path) for path in paths)
     targets = {target for way in ways for target in way if target}
-    everything = list_tree(root)
+    everything = trees.list_tree(root)
     linked_folders = tuple(f"{target}/" for target in targets.difference(paths))
     wanted = targets.union(paths)
     return [path for path in everything if path in wanted or path.startswith(linked_folders)]

@@ -17,11 +17,10 @@ from phasewatch_workers.measure.engines.choice import choose_engine, find_counte
 from phasewatch_workers.measure.engines.interface import Engine
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
 from phasewatch_workers.measure.host.testbed import Testbed, find_testbed
-from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap
+from phasewatch_workers.measure.sandbox import bubblewrap
 from phasewatch_workers.measure.sandbox.interface import Quota, Sandbox
 from phasewatch_workers.measure.sandbox.process import find_launcher
 from phasewatch_workers.measure.sandbox.unconfined import Unconfined
-from phasewatch_workers.measure.sandbox.views import is_system_folder, own_view, system_view
 
 Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], Note]
 
@@ -75,7 +74,7 @@ class Machine:
         near = {Path.cwd(), *(path.parent for path in hidden)}
         hidden = [home, *hidden, *(each / name for each in near for name in _SETTINGS_FILES)]
         env = {"PATH": os.pathsep.join([*_programs_in(mounts), *_SYSTEM_PATH])}
-        view = partial(system_view, hidden=hidden) if sandbox else None
+        view = partial(bubblewrap.system_view, hidden=hidden) if sandbox else None
         return cls._assemble(home, env, mounts, view, refusal=_WORKER_REFUSES)
 
     @classmethod
@@ -85,9 +84,9 @@ class Machine:
         """For a CI job: as for the service, but with the tools that earlier steps put on PATH."""
         env = _own_environment()
         tools = [Path(folder) for value in env.values() for folder in value.split(os.pathsep)]
-        tools = [each for each in tools if not is_system_folder(each)]
+        tools = [each for each in tools if not bubblewrap.is_system_folder(each)]
         env["PATH"] = os.pathsep.join([*_programs_in(mounts), env["PATH"]])
-        view = partial(system_view, hidden=[home, *hidden])
+        view = partial(bubblewrap.system_view, hidden=[home, *hidden])
         refusal = _RUNNER_REFUSES * needs_sandbox
         return cls._assemble(home, env, mounts, view, tools, refusal=refusal, timeless=True)
 
@@ -101,7 +100,7 @@ class Machine:
         writable: bool = False,
     ) -> Self:
         """For a user's own commands: they also see the user's files, `folders` for certain."""
-        env, view = _own_environment(), partial(own_view, writable=writable)
+        env, view = _own_environment(), partial(bubblewrap.own_view, writable=writable)
         folders = [*folders, *map(Path, env["PATH"].split(os.pathsep))]
         return cls._assemble(home, env, mounts, view, folders, is_own=True)
 
@@ -124,7 +123,7 @@ class Machine:
         try:
             if view:
                 shown = [*folders, *mounts, *(counter.folders if counter else ())]
-                sandbox = Bubblewrap(view(shown), own_machine=is_own)
+                sandbox = bubblewrap.Bubblewrap(view(shown), own_machine=is_own)
             else:
                 notes["sandbox"] = NoteKind.SANDBOX_OFF.note()
         except SandboxUnavailable as error:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from phasewatch.core.digests import stable_digest, testbed_id
+from phasewatch.core.records import stable_digest, testbed_id
 from phasewatch.core.results import TestbedInfo
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_file, digest_installed_file, walk
@@ -64,10 +64,8 @@ def find_testbed(
 ) -> Testbed:
     facts = {"architecture": platform.machine(), **_cpu(), **_libc(), "counter": counter}
     stamps: list[object] = [
-        digest_file(Path(record))
-        if timeless and os.path.isfile(record)
-        else _stamp(record, timeless)
-        for record in _PACKAGE_RECORDS
+        digest_file(Path(path)) if timeless and os.path.isfile(path) else _stamp(path, timeless)
+        for path in _PACKAGE_RECORDS
     ]
     for folder in mounts:
         tree_stamp = cache_key(list(_stamp_tree(folder)))

@@ -8,7 +8,8 @@ from phasewatch.core.errors import InputError
 from phasewatch.core.records import Note
 
 if TYPE_CHECKING:
-    from phasewatch_workers.measure.phases.spans import Spans
+    import numpy as np
+    from numpy.typing import NDArray
 
 Unit = Literal["s", "ms", "us", "ns"]
 PhaseOf = Callable[[str], str]
@@ -21,6 +22,19 @@ MAX_LISTED_RUNS = 32
 MAX_NESTING = 100
 MAX_NAMES = 500_000
 MAX_CHARACTERS_IN_NAMES = 64_000_000
+
+
+@dataclass(frozen=True)
+class Spans:
+    """A trace's spans, as columns of equal length."""
+
+    phase: "NDArray[np.integer]"
+    thread: "NDArray[np.integer]"
+    start: "NDArray[np.float64]"
+    end: "NDArray[np.float64]"
+
+    def take(self, rows: "NDArray[np.integer | np.bool_]") -> "Spans":
+        return Spans(self.phase[rows], self.thread[rows], self.start[rows], self.end[rows])
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,7 @@ class Timing:
     details: Mapping[str, object] = field(default_factory=dict)  # the format's own, as JSON values
     # When each phase ran, where the format tells: the phases' names and the spans that number
     # them, or the names and durations of passes that ran one after the other.
-    timeline: "tuple[list[str], Spans] | None" = field(default=None, compare=False, repr=False)
+    timeline: tuple[list[str], Spans] | None = field(default=None, compare=False, repr=False)
     sequence: tuple[tuple[str, float], ...] = ()
 
 

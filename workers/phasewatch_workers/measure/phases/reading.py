@@ -8,15 +8,8 @@ from typing import BinaryIO, Protocol, TextIO
 from phasewatch.core.errors import InputError
 from phasewatch.core.text import encoding_of
 from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.lines import MAX_LINE_CHARACTERS, Lines, squeezed
-from phasewatch_workers.measure.phases.model import (
-    Absent,
-    NoReport,
-    PhaseOf,
-    Timing,
-    Unit,
-    Unreadable,
-)
 from phasewatch_workers.measure.phases.readers import (
     binaryen_pass_debug,
     gcc_time_report,
@@ -31,7 +24,7 @@ from phasewatch_workers.measure.phases.readers import (
 class _TextFormat(Protocol):
     MARKER: re.Pattern[str]  # finds a line that only this format has, its spaces squeezed
 
-    def read(self, lines: Lines, fold: PhaseOf) -> Timing: ...
+    def read(self, lines: Lines, fold: model.PhaseOf) -> model.Timing: ...
 
 
 _TEXT_FORMATS: dict[str, _TextFormat] = {
@@ -44,7 +37,7 @@ _TEXT_FORMATS: dict[str, _TextFormat] = {
     "tsc-diagnostics": tsc_diagnostics,
 }
 _FORMATS = ("chrome-trace", *_TEXT_FORMATS, "regex")
-_UNITS: dict[str, Unit] = {"s": "s", "ms": "ms", "us": "us", "µs": "us", "ns": "ns"}
+_UNITS: dict[str, model.Unit] = {"s": "s", "ms": "ms", "us": "us", "µs": "us", "ns": "ns"}
 
 _HEAD_CHARACTERS = 1 << 16
 _JSON_START = re.compile(r'\s*+(?:\{\s*+(?:"|$)|\[\s*+(?:[{\]]|$))')
@@ -56,11 +49,11 @@ def read_timing(
     *,
     name: str,
     format: str | None = None,
-    fold: PhaseOf | None = None,
+    fold: model.PhaseOf | None = None,
     pattern: str | None = None,
     unit: str | None = None,
     by_pass: bool = False,
-) -> Timing:
+) -> model.Timing:
     """Read a seekable, untrusted file, which messages call `name`.
 
     Without a `format`, the content decides. `fold` maps each name in the file to its phase.
@@ -76,8 +69,10 @@ def read_timing(
     try:
         format = "regex" if pattern is not None else format
         return _read(text, format, fold or str, pattern, unit, by_pass)
-    except Unreadable as error:
-        raise (NoReport if isinstance(error, Absent) else InputError)(f"{name} {error}") from error
+    except model.Unreadable as error:
+        raise (model.NoReport if isinstance(error, model.Absent) else InputError)(
+            f"{name} {error}"
+        ) from error
     finally:
         text.detach()
 
@@ -94,14 +89,14 @@ def _check_options(format: str | None, pattern: str | None, unit: str | None) ->
 def _read(
     text: TextIO,
     format: str | None,
-    fold: PhaseOf,
+    fold: model.PhaseOf,
     pattern: str | None,
     unit: str | None,
     by_pass: bool,
-) -> Timing:
+) -> model.Timing:
     head = text.read(_HEAD_CHARACTERS)
     if not head.strip() and len(head) < _HEAD_CHARACTERS:
-        raise Absent("is empty. Check that the compiler was given its timing flag.")
+        raise model.Absent("is empty. Check that the compiler was given its timing flag.")
     warnings = []
     if format is None:
         format, *others = _detect(text, head)
@@ -124,7 +119,7 @@ def _read(
         timing = _TEXT_FORMATS[format].read(lines, fold)
 
     if not timing.phases:
-        raise Absent(
+        raise model.Absent(
             f"has no phases in the format {format}. Check that the compiler was given its "
             "timing flag, and that it ran long enough for its clock to tick."
         )
@@ -153,7 +148,7 @@ def _detect(text: TextIO, head: str) -> list[str]:
         return found
     if is_json or has_trace_key:
         return ["chrome-trace"]
-    raise Absent(
+    raise model.Absent(
         f"is in an unknown format. The known ones are {', '.join(_FORMATS[:-1])}. "
         "For another, give a pattern with the named groups `phase` and `value`."
     )

@@ -5,10 +5,12 @@ that ends first, then to the one written first. So self times add up to the time
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from phasewatch_workers.measure.phases.model import Unreadable
-from phasewatch_workers.measure.phases.spans import Indices, Spans, Times
+from phasewatch_workers.measure.phases.model import Spans, Unreadable
 
+Times = NDArray[np.float64]
+Indices = NDArray[np.integer]
 # Below this, a float64 holds every integer, so integer times stay exact.
 MAX_TIME = 2**53
 

@@ -3,13 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from phasewatch_workers.measure.phases.model import (
-    MAX_LISTED_RUNS,
-    Names,
-    PhaseOf,
-    PhaseTime,
-    slowest_first,
-)
+from phasewatch_workers.measure.phases import model
 
 ZERO = Decimal(0)
 # The two clocks are read some instructions apart, so even a faked pair differs a little.
@@ -35,9 +29,9 @@ class _Phase:
 
 
 class PhaseTally:
-    def __init__(self, fold: PhaseOf = str) -> None:
+    def __init__(self, fold: model.PhaseOf = str) -> None:
         self._fold = fold
-        self._names = Names()
+        self._names = model.Names()
         self._phases: dict[str, _Phase] = {}
 
     def add(
@@ -54,7 +48,7 @@ class PhaseTally:
         self_time = max(self_time, ZERO)
         phase.self_time += self_time
         phase.runs += 1
-        if phase.runs <= MAX_LISTED_RUNS:
+        if phase.runs <= model.MAX_LISTED_RUNS:
             phase.each.append(plain(self_time))
         if inclusive is not None:
             # A run inside another of the same phase is already part of that one.
@@ -66,25 +60,24 @@ class PhaseTally:
     def total(self) -> Decimal:
         return sum((phase.self_time for phase in self._phases.values()), ZERO)
 
-    def phases(self) -> dict[str, PhaseTime]:
-        return slowest_first(
-            {
-                name: PhaseTime(
-                    plain(phase.self_time),
-                    phase.runs,
-                    tuple(phase.each) if phase.runs <= MAX_LISTED_RUNS else (),
-                    None if phase.inclusive is None else plain(phase.inclusive),
-                    None if phase.parent == name else phase.parent,
-                )
-                for name, phase in self._phases.items()
-            }
-        )
+    def phases(self) -> dict[str, model.PhaseTime]:
+        phases = {
+            name: model.PhaseTime(
+                plain(phase.self_time),
+                phase.runs,
+                tuple(phase.each) if phase.runs <= model.MAX_LISTED_RUNS else (),
+                None if phase.inclusive is None else plain(phase.inclusive),
+                None if phase.parent == name else phase.parent,
+            )
+            for name, phase in self._phases.items()
+        }
+        return model.slowest_first(phases)
 
 
 class TimeTable:
     """Rows of several columns, summed by name, as the file itself groups them."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: model.Names) -> None:
         # All tables of a file share `names`, so that its limit bounds them together.
         self._names = names
         self._key = names.number(str(len(names.numbers)))

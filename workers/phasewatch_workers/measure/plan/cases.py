@@ -13,8 +13,8 @@ from phasewatch.core.config.placeholders import expand, names_in
 from phasewatch.core.config.selection import suite_of
 from phasewatch.core.config.tables import Task, Workload
 from phasewatch.core.config.variants import Combination
-from phasewatch.core.digests import stable_digest
 from phasewatch.core.errors import ConfigError, MeasurementError
+from phasewatch.core.records import stable_digest
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.plan.flag_placement import Argv
 

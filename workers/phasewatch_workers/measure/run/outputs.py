@@ -13,13 +13,7 @@ from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.build.artifacts import stripped
-from phasewatch_workers.measure.files.binaries import (
-    COMPRESSORS,
-    MAX_FILE_BYTES,
-    compressed_bytes,
-    read_elf,
-    size_bytes,
-)
+from phasewatch_workers.measure.files import binaries
 from phasewatch_workers.measure.files.trees import digest_file, follow_links
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.host.workbench import Workdir
@@ -60,20 +54,19 @@ def _output_path(runnable: Runnable, workdir: Workdir) -> str:
         raise MeasurementError(
             f"The workload wrote no file `{written}`. Check its `output` against its command."
         )
-    if os.path.getsize(workdir.folder / "out" / way[-1]) > MAX_FILE_BYTES:
-        raise MeasurementError(f"The output is larger than {MAX_FILE_BYTES >> 30} GiB.")
+    if os.path.getsize(workdir.folder / "out" / way[-1]) > binaries.MAX_FILE_BYTES:
+        raise MeasurementError(f"The output is larger than {binaries.MAX_FILE_BYTES >> 30} GiB.")
     return way[-1]
 
 
 def _sizes(runnable: Runnable, file: Path) -> Iterator[Measurement]:
     for metric in runnable.wanted(Probe.FILE):
-        with open_untrusted(file.parent, file.name, MAX_FILE_BYTES) as content:
-            size = (
-                compressed_bytes(content, metric) if metric in COMPRESSORS else size_bytes([file])
-            )
+        with open_untrusted(file.parent, file.name, binaries.MAX_FILE_BYTES) as content:
+            is_plain = metric not in binaries.COMPRESSORS
+            size = file.stat().st_size if is_plain else binaries.compressed_bytes(content, metric)
         yield runnable.measurement(metric, [size], subject=Subject.OUTPUT)
     if runnable.case.workload.sections:
-        elf = read_elf(file)
+        elf = binaries.read_elf(file)
         if elf is None:
             raise MeasurementError("`sections` is set, but the output is not an ELF file.")
         for name, size in elf.section_bytes.items():

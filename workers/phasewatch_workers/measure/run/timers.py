@@ -56,11 +56,8 @@ def tracing(
 
 def _one_for_each_output(argv: Argv, timers: Toolchain) -> list[Argv]:
     """`clang -c a.c b.c` takes no -o, so each source gets a command of its own."""
-    sources = {
-        n
-        for n in range(1, len(argv))
-        if _SOURCE.fullmatch(argv[n]) and not _TAKES_A_FILE.fullmatch(argv[n - 1])
-    }
+    named = (n for n in range(1, len(argv)) if _SOURCE.fullmatch(argv[n]))
+    sources = {n for n in named if not _TAKES_A_FILE.fullmatch(argv[n - 1])}
     if len(sources) < 2 or not set(timers.per_source_flags) & set(argv):
         return [argv]
     return [

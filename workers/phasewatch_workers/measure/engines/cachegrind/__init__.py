@@ -6,21 +6,10 @@ from pathlib import Path
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.records import Note
 from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines import report_files
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
-from phasewatch_workers.measure.engines.report_files import (
-    NO_COUNT,
-    UNFINISHED,
-    LineReader,
-    damaged,
-    list_files,
-    parse_count,
-)
-from phasewatch_workers.measure.engines.valgrind import (
-    Valgrind,
-    ValgrindTool,
-    built_once,
-    fingerprint_of,
-)
+from phasewatch_workers.measure.engines.valgrind import Valgrind, ValgrindTool, fingerprint_of
+from phasewatch_workers.measure.files.c_programs import built_once
 
 
 class Cachegrind(ValgrindTool):
@@ -54,12 +43,12 @@ def find_cachegrind(valgrind: Valgrind, cache_dir: Path, note: Note) -> Cachegri
 
 
 def read_cachegrind(report_dir: Path) -> Counts:
-    outputs = list_files(report_dir, ".cachegrind")
+    outputs = report_files.list_files(report_dir, ".cachegrind")
     # A process opens its log as it starts, and writes its counts as it ends.
-    started = {name.removesuffix(".log") for name in list_files(report_dir, ".log")}
+    started = {name.removesuffix(".log") for name in report_files.list_files(report_dir, ".log")}
     if started - {name.removesuffix(".cachegrind") for name in outputs}:
-        raise MeasurementError(UNFINISHED)
-    reader = LineReader(report_dir)
+        raise MeasurementError(report_files.UNFINISHED)
+    reader = report_files.LineReader(report_dir)
     instructions = 0
     commands = set()
     for name in outputs:
@@ -68,11 +57,11 @@ def read_cachegrind(report_dir: Path) -> Counts:
             if line.startswith("cmd:"):
                 commands.add((name.partition(".")[0], hash(line)))
             elif line.startswith("summary:"):
-                summary = parse_count(line.removeprefix("summary:").strip())
+                summary = report_files.parse_count(line.removeprefix("summary:").strip())
         if summary is None:
-            raise damaged("it has no total")
+            raise report_files.damaged("it has no total")
         instructions += summary
     if instructions == 0:
-        raise MeasurementError(NO_COUNT)
+        raise MeasurementError(report_files.NO_COUNT)
     warnings = [NoteKind.FORKS_COUNTED_TWICE.note()] if len(commands) < len(outputs) else []
     return Counts(Tally(instructions), warnings=warnings)

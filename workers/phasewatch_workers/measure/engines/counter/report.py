@@ -18,26 +18,20 @@ Counts are those since the last `start`.
 """
 
 import operator
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.config.phases import split_allocator
+from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
-from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
+from phasewatch_workers.measure.engines import report_files
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Tally
-from phasewatch_workers.measure.engines.report_files import (
-    NO_COUNT,
-    UNFINISHED,
-    LineReader,
-    damaged,
-    list_files,
-    parse_count,
-)
 
 MAX_NAMES = 2_000_000
 # A small static helper, such as a launcher, should not cost a compiler its allocation counts.
@@ -52,10 +46,47 @@ CLOCK_OVERFLOW = "The counting clock overflowed. Lower `phases.ns_per_count`."
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class GlobOption:
+    text: str  # as the user wrote it
+    phase: str | None  # None for an allocator
+    option: str
+
+
+def phase_names(request: CountRequest) -> list[str]:
+    """A phase's place in this list is its number."""
+    return [OTHER_PHASE, *(name for name in request.phases if name != OTHER_PHASE)]
+
+
+def patterns_of(request: CountRequest) -> list[GlobOption]:
+    numbers = {name: number for number, name in enumerate(phase_names(request))}
+    return [
+        *(
+            GlobOption(glob, name, f"--phase={numbers[name]}:{_as_argument(glob)}")
+            for name, globs in request.phases.items()
+            for glob in globs
+        ),
+        *(_allocator_pattern(text) for text in request.allocators),
+    ]
+
+
+def _allocator_pattern(text: str) -> GlobOption:
+    try:
+        glob, size_argument = split_allocator(text)
+    except ValueError as error:
+        raise InputError(error) from None
+    return GlobOption(text, None, f"--allocator={size_argument}:{_as_argument(glob)}")
+
+
+def _as_argument(glob: str) -> str:
+    # A command line cannot hold these. No name holds them, or a control character either.
+    return re.sub("[\0\ud800-\udfff]", "\x01", glob)
+
+
 def read_report(report_dir: Path, request: CountRequest) -> Counts:
     report = _Report(request)
-    reader = LineReader(report_dir)
-    for name in list_files(report_dir, ".counts"):
+    reader = report_files.LineReader(report_dir)
+    for name in report_files.list_files(report_dir, ".counts"):
         report.add_process(reader.lines(name))
     return report.counts()
 
@@ -102,11 +133,11 @@ class _Report:
         for line in lines:
             if line == "start":
                 if last_event == "start":
-                    raise MeasurementError(UNFINISHED)
+                    raise MeasurementError(report_files.UNFINISHED)
                 last_event, has_allocator = line, False
                 instructions_at_start = self.total.instructions
             elif last_event != "start":
-                raise damaged("it has lines outside any process")
+                raise report_files.damaged("it has lines outside any process")
             elif line in ("exec", "end"):
                 last_event = line
                 if not has_allocator:
@@ -117,16 +148,18 @@ class _Report:
             else:
                 self._add_fact(line)
         if last_event != "end":
-            raise MeasurementError(LOST_AT_EXEC if last_event == "exec" else UNFINISHED)
+            raise MeasurementError(
+                LOST_AT_EXEC if last_event == "exec" else report_files.UNFINISHED
+            )
 
     def _add_fact(self, line: str) -> None:
         kind, _, rest = line.partition(" ")
         number, _, text = rest.partition(" ")
         match kind:
             case "function":
-                self.functions[text] += parse_count(number)
+                self.functions[text] += report_files.parse_count(number)
             case "phase" if text.count(" ") == 4:
-                counts = _Sum(*map(parse_count, text.split(" ")))
+                counts = _Sum(*map(report_files.parse_count, text.split(" ")))
                 self.phases[_numbered(self.phase_names, number)].add(counts)
                 self.total.add(counts)
             case "match":
@@ -140,22 +173,22 @@ class _Report:
             case "fault":
                 self.caught_a_fault = True
             case "threads":
-                self.threads = max(self.threads, parse_count(number))
+                self.threads = max(self.threads, report_files.parse_count(number))
             case "waited":
-                self.waited_ns += parse_count(number)
+                self.waited_ns += report_files.parse_count(number)
             case "overflow":
                 raise MeasurementError(CLOCK_OVERFLOW)
             case _:
-                raise damaged("it has a line that the counter does not write")
+                raise report_files.damaged("it has a line that the counter does not write")
         if len(self.functions) + len(self.matches) + len(self.pages) > MAX_NAMES:
-            raise damaged(f"it names over {MAX_NAMES:,} functions and pages")
+            raise report_files.damaged(f"it names over {MAX_NAMES:,} functions and pages")
 
     def counts(self) -> Counts:
         request, instructions = self.request, self.total.instructions
         if instructions == 0:
-            raise MeasurementError(NO_COUNT)
+            raise MeasurementError(report_files.NO_COUNT)
         if sum(self.functions.values()) != (instructions if request.functions else 0):
-            raise damaged("its functions do not add up to its total")
+            raise report_files.damaged("its functions do not add up to its total")
         has_allocator = (
             self.instructions_without_allocator <= instructions * MAX_SHARE_WITHOUT_ALLOCATOR
         )
@@ -207,7 +240,7 @@ class _Report:
 
 
 def _numbered(items: Sequence[T], number: str) -> T:
-    index = parse_count(number)
+    index = report_files.parse_count(number)
     if index >= len(items):
-        raise damaged("it names a phase or a pattern that was not asked for")
+        raise report_files.damaged("it names a phase or a pattern that was not asked for")
     return items[index]

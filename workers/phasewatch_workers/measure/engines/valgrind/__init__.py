@@ -4,9 +4,8 @@ import hashlib
 import os
 import secrets
 import shutil
-import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from phasewatch.core.records import Note
 from phasewatch.resources import table_beside
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, versioned
 from phasewatch_workers.measure.engines.valgrind.messages import explain_failure, read_messages
-from phasewatch_workers.measure.files.locks import locked
 from phasewatch_workers.measure.files.trees import digest_installed_file
 
 PLATFORM = "amd64-linux"
@@ -117,17 +115,3 @@ def fingerprint_of(kind: str, version: int, valgrinds_files: Iterable[Path]) -> 
     return versioned(
         hashlib.sha256(options + bytes.fromhex("".join(digests))).hexdigest()[:16], version
     )
-
-
-def built_once(directory: Path, fill: Callable[[Path], None]) -> Path:
-    """The folder appears whole or not at all, and only one process does the work."""
-    if directory.is_dir():
-        return directory
-    with locked(directory.with_suffix(".lock")):
-        if not directory.is_dir():
-            with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
-                staged = Path(scratch, "staged")
-                staged.mkdir()
-                fill(staged)
-                staged.rename(directory)
-    return directory

@@ -1,17 +1,11 @@
 """The log that Binaryen's tools print under BINARYEN_PASS_DEBUG."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
-from phasewatch_workers.measure.phases.model import (
-    MAX_NESTING,
-    PhaseOf,
-    Timing,
-    too_deep,
-    truncated,
-)
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, plain
 
 _PREFIX = "[PassRunner]"
@@ -29,7 +23,7 @@ class _Runner:
     running_pass: str | None = None
 
 
-def read(lines: Lines, fold: PhaseOf) -> Timing:
+def read(lines: Lines, fold: model.PhaseOf) -> model.Timing:
     tally = PhaseTally(fold)
     runners: list[_Runner] = []
     sequence = []
@@ -37,8 +31,8 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
     # A pass's line stays open while it runs, so other runners' lines begin in the middle of it.
     for piece in (squeezed(piece) for line in lines for piece in line.split(_PREFIX)):
         if found := _RUNNER_STARTS.match(piece):
-            if len(runners) == MAX_NESTING:
-                raise too_deep()
+            if len(runners) == model.MAX_NESTING:
+                raise model.too_deep()
             runners.append(_Runner(is_top_level=not runners and not found[1]))
             top_level_count += runners[-1].is_top_level
             nested_count += not runners[-1].is_top_level
@@ -57,20 +51,15 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
                 sequence.append((fold(name), float(found[1])))
             runners[-1].running_pass = None
     if runners:
-        raise truncated('it does not end with "passes took"')
-    return Timing(
-        "binaryen-pass-debug",
-        "s",
-        plain(total),
-        tally.phases(),
-        details={"top_level_runners": top_level_count, "nested_runners": nested_count},
-        sequence=tuple(sequence),
-    )
+        raise model.truncated('it does not end with "passes took"')
+    details = {"top_level_runners": top_level_count, "nested_runners": nested_count}
+    timing = model.Timing("binaryen-pass-debug", "s", plain(total), tally.phases(), details=details)
+    return replace(timing, sequence=tuple(sequence))
 
 
 def _between_passes(runners: list[_Runner]) -> _Runner:
     if not runners:
-        raise truncated('a "running passes" line is missing')
+        raise model.truncated('a "running passes" line is missing')
     if runners[-1].running_pass is not None:
-        raise truncated("a pass has no time")
+        raise model.truncated("a pass has no time")
     return runners[-1]

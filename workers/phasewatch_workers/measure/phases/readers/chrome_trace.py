@@ -9,22 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phasewatch.report.notes import NoteKind
-from phasewatch_workers.measure.phases.model import (
-    MAX_LISTED_RUNS,
-    Names,
-    PhaseOf,
-    PhaseTime,
-    Timing,
-    Unreadable,
-    slowest_first,
-)
+from phasewatch_workers.measure.phases import model
+from phasewatch_workers.measure.phases.model import Spans
 from phasewatch_workers.measure.phases.readers.trace_events import TraceEvent, event_batches
 from phasewatch_workers.measure.phases.self_times import (
+    Indices,
+    Times,
     inclusive_times,
     on_one_timeline,
     self_times,
 )
-from phasewatch_workers.measure.phases.spans import Indices, Spans, Times
 
 MAX_EVENTS = 20_000_000
 MAX_TRACKS = 1_000_000  # threads, and ids of asynchronous spans
@@ -35,13 +29,15 @@ _COMPLETE, _BEGIN, _END, _ASYNC_BEGIN, _ASYNC_END = b"XBEbe"
 _IS_WANTED = np.isin(np.arange(256), list(b"XBEbe"))
 
 
-def read(text: TextIO, fold: PhaseOf, by_pass: bool) -> Timing:
+def read(text: TextIO, fold: model.PhaseOf, by_pass: bool) -> model.Timing:
     columns = _Columns(fold)
     for batch in event_batches(text, by_pass):
         columns.add(batch)
     spans, summary_count, unfinished_count = columns.into_spans()
     if not len(spans.start):
-        raise Unreadable("has no phases: the trace holds no finished span. Lower its granularity.")
+        raise model.Unreadable(
+            "has no phases: the trace holds no finished span. Lower its granularity."
+        )
 
     is_whole = all((times == np.floor(times)).all() for times in (spans.start, spans.end))
 
@@ -52,7 +48,7 @@ def read(text: TextIO, fold: PhaseOf, by_pass: bool) -> Timing:
     timeline, rows = on_one_timeline(spans)
     own = self_times(timeline)
     runs = np.bincount(timeline.phase)
-    listed = np.flatnonzero((runs <= MAX_LISTED_RUNS)[timeline.phase])
+    listed = np.flatnonzero((runs <= model.MAX_LISTED_RUNS)[timeline.phase])
     listed = listed[np.argsort(spans.start[rows[listed]], kind="stable")]
     each: defaultdict[int, list[float]] = defaultdict(list)
     for phase, time in zip(timeline.phase[listed].tolist(), plain(own[listed]), strict=True):
@@ -61,17 +57,17 @@ def read(text: TextIO, fold: PhaseOf, by_pass: bool) -> Timing:
     by_phase = zip(plain(sums), runs.tolist(), plain(inclusive_times(timeline)), strict=True)
     names = list(columns.names.numbers)
     phases = {
-        names[phase]: PhaseTime(self_time, run_count, tuple(each.get(phase, ())), inclusive)
+        names[phase]: model.PhaseTime(self_time, run_count, tuple(each.get(phase, ())), inclusive)
         for phase, (self_time, run_count, inclusive) in enumerate(by_phase)
         if run_count
     }
     total, wall = plain(np.array([sums.sum(), spans.end.max() - spans.start.min()]))
     warning = NoteKind.UNFINISHED_EVENTS.note(count=unfinished_count)
-    return Timing(
+    return model.Timing(
         "chrome-trace",
         "us",
         total,
-        slowest_first(phases),
+        model.slowest_first(phases),
         warnings=(warning,) if unfinished_count else (),
         details={
             "wall": wall,
@@ -86,7 +82,7 @@ def read(text: TextIO, fold: PhaseOf, by_pass: bool) -> Timing:
 class _Labels(dict[str, int]):
     """Maps a raw name to twice its phase's number, plus one if it may be a summary."""
 
-    def __init__(self, names: Names, fold: PhaseOf) -> None:
+    def __init__(self, names: model.Names, fold: model.PhaseOf) -> None:
         self._names, self._fold = names, fold
 
     def __missing__(self, raw: str) -> int:
@@ -98,8 +94,8 @@ class _Labels(dict[str, int]):
 class _Columns:
     """The events that begin or end a span, in the file's order, as compact arrays."""
 
-    def __init__(self, fold: PhaseOf) -> None:
-        self.names = Names()
+    def __init__(self, fold: model.PhaseOf) -> None:
+        self.names = model.Names()
         self._labels = _Labels(self.names, fold)
         self._tracks: defaultdict[Hashable, int] = defaultdict(count().__next__)
         self._batches: list[tuple[np.ndarray, ...]] = []
@@ -126,7 +122,7 @@ class _Columns:
 
         self._count += size
         if self._count > MAX_EVENTS or len(self._tracks) > MAX_TRACKS:
-            raise Unreadable(
+            raise model.Unreadable(
                 f"is past the limit of {MAX_EVENTS:,} events or {MAX_TRACKS:,} threads. "
                 "Raise the trace's granularity."
             )
@@ -142,13 +138,13 @@ class _Columns:
     def into_spans(self) -> tuple[Spans, int, int]:
         """The spans in the order of their last events, then the summaries and strays counted."""
         if not self._batches:
-            raise Unreadable("has no phases: the trace holds no span. Lower its granularity.")
+            raise model.Unreadable("has no phases: the trace holds no span. Lower its granularity.")
         kind, label, thread, track, start, duration = map(
             np.concatenate, zip(*self._batches, strict=True)
         )
         self._batches.clear()
         if not np.isfinite(start).all():
-            raise Unreadable('has an event without a time ("ts"). Write the trace again.')
+            raise model.Unreadable('has an event without a time ("ts"). Write the trace again.')
         is_complete = kind == _COMPLETE
         with np.errstate(over="ignore"):
             end = np.where(is_complete, start + duration, np.nan)
@@ -162,7 +158,9 @@ class _Columns:
         is_span = ~np.isnan(end)
         unfinished_count = int(np.count_nonzero(~is_span)) - len(begins)
         if (end < start).any():
-            raise Unreadable("has a span that ends before it starts. Check the tracer's clock.")
+            raise model.Unreadable(
+                "has a span that ends before it starts. Check the tracer's clock."
+            )
 
         # LLVM sums each name up as "Total NAME", from time 0 and on an invented thread.
         is_total = (label & 1).astype(np.bool_)

@@ -4,15 +4,9 @@ import re
 from decimal import Decimal
 
 from phasewatch.core.results import OTHER_PHASE
+from phasewatch_workers.measure.phases import tally
 from phasewatch_workers.measure.phases.lines import Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
-from phasewatch_workers.measure.phases.tally import (
-    ZERO,
-    PhaseTally,
-    TimeTable,
-    clocks_differ,
-    plain,
-)
 
 # The second heading is that of GCC 7 and older.
 MARKER = re.compile(r"^Time variable (?:usr|wall)|^Execution times \(seconds\)")
@@ -26,17 +20,17 @@ _ROUNDING = Decimal("0.02")
 
 def read(lines: Lines, fold: PhaseOf, by_pass: bool = False) -> Timing:
     names = Names()
-    phases, passes = PhaseTally(fold), TimeTable(names)
+    phases, passes = tally.PhaseTally(fold), tally.TimeTable(names)
     reports: list[dict[str, object]] = []
     columns: list[str] = []
-    tables: dict[str, TimeTable] = {}
-    total, mixed_clocks = ZERO, False
+    tables: dict[str, tally.TimeTable] = {}
+    total, mixed_clocks = tally.ZERO, False
     for line in map(squeezed, lines):
         if MARKER.search(line):
             if tables:
                 raise truncated('a report has no "TOTAL" row')
             columns = [word for word in _COLUMNS if word in line.split()] or list(_COLUMNS)
-            tables = {kind: TimeTable(names) for kind in ("phases", "passes", "overlapping")}
+            tables = {kind: tally.TimeTable(names) for kind in ("phases", "passes", "overlapping")}
             continue
         name, _, cells = (part.strip() for part in line.rpartition(":"))
         if not (tables and name and _TIME.match(cells)) or name.startswith("`-"):
@@ -47,13 +41,13 @@ def read(lines: Lines, fold: PhaseOf, by_pass: bool = False) -> Timing:
         if name == "TOTAL":
             total += times["wall"]
             if "usr" in times:
-                cpu = times["usr"] + times.get("sys", ZERO)
-                mixed_clocks |= clocks_differ(times["wall"], cpu, _ROUNDING)
+                cpu = times["usr"] + times.get("sys", tally.ZERO)
+                mixed_clocks |= tally.clocks_differ(times["wall"], cpu, _ROUNDING)
             reports.append(
                 {
-                    "total": plain(times["wall"]),
+                    "total": tally.plain(times["wall"]),
                     **{kind: table.as_json() for kind, table in tables.items()},
-                    "total_columns": {column: plain(time) for column, time in times.items()},
+                    "total_columns": {column: tally.plain(time) for column, time in times.items()},
                 }
             )
             tables = {}
@@ -76,7 +70,7 @@ def read(lines: Lines, fold: PhaseOf, by_pass: bool = False) -> Timing:
     return Timing(
         "gcc-time-report",
         "s",
-        plain(total),
+        tally.plain(total),
         phases.phases(),
         mixed_clocks=mixed_clocks,
         details={"passes": passes.as_json(), "reports": reports},

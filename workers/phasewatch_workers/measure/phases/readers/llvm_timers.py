@@ -78,15 +78,9 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
         warnings = (NoteKind.UNKNOWN_NESTING.note(count=unknown_count),)
     wall = sum((table.total.wall for table in tables), ZERO)
     cpu = sum((table.total.cpu for table in tables), ZERO)
-    return Timing(
-        "llvm-timers",
-        "s",
-        plain(tally.total),
-        tally.phases(),
-        warnings,
-        clocks_differ(wall, cpu, _ROUNDING * len(tables)),
-        details={"tables": listed},
-    )
+    mixed, details = clocks_differ(wall, cpu, _ROUNDING * len(tables)), {"tables": listed}
+    total = plain(tally.total)
+    return Timing("llvm-timers", "s", total, tally.phases(), warnings, mixed, details=details)
 
 
 def _tables(lines: Lines) -> Iterator[_Timers]:

@@ -9,15 +9,8 @@ from decimal import Decimal
 import msgspec
 
 from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
-from phasewatch_workers.measure.phases.model import (
-    MAX_NESTING,
-    PhaseOf,
-    Timing,
-    Unreadable,
-    too_deep,
-    truncated,
-)
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, clocks_differ, plain
 
 _TEXT_MARKER = re.compile(r"\.\.\. Execution time report \.\.\.|----Name----$")
@@ -52,7 +45,7 @@ class _Entry(msgspec.Struct):
     passes: "list[_Entry]" = []
 
 
-def read(lines: Lines, fold: PhaseOf) -> Timing:
+def read(lines: Lines, fold: model.PhaseOf) -> model.Timing:
     tally = PhaseTally(fold)
     rows: list[_TreeRow] = []
     total, mixed_clocks, has_list, has_json = ZERO, False, False, False
@@ -70,16 +63,10 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
             _add_tree(rows, tally)
         rows = []
     if rows:
-        raise truncated('its last report has no "Total"')
-    return Timing(
-        "mlir-timing",
-        "s",
-        plain(total),
-        tally.phases(),
-        (NoteKind.LIST_DISPLAY.note(),) if has_list else (),
-        mixed_clocks,
-        style="json" if has_json else "list" if has_list else "tree",
-    )
+        raise model.truncated('its last report has no "Total"')
+    warnings = (NoteKind.LIST_DISPLAY.note(),) if has_list else ()
+    style, phases = "json" if has_json else "list" if has_list else "tree", tally.phases()
+    return model.Timing("mlir-timing", "s", plain(total), phases, warnings, mixed_clocks, style)
 
 
 def _add_list(rows: list[_TreeRow], tally: PhaseTally) -> None:
@@ -123,12 +110,12 @@ def _rows(lines: Lines) -> Iterator[tuple[_TreeRow, bool]]:
             json_lines.append(line)
             json_characters += len(line)
             if json_characters > _MAX_JSON_CHARACTERS:
-                raise Unreadable(
+                raise model.Unreadable(
                     f"is past the limit of {_MAX_JSON_CHARACTERS:,} characters of JSON. "
                     "Use MLIR's text output."
                 )
     if is_in_table:
-        raise truncated('its last report has no "Total"')
+        raise model.truncated('its last report has no "Total"')
     if has_json:
         for entries in _json_reports("".join(json_lines)):
             yield from ((row, True) for row in _flattened(entries, 0))
@@ -144,16 +131,18 @@ def _json_reports(text: str) -> Iterator[list[_Entry]]:
             report, position = decoder.raw_decode(text, opening.start())
             yield msgspec.convert(report, list[_Entry])
         except RecursionError as error:
-            raise too_deep() from error
+            raise model.too_deep() from error
         except msgspec.ValidationError as error:
-            raise Unreadable(f"has a malformed entry ({error}). Write the report again.") from error
+            raise model.Unreadable(
+                f"has a malformed entry ({error}). Write the report again."
+            ) from error
         except (ValueError, ArithmeticError) as error:
-            raise truncated("its JSON is unfinished or damaged") from error
+            raise model.truncated("its JSON is unfinished or damaged") from error
 
 
 def _flattened(entries: list[_Entry], depth: int) -> Iterator[_TreeRow]:
-    if depth > MAX_NESTING:
-        raise too_deep()
+    if depth > model.MAX_NESTING:
+        raise model.too_deep()
     for entry in entries:
         if entry.wall:
             user = _checked(entry.user) if entry.user else None
@@ -164,5 +153,7 @@ def _flattened(entries: list[_Entry], depth: int) -> Iterator[_TreeRow]:
 
 def _checked(time: _Time) -> Decimal:
     if not re.fullmatch(NUMBER, str(time.duration)):
-        raise Unreadable("has a duration that is not a plausible number. Write the report again.")
+        raise model.Unreadable(
+            "has a duration that is not a plausible number. Write the report again."
+        )
     return time.duration

@@ -5,7 +5,7 @@ from a list of known children, checked against the times.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from phasewatch.report.notes import NoteKind
@@ -71,18 +71,10 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
             orphans.append(_Pass(name, time, self_time))
     if is_open:
         raise truncated('it does not end with the pass "total"')
-    return Timing(
-        "rustc-time-passes",
-        "s",
-        plain(total),
-        tally.phases(),
-        (NoteKind.PASSES_OVERLAP.note(),) if tally.total > total + rounding else (),
-        style=style,
-        details={
-            "unattributed": plain(total - tally.total),
-            "other_thread": other_thread.as_json(),
-        },
-    )
+    warnings = (NoteKind.PASSES_OVERLAP.note(),) if tally.total > total + rounding else ()
+    details = {"unattributed": plain(total - tally.total), "other_thread": other_thread.as_json()}
+    timing = Timing("rustc-time-passes", "s", plain(total), tally.phases(), warnings, style=style)
+    return replace(timing, details=details)
 
 
 def _take_children(

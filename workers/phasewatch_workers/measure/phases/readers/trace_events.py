@@ -10,13 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from phasewatch_workers.measure.phases.model import (
-    MAX_NESTING,
-    Absent,
-    Unreadable,
-    too_deep,
-    truncated,
-)
+from phasewatch_workers.measure.phases import model
 
 # Small enough for a batch to stay in the processor's cache while its columns are read.
 CHUNK_CHARACTERS = 1 << 18
@@ -71,7 +65,7 @@ def event_batches(text: TextIO, by_pass: bool = False) -> Iterator[list[TraceEve
         cut = _cut_by_depth(pending)
         if cut is None:
             if not chunk:
-                raise truncated(_CUT_SHORT)
+                raise model.truncated(_CUT_SHORT)
             _check_size(pending, "an event")
             continue
         yield _decode_leniently(pending[:cut], decoder)
@@ -91,8 +85,8 @@ def _skip_to_events(text: TextIO) -> tuple[str, bool]:
             return head[found.end() :], "traceEvents" in found[0]
         _check_size(head, "text before its events")
     if head.lstrip().startswith(("{", "[")) and not head.rstrip().endswith(("}", "]")):
-        raise truncated(_CUT_SHORT)
-    raise Absent('is in an unknown format: it has no "traceEvents" list. Check the path.')
+        raise model.truncated(_CUT_SHORT)
+    raise model.Absent('is in an unknown format: it has no "traceEvents" list. Check the path.')
 
 
 def _cut_by_guess(pending: str, decoder: _Decoder) -> tuple[list[TraceEvent], str] | None:
@@ -122,8 +116,8 @@ def _cut_by_depth(pending: str) -> int | None:
         return is_one & outside_strings
 
     depth = np.cumsum(found(b"[{").astype(np.int8) - found(b"]}"), dtype=np.int32)
-    if depth.max(initial=0) > MAX_NESTING:
-        raise too_deep()
+    if depth.max(initial=0) > model.MAX_NESTING:
+        raise model.too_deep()
     if (is_closed := depth < 0).any():
         return int(is_closed.argmax())
     commas = np.flatnonzero(found(b",") & (depth == 0))
@@ -145,10 +139,12 @@ def _decode_leniently(events: str, decoder: _Decoder) -> list[TraceEvent]:
     except msgspec.ValidationError as error:
         # The index in the message counts from the batch's start, which would mislead.
         cause = re.sub(r"\$\[\d+\]\.?", "", str(error)).removesuffix(" - at ``")
-        raise Unreadable(f"has a malformed event ({cause}). Write the trace again.") from error
+        raise model.Unreadable(
+            f"has a malformed event ({cause}). Write the trace again."
+        ) from error
     except ValueError as error:
         cause = error.msg if isinstance(error, json.JSONDecodeError) else "a bad value"
-        raise Unreadable(f"is not valid JSON ({cause}). Write the trace again.") from error
+        raise model.Unreadable(f"is not valid JSON ({cause}). Write the trace again.") from error
 
 
 def _check_ending(rest: str, is_in_object: bool) -> None:
@@ -156,14 +152,14 @@ def _check_ending(rest: str, is_in_object: bool) -> None:
     if is_in_object:
         end = _cut_by_depth(rest.replace(",", " "))
         if end is None:
-            raise truncated(_CUT_SHORT)
+            raise model.truncated(_CUT_SHORT)
         rest = rest[end:]
     if '"ph"' in rest:
-        raise Unreadable("holds more than one trace. Write each to a file of its own.")
+        raise model.Unreadable("holds more than one trace. Write each to a file of its own.")
 
 
 def _check_size(piece: str, what: str) -> None:
     if len(piece) > MAX_PIECE_CHARACTERS:
-        raise Unreadable(
+        raise model.Unreadable(
             f"has {what} past the limit of {MAX_PIECE_CHARACTERS:,} characters. Is it a trace?"
         )
