@@ -1,10 +1,12 @@
 """The manual's configs, commands and links. tests/examples/test_jobs.py runs its recipes."""
 
 import re
+import sys
 
 import pytest
 from typer.main import get_command
 
+import phasewatch
 from phasewatch.core.config.file import parse_config
 from phasewatch_cli.main import app
 from tests.support.manual import PAGES, blocks, commands
@@ -45,3 +47,20 @@ def test_the_readmes_first_steps_work_on_a_compiler_without_a_config(lab):
     *_, checked, compared = (lab.run(*each, cwd=repo.path) for each in commands(ROOT / "README.md"))
     assert "parse_program" in checked.out
     assert "instructions: check +" in compared.out
+
+
+def test_the_python_page_runs_and_names_the_whole_interface(lab):
+    page, repo = ROOT / "docs/python.md", lab.repo()
+    repo.branch("slower-check", "slower-check")
+    [example], [printed] = blocks(page, "python"), blocks(page, "text")
+    assert lab.run("-c", example, command=sys.executable, cwd=repo.path).out == printed
+    for name in phasewatch.__all__:
+        assert getattr(phasewatch, name).__name__ == name
+        assert f"`{name}" in page.read_text()
+    assert lab.run("--version").out == f"phasewatch {phasewatch.__version__}\n"
+
+
+def test_each_source_path_in_the_manual_exists():
+    for page in PAGES:
+        for path in re.findall(r"`((?:app|workers|cli|tests)/[\w./]+)`", page.read_text()):
+            assert (ROOT / path).exists(), (page.name, path)

@@ -113,3 +113,38 @@ def test_compare_loads_none_of_the_services_libraries():
     script = "import sys, phasewatch_cli.main, phasewatch_cli.local; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"celery", "fastapi", "sqlalchemy", "github"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("more", "complaint"),
+    [
+        ('phases.allocators = ["take:7"]', "only the first 6 can be read"),
+        ('[[workload]]\nname = "big"\nrun = "true"', "both give the name `big`"),
+        ('[[derived]]\nname = "big"\nworkload = "w"\nminus = "w"', "both give the name `big`"),
+    ],
+)
+def test_a_mistake_in_the_config_is_refused_before_anything_is_built(lab, more, complaint):
+    workloads = """
+        [[workload]]
+        name = "{stem}"
+        files = "bench/*.c"
+        run = "true"
+        [[workload]]
+        name = "w"
+        run = "true"
+    """
+    done = lab.run("compare", "main", "main", cwd=lab.repo(more + workloads).path, status=2)
+    assert complaint in done.err
+    assert "Building" not in done.err
+
+
+@pytest.mark.parametrize(("target", "status"), [("perf/config.toml", 0), ("../outside.toml", 2)])
+def test_a_linked_config_is_followed_inside_the_repository_alone(lab, target, status):
+    config = 'workload = [{ name = "linked", run = "true", metrics = "wall" }]'
+    lab.write("outside.toml", config)
+    repo = lab.repo(files={".phasewatch.toml": None, "perf/config.toml": config})
+    (repo.path / ".phasewatch.toml").symlink_to(target)
+    repo.commit("Link the config")
+    done = lab.run("compare", "main", "main", cwd=repo.path, status=status)
+    assert ("linked" in done.out) if status == 0 else ("leads to no file" in done.err)
+    assert "Using the config" not in done.err

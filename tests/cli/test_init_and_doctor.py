@@ -65,3 +65,17 @@ def test_the_published_schema_is_current_and_agrees_with_the_examples(lab):
     for path in ROOT.glob("examples/*/*.toml"):
         validator.validate(tomllib.loads(path.read_text()))
     assert not validator.is_valid({"workload": [{"name": "w", "run": "cc", "timout": 1}]})
+
+
+@pytest.mark.parametrize(("own", "is_noted"), [("", True), ("phases.allocators = []", False)])
+def test_doctor_points_out_a_workload_that_loses_the_allocators(lab, own, is_noted):
+    config = f"""
+        phases.allocators = ["take"]
+        [[workload]]
+        name = "own"
+        run = "true"
+        phases.functions = {{ all = "main" }}
+        {own}
+    """
+    done = lab.run("doctor", "--no-build", cwd=lab.repo(config).path)
+    assert ("`own` has its own `phases`" in done.out) == is_noted

@@ -8,6 +8,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
 from phasewatch.core.config.placeholders import expand_script, expand_words
 from phasewatch.core.errors import ConfigError
+from tests.support.paths import ROOT
 
 CLEAN = """\
 ignore = ["docs/**", "**/*.md"]
@@ -127,3 +128,14 @@ def test_a_value_stays_one_argument_whatever_it_holds():
     assert expand_words(["cc", "{flags}", "{file}"], values) == ["cc", "-O2", "-g", "a b; rm {out}"]
     script = expand_script("awk '{print}' {file} ${out}", values)[-1]
     assert script == "awk '{print}' 'a b; rm {out}' ${out}"
+
+
+def test_the_limit_on_phases_is_the_one_in_the_manual():
+    def with_phases(count):
+        phases = "".join(f'phases.functions.p{number} = "f"\n' for number in range(count))
+        return parse_config(f'{phases}workload = [{{ name = "w", run = "true" }}]'.encode())
+
+    assert "at most 200 phases" in (ROOT / "docs/config.md").read_text()
+    assert len(with_phases(200).phases.functions) == 200
+    with pytest.raises(ConfigError, match="at most 200"):
+        with_phases(201)

@@ -33,7 +33,9 @@ def test_several_callers_at_once_compile_the_tool_once(counter, tmp_path, monkey
     assert found.directory != counter.directory
 
 
-def test_a_change_to_the_tools_source_changes_the_fingerprint(counter, tmp_path, monkeypatch):
+def test_a_new_source_is_built_anew_but_only_a_new_version_counts_anew(
+    counter, tmp_path, monkeypatch
+):
     sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
     with (sources / "counter.h").open("a") as header:
         header.write("\n")
@@ -43,7 +45,11 @@ def test_a_change_to_the_tools_source_changes_the_fingerprint(counter, tmp_path,
     changed = find_counter(tmp_path / "cache")
 
     assert changed.kind == "counter", changed.note
-    assert changed.fingerprint != counter.fingerprint
+    assert changed.directory.name != counter.directory.name
+    assert changed.fingerprint == counter.fingerprint
+
+    monkeypatch.setattr(build, "COUNTING_VERSION", build.COUNTING_VERSION + 1)
+    assert find_counter(tmp_path / "cache").fingerprint != counter.fingerprint
 
 
 def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_path, monkeypatch):
@@ -51,7 +57,8 @@ def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_pa
     (sources / "shortcut_dispatch.c").write_text("#error another Valgrind\n")
     monkeypatch.setattr(build, "SOURCES", sources)
     plain = find_counter(tmp_path / "cache")
-    assert plain.kind == "counter", plain.note
+    assert (plain.kind, plain.note.kind, counter.note) == ("counter", "slow-counter", None)
+    assert "another Valgrind" in plain.note
 
     counts = []
     for each in (counter, plain):

@@ -1,16 +1,16 @@
 """Counting at native speed."""
 
-import os
 import subprocess
-from pathlib import Path
+from functools import partial
 
 import pytest
 
-from phasewatch_workers.measure.engines.hardware import HARDWARE_INSTRUCTIONS, find_hardware
-from phasewatch_workers.measure.host.machine import Machine, counting_with
+from phasewatch_workers.measure.engines import choice
+from phasewatch_workers.measure.engines.hardware import find_hardware
+from phasewatch_workers.measure.host.machine import Machine
 from tests.support.lab import row
 
-SOFTWARE_PAGE_FAULTS = (1, 2)
+SOFTWARE_PAGE_FAULTS, NO_SUCH_EVENT = (1, 2), (1, 9999)
 # Phases that allocate so often and touch so many new pages, in a child process and in a thread.
 PROGRAM = r"""
 #include <pthread.h>
@@ -130,25 +130,20 @@ def test_a_child_that_the_library_cannot_see_into_gives_no_number(lab, source, f
     assert cause in lab.run("profile", *options, "--", "sh", "-c", "./child; true", status=3).out
 
 
-def test_an_event_of_the_kernel_is_split_by_phase_as_the_cpus_would_be(lab):
-    preload = find_hardware(lab.home / "tools", SOFTWARE_PAGE_FAULTS)
-    if preload.event is None:
-        # Debian and Ubuntu keep these events from all but root.
-        assert os.geteuid() != 0
-        assert int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2
-        return
-    machine = counting_with(Machine.for_service(lab.home), preload)
-    rows = measured(lab, metrics='["instructions"]', machine=machine).rows
-    assert row(rows, phase="touch")["head"] == pytest.approx(300, abs=5)
-    assert row(rows)["head"] > row(rows, phase="touch")["head"]
+def natively_counting(event, lab, monkeypatch):
+    """As on a CPU whose instruction counter is this event."""
+    monkeypatch.setattr(choice, "find_hardware", partial(find_hardware, event=event))
+    return measured(lab, metrics='["instructions", "allocations"]', prefix='counter = "native"')
 
 
-def test_instructions_come_from_the_cpu_where_it_counts_them_and_are_never_a_zero(lab):
-    comparison = measured(
-        lab, metrics='["instructions", "allocations"]', prefix='counter = "native"'
-    )
-    if find_hardware(lab.home / "tools", HARDWARE_INSTRUCTIONS).event:
-        assert row(comparison.rows, phase="allocate")["head"] > 20 * 1000
-    else:
-        assert {each.metric for each in comparison.rows if each.workload} == {"allocations"}
-        assert "no instruction counter" in comparison.notes[0]
+def test_an_event_of_the_kernel_is_split_by_phase_as_the_cpus_would_be(lab, monkeypatch):
+    comparison = natively_counting(SOFTWARE_PAGE_FAULTS, lab, monkeypatch)
+    assert comparison.notes == [], "This needs root, or kernel.perf_event_paranoid at 2 or less."
+    assert row(comparison.rows, phase="touch")["head"] == pytest.approx(300, abs=5)
+    assert row(comparison.rows)["head"] > row(comparison.rows, phase="touch")["head"]
+
+
+def test_without_the_cpus_counter_instructions_are_missing_and_not_a_zero(lab, monkeypatch):
+    comparison = natively_counting(NO_SUCH_EVENT, lab, monkeypatch)
+    assert {each.metric for each in comparison.rows if each.workload} == {"allocations"}
+    assert [note.kind for note in comparison.notes] == ["no-hardware"]

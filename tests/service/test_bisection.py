@@ -2,7 +2,11 @@
 
 import random
 
-from tests.service.bot import on_both_bots
+from sqlalchemy import select
+
+from phasewatch.store.models import Chore
+from phasewatch.store.queue import leases
+from tests.service.bot import on_both_bots, on_the_embedded_bot
 from tests.service.history_tools import call, commit, new_token, settle_history, upload
 from tests.service.projects import replies, report, toy_config, workload
 
@@ -160,3 +164,34 @@ def test_a_noisy_series_learns_a_wider_threshold_and_the_report_shows_it(bot, ma
     rows = {row["workload"]: row for row in bot.comparison(pull)["rows"] if row["workload"]}
     assert (rows["emit"]["verdict"], rows["steady"]["verdict"]) == ("unchanged", "regressed")
     assert f"{rows['emit']['threshold'] * 100:.3g}% (learned)" in report(pull)
+
+
+def test_a_threshold_of_zero_bisects_the_smallest_slowdown(bot, make_project):
+    project = make_project("thresholds.size = 0\n" + toy_config())
+    project.land(100_000)
+    commit(project, 100_000)
+    culprit = commit(project, 100_001)
+    commit(project, 100_001)
+    project.land(100_001)
+    settle_history(bot)
+    assert [(each["sha"], each["commits_between"]) for each in shifts(project)] == [(culprit, 0)]
+
+
+@on_the_embedded_bot
+def test_catching_up_after_a_bisection_does_not_measure_the_tip_again(bot, project):
+    project.land(1000)
+    commit(project, 1500)
+    tip = project.land(1500)
+    settle_history(bot)
+    assert measured(project)[0] != tip
+
+    def caught_up_at():
+        with bot.database.reading() as session:
+            return session.scalar(select(Chore.last_started_at).filter_by(name="catch-up"))
+
+    before = caught_up_at()
+    with bot.database.transaction() as session:
+        leases.bring_forward(session, "catch-up")
+    bot.wait_for(lambda: caught_up_at() != before, "the bot to catch up")
+    settle_history(bot)
+    assert measured(project).count(tip) == 1

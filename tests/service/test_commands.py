@@ -1,5 +1,7 @@
 """/perf, as a conversation in a pull request."""
 
+import pytest
+
 from demo.stand_in import Fault
 from demo.stand_in.hook import Delivery
 from phasewatch.github.commands import VERBS
@@ -199,3 +201,48 @@ def test_a_chosen_base_gets_no_submodule_that_the_base_branch_lacks(bot, github,
     bot.settle()
     assert "top secret" not in report(pull)
     assert "which the base branch does not use" in report(pull)
+
+
+def test_one_metric_can_be_run_although_another_has_a_threshold(bot, github, make_project):
+    own = workload("own", 'measure.lines = "echo 7"\nthresholds.lines = 5')
+    pull = make_project("thresholds.lines = 1\n" + toy_config(more=own)).open(2000)
+    bot.settle()
+    github.comment(pull, "/perf run metric=size")
+    bot.settle()
+    assert bot.states(pull) == ["done", "done"]
+    assert {row["metric"] for row in bot.comparison(pull)["rows"] if row["workload"]} == {"size"}
+
+
+@pytest.mark.parametrize(
+    ("table", "placeholder"),
+    [('[fetch]\nrun = "true"', "fetched"), ('[repositories.library]\nurl = "../x"', "library")],
+)
+def test_the_heads_config_cannot_add_what_needs_the_network(
+    bot, github, project, table, placeholder
+):
+    config = toy_config(more=workload("new", f'env.FROM = "{{{placeholder}}}"\n{table}'))
+    pull = project.open(files={".phasewatch.toml": config})
+    bot.settle()
+    github.comment(pull, "/perf run config=head")
+    bot.settle()
+    [failure] = bot.comparison(pull)["failures"]
+    assert failure["step"] == "config"
+    assert "Merge that table first" in report(pull)
+
+
+def test_a_config_that_is_a_link_is_followed(bot, project):
+    (project.git.path / "perf").mkdir()
+    (project.git.path / ".phasewatch.toml").rename(project.git.path / "perf/config.toml")
+    (project.git.path / ".phasewatch.toml").symlink_to("perf/config.toml")
+    project.git.commit("Move the config")
+    pull = project.open(2000)
+    bot.settle()
+    assert "1 regression" in report(pull)
+
+
+def test_a_name_that_a_file_also_gives_is_refused_when_the_job_is_planned(bot, make_project):
+    clash = workload("{stem}", 'files = "*.sh"') + workload("build")
+    pull = make_project(toy_config(more=clash)).open()
+    bot.settle()
+    assert "both give the name `build`" in report(pull)
+    assert bot.parts(pull) == []

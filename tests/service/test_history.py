@@ -10,7 +10,10 @@ from demo.stand_in.state import NO_COMMIT
 from phasewatch.core.results import Measurement
 from phasewatch.store import repositories
 from phasewatch.store.history import commits, measurements
+from phasewatch.store.history.testbeds import StoredTestbed
+from phasewatch_workers.measure.host.testbed import Testbed
 from tests.service.bot import on_both_bots
+from tests.service.history_tools import upload
 from tests.service.projects import report, toy_config
 
 
@@ -133,3 +136,24 @@ def test_the_description_lists_the_routes(bot):
     paths = bot.get("/openapi.json").json()["paths"]
     assert {"/webhooks/github", "/healthz", "/api/v1/repos/{owner}/{name}/history"} <= set(paths)
     assert bot.get("/api/v1/jobs/" + "9" * 30).status_code == 404
+
+
+def test_an_uploaded_phase_needs_no_source_to_be_shown(bot, project):
+    for position, value in ((1, 100), (2, 200)):
+        rows = [{"samples": [value]}, {"samples": [value], "phase": "parse"}]
+        sha = upload(bot, project.name, position, rows)
+        page = bot.get(f"/repos/{project.name}/compare", head=sha)
+        assert page.status_code == 200
+        assert "Phase (instr)" in page.text
+
+
+def test_the_stored_facts_are_those_of_the_testbed_that_measured(bot, make_project):
+    # Allocations alone take another engine than the worker's usual one.
+    project = make_project('workload = [{ name = "w", run = "ls", metrics = "allocations" }]')
+    project.land()
+    bot.settle()
+    [point] = project.history(workload="w", metric="allocations")
+    with bot.database.reading() as session:
+        facts = session.get_one(StoredTestbed, point["testbed"]).facts
+    assert facts["counter"].startswith("library-")
+    assert Testbed(facts, "any").id == point["testbed"]

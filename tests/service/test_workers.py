@@ -87,3 +87,15 @@ def test_repositories_take_turns_and_history_goes_last(bot, make_project, gate):
     jobs.sort(key=lambda job: datetime.fromisoformat(job["started_at"]))
     served = [names[job["head_sha"]] for job in jobs[1:]]
     assert served == ["modest 1", "flood 1", "modest 2", "flood 2", "flood 3", "history"]
+
+
+@on_two_machines
+def test_labels_on_two_axes_need_a_worker_that_has_both(bot, make_project):
+    variants = "".join(
+        f'[[variant]]\nname = "{label}"\naxis = "{axis}"\nlabel = "{label}"\n'
+        for axis, label in (("noise", "quiet"), ("cpu", "arm64"), ("cpu", "s390x"))
+    )
+    pull = make_project(toy_config(more=variants)).open(2000)
+    bot.settle()
+    assert measured(bot.comparison(pull)) == {("emit", "quiet, arm64")}
+    assert "No worker has the label `quiet,s390x`" in report(pull)

@@ -4,9 +4,14 @@ A series is known by its testbed's id, and a step in it is excused when a digest
 not update a value to make a test pass: docs/extending.md says what to do.
 """
 
+import platform
 from pathlib import Path
 
+import pytest
+
 from phasewatch.core.config.file import parse_config
+from phasewatch_workers.measure.engines import counter, preload
+from phasewatch_workers.measure.engines.valgrind import fingerprint_of
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import Testbed
@@ -87,6 +92,38 @@ def measured_alone(lab, config, files):
 
 def test_the_same_facts_give_the_same_testbed_id():
     assert Testbed(FACTS, stamp="any").id == "ec1dd1f68169"
+
+
+def test_each_engine_has_the_same_fingerprint(lab):
+    files = [lab.write("valgrind", "a file of Valgrind")]
+    assert fingerprint_of("counter", counter.COUNTING_VERSION, files) == "4e6215deadfc8e19"
+    assert fingerprint_of("cachegrind", 1, files) == "9e482025d9ef3ecf"
+    library = preload.find_library(lab.home / "tools").fingerprint
+    assert library == f"library-{platform.machine()}-2f075e661fb32dd1 None True"
+
+
+@pytest.mark.parametrize(
+    ("run", "makefile", "is_used"),
+    [
+        ("true", "", False),
+        ("make", "all:\n\ttrue # here we go\n", False),
+        ("go build", "", True),
+        ("make", "all:\n\tgo build\n", True),
+    ],
+)
+def test_installing_go_changes_the_testbed_only_where_go_is_used(lab, run, makefile, is_used):
+    config = f'''
+        build.run = "{run} || true"
+        workload = [{{ name = "w", run = "true", metrics = "instructions" }}]
+    '''
+    repo, tools = lab.repo(config, {"Makefile": makefile}), lab.folder / "bin"
+    search_path = {"PATH": f"{tools}:/usr/bin:/bin"}
+    testbeds = set()
+    for version in ("1.22", "1.23"):
+        lab.write("bin/go", f"#!/bin/sh\n# {version}\n", executable=True)
+        rows = lab.run("profile", "--format=json", cwd=repo.path, env=search_path).json["rows"]
+        testbeds |= {each["testbed"] for each in rows}
+    assert len(testbeds) == 1 + is_used
 
 
 def test_the_same_config_and_inputs_give_the_same_digests(lab):
