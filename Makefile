@@ -6,12 +6,20 @@ TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server chromium docker-compose
 	python3-setuptools shellcheck binaryen ccache clang-14 clang-15 g++ ldc lld lld-14 llvm-14 \
 	xz-utils zstd
 
-.PHONY: install demo test lint run-packages test-packages
+# The tests that need no server and little building. They take about two minutes with the lint.
+QUICK_TESTS := tests/core tests/report tests/timing tests/counter tests/test_manual.py \
+	tests/test_structure.py tests/upgrade/test_released_names.py tests/cli/test_compare.py \
+	tests/upgrade/test_pinned_identities.py tests/service/test_command_parser.py
+
+.PHONY: install demo check test lint run-packages test-packages
 
 install: .venv/installed
 
 demo: .venv/installed
 	@$(BIN)/python -m demo $(ARGS)
+
+check: lint test-packages
+	$(BIN)/pytest -q -n auto --dist worksteal $(QUICK_TESTS)
 
 test: run-packages
 	@$(MAKE) --no-print-directory --jobs=2 lint test-packages

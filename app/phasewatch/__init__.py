@@ -12,29 +12,24 @@ __version__ = "0.1.0"
 
 # Each is imported on first use, so that a command loads only the libraries that it needs.
 _INTERFACE = {
-    "Commit": "phasewatch_workers.measure.git.repository",
-    "Comparison": "phasewatch.core.comparison",
-    "Config": "phasewatch.core.config",
-    "Installed": "phasewatch_workers.measure.git.repository",
-    "Machine": "phasewatch_workers.measure.host.machine",
-    "PhasewatchError": "phasewatch.core.errors",
-    "Repository": "phasewatch_workers.measure.git.repository",
-    "RevisionResult": "phasewatch.core.results",
-    "Verdict": "phasewatch.core.verdicts",
-    "compare": "phasewatch.core.comparison",
-    "find_shifts": "phasewatch.core.shifts",
-    "measure": "phasewatch_workers.measure.session",
-    "parse_config": "phasewatch.core.config.file",
-    "read_timing": "phasewatch_workers.measure.phases",
-    "render_comment": "phasewatch.report.formats",
+    "phasewatch.core.comparison": ["Comparison", "compare"],
+    "phasewatch.core.config.file": ["Config", "parse_config"],
+    "phasewatch.core.errors": ["PhasewatchError"],
+    "phasewatch.core.results": ["RevisionResult"],
+    "phasewatch.core.shifts": ["find_shifts"],
+    "phasewatch.core.verdicts": ["Verdict"],
+    "phasewatch.report.formats": ["render_comment"],
+    "phasewatch_workers.measure.git.repository": ["Commit", "Installed", "Repository"],
+    "phasewatch_workers.measure.phases": ["read_timing"],
+    "phasewatch_workers.measure.session": ["Machine", "measure"],
 }
-__all__ = list(_INTERFACE)
+__all__ = [name for names in _INTERFACE.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _INTERFACE:
-        raise AttributeError(f"module 'phasewatch' has no attribute {name!r}")
-    return resolve_name(f"{_INTERFACE[name]}:{name}")
+    for module in (module for module, names in _INTERFACE.items() if name in names):
+        return resolve_name(f"{module}:{name}")
+    raise AttributeError(f"module 'phasewatch' has no attribute {name!r}")
 
 
 _aliases.install()

@@ -32,6 +32,7 @@ def main(version: Annotated[bool, _VERSION] = False) -> None:
 
 _LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
 _LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
+_LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
 for command in (*_LOCAL, commands.serve, commands.worker, commands.migrate, commands.register):
     app.command()(command)
 app.command("import")(commands.import_files)

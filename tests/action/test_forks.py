@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.errors import InputError
 from phasewatch.report.formats import render_comment
-from phasewatch_cli.action.artifacts import MAX_ARCHIVE_BYTES, MAX_RESULT_BYTES, read_result
+from phasewatch_cli.action.post_result import MAX_ARCHIVE_BYTES, MAX_RESULT_BYTES, read_result
 from tests.action.runner import Run, zipped
 from tests.service.contract import assert_conforms
 from tests.service.projects import replies, report

@@ -70,14 +70,11 @@ def trimmed(sides: Sequence[Profile], shown: int, alone: int) -> list[Profile]:
 
 def profile_changes(base: Profile, head: Profile, limit: int | None) -> list[FunctionChange]:
     """Only a complete profile can show that a function did not run."""
-    changes = function_changes(
-        base.by_function(), head.by_function(), limit if base.complete and head.complete else None
-    )
-    return [
-        each
-        for each in changes
-        if (base.complete or each.base is not None) and (head.complete or each.head is not None)
-    ][:limit]
+    if base.complete and head.complete:
+        return function_changes(base.by_function(), head.by_function(), limit)
+    changes = function_changes(base.by_function(), head.by_function())
+    known = (each for each in changes if base.complete or each.base is not None)
+    return [each for each in known if head.complete or each.head is not None][:limit]
 
 
 def function_changes(

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from rich.cells import cell_len
 
 from phasewatch.report.document import Code, Line, Link, Name, Prose, Span, Table
-from phasewatch.report.numbers import amount, percent
+from phasewatch.report.labels import amount, percent
 from phasewatch.report.text_safety import (
     code_block,
     code_span,

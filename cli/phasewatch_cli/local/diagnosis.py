@@ -10,8 +10,8 @@ from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import InputError
 from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionResult
+from phasewatch.report.labels import counted, share
 from phasewatch.report.notes import NoteKind
-from phasewatch.report.numbers import counted, share
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import measure, profile_targets
 from phasewatch_workers.measure.git.repository import Revision

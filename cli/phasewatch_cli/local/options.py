@@ -42,9 +42,5 @@ CounterOption = Annotated[
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="Build and count again, whatever is already known.")
 ]
-Callgrind = Annotated[
-    Path | None,
-    typer.Option(
-        "--callgrind", dir_okay=False, help="Also write per-function counts for KCachegrind."
-    ),
-]
+_CALLGRIND = "Also write per-function counts for KCachegrind."
+Callgrind = Annotated[Path | None, typer.Option("--callgrind", dir_okay=False, help=_CALLGRIND)]

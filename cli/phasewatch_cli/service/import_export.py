@@ -17,7 +17,7 @@ from phasewatch.imports.records import ImportedCommit
 from phasewatch.jobs.history.analysis import analyse
 from phasewatch.jobs.history.imported import store_imported
 from phasewatch.jobs.queue.attempts import first_line
-from phasewatch.report.numbers import counted
+from phasewatch.report.labels import counted
 from phasewatch.settings import settings_from_environment
 from phasewatch.store.database import Database
 from phasewatch.store.schema import migrate, open_database

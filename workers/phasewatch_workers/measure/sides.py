@@ -108,13 +108,8 @@ def derive(
     """The workloads that are the difference of two others."""
     # Peaks do not subtract, and the difference of two times is mostly noise.
     additive = {name for name, metric in METRICS.items() if metric.by_phase and metric.adds_up}
-    totals = {
-        each.key: each
-        for each in measurements
-        if each.phase is None
-        and each.subject is results.Subject.COMPILER
-        and each.metric in additive
-    }
+    own = (each for each in measurements if each.subject is results.Subject.COMPILER)
+    totals = {each.key: each for each in own if each.phase is None and each.metric in additive}
     for rule in rules:
         for key, whole in totals.items():
             part = totals.get(key._replace(workload=rule.minus))

@@ -1,9 +1,9 @@
 """Celery on Redis: waking workers, and being one."""
 
 import logging
-import queue
 import threading
 from contextlib import suppress
+from queue import Full, Queue
 from typing import Any
 
 from celery import Celery, signals
@@ -52,12 +52,12 @@ class CeleryQueue:
     def __init__(self, redis_url: str) -> None:
         self.app = celery_app(redis_url)
         self._redis = Redis.from_url(redis_url, retry=None, **_SOCKET_TIMEOUTS)
-        self._outgoing: queue.Queue[tuple[Work, int, str]] = queue.Queue(_MAX_WAITING_MESSAGES)
+        self._outgoing: Queue[tuple[Work, int, str]] = Queue(_MAX_WAITING_MESSAGES)
         threading.Thread(target=self._send_all, name="wake", daemon=True).start()
 
     def wake(self, work: Work, row_id: int, label: str | None = None) -> None:
         name = measure_queue(label) if work is Work.MEASURE else CONTROL_QUEUE
-        with suppress(queue.Full):
+        with suppress(Full):
             self._outgoing.put_nowait((work, row_id, name))
 
     def _send_all(self) -> None:

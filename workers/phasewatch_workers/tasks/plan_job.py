@@ -26,12 +26,12 @@ def _plan(service: Service, holding: HeldLease[Job]) -> None:
     with service.database.reading() as session:
         job = session.get_one(Job, holding.lease.id)
         repository, pull = job.repository, _pull_request_of(session, job)
-    # A worker that only plans has mirrors too.
-    trim(service.settings.home, cache_limit_bytes(service.settings.home))
     refs = (
         [f"refs/heads/{pull.head_branch}"] if pull and pull.head_branch and not pull.is_fork else []
     )
     remote = Remote(service, repository, {job.head_sha: [job.head_ref, *refs]})
+    # A worker that only plans has mirrors too.
+    trim(service.settings.home, cache_limit_bytes(service.settings.home))
     request = JobRequest(
         clone_url=repository.clone_url,
         head_sha=job.head_sha,

@@ -14,7 +14,7 @@ from phasewatch.jobs.events.dispatch import DELIVERIES
 from phasewatch.jobs.posts.sender import POSTS
 from phasewatch.jobs.queue import sweeper
 from phasewatch.jobs.queue.attempts import Handler, first_line, work_once
-from phasewatch.jobs.service import Service, Work
+from phasewatch.jobs.service import WORK_OF, Service, Work
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.queue import measure_queue
 from phasewatch_workers.tasks.measure_part import machine_for, parts_handler
@@ -35,14 +35,8 @@ class Runner:
         self.works = works
         # Containers can share both a host name and a process id.
         self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid4().hex[:4]}"
-        self._handlers: dict[Work, Handler[Any]] = {
-            Work.DELIVERY: DELIVERIES,
-            Work.POST: POSTS,
-            Work.PLAN: PLANS,
-            Work.RANGE: RANGES,
-            Work.CHORE: CHORES,
-            Work.MEASURE: parts_handler(service, self.name),
-        }
+        handlers = DELIVERIES, POSTS, PLANS, RANGES, CHORES, parts_handler(service, self.name)
+        self._handlers: dict[Work, Handler[Any]] = {WORK_OF[each.model]: each for each in handlers}
         self._slots = {work: threading.Semaphore(count) for work, count in THREADS.items()}
         self._woken = {work: threading.Event() for work in Work}
 

@@ -148,8 +148,8 @@ def tell_of_slowdown(
     if number is None:
         return
     with service.database.reading() as session:
-        commits = [commits.find_commit(session, repository_id, each) for each in (before, sha)]
-        stored = snapshots.stored_results(session, list(filter(None, commits)))
+        ends = [commits.find_commit(session, repository_id, each) for each in (before, sha)]
+        stored = snapshots.stored_results(session, list(filter(None, ends)))
         comparison = compare(*with_thresholds(session, repository_id, stored))
         if _was_reported(session, repository_id, number, comparison):
             return

@@ -21,8 +21,14 @@ from phasewatch.report.document import (
     Table,
     left_out,
 )
-from phasewatch.report.labels import case_label, marked_change, metric_label, phase_heading
-from phasewatch.report.numbers import amount, percent
+from phasewatch.report.labels import (
+    amount,
+    case_label,
+    marked_change,
+    metric_label,
+    percent,
+    phase_heading,
+)
 
 _PHASES_SHOWN = 5
 _PHASES_DRAWN = 12

@@ -19,7 +19,15 @@ from phasewatch.report.document import (
     fold,
     left_out,
 )
-from phasewatch.report.labels import case_label, marked_change, series_label, sides
+from phasewatch.report.labels import (
+    amount,
+    case_label,
+    counted,
+    marked_change,
+    percent,
+    series_label,
+    sides,
+)
 from phasewatch.report.layout import problems, side_by_side
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
@@ -28,7 +36,6 @@ from phasewatch.report.layout.breakdowns import (
     phase_table,
 )
 from phasewatch.report.layout.profile import workload_profiles
-from phasewatch.report.numbers import amount, counted, percent
 
 _OUTPUTS_NAMED = 3
 

@@ -16,8 +16,7 @@ from phasewatch.report.document import (
     fold,
     left_out,
 )
-from phasewatch.report.labels import case_label
-from phasewatch.report.numbers import counted
+from phasewatch.report.labels import case_label, counted
 
 _STEPS = {
     "config": "The config cannot be used",

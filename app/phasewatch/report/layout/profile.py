@@ -18,10 +18,17 @@ from phasewatch.report.document import (
     Table,
     left_out,
 )
-from phasewatch.report.labels import case_label, metric_label, phase_heading, series_label
+from phasewatch.report.labels import (
+    amount,
+    case_label,
+    counted,
+    metric_label,
+    phase_heading,
+    series_label,
+    share,
+)
 from phasewatch.report.layout.problems import failure_blocks, note_blocks
 from phasewatch.report.layout.side_by_side import variant_table
-from phasewatch.report.numbers import amount, counted, share
 
 # Bytes rank phases much as allocations do, so they are left to the JSON unless asked for alone.
 _REDUNDANT = {"allocated-bytes": "allocations"}

@@ -8,9 +8,16 @@ from phasewatch.core.records import Number, grouped
 from phasewatch.core.results import Series, SeriesKey, Subject
 from phasewatch.core.verdicts import relative_change
 from phasewatch.report.document import Block, Heading, Limits, Line, Name, Table, left_out
-from phasewatch.report.labels import case_label, marked_change, metric_label, series_label, sides
+from phasewatch.report.labels import (
+    amount,
+    case_label,
+    marked_change,
+    metric_label,
+    percent,
+    series_label,
+    sides,
+)
 from phasewatch.report.layout.breakdowns import by_relative_change
-from phasewatch.report.numbers import amount, percent
 
 _MAX_COLUMNS = 12
 # The cost, then the gain. Any other metric gets a column when it moved.

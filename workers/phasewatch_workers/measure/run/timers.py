@@ -16,12 +16,7 @@ from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.process import Streams
 
 # Granularity is set in instructions. An allocation, or a microsecond, is worth about this many.
-_INSTRUCTIONS_PER_TICK = {
-    "instructions": 1,
-    "allocated-bytes": 10,
-    "allocations": 1000,
-    "wall": 1000,
-}
+_TICK_INSTRUCTIONS = {"instructions": 1, "allocated-bytes": 10, "allocations": 1000, "wall": 1000}
 _SOURCE = re.compile(
     r"[^-].*\.(?:c|cc|cp|cpp|cppm|cxx|c\+\+|ii?|mm?|cu|cl|hip|h|hpp|s|ll|bc)", re.I
 )
@@ -36,7 +31,7 @@ def tracing(
     """The commands to run, and the environment that each needs."""
     workdir.add_folder("traces")
     traces = workdir.bench.path("traces")
-    ticks = timers.granularity // _INSTRUCTIONS_PER_TICK[clock]
+    ticks = timers.granularity // _TICK_INSTRUCTIONS[clock]
     granularity = ticks if clock == "wall" else ticks * timers.ns_per_count // 1000
     flags, envs = [], []
     for number in range(len(runnable.commands)):

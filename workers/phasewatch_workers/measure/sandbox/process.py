@@ -151,11 +151,8 @@ def _watchdog(
 ) -> Watchdog | None:
     if command.limits is None:
         return None
-    folders = [
-        mount.source if sandbox.confines else Path(sandbox.root, name)
-        for name, mount in command.mounts.items()
-        if mount.writable
-    ]
+    writable = {name: mount for name, mount in command.mounts.items() if mount.writable}
+    folders = [m.source if sandbox.confines else Path(sandbox.root, n) for n, m in writable.items()]
     written = [*folders, *{streams.stdout, streams.stderr}]
     # A sandbox has a process outside, and a first one inside, which is the launcher if we have it.
     helpers = 2 if sandbox.confines else 1 if launcher else 0
