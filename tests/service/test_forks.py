@@ -95,7 +95,19 @@ def test_a_waiting_fork_does_not_satisfy_a_required_check(bot, github, make_proj
     bot.settle()
     assert pull.check_runs[-1]["conclusion"] == "failure"
 
+
+@pytest.mark.parametrize("button_arrives_first", [False, True])
+def test_the_rerun_button_of_an_outdated_commit_starts_nothing(
+    bot, github, project, button_arrives_first
+):
+    pull = from_a_fork(project)
+    bot.settle()
+    [waiting] = pull.check_runs
+    github.hook.held = held = []
     project.push(pull, 3000)
     github.press_rerun(project.repository, waiting)
-    bot.settle()
-    assert bot.states(pull) == ["skipped", "done", "skipped"]
+    github.hook.held = None
+    for delivery in reversed(held) if button_arrives_first else held:
+        github.hook.deliver(delivery)
+        bot.settle()
+    assert bot.states(pull) == ["skipped", "skipped"]

@@ -1,7 +1,9 @@
 """Turns a stored delivery into jobs, cancellations and replies."""
 
 import re
+from contextlib import suppress
 
+from phasewatch.core.errors import GitHubRefused
 from phasewatch.core.results import Failure
 from phasewatch.github import events
 from phasewatch.jobs.events import access, perf_comments, pull_requests
@@ -97,20 +99,27 @@ def _on_rerun_button(
     service: Service, repository: StoredRepository, check: events.CheckReference, login: str
 ) -> None:
     """The re-run button. For a fork, GitHub does not say which pull request the check is on."""
-    if not service.client(repository).can_write(login):
+    client = service.client(repository)
+    if not client.can_write(login):
         return
-    with service.changing(repository.id) as session:
-        on_commit = (Job.head_sha == check.head_sha) & (Job.kind != JobKind.PUSH)
+    on_commit = (Job.head_sha == check.head_sha) & (Job.kind != JobKind.PUSH)
+    with service.database.reading() as session:
         earlier = jobs.newest_first(session, repository.id, on_commit)
-        named = [job for job in earlier if str(job.id) == check.external_id]
-        job = next(iter(named or [job for job in earlier if not job.custom]), None)
-        if job is None:
-            return
+    named = [job for job in earlier if str(job.id) == check.external_id]
+    job = next(iter(named or [job for job in earlier if not job.custom]), None)
+    if job is None:
+        return
+    if job.kind is JobKind.PULL_REQUEST and job.pr:
+        # This event can overtake a push, since it is not in the pull request's stream.
+        with suppress(GitHubRefused):
+            if client.pull_request(job.pr).head.sha != check.head_sha:
+                return
+    with service.changing(repository.id) as session:
         if job.kind is JobKind.PULL_REQUEST:
             pull = repositories.pull_request(session, repository.id, job.pr)
             if pull and pull.is_open and pull.head_sha == check.head_sha:
                 pull_requests.start_job(session, pull, login, job.options)
-        elif job.cause is not Cause.CLOSED:
+        elif session.get_one(Job, job.id).cause is not Cause.CLOSED:
             same_kind = jobs.active(session, repository.id, on_commit, Job.kind == job.kind)
             lifecycle.cancel(session, same_kind, Cause.OUTDATED)
             kept = {name: getattr(job, name) for name in _SAME_IN_A_RERUN}
