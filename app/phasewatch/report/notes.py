@@ -8,7 +8,18 @@ from phasewatch.core.records import Note
 _WORKLOADS_NAMED = 2
 
 
-class NoteKind(Enum):
+class Wording(Enum):
+    """Each member is a kind of note, and its value has the words."""
+
+    @property
+    def kind(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+    def note(self, **facts: object) -> Note:
+        return Note(self.value.format(**facts), self.kind)
+
+
+class NoteKind(Wording):
     # The machine.
     SANDBOX_OFF = "The sandbox is turned off, so the sides took turns at one path."
     NO_SANDBOX = "There was no sandbox, since {cause}. The sides took turns at one path."
@@ -103,13 +114,6 @@ class NoteKind(Enum):
         "The list display gives no nesting, so a pass includes its analyses. Use the tree."
     )
     UNKNOWN_NESTING = "Tables left out because their nesting is not known: {count}."
-
-    @property
-    def kind(self) -> str:
-        return self.name.lower().replace("_", "-")
-
-    def note(self, **facts: object) -> Note:
-        return Note(self.value.format(**facts), self.kind)
 
 
 def located(note: Note, workloads: Sequence[str], only_on: Sequence[str]) -> Note:

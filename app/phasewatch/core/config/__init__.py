@@ -46,6 +46,8 @@ class Config(ConfigTable):
     """Short for phases.toolchain."""
     counter: tables.CounterName = "auto"
     """native counts without Valgrind. auto does so when only allocations are asked for."""
+    repeatable: bool = True
+    """false: counted runs get no seed, and their threads and runtime are left as they are."""
     reference: Title | None = None
     """Show the variants in one table, against this one."""
     thresholds: dict[Keyword, Percent] = {}

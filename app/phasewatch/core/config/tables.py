@@ -108,6 +108,8 @@ class OwnMetric(values.ConfigTable):
     """A shell command."""
     pattern: values.Regex | None = None
     """A regular expression whose first group is the number. By default, the whole output is."""
+    better: Annotated[Literal["lower", "higher"], BeforeValidator(values.keyword)] = "lower"
+    """Which way is an improvement."""
 
 
 def _from_a_command(value: Any) -> Any:
@@ -172,6 +174,8 @@ class Workload(Task):
     """Time this many runs, and report the shortest in place of the median."""
     phases: Phases | None = None
     """Replaces [phases] for this workload."""
+    repeatable: bool | None = None
+    """Replaces the top-level `repeatable` for this workload."""
     profile: bool = False
     """Also report where the head spends its time, allocations and heap."""
     on_request: bool = False

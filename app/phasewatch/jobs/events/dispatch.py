@@ -112,7 +112,8 @@ def _on_rerun_button(
     if job.kind is JobKind.PULL_REQUEST and job.pr:
         # This event can overtake a push, since it is not in the pull request's stream.
         with suppress(GitHubRefused):
-            if client.pull_request(job.pr).head.sha != check.head_sha:
+            current = client.pull_request(job.pr)
+            if current and current.head.sha != check.head_sha:
                 return
     with service.changing(repository.id) as session:
         if job.kind is JobKind.PULL_REQUEST:

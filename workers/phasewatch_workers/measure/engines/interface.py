@@ -9,6 +9,8 @@ from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.records import Note, NoteField
 
 Clock = Literal["instructions", "allocations", "allocated-bytes"]
+# What a program can use that makes one run differ from the next.
+Chance = Literal["random-numbers", "threads", "clock", "garbage-collector"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class CountRequest:
     readings: bool = False
     # The wanted metrics that are not measured by default.
     metrics: Sequence[str] = ()
+    # Makes the run repeat: it fixes random numbers, the threads' turns and a runtime's settings.
+    seed: int | None = None
+    # Files and folders, as the program sees them. The answer says whether it used any file there.
+    own_paths: Sequence[str] = ()
+    # Have an interpreter show its functions to `phases`, even if that changes the total.
+    source_functions: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,16 @@ class Counts:
     warnings: list[NoteField] = field(default_factory=list)
     # The most threads that one process had over its life, its first included.
     threads: int = 1
+    # Whether it ran or read a file of `own_paths`. None: the engine cannot tell.
+    used_own_paths: bool | None = None
+    # How many allocations had each size, for those of 32 KiB or more.
+    large_blocks: dict[int, int] = field(default_factory=dict)
+    # What the program used that can make its counts vary.
+    chances: list[Chance] = field(default_factory=list)
+    # What the seed changed for this program, such as "random-numbers", "threads" or "Python".
+    setup: list[str] = field(default_factory=list)
+    # The phases need a run of their own, with `source_functions`.
+    hides_functions: bool = False
 
 
 class Engine(Protocol):

@@ -118,9 +118,13 @@ def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
         request = CountRequest(phases.functions, allocators=phases.allocators)
         engine.wrap([], request, directory="", report_dir="")
     thresholds = {name: config.threshold(name, workload) for name in (*METRICS, *workload.measure)}
-    digest = config_digest(config, case)
     return replace(
-        case, phases=phases, commands=commands, thresholds=thresholds, config_digest=digest
+        case,
+        phases=phases,
+        commands=commands,
+        thresholds=thresholds,
+        config_digest=config_digest(config, case),
+        repeatable=config.repeatable if workload.repeatable is None else workload.repeatable,
     )
 
 

@@ -39,6 +39,7 @@ class Case:
     commands: Sequence[Argv] = ()
     thresholds: Mapping[str, float | None] = field(default_factory=dict)
     config_digest: str = ""
+    repeatable: bool = True
 
     @property
     def title(self) -> str:
@@ -81,7 +82,8 @@ def require_distinct_names(config: Config, files_of: Callable[[Workload], Sequen
 
 def config_digest(config: Config, case: Case) -> str:
     steps = [(step.run, step.env) for step in (config.fetch, config.training, config.build) if step]
-    work = case.workload.model_dump(include=_SHAPES_THE_WORK | {"measure"})
+    direction = {"measure": {"__all__": {"better"}}}
+    work = case.workload.model_dump(include=_SHAPES_THE_WORK | {"measure"}, exclude=direction)
     members = [each.model_dump(include=_SHAPES_A_VARIANT) for each in case.variant.members]
     return stable_digest(steps, work, members, config.phases_of(case.workload).allocators)
 

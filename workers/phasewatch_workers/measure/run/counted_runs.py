@@ -36,6 +36,8 @@ def request_for(runnable: Runnable) -> CountRequest:
         heap="peak-heap" in runnable.metrics,
         pages="code-pages" in runnable.metrics,
         metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
+        seed=runnable.seed if runnable.case.repeatable else None,
+        own_paths=runnable.own_paths,
     )
 
 

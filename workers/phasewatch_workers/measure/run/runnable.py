@@ -39,6 +39,10 @@ class Runnable:
     digest: str | None
     # What {out} starts with, for a program.
     product: Path | None = None
+    # For counted runs, unless the config turns `repeatable` off.
+    seed: int = 1
+    # Where its commands find what belongs to this side alone.
+    own_paths: Sequence[str] = ()
 
     @property
     def what(self) -> str:
