@@ -11,12 +11,14 @@ from pydantic import BaseModel
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import parse_config
+from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions, select
 from phasewatch.core.errors import ConfigError, InputError, PhasewatchError
 from phasewatch.core.records import NoteField, Record, Text
 from phasewatch.core.results import Failure
 from phasewatch.report.notes import NoteKind
+from phasewatch.report.project_notes import ProjectNote
 from phasewatch_workers.measure.git.mirror import Mirror
 from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
 from phasewatch_workers.measure.git.sources import matching
@@ -174,6 +176,7 @@ def _plan_comparison(
             f"`{options.base}` is not part of the base branch, and the fetch step would "
             "run its code with a network. Choose a base that is."
         )
+    trusted = _with_allowed_manifests(trusted, plan, changed)
     if options.head_config:
         if (own := config_at(files, head)) is None:
             raise ConfigError(f"The pull request has no {CONFIG_FILE}.")
@@ -182,8 +185,23 @@ def _plan_comparison(
     if any(path.endswith(".toml") for path in changed):
         problem = _config_problem(files, head)
         if problem and (CONFIG_FILE in changed or not _config_problem(files, merge_base)):
-            plan.warnings = [NoteKind.BROKEN_HEAD_CONFIG.note(error=problem)]
+            plan.warnings.append(NoteKind.BROKEN_HEAD_CONFIG.note(error=problem))
     return trusted
+
+
+def _with_allowed_manifests(config: Config, plan: JobPlan, changed: list[str]) -> Config:
+    """A merge group may hold a fork's code. `/perf` approves code for a sandbox, not a network."""
+    fetch, request = config.fetch, plan.request
+    is_own_branch = request.pull_request is not None and not request.is_fork
+    if fetch is None or fetch.manifests_from_forks or is_own_branch:
+        return config
+    touched = (
+        each for each in fetch.manifests if any(map(matcher([each], folders=False), changed))
+    )
+    if glob := next(touched, None):
+        source = "a fork" if request.is_fork else "the merge queue"
+        plan.warnings.append(ProjectNote.MANIFESTS_NOT_TAKEN.note(glob=glob, source=source))
+    return config.model_copy(update={"fetch": fetch.model_copy(update={"manifests": ()})})
 
 
 def _chosen_base(source: GitSource, ref: str) -> str:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from phasewatch.core.config import values
 from phasewatch.core.config.phases import Phases
-from phasewatch.core.config.placeholders import hint
+from phasewatch.core.config.placeholders import hint, names_in
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
 
 _BUILD_TIMEOUT_S = 4 * 3600
@@ -53,10 +53,20 @@ class Build(Step):
 
 
 class Fetch(Step):
-    """A cached step that may use the network. It runs on the base alone, and fills {fetched}."""
+    """A cached step that may use the network. It runs in the base's tree, and fills {fetched}."""
 
     inputs: values.Globs = ()
     """What it sees of the base's tree. It runs again when one of these changes."""
+    manifests: values.Globs = ()
+    """Files that are taken from each side. A pull request can then run code with a network."""
+    manifests_from_forks: bool = False
+    """Take `manifests` from forks and from the merge queue too."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.manifests_from_forks and not self.manifests:
+            raise ValueError("`manifests_from_forks` needs `manifests`, the files to take")
+        return self
 
 
 class Training(Step):
@@ -121,6 +131,18 @@ _OwnMetricOrCommand = Annotated[
 ]
 
 
+def _several(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+_ExitCode = Annotated[int, Field(ge=0, le=255, strict=True)]
+_ExitCodes = Annotated[
+    tuple[_ExitCode, ...],
+    Field(min_length=1),
+    BeforeValidator(_several, json_schema_input_type=_ExitCode | list[_ExitCode]),
+]
+
+
 class Task(values.ConfigTable):
     name: values.Title
     inputs: values.Globs = ()
@@ -144,6 +166,10 @@ class Workload(Task):
 
     run: Annotated[values.Commands, Field(min_length=1)]
     """A command, or a list whose costs are added up. Split like a shell line, run without one."""
+    stdin: values.Phrase | None = None
+    """A file that each command of `run` reads as its input. A relative path starts at {inputs}."""
+    exit_code: _ExitCodes = (0,)
+    """The status with which each command of `run` must exit, or a list of those allowed."""
     setup: values.Commands = ()
     """Unmeasured commands before each run."""
     warm: bool = False
@@ -198,6 +224,15 @@ class Workload(Task):
             raise ValueError("`sections` needs an `output`")
         return self
 
+    @property
+    def stdin_path(self) -> str | None:
+        if self.stdin is None or self.stdin.startswith("/"):
+            return self.stdin
+        first = self.stdin.partition("/")[0]
+        # A stem is a file's name. Every other placeholder that can stand first is a whole path.
+        is_placed = first.startswith("{") and names_in(first) != {"stem"}
+        return self.stdin if is_placed else f"{{inputs}}/{self.stdin.removeprefix('./')}"
+
     def texts(self) -> dict[str, list[str]]:
         commands = {
             key: [word for line in getattr(self, key) for word in shlex.split(line)]
@@ -205,6 +240,7 @@ class Workload(Task):
         }
         return commands | {
             "output": [self.output or ""],
+            "stdin": [self.stdin_path] if self.stdin_path else [],
             **super().texts(),
             "measure": [metric.run for metric in self.measure.values()],
         }

@@ -75,9 +75,12 @@ def _splittable(line: str) -> str:
     lexer.whitespace_split, lexer.commenters = True, ""
     operators = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1"} & set(words)
     if operators and (bare := operators & set(lexer)):
+        remedy = (
+            "For `run`, name the file in `stdin`" if bare == {"<"} else "Give a list of commands"
+        )
         raise ValueError(
             f"{min(bare)} needs a shell, and this command runs without one. "
-            "Give a list of commands, or use sh -c '...'"
+            f"{remedy}, or use sh -c '...'"
         )
     return line
 

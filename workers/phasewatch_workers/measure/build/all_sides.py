@@ -17,7 +17,8 @@ def build_sides(
     for side in sides:
         try:
             with bench.tracker.step(f"Building {side.name}"):
-                side.builds[variant.name] = builder.build(side.revision, variant)
+                if _has_fetched(builder, side):
+                    side.builds[variant.name] = builder.build(side.revision, variant)
         except PhasewatchError as error:
             side.fail("build", error, variant=variant.name)
     built = [side for side in sides if variant.name in side.builds]
@@ -34,6 +35,18 @@ def build_sides(
             samples = timed.get(side, [build.seconds])
             rows.append({"metric": "wall", "unit": "seconds", "samples": samples, **how})
         side.measurements += [Measurement.model_validate(about | row) for row in rows]
+
+
+def _has_fetched(builder: Builder, side: Side) -> bool:
+    """A step that failed is not tried again for each variant."""
+    if any(each.step == "fetch" for each in side.failures):
+        return False
+    try:
+        builder.fetch_for(side.revision)
+    except PhasewatchError as error:
+        side.fail("fetch", error)
+        return False
+    return True
 
 
 def _time_builds(

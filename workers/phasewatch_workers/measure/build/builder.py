@@ -7,8 +7,14 @@ from pydantic import BaseModel
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.build import artifacts
-from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, run_step, train
+from phasewatch_workers.measure.build import artifacts, manifests
+from phasewatch_workers.measure.build.fetch_and_train import (
+    Prepared,
+    fetch,
+    fetch_for,
+    run_step,
+    train,
+)
 from phasewatch_workers.measure.build.reuse import Start, safe_changes, with_compiler_caches
 from phasewatch_workers.measure.files.binaries import installed_beside, size_bytes, with_libraries
 from phasewatch_workers.measure.files.cache import cache_key
@@ -42,11 +48,36 @@ class Builder:
     def __init__(self, bench: Workbench, plan: BuildPlan, sources: Sources, base: Revision) -> None:
         self._bench, self.plan, self._sources, self._base = bench, plan, sources, base
         self._fetched = fetch(bench, plan, sources)
+        # By commit, for the sides that have manifests of their own.
+        self._own_fetched: dict[str, Prepared] = {}
         self._trained: dict[tuple[str, str | None], Prepared] = {}
         self._base_builds: dict[str | None, _BaseBuild] = {}
         self._values = {}
         if compiler := self.plan.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
+
+    def fetch_for(self, revision: Revision) -> Prepared:
+        """The base's {fetched}, unless the config takes manifests from each side."""
+        base = self._base
+        if not (isinstance(revision, Commit) and isinstance(base, Commit)) or revision is base:
+            return self._fetched
+        if revision.sha not in self._own_fetched:
+            own = fetch_for(revision, base, self._bench, self.plan, self._sources)
+            self._own_fetched[revision.sha] = own or self._fetched
+        return self._own_fetched[revision.sha]
+
+    def _explained(self, error: MeasurementError, revision: Revision) -> MeasurementError:
+        """A failed build, with the likely cause if that is a dependency which was not fetched."""
+        base, step = self._base, self.plan.fetch
+        if not (step and isinstance(revision, Commit) and isinstance(base, Commit)):
+            return error
+        if name := manifests.left_behind(base, revision, step.manifests):
+            return MeasurementError(
+                f"{error} This side changes `{name}`, but the fetch step got the base's. "
+                "A new dependency is fetched only where `fetch.manifests` allows it.",
+                error.log,
+            )
+        return error
 
     def build(self, revision: Revision, variant: Combination) -> Built:
         if isinstance(revision, Installed):
@@ -72,9 +103,10 @@ class Builder:
             bench.tracker.log(f"The build of {revision.sha[:7]} comes from the cache")
         record = _Record.model_validate_json((entry.path / "record.json").read_bytes())
         mounts = {name: Mount(entry.path / name) for name in ("src", *plan.repositories)}
+        fetched = self.fetch_for(revision)
         return Built(
-            setting=self._fetched.setting.adding(mounts, self._values),
-            digest=cache_key(record.digest, self._fetched.digest),
+            setting=fetched.setting.adding(mounts, self._values),
+            digest=cache_key(record.digest, fetched.digest),
             size_bytes=record.size_bytes,
             seconds=record.seconds,
             was_cached=entry.was_cached,
@@ -98,11 +130,7 @@ class Builder:
         return (Start(built.tree, changed), built.key) if changed else (None, None)
 
     def _prepare(self, commit: Commit, variant: Combination) -> Prepared:
-        setting = self._fetched.setting.adding(
-            values={**self._values, "flags": variant.build_flags}, env=variant.build_env
-        )
-        prepared = Prepared(setting, self._fetched.digest)
-        step = self.plan.training
+        prepared, step = self._untrained(commit, variant), self.plan.training
         if step is None:
             return prepared
         if (variant.training or step.mode) == "shared" and isinstance(self._base, Commit):
@@ -110,8 +138,17 @@ class Builder:
         # Remembered even with the caches off, or a shared profile would not be shared.
         key = commit.sha, variant.name
         if key not in self._trained:
-            self._trained[key] = train(self._bench, self._sources, step, commit, prepared)
-        return self._trained[key]
+            before = self._untrained(commit, variant)
+            self._trained[key] = train(self._bench, self._sources, step, commit, before)
+        profile = self._trained[key]
+        setting = prepared.setting.adding(profile.setting.mounts)
+        return Prepared(setting, cache_key(prepared.digest, profile.digest))
+
+    def _untrained(self, commit: Commit, variant: Combination) -> Prepared:
+        fetched, values = self.fetch_for(commit), {**self._values, "flags": variant.build_flags}
+        return Prepared(
+            fetched.setting.adding(values=values, env=variant.build_env), fetched.digest
+        )
 
     def _run(self, commit: Commit, prepared: Prepared, work: Path, *, timed: bool) -> float:
         bench = self._bench
@@ -137,7 +174,10 @@ class Builder:
             self._sources.check_out(commit, scratch / "head" if start else work)
             if start:
                 start.lay_out(scratch / "head/src", work)
-            seconds = self._run(commit, prepared, work, timed=False)
+            try:
+                seconds = self._run(commit, prepared, work, timed=False)
+            except MeasurementError as error:
+                raise self._explained(error, commit) from error
             tree, inside = work / "src", bench.path("src")
             own = artifacts.compiler_files(tree, inside, build.compiler) if build.compiler else []
             artifacts.keep_artifacts(tree, inside, build.artifacts, own, entry / "src")

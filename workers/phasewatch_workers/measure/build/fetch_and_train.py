@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script
-from phasewatch.core.config.tables import Step, Training
+from phasewatch.core.config.tables import Fetch, Step, Training
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
+from phasewatch_workers.measure.build import manifests
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -46,16 +47,49 @@ def fetch(bench: Workbench, plan: BuildPlan, sources: Sources) -> Prepared:
     step = plan.fetch
     if step is None:
         return Prepared(RunSetting(), "")
+    if step.manifests:
+        manifests.require_seen(step, sources)
     inputs = sources.inputs(step.inputs)
+    content = inputs.digest or digest_tree(inputs.folder)
+    return _fetch_in(inputs.folder, content, "the fetch step", bench, plan, step, sources)
 
+
+def fetch_for(
+    side: Commit, base: Commit, bench: Workbench, plan: BuildPlan, sources: Sources
+) -> Prepared | None:
+    """The base's step in the base's files, but with this side's manifests. None if it has none."""
+    step = plan.fetch
+    if not (step and step.manifests and manifests.may_differ(base, side, step.manifests)):
+        return None
+    with bench.cache.temporary_folder() as work:
+        sources.write(side, work / "side")
+        copy_tree(sources.inputs(step.inputs).folder, work / "src")
+        if not manifests.take_manifests(work / "side", work / "src", step.manifests):
+            return None
+        # What the network answers does not follow from the files, and these are not trusted. So
+        # the result serves this commit alone, and not even its own merge.
+        content = f"{digest_tree(work / 'src')} for {side.sha}"
+        what = f"the fetch step with the manifests of {side.sha[:7]}"
+        return _fetch_in(work / "src", content, what, bench, plan, step, sources)
+
+
+def _fetch_in(
+    tree: Path,
+    content: str,
+    what: str,
+    bench: Workbench,
+    plan: BuildPlan,
+    step: Fetch,
+    sources: Sources,
+) -> Prepared:
     def make(entry: Path) -> None:
-        bench.tracker.log("Running the fetch step")
+        bench.tracker.log(f"Running {what}")
         (entry / "fetched").mkdir()
         proxies = {
             key: value for key, value in os.environ.items() if key.lower() in _PROXY_VARIABLES
         }
         with bench.cache.temporary_folder() as work, bench.cpu():
-            copy_tree(inputs.folder, work / "src")
+            copy_tree(tree, work / "src")
             mounts = sources.check_out(None, work) | {
                 "src": Mount(work / "src", writable=True),
                 "fetched": Mount(entry / "fetched", writable=True),
@@ -63,8 +97,8 @@ def fetch(bench: Workbench, plan: BuildPlan, sources: Sources) -> Prepared:
             run_step(bench, "The fetch step", step, RunSetting(mounts, env=proxies, network=True))
         (entry / "digest").write_text(digest_tree(entry / "fetched"))
 
-    content = inputs.digest or digest_tree(inputs.folder)
-    key = cache_key(step, content, sources.repository_shas, bench.testbed.stamp, bench.path(""))
+    command = step.run, step.env, step.inputs
+    key = cache_key(command, content, sources.repository_shas, bench.testbed.stamp, bench.path(""))
     entry = bench.cache.folder("fetched", key, make).path
     variables = _read_variables(entry / "fetched")
     if missing := plan.variables - set(variables):
@@ -117,5 +151,5 @@ def train(
         *(before.digest, bench.testbed.stamp, bench.path("")),
     )
     entry = bench.cache.folder("profiles", key, make).path
-    setting = before.setting.adding({"profile": Mount(entry / "profile")})
-    return Prepared(setting, cache_key(before.digest, (entry / "digest").read_text()))
+    setting = RunSetting({"profile": Mount(entry / "profile")})
+    return Prepared(setting, (entry / "digest").read_text())

@@ -57,7 +57,7 @@ class Sources:
         """A writable tree for `commit` as `src`, and one for each repository beside it."""
         commits = {**({"src": commit} if commit else {}), **self.repositories}
         for name, each in commits.items():
-            self._write(each, parent / name)
+            self.write(each, parent / name)
         return {name: Mount(parent / name, writable=True) for name in commits}
 
     def inputs(self, globs: Sequence[str]) -> Inputs:
@@ -113,7 +113,7 @@ class Sources:
         if not isinstance(base, Commit):
             return base.inputs
         key = base.repository.tree(base.sha)
-        return self._cache.folder("trees", key, lambda to: self._write(base, to)).path
+        return self._cache.folder("trees", key, lambda to: self.write(base, to)).path
 
     @cached_property
     def _base_paths(self) -> dict[str, bool]:
@@ -122,7 +122,7 @@ class Sources:
             for path, status in trees.list_tree(self._base_tree).items()
         }
 
-    def _write(self, commit: Commit, folder: Path) -> None:
+    def write(self, commit: Commit, folder: Path) -> None:
         base = self._base if isinstance(self._base, Commit) else commit
         checkouts = Checkouts(self._cache.home, base, trust_all=self._is_own)
         checkouts.write(commit.repository, commit.sha, folder)

@@ -15,7 +15,7 @@ from phasewatch_workers.measure.files.trees import reclaim
 from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import Testbed
-from phasewatch_workers.measure.sandbox.interface import Command, Mount
+from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, Command, CommandIo, Mount
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, Usage, run_command
 
 CORES = len(os.sched_getaffinity(0))
@@ -136,6 +136,7 @@ class Workdir:
         env: Mapping[str, str] | None = None,
         timeout_s: float | None = None,
         one_log: bool = False,
+        io: CommandIo = PLAIN_IO,
     ) -> tuple[Usage, Streams]:
         """Raises MeasurementError, in a sentence that starts with `what`, unless it succeeds."""
         self._commands_run += 1
@@ -149,6 +150,7 @@ class Workdir:
             mounts=self.setting.mounts,
             network=self.setting.network,
             limits=self.bench.machine.limits,
+            io=replace(io, stdin=io.stdin and expand(io.stdin, self.values)),
         )
         machine = self.bench.machine
         ended = run_command(

@@ -15,12 +15,16 @@ from phasewatch.core.config.tables import Task, Workload
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import ConfigError, MeasurementError
 from phasewatch.core.records import stable_digest
+from phasewatch.core.results import Subject
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.plan.flag_placement import Argv
+from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, CommandIo
 
 MAX_FILES_PER_WORKLOAD = 10_000
 _INPUT_PATH = re.compile(r"\{inputs\}/([^\s'\";:,]+)")
 _SHAPES_THE_WORK = {"run", "setup", "warm", "edit", "after", "output", "program", "env", "cwd"}
+# These join a digest only where they are used, so that older series go on.
+_SHAPES_IT_IF_SET = {"stdin", "exit_code"}
 # Spelled out, so that a new key of the config changes no digest.
 _SHAPES_A_VARIANT = {"name", "axis", "flags", "env", "label"}
 _SHAPES_A_VARIANT |= {"build_flags", "build_env", "training"}
@@ -44,6 +48,12 @@ class Case:
     @property
     def title(self) -> str:
         return f"{self.name} [{self.variant.name}]" if self.variant.name else self.name
+
+    def io(self, subject: Subject) -> CommandIo:
+        """`stdin` and `exit_code` are for the commands of `run`, and not for what those made."""
+        if subject is not Subject.COMPILER:
+            return PLAIN_IO
+        return CommandIo(self.workload.stdin_path, self.workload.exit_code)
 
 
 def variants_of(task: Task, config: Config) -> list[Combination]:
@@ -84,6 +94,7 @@ def config_digest(config: Config, case: Case) -> str:
     steps = [(step.run, step.env) for step in (config.fetch, config.training, config.build) if step]
     direction = {"measure": {"__all__": {"better"}}}
     work = case.workload.model_dump(include=_SHAPES_THE_WORK | {"measure"}, exclude=direction)
+    work |= case.workload.model_dump(include=_SHAPES_IT_IF_SET, exclude_defaults=True)
     members = [each.model_dump(include=_SHAPES_A_VARIANT) for each in case.variant.members]
     return stable_digest(steps, work, members, config.phases_of(case.workload).allocators)
 
@@ -95,6 +106,8 @@ def inputs_digest(case: Case, sources: Sources) -> str:
         return stable_digest(sources.inputs(workload.inputs).digest, sources.repository_shas)
     texts = " ".join(text for words in workload.texts().values() for text in words)
     paths = [*_INPUT_PATH.findall(texts), case.values.get("file", "")]
+    if (stdin := workload.stdin_path or "").startswith("{inputs}/"):
+        paths.append(expand(stdin.removeprefix("{inputs}/"), case.values))
     return stable_digest(
         [sources.digest_of(path.rstrip("/")) for path in paths if path], sources.repository_shas
     )

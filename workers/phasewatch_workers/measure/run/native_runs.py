@@ -48,7 +48,8 @@ class NativeRuns:
     def run_once(self) -> None:
         runnable = self.runnable
         with runnable.prepared() as workdir:
-            self._record([workdir.run(runnable.what, argv)[0] for argv in runnable.argvs(workdir)])
+            argvs, io = runnable.argvs(workdir), runnable.case.io(runnable.subject)
+            self._record([workdir.run(runnable.what, argv, io=io)[0] for argv in argvs])
             if runnable.subject is Subject.PROGRAM or len(self.output_digests) >= _OUTPUTS_COMPARED:
                 return
             runnable.finish(workdir)

@@ -64,6 +64,18 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class CommandIo:
+    """What a command reads, and how it must end."""
+
+    # A file, as the command sees it. None: it reads nothing.
+    stdin: str | None = None
+    exit_codes: Sequence[int] = (0,)
+
+
+PLAIN_IO = CommandIo()
+
+
+@dataclass(frozen=True)
 class Command:
     argv: Sequence[str]
     cwd: str
@@ -73,6 +85,7 @@ class Command:
     mounts: Mapping[str, Mount] = field(default_factory=dict)
     network: bool = False
     limits: Quota | None = None
+    io: CommandIo = PLAIN_IO
 
 
 class Sandbox(Protocol):

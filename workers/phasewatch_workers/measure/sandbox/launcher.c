@@ -1,8 +1,9 @@
 /* Runs a command and reports what it used.
  *
- *     launcher FD PROCESSES COMMAND...
+ *     launcher FD PROCESSES STDIN COMMAND...
  *
  * writes "wait-status wall-ns cpu-us peak-KiB page-faults" to descriptor FD.
+ * Unless STDIN is empty, the command reads that file. If it cannot, FD gets "stdin ERRNO".
  * A positive PROCESSES caps their number. Unless it is 0, they die first when memory runs out.
  * A process starts with its parent's peak memory, so the parent has to be this small.
  * Whatever the command started ends with it, also when the launcher's own parent dies. */
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -63,11 +65,28 @@ static void restrain(long long processes) {
     close(score);
 }
 
+/* Returns an errno, or 0. A link could lead to a pipe that never opens, or to our report's. */
+static int read_from(const char *path) {
+    struct stat status;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (file < 0 || fstat(file, &status)) return errno;
+    if (S_ISDIR(status.st_mode)) return EISDIR;
+    if (!S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode)) return ESPIPE;
+    if (fcntl(file, F_SETFL, 0) || dup2(file, STDIN_FILENO) < 0) return errno;
+    close(file);
+    return 0;
+}
+
 int main(int argc, char **argv) {
-    if (argc < 4) return 2;
+    if (argc < 5) return 2;
     if (atoll(argv[2])) restrain(atoll(argv[2]));
     int report = atoi(argv[1]);
     fcntl(report, F_SETFD, FD_CLOEXEC);
+    int problem = *argv[3] ? read_from(argv[3]) : 0;
+    if (problem) {
+        dprintf(report, "stdin %d\n", problem);
+        return 2;
+    }
 
     sigset_t signals;
     sigemptyset(&signals);
@@ -83,7 +102,7 @@ int main(int argc, char **argv) {
     long long started = now_ns();
     pid_t command = fork();
     if (command < 0) return 2;
-    if (command == 0) become(argv + 3, &signals);
+    if (command == 0) become(argv + 4, &signals);
 
     while (sigwaitinfo(&signals, NULL) != SIGTERM) {
         int status;

@@ -1,12 +1,13 @@
 """Runs one command in a sandbox, and watches it until it ends or must be ended."""
 
+import errno
 import os
 import re
 import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -88,13 +89,16 @@ def run_command(
 ) -> Ended | Failed:
     reading, writing = os.pipe()
     with open(reading, "rb") as report, open(writing, "wb") as report_end:
-        argv = list(command.argv)
+        argv, stdin = list(command.argv), command.io.stdin
         if launcher:
             command = replace(
                 command, mounts={**command.mounts, "launcher": Mount(launcher.parent)}
             )
             program = f"{sandbox.root}/launcher/{launcher.name}"
-            argv = [program, str(writing), str(_process_cap(command, sandbox)), *argv]
+            argv = [program, str(writing), str(_process_cap(command, sandbox)), stdin or "", *argv]
+        elif stdin:
+            # The shell is gone before the command starts, and so before a counter does.
+            argv = ["/bin/sh", "-c", 'exec "$@" < "$0"', stdin, *argv]
         with (
             sandbox.enter(command, as_init=launcher is not None) as prefix,
             streams.stdout.open("ab") as stdout,
@@ -124,16 +128,24 @@ def run_command(
                 for stream in (stdout, stderr):
                     os.fchmod(stream.fileno(), 0o600)
             # The pipe closes with the launcher, and so with everything that it started.
-            reported = read_report(report.read(1000))
+            reported = read_report(said := report.read(1000))
             if watchdog and not reason:
                 reason = watchdog.objection(None)
     if reason:
         return Failed(reason)
+    if unopened := re.fullmatch(rb"stdin (\d{1,4})\n", said):
+        number = int(unopened[1])
+        cause = "it is not a plain file" if number == errno.ESPIPE else os.strerror(number).lower()
+        return Failed(
+            f"cannot read `{stdin}`: {cause}. "
+            "`stdin` must name a file among its `inputs`, or one that `setup` writes"
+        )
     if reported:
         status, usage = reported
     elif launcher:
         return Failed("could not start" if status > 0 else "was killed")
-    return Failed(_describe(status)) if status else Ended(usage)
+    allowed = command.io.exit_codes
+    return Ended(usage) if status in allowed else Failed(_describe(status, allowed))
 
 
 def _process_cap(command: Command, sandbox: Sandbox) -> int:
@@ -202,9 +214,10 @@ def _end(process: subprocess.Popen[bytes], started: float) -> tuple[int, Usage]:
     return process.returncode, Usage(wall_s, used.ru_utime + used.ru_stime, None, faults)
 
 
-def _describe(status: int) -> str:
-    if status > 0:
-        return f"exited with status {status}"
+def _describe(status: int, allowed: Sequence[int]) -> str:
+    if status >= 0:
+        wanted = f", but its `exit_code` is {' or '.join(map(str, allowed))}"
+        return f"exited with status {status}{wanted if any(allowed) else ''}"
     try:
         return f"crashed with {signal.Signals(-status).name}"
     except ValueError:
