@@ -29,7 +29,9 @@ def test_two_installed_clangs_are_compared_pass_by_pass_and_the_counts_repeat(la
     instcombine = row(rows, phase="InstCombinePass")
     assert instcombine["phase_source"] == "trace"
     assert 0 < instcombine["base"] != instcombine["head"] > 0
-    assert row(rows, "size", workload=None)["base"] > 100 << 20
+    # Both have libLLVM, although only one of them may have a link to it in its own folder.
+    size = row(rows, "size", workload=None)
+    assert 150 << 20 < size["base"] < size["head"] < size["base"] * 1.1
 
     elsewhere = lab.write("a much longer folder name/sum.c", SOURCE).parent
     config = lab.write(f"{elsewhere.name}/perf.toml", CLANG % phases)

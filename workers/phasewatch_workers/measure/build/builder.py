@@ -21,6 +21,7 @@ from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_tree
 from phasewatch_workers.measure.git.repository import Commit, Installed, Revision
 from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.version_managers import is_shim
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount
@@ -210,6 +211,9 @@ class Builder:
             program /= self.plan.build.compiler
         else:
             raise MeasurementError(f"`{program}` is a folder that does not hold `build.compiler`.")
+        if is_shim(program):
+            # Its size says nothing of the compiler that it starts.
+            return Built(setting, None, None)
         with bench.workdir(RunSetting()) as workdir:
             files = with_libraries(program.resolve(), installed_beside)
             size = size_bytes([artifacts.stripped(workdir, file, str(file)) for file in files])

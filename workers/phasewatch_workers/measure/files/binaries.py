@@ -1,9 +1,12 @@
 """Facts about built files: compressed sizes, sections and needed libraries."""
 
 import lzma
+import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -12,7 +15,19 @@ from phasewatch_workers.measure.files.untrusted import open_untrusted
 
 MAX_FILE_BYTES = 16 << 30
 _MAX_ELF_ENTRIES = 200_000
-_SYSTEM_LIBRARY_PARENTS = (Path("/"), Path("/usr"))
+# What any program may use, whether it comes with the system or is shipped beside the program.
+_COMMON_LIBRARY = re.compile(
+    r"""ld-|lib(
+        c | m | mvec | dl | rt | util | pthread | resolv | nsl | crypt | anl
+        | gcc_s | stdc\+\+ | c\+\+ | c\+\+abi | unwind | atomic | gomp | omp | quadmath
+        | z | zstd | lzma | lz4 | bz2 | brotli\w+ | xxhash
+        | tinfow? | ncursesw? | edit | readline | bsd | md | uuid | numa | selinux | elf | dw
+        | ffi | xml2 | expat | icu\w+ | iconv | intl | pcre[\w-]* | sqlite3 | jansson
+        | gmp | gmpxx | mpfr | mpc | isl | z3
+        | ssl | crypto | curl[\w-]* | uv | cares | nghttp2 | git2 | ssh2
+    )\.(so|musl)""",
+    re.VERBOSE,
+)
 # With -ffunction-sections, an object file has a section for each function.
 _FOLDED = (".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".rela", ".gcc_except_table")
 
@@ -23,6 +38,7 @@ class Elf:
     needed: list[str] = field(default_factory=list)
     library_path: list[str] = field(default_factory=list)
     section_bytes: dict[str, int] = field(default_factory=dict)
+    machine: str = ""
 
 
 def read_elf(path: Path) -> Elf | None:
@@ -35,7 +51,8 @@ def read_elf(path: Path) -> Elf | None:
             elf = ELFFile(file)
             if elf.num_sections() > _MAX_ELF_ENTRIES:
                 return None
-            found = Elf(is_linked=elf["e_type"] in ("ET_EXEC", "ET_DYN"))
+            is_linked = elf["e_type"] in ("ET_EXEC", "ET_DYN")
+            found = Elf(is_linked, machine=f"{elf['e_machine']} {elf.elfclass}")
             sizes: Counter[str] = Counter()
             for section in elf.iter_sections():
                 sizes[_folded(section.name)] += section["sh_size"]
@@ -68,14 +85,36 @@ def with_libraries(program: Path, find: Callable[[str, Path, Elf], Path | None])
 
 
 def installed_beside(name: str, user: Path, elf: Elf) -> Path | None:
-    """An installed program's own libraries are those outside the system's folders."""
-    listed = [Path(folder.replace("$ORIGIN", str(user.parent))) for folder in elf.library_path]
-    for folder in (*listed, user.parent.parent / "lib"):
-        above = folder.resolve().parent
-        is_system = (above.parent if above.name == "lib" else above) in _SYSTEM_LIBRARY_PARENTS
-        if not is_system and (folder / name).is_file():
-            return (folder / name).resolve()
+    """Where the loader finds a library of an installed program. None for a common one.
+
+    Its folder does not tell whose it is: Debian keeps libLLVM beside libc.
+    """
+    if _COMMON_LIBRARY.match(os.path.basename(name)):
+        return None
+    listed = [
+        re.sub(r"\$ORIGIN|\$\{ORIGIN\}", lambda _: str(user.parent), each)
+        for each in elf.library_path
+    ]
+    # The two near it stand in for a search path that it inherits, or that a wrapper sets.
+    for folder in (
+        *map(Path, listed),
+        user.parent.parent / "lib",
+        user.parent,
+        *_loaders_folders(),
+    ):
+        file = (folder / name).resolve()
+        if os.path.isfile(file) and (found := read_elf(file)) and found.machine == elf.machine:
+            return file
     return None
+
+
+def _loaders_folders() -> list[Path]:
+    lines = []
+    for file in (Path("/etc/ld.so.conf"), *sorted(Path("/etc/ld.so.conf.d").glob("*.conf"))):
+        with suppress(OSError):
+            lines += file.read_text(errors="replace").splitlines()
+    listed = [line.partition("#")[0].strip() for line in lines if line.startswith("/")]
+    return [Path(each) for each in (*listed, "/lib64", "/usr/lib64", "/lib", "/usr/lib")]
 
 
 def size_bytes(files: Sequence[Path]) -> int:

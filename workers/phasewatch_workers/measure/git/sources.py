@@ -13,6 +13,7 @@ from phasewatch.core.config.tables import OtherRepository
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
+from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
@@ -32,7 +33,7 @@ class Sources:
     def __init__(
         self, cache: Cache, base: Revision, beside: Mapping[str, OtherRepository], *, is_own: bool
     ) -> None:
-        self._cache, self._beside, self._is_own = cache, beside, is_own
+        self.cache, self._beside, self._is_own = cache, beside, is_own
         self._base = base
         self._inputs: dict[Sequence[str], Inputs] = {}
         self._digests: dict[str, str] = {}
@@ -44,7 +45,7 @@ class Sources:
         commits = {}
         for name, wanted in self._beside.items():
             url = absolute_url(wanted.url, own.url if own else str(self._base_tree))
-            mirror = Mirror(self._cache.home, f"trusted {url}")
+            mirror = Mirror(self.cache.home, f"trusted {url}")
             sha = mirror.obtain(url, wanted.ref, own.token_for(url) if own else None)
             commits[name] = Commit(mirror, sha)
         return commits
@@ -79,6 +80,15 @@ class Sources:
             self._digests[path] = "" if is_folder is None else digest(place)
         return self._digests[path]
 
+    def start_of(self, path: str, limit_bytes: int) -> bytes:
+        """Of a file in the base's tree. Empty if there is none."""
+        with (
+            suppress(MeasurementError, OSError),
+            open_untrusted(self._base_tree, path, trees.MAX_TREE_BYTES) as file,
+        ):
+            return file.read(limit_bytes)
+        return b""
+
     def build_scripts(self, named: Iterable[str]) -> str:
         """The words of the base branch's usual build files and of those `named`, less comments."""
         if not isinstance(base := self._base, Commit):
@@ -94,7 +104,7 @@ class Sources:
                 return " ".join(set(re.findall(r"[\w+/.-]+", found, re.ASCII)))
             return ""
 
-        return self._cache.text("scripts", cache_key(tree, paths), search)[0]
+        return self.cache.text("scripts", cache_key(tree, paths), search)[0]
 
     def _gather(self, globs: Sequence[str]) -> Inputs:
         tree = (
@@ -102,7 +112,7 @@ class Sources:
         )
         if not globs:
             return Inputs(self._base_tree, tree)
-        folder = self._cache.new_folder()
+        folder = self.cache.new_folder()
         paths = matching(list(self._base_paths), globs, "inputs")
         trees.link_tree(self._base_tree, folder, with_link_targets(self._base_tree, "/", paths))
         return Inputs(folder, trees.digest_tree(folder) if tree else None)
@@ -113,7 +123,7 @@ class Sources:
         if not isinstance(base, Commit):
             return base.inputs
         key = base.repository.tree(base.sha)
-        return self._cache.folder("trees", key, lambda to: self.write(base, to)).path
+        return self.cache.folder("trees", key, lambda to: self.write(base, to)).path
 
     @cached_property
     def _base_paths(self) -> dict[str, bool]:
@@ -124,7 +134,7 @@ class Sources:
 
     def write(self, commit: Commit, folder: Path) -> None:
         base = self._base if isinstance(self._base, Commit) else commit
-        checkouts = Checkouts(self._cache.home, base, trust_all=self._is_own)
+        checkouts = Checkouts(self.cache.home, base, trust_all=self._is_own)
         checkouts.write(commit.repository, commit.sha, folder)
 
 

@@ -1,8 +1,8 @@
 """What this machine offers for measuring: a sandbox, an engine, and a testbed."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, Self
@@ -16,7 +16,8 @@ from phasewatch.settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
 from phasewatch_workers.measure.engines.interface import Engine
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
-from phasewatch_workers.measure.host.testbed import Testbed, find_testbed
+from phasewatch_workers.measure.host.testbed import Testbed, find_testbed, with_stamps_of
+from phasewatch_workers.measure.host.version_managers import Managers, find_managers
 from phasewatch_workers.measure.sandbox import bubblewrap
 from phasewatch_workers.measure.sandbox.interface import Quota, Sandbox
 from phasewatch_workers.measure.sandbox.process import find_launcher
@@ -56,6 +57,8 @@ class Machine:
     # What is missing here, for the report.
     notes: Notes
     limits: Quota | None
+    # Links in each command's HOME, by which version managers find their toolchains.
+    home_links: Mapping[str, Path] = field(default_factory=dict)
 
     def offers(self, metric: str) -> bool:
         is_counted = metric_named(metric).probe is Probe.COUNTER
@@ -75,7 +78,7 @@ class Machine:
         hidden = [home, *hidden, *(each / name for each in near for name in _SETTINGS_FILES)]
         env = {"PATH": os.pathsep.join([*_programs_in(mounts), *_SYSTEM_PATH])}
         view = partial(bubblewrap.system_view, hidden=hidden) if sandbox else None
-        return cls._assemble(home, env, mounts, view, refusal=_WORKER_REFUSES)
+        return cls._assemble(home, env, mounts, view, refusal=_WORKER_REFUSES, is_service=True)
 
     @classmethod
     def for_runner(
@@ -115,10 +118,17 @@ class Machine:
         refusal: str = "",
         is_own: bool = False,
         timeless: bool = False,
+        is_service: bool = False,
     ) -> Self:
         home, notes = _prepare(home), Notes()
         counter, launcher = find_counter(home / "tools"), find_launcher(home / "tools")
         limits = Quota.if_asked_for(home) if is_own else Quota.from_environment(home)
+        # A worker shows only what its operator has mounted, whatever lies in its own HOME.
+        managers = Managers({}, []) if is_service else find_managers(env)
+        folders = [
+            *folders,
+            *(each for each in managers.folders if not bubblewrap.is_system_folder(each)),
+        ]
         sandbox: Sandbox = Unconfined(home)
         try:
             if view:
@@ -138,7 +148,9 @@ class Machine:
             notes["limits"] = NoteKind.WEAK_LIMITS.note()
         fingerprint, memo = counter.fingerprint if counter else "none", home / "cache/mounts"
         testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
-        return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits)
+        testbed = with_stamps_of(testbed, managers.installed())
+        links = managers.in_home
+        return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits, links)
 
 
 def with_engine(machine: Machine, config: Config) -> Machine:

@@ -47,16 +47,19 @@ class Testbed:
     timeless: bool = False
     # The facts of the tools and mounts that nothing is known to use.
     unused: dict[str, str] = field(default_factory=dict)
+    # What the toolchains in use say that they are. Earlier releases did not ask them.
+    toolchains: dict[str, str] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
-        return testbed_id(self.facts)
+        """Its first part is the id of earlier releases, by which history continues a series."""
+        machine = testbed_id(self.facts)
+        return f"{machine}-{testbed_id(self.toolchains)[:8]}" if self.toolchains else machine
 
     @property
     def info(self) -> TestbedInfo:
-        return TestbedInfo(
-            id=self.id, former_id=testbed_id(self.unused | self.facts), facts=self.facts
-        )
+        former_id = testbed_id(self.unused | self.facts)
+        return TestbedInfo(id=self.id, former_id=former_id, facts=self.facts | self.toolchains)
 
 
 def find_testbed(
@@ -80,6 +83,23 @@ def find_testbed(
     optional = {*_OTHER_TOOLS, *(f"mount {folder}" for folder in mounts)}
     facts = {name: fact for name, fact in whole.facts.items() if name not in optional}
     return replace(whole, facts=facts, unused=dict(whole.facts.items() - facts.items()))
+
+
+def with_stamps_of(testbed: Testbed, paths: Iterable[Path]) -> Testbed:
+    """Cached results then last only while these files do."""
+    stamps = [
+        # Without times, a file that only names a version may keep its size.
+        digest_file(path)
+        if _is_short(path) and testbed.timeless
+        else _stamp(str(path), testbed.timeless)
+        for path in paths
+    ]
+    return replace(testbed, stamp=cache_key(testbed.stamp, stamps)) if stamps else testbed
+
+
+def with_toolchains(testbed: Testbed, answers: dict[str, str]) -> Testbed:
+    facts = {f"toolchain {name}": answer for name, answer in sorted(answers.items())}
+    return replace(testbed, toolchains=facts, stamp=cache_key(testbed.stamp, facts))
 
 
 def with_tools_used_by(testbed: Testbed, text: str) -> Testbed:
@@ -113,6 +133,10 @@ def with_programs_named_in(testbed: Testbed, texts: Iterable[str], search_path: 
 def _found(names: Iterable[str], search_path: str) -> dict[str, Path]:
     paths = {name: shutil.which(name, path=search_path) for name in names}
     return {name: Path(path).resolve() for name, path in paths.items() if path}
+
+
+def _is_short(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file() and path.stat().st_size < 4096
 
 
 def _is_packaged(program: Path) -> bool:

@@ -113,6 +113,8 @@ class Workdir:
         self._commands_run = 0
         for name in ("out", "home", "tmp"):
             self.add_folder(name)
+        for name, target in bench.machine.home_links.items():
+            (folder / "home" / name).symlink_to(target)
 
     def add_folder(self, name: str) -> Path:
         (self.folder / name).mkdir(exist_ok=True)

@@ -19,6 +19,7 @@ from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import (
     Testbed,
     with_programs_named_in,
+    with_toolchains,
     with_tools_used_by,
 )
 from phasewatch_workers.measure.plan.cases import (
@@ -29,6 +30,7 @@ from phasewatch_workers.measure.plan.cases import (
     variants_of,
 )
 from phasewatch_workers.measure.plan.flag_placement import with_placeholder
+from phasewatch_workers.measure.plan.installed_toolchains import ask_toolchains
 
 # A program that is started from the tree, or a script that is given to an interpreter.
 _SCRIPT = re.compile(
@@ -142,4 +144,6 @@ def testbed_for(config: Config, machine: Machine, sources: Sources) -> Testbed:
     ]
     texts += [word for each in config.variants for word in (*each.flags, *each.env.values())]
     scripts = {each for found in _SCRIPT.findall(" ".join(started)) for each in found if each}
-    return with_tools_used_by(testbed, " ".join([*texts, sources.build_scripts(scripts)]))
+    build_files = sources.build_scripts(scripts)
+    testbed = with_tools_used_by(testbed, " ".join([*texts, build_files]))
+    return with_toolchains(testbed, ask_toolchains(config, machine, sources, build_files))
