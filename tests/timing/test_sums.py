@@ -58,3 +58,51 @@ def test_a_pause_as_long_as_the_next_pass_is_not_taken_for_it():
 def test_the_allocations_of_passes_go_to_their_folded_name():
     timing = read(BINARYEN, fold=lambda name: "cleanup")
     assert allocations(timing, {10: 0, 15: 3, 16: 100, 23: 104}) == {"cleanup": 7, "other": 0}
+
+
+NESTED = """\
+[PassRunner] running passes
+[PassRunner]   running pass: inlining... [PassRunner] running nested passes
+[PassRunner]   running pass: ... 2e-06 seconds.
+[PassRunner] nested passes took 2e-06 seconds.
+[PassRunner] running passes on function main
+[PassRunner] running nested passes
+[PassRunner]   running pass: vacuum... 2e-06 seconds.
+[PassRunner]   running pass: dce...    4e-06 seconds.
+[PassRunner] nested passes took 6e-06 seconds.
+2e-05 seconds.
+[PassRunner]   running pass: vacuum... 3e-06 seconds.
+[PassRunner] passes took 2.3e-05 seconds.
+"""
+
+
+def test_the_passes_that_a_pass_runs_are_taken_out_of_it():
+    timing = read(NESTED, by_pass=True)
+    times = {name: phase.self_time for name, phase in timing.phases.items()}
+    assert times == {
+        "inlining": 14e-6,
+        "inlining > vacuum": 2e-6,
+        "inlining > dce": 4e-6,
+        "vacuum": 3e-6,
+    }
+    # The step without a name is as long as `vacuum`, and the pause after `inlining` as the next.
+    readings = {
+        10: 0,
+        11: 1,
+        13: 11,
+        15: 12,
+        17: 112,
+        18: 113,
+        22: 1113,
+        30: 1114,
+        33: 2000,
+        36: 2005,
+    }
+    assert allocations(timing, readings) == {
+        "inlining": 14,
+        "inlining > vacuum": 100,
+        "inlining > dce": 1000,
+        "vacuum": 5,
+        "other": 0,
+    }
+    assert list(read(NESTED).phases) == ["inlining", "vacuum"]

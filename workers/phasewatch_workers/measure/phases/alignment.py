@@ -73,21 +73,31 @@ def _place_spans(timing: Timing, readings: Readings) -> Placed | None:
 
 
 def _place_sequence(timing: Timing, readings: Readings) -> Placed | None:
-    """Passes that ran in turn: each one's rounded duration lies between two adjacent readings."""
+    """Passes that ran in turn: each reads the clock as it begins and ends, as do those inside it.
+
+    So its rounded duration lies between two readings that are a known number apart.
+    """
     if not timing.sequence:
         return None
-    gaps = enumerate(np.diff(readings.clock_ns).tolist())
-    firsts = []
-    for _, duration in timing.sequence:
-        ns = duration * NS_PER_UNIT[timing.unit]
-        first = next((n for n, gap in gaps if abs(gap - ns) <= ns * _SIX_DIGITS), None)
-        if first is None:
-            return None
-        firsts.append(first)
-        next(gaps, None)  # The reading that ends a pass does not begin the next.
+    clock, unit_ns = readings.clock_ns.tolist(), NS_PER_UNIT[timing.unit]
+    runs_inside = timing.runs_inside or [0] * len(timing.sequence)
     numbers: dict[str, int] = {}
-    phase = [numbers.setdefault(name, len(numbers)) for name, _ in timing.sequence]
-    return list(numbers), np.array(phase), np.array(firsts), np.array(firsts) + 1
+    spans, ends, first = [], set(), 0
+    for (name, duration), inside in zip(timing.sequence, runs_inside, strict=True):
+        ns, apart = duration * unit_ns, 2 * inside + 1
+        # The reading that ends a pass does not begin the next.
+        while first + apart < len(clock) and (
+            first in ends or abs(clock[first + apart] - clock[first] - ns) > ns * _SIX_DIGITS
+        ):
+            first += 1
+        if first + apart >= len(clock):
+            return None
+        ends.add(first + apart)
+        if name:
+            spans.append((numbers.setdefault(name, len(numbers)), first, first + apart))
+        first += 1
+    phase, firsts, lasts = np.array(spans, np.int64).reshape(-1, 3).T
+    return list(numbers), phase, firsts, lasts
 
 
 def _charge(placed: Placed, readings: Readings, shares: dict[str, Shares]) -> None:

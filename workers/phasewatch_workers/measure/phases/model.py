@@ -61,6 +61,9 @@ class Timing:
     # them, or the names and durations of passes that ran one after the other.
     timeline: tuple[list[str], Spans] | None = field(default=None, compare=False, repr=False)
     sequence: tuple[tuple[str, float], ...] = ()
+    # Where passes nest: for each of `sequence`, how many of the next ones ran inside it. One
+    # without a name then only holds its place.
+    runs_inside: tuple[int, ...] = ()
 
 
 class Unreadable(Exception):

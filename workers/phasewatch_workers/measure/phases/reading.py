@@ -58,7 +58,8 @@ def read_timing(
 
     Without a `format`, the content decides. `fold` maps each name in the file to its phase.
     `pattern` has the named groups `phase` and `value`, and `unit` is that of its values.
-    `by_pass` prefers passes to the file's own phases: GCC's `phase` rows, and LLVM's `RunPass`.
+    `by_pass` prefers passes to the file's own phases: GCC's `phase` rows, LLVM's `RunPass`,
+    and Binaryen's top-level passes.
     """
     _check_options(format, pattern, unit)
     file.seek(0)
@@ -115,6 +116,8 @@ def _read(
         timing = chrome_trace.read(text, fold, by_pass)
     elif format == "gcc-time-report" and by_pass:
         timing = gcc_time_report.read(lines, fold, by_pass=True)
+    elif format == "binaryen-pass-debug" and by_pass:
+        timing = binaryen_pass_debug.read(lines, fold, by_pass=True)
     else:
         timing = _TEXT_FORMATS[format].read(lines, fold)
 
