@@ -28,7 +28,7 @@ def test_several_callers_at_once_compile_the_tool_once(counter, tmp_path, monkey
         [found] = set(pool.map(find_counter, [tmp_path / "cache"] * 4))
 
     assert found.kind == "counter", found.note
-    assert (tmp_path / "calls").read_text() == "ran\n"
+    assert (tmp_path / "calls").read_text() == "ran\n" * 2  # the tool, and its hook for Python
     assert found.fingerprint == counter.fingerprint
     assert found.directory != counter.directory
 
@@ -54,7 +54,7 @@ def test_a_new_source_is_built_anew_but_only_a_new_version_counts_anew(
 
 def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_path, monkeypatch):
     sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
-    (sources / "shortcut_dispatch.c").write_text("#error another Valgrind\n")
+    (sources / "shortcuts/dispatch.c").write_text("#error another Valgrind\n")
     monkeypatch.setattr(build, "SOURCES", sources)
     plain = find_counter(tmp_path / "cache")
     assert (plain.kind, plain.note.kind, counter.note) == ("counter", "slow-counter", None)

@@ -83,7 +83,7 @@ class Tally:
 @dataclass(frozen=True)
 class Counts:
     total: Tally
-    # Empty if none was asked for; else every phase and "other", adding up to the total.
+    # Empty if none was asked for or marked; else every phase and "other", adding up to the total.
     phases: dict[str, Tally] = field(default_factory=dict)
     # Phase to glob to the sorted names of the matching functions that ran.
     matches: dict[str, dict[str, list[str]]] = field(default_factory=dict)
@@ -103,6 +103,10 @@ class Counts:
     chances: list[Chance] = field(default_factory=list)
     # What the seed changed for this program, such as "random-numbers", "threads" or "Python".
     setup: list[str] = field(default_factory=list)
+    # The managed runtimes that had a real share of the work.
+    runtimes: list[str] = field(default_factory=list)
+    # The phases that the program marked itself.
+    marks: list[str] = field(default_factory=list)
     # The phases need a run of their own, with `source_functions`.
     hides_functions: bool = False
 

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
 from phasewatch.report.notes import NoteKind
+from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
@@ -42,9 +43,31 @@ def request_for(runnable: Runnable) -> CountRequest:
 
 
 def count(runnable: Runnable, counter: Engine, native_s: float | None) -> Counted:
+    request = request_for(runnable)
+    plain = _count_once(runnable, counter, request, native_s)
+    if not plain.counts.hides_functions:
+        return plain
+    request = replace(request, source_functions=True, functions=False, pages=False)
+    shown = _count_once(runnable, counter, request, native_s).counts
+    if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
+        return plain
+    note = RuntimeNote.PHASES_FROM_OWN_RUN.note(runtimes=" and ".join(shown.runtimes))
+    counts = replace(
+        plain.counts,
+        phases=shown.phases,
+        matches=shown.matches,
+        unmatched=shown.unmatched,
+        warnings=list(dict.fromkeys([*plain.counts.warnings, *shown.warnings, note])),
+    )
+    return replace(plain, counts=counts)
+
+
+def _count_once(
+    runnable: Runnable, counter: Engine, request: CountRequest, native_s: float | None
+) -> Counted:
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         argvs = runnable.argvs(workdir)
-        counts, _ = run_counted(runnable, workdir, counter, request_for(runnable), argvs, native_s)
+        counts, _ = run_counted(runnable, workdir, counter, request, argvs, native_s)
         if runnable.subject is Subject.PROGRAM or not runnable.case.workload.output:
             return Counted(counts, None)
         runnable.finish(workdir)
@@ -86,6 +109,9 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
     totals = counts.total.by_metric() | {"code-pages": counts.code_pages}
     # A phase whose patterns matched nothing has no number, rather than a zero.
     found = [phase for phase, globs in counts.matches.items() if any(globs.values())]
+    # The compiler's own timers give the phases, unless patterns do.
+    if runnable.phases.functions or not runnable.timers:
+        found = list(dict.fromkeys([*found, *counts.marks]))
     for metric in runnable.wanted(Probe.COUNTER):
         if (total := totals.get(metric)) is None:
             continue
@@ -101,7 +127,9 @@ def doubts_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
         yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
     of_the_heap = {"allocations", "allocated-bytes", "peak-heap"}
     if counts.total.allocations is None and of_the_heap & set(runnable.wanted(Probe.COUNTER)):
-        yield NoteKind.NO_ALLOCATOR.note()
+        managed = RuntimeNote.MANAGED_HEAP.note(runtimes=" and ".join(counts.runtimes))
+        yield managed if counts.runtimes else NoteKind.NO_ALLOCATOR.note()
     other = counts.phases.get(OTHER_PHASE)
-    if other and not counts.unmatched and other.instructions * 2 > counts.total.instructions:
+    in_phases = sum(each.instructions for each in counts.phases.values())
+    if other and not counts.unmatched and other.instructions * 2 > in_phases:
         yield NoteKind.MOSTLY_OTHER.note()

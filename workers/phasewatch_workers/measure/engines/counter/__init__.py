@@ -27,10 +27,12 @@ from phasewatch_workers.measure.files.trees import digest_file
 
 TOOL_NAME = "phasewatch"
 MAX_NS_PER_COUNT = 10**9
+MAX_SEED = 2**31 - 1
 # Raise it when, and only when, the same program gets another count. That restarts every series.
 COUNTING_VERSION = 1
 SOURCES = Path(__file__).parent / "tool"
-SHORTCUTS = "shortcut_*.c"
+SHORTCUTS = "shortcuts/*.c"
+PYTHON_HOOK = Path(__file__).with_name("python_functions.c")
 BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
     *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
@@ -59,8 +61,13 @@ class Counter(ValgrindTool):
             if not 1 <= request.ns_per_count <= MAX_NS_PER_COUNT:
                 raise InputError(f"A count must last from 1 to {MAX_NS_PER_COUNT:,} ns.")
             options += [f"--clock={request.clock}", f"--ns-per-count={request.ns_per_count}"]
-        switches = "functions", "heap", "pages", "readings"
-        return options + [f"--{name}=yes" for name in switches if getattr(request, name)]
+        if request.seed is not None:
+            # The tool takes 0 for no seed, and Node takes none beyond 31 bits.
+            options += [f"--seed={(request.seed - 1) % MAX_SEED + 1}", "--stream=0"]
+        options += [f"--own-path={path.rstrip('/')}" for path in request.own_paths]
+        switches = "functions", "heap", "pages", "readings", "source-functions"
+        wanted = (name for name in switches if getattr(request, name.replace("-", "_")))
+        return options + [f"--{name}=yes" for name in wanted]
 
     def _counts(self, report_dir: Path, request: CountRequest) -> Counts:
         return read_report(report_dir, request)
@@ -84,7 +91,7 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
     fingerprint = fingerprint_of(
         "counter", COUNTING_VERSION, [*libraries, preload, valgrind.launcher]
     )
-    own = [digest_file(path) for path in sorted(SOURCES.glob("*.[ch]"))]
+    own = [digest_file(path) for path in (PYTHON_HOOK, *sorted(SOURCES.rglob("*.[ch]")))]
     key = cache_key(fingerprint, own, COMMON_OPTIONS, COMPILE_FLAGS, LINK_FLAGS)[:16]
 
     def build_from(sources: list[Path], folder: Path) -> None:
@@ -93,7 +100,9 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
 
     def fill(folder: Path) -> None:
         shutil.copy(preload, folder)
-        sources = sorted(SOURCES.glob("*.c"))
+        hook = ["-O2", "-shared", "-fPIC", str(PYTHON_HOOK), "-ldl"]
+        _run([*_c_compiler(), *hook, "-o", str(folder / "python-functions.so")], dict(os.environ))
+        sources = sorted(SOURCES.rglob("*.c"))
         try:
             build_from(sources, folder)
         except CannotBuild as cause:
@@ -107,17 +116,20 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
     return Counter("counter", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)
 
 
-def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: Path) -> None:
+def _c_compiler() -> list[str]:
     default = next((name for name in ("gcc", "cc", "clang") if shutil.which(name)), "gcc")
     try:
-        compiler = shlex.split(os.environ.get("CC", "")) or [default]
+        return shlex.split(os.environ.get("CC", "")) or [default]
     except ValueError as error:
         raise CannotBuild(f"CC is not a command ({error})") from error
+
+
+def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: Path) -> None:
     wrapped = re.findall(r"\b__wrap_(\w+)\(", "".join(path.read_text() for path in sources))
-    inputs = ["-isystem", str(headers), *map(str, sources), "-o", str(output)]
+    inputs = ["-isystem", str(headers), f"-I{SOURCES}", *map(str, sources), "-o", str(output)]
     linking = [*LINK_FLAGS, *(f"-Wl,--wrap={name}" for name in wrapped)]
     group = ["-Wl,--start-group", *map(str, libraries), "-lgcc", "-Wl,--end-group"]
-    _run([*compiler, *COMPILE_FLAGS, *inputs, *linking, *group], dict(os.environ))
+    _run([*_c_compiler(), *COMPILE_FLAGS, *inputs, *linking, *group], dict(os.environ))
 
 
 def _try_out(valgrind: Valgrind, folder: Path) -> None:

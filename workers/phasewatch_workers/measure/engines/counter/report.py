@@ -3,11 +3,20 @@
     start                 a program begins, or goes on after a failed exec
     exec | end            all is reported, and the program is replaced or exits
     phase N A B C D E     instructions, allocations, bytes, allocator instructions, peak heap
+    phase 0 A ... E NAME  the same for a phase that the program marked
+    own-code              phases have only their functions' own instructions
     function COUNT NAME   a function's own instructions
     match N NAME          a function that ran matches pattern N
     page N PATH           a code page of an executable ran
     allocator             this program has an allocator that the tool knows
     unsized NAME          the size argument of this allocator's clone cannot be found
+    missized NAME         what this allocator was given as sizes cannot be sizes
+    blocks SIZE COUNT     so many allocations had this large size
+    own                   a file of the own paths was run or opened
+    runtime NAME          the program has this runtime
+    set TEXT              a setting that the runtime was given
+    uses WHAT             `random-numbers` or the `clock`
+    turns                 threads took turns
     open N                phase N was running at exit
     fault                 a signal handler caught a fault
     threads N             how many this process has had
@@ -23,17 +32,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from phasewatch.core.config.phases import split_allocator
 from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
+from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines import report_files
-from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Tally
+from phasewatch_workers.measure.engines.interface import Chance, CountRequest, Counts, Tally
 
 MAX_NAMES = 2_000_000
+MAX_MARKS = 200
+MAX_SETTINGS = 32
+RUNTIMES = ("GHC", "Go", "JVM", "Node", "OCaml", "Python")
 # A small static helper, such as a launcher, should not cost a compiler its allocation counts.
 MAX_SHARE_WITHOUT_ALLOCATOR = 0.01
 
@@ -104,9 +117,14 @@ class _Sum:
             combine = max if name == "peak_heap_bytes" else operator.add
             setattr(self, name, combine(getattr(self, name), count))
 
-    def as_tally(self, has_allocator: bool, has_heap: bool) -> Tally:
-        *sums, peak = vars(self).values()
-        return Tally(*sums, *[peak] * has_heap) if has_allocator else Tally(self.instructions)
+    def as_tally(self, has_allocator: bool, has_sizes: bool, has_heap: bool) -> Tally:
+        if not has_allocator:
+            return Tally(self.instructions)
+        size_bytes = self.allocated_bytes if has_sizes else None
+        peak_bytes = self.peak_heap_bytes if has_heap else None
+        return Tally(
+            self.instructions, self.allocations, size_bytes, self.allocator_instructions, peak_bytes
+        )
 
 
 class _Report:
@@ -121,7 +139,14 @@ class _Report:
         self.pages: set[str] = set()
         self.open_phases: set[str] = set()
         self.unsized_allocator: str | None = None
-        self.caught_a_fault = False
+        self.missized_allocator: str | None = None
+        self.marks: dict[str, None] = {}
+        self.large_blocks: defaultdict[int, int] = defaultdict(int)
+        # The lines that say only that something happened.
+        self.events: set[str] = set()
+        # Each runtime's instructions.
+        self.runtimes: defaultdict[str, int] = defaultdict(int)
+        self.settings: dict[str, None] = {}
         self.threads = 1
         self.waited_ns = 0
         self.instructions_without_allocator = 0
@@ -145,6 +170,8 @@ class _Report:
                     self.instructions_without_allocator += unseen
             elif line == "allocator":
                 has_allocator = True
+            elif line.startswith("runtime ") and (name := line.partition(" ")[2]) in RUNTIMES:
+                self.runtimes[name] += self.total.instructions - instructions_at_start
             else:
                 self._add_fact(line)
         if last_event != "end":
@@ -158,9 +185,10 @@ class _Report:
         match kind:
             case "function":
                 self.functions[text] += report_files.parse_count(number)
-            case "phase" if text.count(" ") == 4:
-                counts = _Sum(*map(report_files.parse_count, text.split(" ")))
-                self.phases[_numbered(self.phase_names, number)].add(counts)
+            case "phase" if len(fields := text.split(" ", 5)) >= 5:
+                counts = _Sum(*map(report_files.parse_count, fields[:5]))
+                mark = "".join(fields[5:]).strip()
+                self._phase(mark or _numbered(self.phase_names, number), bool(mark)).add(counts)
                 self.total.add(counts)
             case "match":
                 self.matches.add((_numbered(self.patterns, number), text))
@@ -170,8 +198,18 @@ class _Report:
                 self.open_phases.add(_numbered(self.phase_names, number))
             case "unsized":
                 self.unsized_allocator = rest[:200]
-            case "fault":
-                self.caught_a_fault = True
+            case "missized":
+                self.missized_allocator = rest[:200]
+            case "blocks":
+                size_bytes, count = map(report_files.parse_count, (number, text))
+                self.large_blocks[size_bytes] += count
+            case "set":
+                if len(self.settings) < MAX_SETTINGS:
+                    self.settings[rest[:200]] = None
+            case "uses" if rest in get_args(Chance):
+                self.events.add(rest)
+            case "fault" | "own" | "own-code" | "turns":
+                self.events.add(kind)
             case "threads":
                 self.threads = max(self.threads, report_files.parse_count(number))
             case "waited":
@@ -180,8 +218,14 @@ class _Report:
                 raise MeasurementError(CLOCK_OVERFLOW)
             case _:
                 raise report_files.damaged("it has a line that the counter does not write")
-        if len(self.functions) + len(self.matches) + len(self.pages) > MAX_NAMES:
+        if sum(map(len, (self.functions, self.matches, self.pages, self.large_blocks))) > MAX_NAMES:
             raise report_files.damaged(f"it names over {MAX_NAMES:,} functions and pages")
+
+    def _phase(self, name: str, is_mark: bool) -> _Sum:
+        if is_mark and name != OTHER_PHASE and len(self.marks) < MAX_MARKS:
+            self.marks[name := name[:100]] = None
+            self.phases.setdefault(name, _Sum())
+        return self.phases.get(name) or self.phases[OTHER_PHASE]
 
     def counts(self) -> Counts:
         request, instructions = self.request, self.total.instructions
@@ -197,13 +241,16 @@ class _Report:
                 "The program has no allocator that the counter can find, so its timers cannot "
                 "count allocations. Keep its symbols, or name its allocator."
             )
-        shown_phases = dict.fromkeys([*request.phases, OTHER_PHASE] if request.phases else [])
+        named = [*request.phases, *self.marks]
         matches, unmatched = self._matches()
+        # A collector frees without a call, so what is live cannot be told.
+        has_heap = request.heap and not self._main_runtimes()
+        known = has_allocator, self.missized_allocator is None, has_heap
         return Counts(
-            total=self.total.as_tally(has_allocator, request.heap),
+            total=self.total.as_tally(*known),
             phases={
-                name: self.phases[name].as_tally(has_allocator, request.heap)
-                for name in shown_phases
+                name: self.phases[name].as_tally(*known)
+                for name in ([*named, OTHER_PHASE] if named else [])
             },
             matches=matches,
             unmatched=unmatched,
@@ -211,7 +258,35 @@ class _Report:
             code_pages=len(self.pages) if request.pages else None,
             warnings=list(self._warnings(has_allocator)),
             threads=self.threads,
+            marks=list(self.marks),
+            used_own_paths="own" in self.events if request.own_paths else None,
+            large_blocks=dict(self.large_blocks),
+            chances=self._chances(),
+            setup=self._setup(),
+            runtimes=self._main_runtimes(),
+            hides_functions=self._hides_functions(),
         )
+
+    def _main_runtimes(self) -> list[str]:
+        least = self.total.instructions * MAX_SHARE_WITHOUT_ALLOCATOR
+        return sorted(name for name, count in self.runtimes.items() if count > least)
+
+    def _hides_functions(self) -> bool:
+        # The JVM's show as long as it only interprets, which a seed sees to.
+        hiding = {"Node", "Python", *(["JVM"] if self.request.seed is None else [])}
+        is_asked = bool(self.request.phases) and not self.request.source_functions
+        return is_asked and not hiding.isdisjoint(self._main_runtimes())
+
+    def _chances(self) -> list[Chance]:
+        used = self.events | {"threads" if self.threads > 1 else ""}
+        used.add("garbage-collector" if self._main_runtimes() else "")
+        return [chance for chance in get_args(Chance) if chance in used]
+
+    def _setup(self) -> list[str]:
+        if self.request.seed is None:
+            return []
+        seeded = [each for each in self._chances() if each in ("random-numbers", "threads")]
+        return [*seeded, *(self._main_runtimes() if self.settings else [])]
 
     def _matches(self) -> tuple[dict[str, dict[str, list[str]]], list[str]]:
         names: dict[GlobOption, list[str]] = {pattern: [] for pattern in self.patterns}
@@ -227,10 +302,20 @@ class _Report:
     def _warnings(self, has_allocator: bool) -> Iterator[Note]:
         for name in filter(self.open_phases.__contains__, self.phase_names):
             yield NoteKind.OPEN_PHASE.note(name=name)
-        if self.caught_a_fault:
+        # The JVM tries one out whenever it starts.
+        if "fault" in self.events and "JVM" not in self.runtimes:
             yield NoteKind.CAUGHT_FAULT.note()
-        if self.threads > 1:
+        if self.threads > 1 and "turns" not in self.events:
             yield NoteKind.THREADS.note()
+        if self.settings:
+            names, settings = " and ".join(sorted(self.runtimes)), " ".join(self.settings)
+            is_seeded = self.request.seed is not None
+            kind = RuntimeNote.SET_TO_REPEAT if is_seeded else RuntimeNote.SET_TO_RUN
+            yield kind.note(runtimes=names, settings=settings.replace("`", "'"))
+        if "own-code" in self.events:
+            yield RuntimeNote.OWN_CODE_ONLY.note()
+        if self.missized_allocator is not None:
+            yield RuntimeNote.MISSIZED_ALLOCATOR.note(name=self.missized_allocator)
         if self.waited_ns:
             yield NoteKind.WAITED.note(counts=self.waited_ns // self.request.ns_per_count)
         if self.unsized_allocator is not None:

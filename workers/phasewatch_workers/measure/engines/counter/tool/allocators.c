@@ -40,18 +40,6 @@ static const HChar *const STANDARD_PARAMETERS[] = {
     "", "RKSt9nothrow_t", "St11align_val_t", "St11align_val_tRKSt9nothrow_t",
 };
 
-static const HChar *after_prefix(const HChar *text, const HChar *prefix) {
-    while (*prefix)
-        if (*text++ != *prefix++) return NULL;
-    return text;
-}
-
-/* A symbol may carry a version, as in malloc@@GLIBC_2.2.5. */
-static Bool is_named(const HChar *symbol, const HChar *name) {
-    const HChar *rest = after_prefix(symbol, name);
-    return rest && (*rest == '\0' || *rest == '@');
-}
-
 static Bool are_standard(const HChar *parameters) {
     for (UInt i = 0; i < COUNT_OF(STANDARD_PARAMETERS); i++)
         if (is_named(parameters, STANDARD_PARAMETERS[i])) return True;
@@ -59,7 +47,9 @@ static Bool are_standard(const HChar *parameters) {
 }
 
 Allocator allocator_for_symbol(const HChar *symbol) {
-    const HChar *rest;
+    const HChar *rest = after_prefix(symbol, "runtime.mallocgc");
+    /* It has forms for some sizes, and each takes the size first. */
+    if (rest && !VG_(strchr)(rest, '.')) return (Allocator){ALLOCATOR_COLLECTED, 1, 0, True};
     if ((rest = after_prefix(symbol, "_Znwm")) || (rest = after_prefix(symbol, "_Znam"))) {
         if (are_standard(rest)) return (Allocator){ALLOCATOR_RETURNS, 1, 0};
     } else if ((rest = after_prefix(symbol, "_ZdlPv")) || (rest = after_prefix(symbol, "_ZdaPv"))) {
@@ -73,22 +63,20 @@ Allocator allocator_for_symbol(const HChar *symbol) {
     return (Allocator){ALLOCATOR_NONE, 0, 0};
 }
 
-static ULong argument(const Registers *registers, UInt position, ULong if_absent) {
-    switch (position) {
-    case 1: return registers->guest_RDI;
-    case 2: return registers->guest_RSI;
-    case 3: return registers->guest_RDX;
-    case 4: return registers->guest_RCX;
-    case 5: return registers->guest_R8;
-    case 6: return registers->guest_R9;
-    default: return if_absent;
-    }
+static ULong argument(const Registers *registers, Bool is_go, UInt position, ULong if_absent) {
+    static const UShort OFFSETS[2][6] = {
+        {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX), REGISTER(RCX), REGISTER(R8), REGISTER(R9)},
+        {REGISTER(RAX), REGISTER(RBX), REGISTER(RCX), REGISTER(RDI), REGISTER(RSI), REGISTER(R8)},
+    };
+    if (position == 0) return if_absent;
+    return *(const ULong *)((const UChar *)registers + OFFSETS[is_go][position - 1]);
 }
 
 AllocatorCall allocator_read_call(Allocator allocator, const Registers *registers) {
-    AllocatorCall call = {allocator.kind, registers->guest_RDI, 0};
-    if (__builtin_mul_overflow(argument(registers, allocator.size_argument, 0),
-                               argument(registers, allocator.count_argument, 1), &call.size_bytes)
+    ULong size_bytes = argument(registers, allocator.is_go, allocator.size_argument, 0);
+    ULong count = argument(registers, allocator.is_go, allocator.count_argument, 1);
+    AllocatorCall call = {allocator.kind, registers->guest_RDI, 0, size_bytes};
+    if (__builtin_mul_overflow(size_bytes, count, &call.size_bytes)
         || call.size_bytes >= IMPOSSIBLE_SIZE_BYTES)
         call.size_bytes = 0;
     else if (call.kind == ALLOCATOR_REPLACES && call.first_argument && call.size_bytes == 0)

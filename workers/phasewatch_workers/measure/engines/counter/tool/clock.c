@@ -4,21 +4,16 @@
  *
  * Waiting needs care. The kernel knows only real time, so a deadline is moved there; and a
  * wait that runs out moves our clock to its end, or the program would wait again forever. */
-#include "counter.h"
+#include "repeat/repeat.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_threadstate.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
 
-#define NS_PER_S 1000000000ULL
-#define NS_PER_MS 1000000ULL
-#define NS_PER_US 1000ULL
 #define NS_PER_TICK (NS_PER_S / 100)
 #define MAX_NS 0x7fffffffffffffffULL
-enum { ABSOLUTE_TIME_FLAG = 1, USAGE_OF_CHILDREN = -1, TIMED_OUT = 110 };
+enum { USAGE_OF_CHILDREN = -1 };
 
 typedef struct {
     Bool is_waiting;
@@ -27,6 +22,7 @@ typedef struct {
     struct vki_timespec original_deadline;
 } Wait;
 
+Bool clock_was_read;
 static Wait *waits;
 static ULong waited_ns;
 
@@ -44,11 +40,13 @@ static ULong now_ns(void) {
 
 static ULong add_ns(ULong a, ULong b) { return VG_MIN(a + b, MAX_NS); }
 
-static ULong to_ns(ULong seconds, ULong ns) {
+ULong to_ns(ULong seconds, ULong ns) {
     return seconds >= MAX_NS / NS_PER_S ? MAX_NS : add_ns(seconds * NS_PER_S, ns);
 }
 
-static struct vki_timespec to_timespec(ULong ns) {
+ULong timespec_ns(const struct vki_timespec *time) { return to_ns(time->tv_sec, time->tv_nsec); }
+
+struct vki_timespec to_timespec(ULong ns) {
     return (struct vki_timespec){ns / NS_PER_S, ns % NS_PER_S};
 }
 
@@ -56,7 +54,7 @@ static struct vki_timeval to_timeval(ULong ns) {
     return (struct vki_timeval){ns / NS_PER_S, ns % NS_PER_S / NS_PER_US};
 }
 
-static Bool holds_time(const void *address, UInt access) {
+Bool holds_time(const void *address, UInt access) {
     const struct vki_timespec *time = address;
     return time && VG_(am_is_valid_for_client)((Addr)time, sizeof *time, access)
            && time->tv_sec >= 0 && (ULong)time->tv_nsec < NS_PER_S;
@@ -109,6 +107,7 @@ static void begin_futex_wait(Wait *wait, UWord operation, UWord timeout) {
 }
 
 void clock_before_syscall(ThreadId thread, UInt number, const UWord *arguments) {
+    if (options.clock == CLOCK_IS_REAL) return;
     Wait *wait = &waits[thread];
     end_wait(wait); /* A call that a signal restarts has had no end. */
     switch (number) {
@@ -133,36 +132,39 @@ static Bool ran_out(UInt number, SysRes result) {
     return !sr_isError(result) && sr_Res(result) == 0;
 }
 
-static void set_result(ThreadId thread, ULong value) {
-    VG_(set_shadow_regs_area)(thread, 0, offsetof(Registers, guest_RAX), sizeof value,
-                              (const UChar *)&value);
-}
+static ULong reading_ns(Int clock) { return clock_is_steady ? steady_reading_ns(clock) : now_ns(); }
 
-/* Wall and user time read the same. System time and the children's time are zero. */
+/* System time and the children's time are zero. */
 static void answer(ThreadId thread, UInt number, const UWord *arguments) {
+    enum { DATE = VKI_CLOCK_REALTIME, UPTIME = VKI_CLOCK_MONOTONIC, CPU = VKI_CLOCK_PROCESS_CPUTIME_ID };
     switch (number) {
-    case __NR_clock_gettime: *(struct vki_timespec *)arguments[1] = to_timespec(now_ns()); break;
+    case __NR_clock_gettime:
+        *(struct vki_timespec *)arguments[1] = to_timespec(reading_ns(arguments[0]));
+        break;
     case __NR_gettimeofday:
-        if (arguments[0]) *(struct vki_timeval *)arguments[0] = to_timeval(now_ns());
+        if (arguments[0]) *(struct vki_timeval *)arguments[0] = to_timeval(reading_ns(DATE));
         break;
     case __NR_time:
-        if (arguments[0]) *(ULong *)arguments[0] = now_ns() / NS_PER_S;
-        set_result(thread, now_ns() / NS_PER_S);
+        if (arguments[0]) *(ULong *)arguments[0] = reading_ns(DATE) / NS_PER_S;
+        register_set(thread, REGISTER(RAX), reading_ns(DATE) / NS_PER_S);
         break;
     case __NR_times:
         if (arguments[0])
-            *(struct vki_tms *)arguments[0] = (struct vki_tms){.tms_utime = now_ns() / NS_PER_TICK};
-        set_result(thread, now_ns() / NS_PER_TICK);
+            *(struct vki_tms *)arguments[0] = (struct vki_tms){reading_ns(CPU) / NS_PER_TICK};
+        register_set(thread, REGISTER(RAX), reading_ns(UPTIME) / NS_PER_TICK);
         break;
     case __NR_getrusage: {
         struct vki_rusage *usage = (void *)arguments[1];
-        usage->ru_utime = to_timeval((Int)arguments[0] == USAGE_OF_CHILDREN ? 0 : now_ns());
+        usage->ru_utime = to_timeval((Int)arguments[0] == USAGE_OF_CHILDREN ? 0 : reading_ns(CPU));
         usage->ru_stime = to_timeval(0);
         break;
     }
-    default: return;
     }
-    readings_add(now_ns());
+}
+
+static Bool reads_clock(UInt number) {
+    return number == __NR_clock_gettime || number == __NR_gettimeofday || number == __NR_time
+           || number == __NR_times || number == __NR_getrusage;
 }
 
 void clock_after_syscall(ThreadId thread, UInt number, const UWord *arguments, SysRes result) {
@@ -173,7 +175,11 @@ void clock_after_syscall(ThreadId thread, UInt number, const UWord *arguments, S
         report_line("waited %llu", skipped_ns);
     }
     end_wait(wait);
-    if (!sr_isError(result)) answer(thread, number, arguments);
+    if (sr_isError(result) || !reads_clock(number)) return;
+    if (!clock_was_read) report_line("uses clock");
+    clock_was_read = True;
+    if (options.clock != CLOCK_IS_REAL || clock_is_steady) answer(thread, number, arguments);
+    if (options.clock != CLOCK_IS_REAL) readings_add(now_ns());
 }
 
 void clock_start(void) { waits = VG_(calloc)("counter.waits", VG_N_THREADS, sizeof(Wait)); }

@@ -9,6 +9,8 @@
 #include "pub_tool_libcbase.h"
 #include "pub_tool_mallocfree.h"
 #include "pub_tool_tooliface.h"
+#include "pub_tool_vki.h"
+#include "pub_tool_vkiscnums.h"
 #include "pub_tool_xarray.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -16,6 +18,17 @@
 #define PAGE_SHIFT_BITS 12
 
 typedef VexGuestAMD64State Registers;
+#define REGISTER(name) offsetof(Registers, guest_##name)
+
+extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
+extern Bool VG_(is_exiting)(ThreadId thread);
+
+typedef enum { NO_RUNTIME, GHC, GO, JVM, NODE, OCAML, PYTHON } RuntimeKind;
+
+/* What a function of a runtime does, where the counter has to know. */
+typedef enum {
+    NO_ROLE, RUNS_GOROUTINE, LEAVES_GOROUTINE, MOVES_STACK, SWITCHES_STACKS, CALLS_PYTHON, CALLS_JAVA,
+} Role;
 
 /* While a thread runs, the process's instruction count lives in the shadow of its RAX: an add
  * there is cheaper than one to a global. Valgrind lays the shadows out after the registers. */
@@ -40,18 +53,53 @@ typedef struct {
     Int phase_count; /* with phase 0, which takes all that no other does */
     Clock clock;
     ULong ns_per_count;
-    Bool functions, heap, pages, readings;
+    ULong seed;   /* 0 for none */
+    ULong stream; /* this process's place among those of the command */
+    const HChar **own_paths;
+    Int own_path_count;
+    Bool functions, heap, pages, readings, source_functions;
+    /* Calls cannot be followed, so a phase has only its functions' own instructions. */
+    Bool splits_by_own_code;
 } Options;
 
 extern Options options;
 Bool options_read(const HChar *argument);
 void options_print_usage(void);
 
+static inline Bool functions_are_counted(void) {
+    return options.functions || options.splits_by_own_code;
+}
+
+/* syscalls.c */
+
+typedef struct {
+    ThreadId thread;
+    UInt reason; /* the core's, to hand back to it */
+    UWord number, arguments[6];
+} Syscall;
+
+Long syscall_make(const Syscall *call);
+void syscall_answer(const Syscall *call, Long result);
+/* A call of the tool's own. An error is negative. */
+Long kernel_call(UWord number, UWord first, UWord second, UWord third, UWord fourth);
+ULong register_get(ThreadId thread, PtrdiffT offset);
+void register_set(ThreadId thread, PtrdiffT offset, ULong value);
+/* Of the program's memory. */
+Bool is_readable(UWord address, SizeT size_bytes);
+Bool is_writable(UWord address, SizeT size_bytes);
+const HChar *readable_text(UWord address); /* or NULL */
+
+/* paths.c */
+
+void paths_note_use(const HChar *path);
+void paths_after_syscall(UInt number, const UWord *arguments, SysRes result);
+
 /* allocators.c */
 
 typedef enum {
     ALLOCATOR_NONE,
     ALLOCATOR_NAMED,    /* the compiler's own: its blocks are never seen to be freed */
+    ALLOCATOR_COLLECTED, /* a runtime's, whose blocks are not either */
     ALLOCATOR_RETURNS,  /* returns a new block */
     ALLOCATOR_STORES,   /* stores a new block through its first argument */
     ALLOCATOR_REPLACES, /* replaces the block in its first argument */
@@ -61,12 +109,14 @@ typedef enum {
 typedef struct {
     AllocatorKind kind;
     UChar size_argument, count_argument; /* from 1; 0 if there is none */
+    Bool is_go;                          /* which has its arguments in other registers */
 } Allocator;
 
 typedef struct {
     AllocatorKind kind;
     UWord first_argument;
     ULong size_bytes;
+    ULong asked_bytes; /* even if that is impossible */
 } AllocatorCall;
 
 Allocator allocator_for_symbol(const HChar *symbol);
@@ -79,9 +129,19 @@ extern ULong heap_live_bytes;
 void heap_apply(const AllocatorCall *call, UWord result);
 ULong heap_take_recent_peak_bytes(void); /* the most that was live since the last call */
 
-/* elf.c */
+/* sizes.c */
 
 typedef struct Function Function;
+
+void sizes_note_mapping(Addr start, SizeT size_bytes, Bool, Bool, Bool, ULong);
+void sizes_note_break(Addr start, SizeT size_bytes, ThreadId thread);
+void sizes_note_remapping(Addr from, Addr to, SizeT size_bytes);
+void sizes_note_block(ULong size_bytes);
+void sizes_note_named_call(Function *allocator, ULong size_bytes);
+void sizes_forget_blocks(void);
+void sizes_report(void);
+
+/* symbols/elf.c */
 
 typedef struct {
     Addr start; /* as linked */
@@ -101,26 +161,32 @@ typedef struct {
     Symbol *symbols; /* by address */
     UInt symbol_count;
     HChar *names;
-    Bool is_go;
+    RuntimeKind runtime;
 } Elf;
 
 /* Leaves out whatever cannot be read. */
 void elf_read(const HChar *path, Elf *elf);
+Addr elf_exported_address(const HChar *path, const HChar *symbol); /* as linked, or 0 */
 
-/* names.c */
+/* symbols/names.c */
 
 typedef struct {
     const HChar *full; /* demangled, without a clone's suffix or a build's hash */
     const HChar *bare; /* nor parameters or return type */
+    const HChar *linked; /* the symbol, where globs may be written for that as well */
     Bool is_cold_part; /* jumped to from the middle of its function */
+    Bool is_haskell;
     Bool is_reshaped;  /* a clone whose arguments may not be the source's */
 } Name;
 
 /* The texts last until the next call. */
 Name name_of_symbol(const HChar *symbol);
+Name name_of_code_before(const HChar *haskell_symbol);
+const HChar *after_prefix(const HChar *text, const HChar *prefix); /* or NULL */
+Bool is_named(const HChar *symbol, const HChar *name);
 Bool name_matches(const Name *name, const HChar *glob);
 
-/* functions.c */
+/* symbols/functions.c */
 
 struct Function {
     ULong instructions; /* since the last report */
@@ -128,12 +194,16 @@ struct Function {
     const HChar *symbol; /* NULL for all of a file's code that has none */
     const HChar *file_name;
     Int phase;
+    Role role;
+    Bool is_local_code; /* Haskell's, which has no symbol and lies before this one */
     Allocator allocator;
+    ULong calls, addresses, largest_bytes; /* a named allocator's, for sizes.c */
 };
 
 /* Whether stack_enter must hear of its calls. */
 static inline Bool function_is_watched(const Function *function) {
-    return function->phase != NO_PHASE || function->allocator.kind != ALLOCATOR_NONE;
+    return (function->phase != NO_PHASE && !options.splits_by_own_code)
+           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE;
 }
 
 /* A range of addresses that all belong to one function. */
@@ -146,7 +216,11 @@ extern Function *functions_that_ran;
 Extent functions_find(Addr address);
 void functions_note_pages(Addr address, UInt size_bytes);
 void functions_find_executable(void);
-Bool functions_include_allocator(void);
+void functions_report(void);
+UWord auxiliary_value(UWord type);
+/* Of a function that an interpreter runs. `placed` is "FILE:NAME", or NULL. */
+Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed);
+void runtime_report(void);
 
 /* tally.c */
 
@@ -154,25 +228,34 @@ typedef struct {
     ULong instructions, allocations, allocated_bytes, allocator_instructions, peak_heap_bytes;
 } Tally;
 
-extern Tally process_tally;  /* never reset, since the clock reads it */
-extern Tally *phase_tallies; /* since the last report */
+extern Tally process_tally; /* never reset, since the clock reads it */
 void tally_start(void);
 void tally_switch(Int phase, Bool in_allocator);
-void tally_settle(void);
+void tally_mark(const HChar *name);
 void tally_allocation(ULong size_bytes);
 void tally_reset_phases(void);
+void tally_report(void);
 
 /* stack.c */
 
 /* A return or an indirect jump matters only if it leaves the stack pointer above this. */
 extern Addr stack_watermark;
-void stack_start(void);
-void stack_reset_thread(ThreadId thread);
-void stack_resume_thread(ThreadId thread);
-void stack_enter(const Registers *registers, const Function *function);
+void stack_enter(const Registers *registers, Function *function);
+void stack_enter_phase(Int phase, Addr sp);
 void stack_after_return(const Registers *registers);
 void stack_after_jump(const Registers *registers);
 void stack_report_open_phases(void);
+
+/* switches.c */
+
+void switch_start(void);
+void switch_reset_thread(ThreadId thread);
+void switch_to_thread(ThreadId thread);
+void switch_to_goroutine(Addr goroutine, Addr stack_low, Addr stack_high);
+void switch_to_threads_stack(void);
+void switch_expect_move(void);
+void switch_after_load(const Registers *registers, Addr from, Addr to, UWord is_sure);
+Bool instruction_may_switch_stacks(Addr address);
 
 /* instrument.c */
 
@@ -182,6 +265,16 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
 
 /* clock.c */
 
+#define NS_PER_S 1000000000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_US 1000ULL
+enum { ABSOLUTE_TIME_FLAG = 1, TIMED_OUT = 110 };
+
+extern Bool clock_was_read;
+ULong to_ns(ULong seconds, ULong ns);
+ULong timespec_ns(const struct vki_timespec *time);
+struct vki_timespec to_timespec(ULong ns);
+Bool holds_time(const void *address, UInt access);
 void clock_start(void);
 void clock_forget_waits(void);
 void clock_before_syscall(ThreadId thread, UInt number, const UWord *arguments);

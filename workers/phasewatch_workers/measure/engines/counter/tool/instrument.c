@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The code that is added to each block of the program. Most blocks get only inline adds;
  * a helper is called where a phase or an allocator call begins or ends. */
-#include "counter.h"
+#include "repeat/repeat.h"
 
 #include "pub_tool_machine.h"
 
@@ -21,6 +21,10 @@ static IRExpr *load(IRSB *block, IRExpr *address) {
     return bind(block, Ity_I64, IRExpr_Load(Iend_LE, Ity_I64, address));
 }
 
+static IRExpr *stack_pointer(IRSB *block) {
+    return bind(block, Ity_I64, IRExpr_Get(REGISTER(RSP), Ity_I64));
+}
+
 static IRExpr *plus(IRSB *block, IRExpr *value, ULong amount) {
     return bind(block, Ity_I64, IRExpr_Binop(Iop_Add64, value, mkIRExpr_HWord(amount)));
 }
@@ -30,7 +34,7 @@ static void add_stretch(IRSB *block, Stretch *stretch) {
     IRExpr *count = bind(block, Ity_I64, IRExpr_Get(SHADOW_COUNT_OFFSET, Ity_I64));
     count = plus(block, count, stretch->instructions);
     addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, count));
-    if (options.functions) {
+    if (functions_are_counted()) {
         IRExpr *own = bind(block, Ity_I64, mkIRExpr_HWord((HWord)&stretch->function->instructions));
         IRExpr *sum = plus(block, load(block, own), stretch->instructions);
         addStmtToIRSB(block, IRStmt_Store(Iend_LE, own, sum));
@@ -55,11 +59,44 @@ static void add_entry(IRSB *block, const Function *function) {
 }
 
 static void add_watermark_check(IRSB *block, const HChar *name, void *helper) {
-    IRExpr *sp = bind(block, Ity_I64, IRExpr_Get(offsetof(Registers, guest_RSP), Ity_I64));
+    IRExpr *sp = stack_pointer(block);
     IRDirty *call = call_with_registers(name, helper, mkIRExprVec_1(IRExpr_GSPTR()));
     IRExpr *watermark = load(block, mkIRExpr_HWord((HWord)&stack_watermark));
     call->guard = bind(block, Ity_I1, IRExpr_Binop(Iop_CmpLT64U, watermark, sp));
     addStmtToIRSB(block, IRStmt_Dirty(call));
+}
+
+static void add_switch(IRSB *block, IRExpr *from, IRExpr *to, const Function *function) {
+    IRExpr *is_sure = mkIRExpr_HWord(function->role == SWITCHES_STACKS);
+    IRExpr **arguments = mkIRExprVec_4(IRExpr_GSPTR(), from, to, is_sure);
+    addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("switch", switch_after_load, arguments)));
+}
+
+static ULong read_cycles(void) {
+    return clock_is_steady ? steady_now_ns() : __builtin_ia32_rdtsc();
+}
+
+static void read_cycles_and_core(Registers *registers) {
+    ULong cycles = read_cycles();
+    registers->guest_RAX = (UInt)cycles;
+    registers->guest_RDX = cycles >> 32;
+    registers->guest_RCX = 0;
+}
+
+/* VEX carries out these instructions by calling functions of its own. */
+static void take_out_chance(IRDirty *call) {
+    static const struct {
+        const HChar *name;
+        void *helper;
+    } HELPERS[] = {
+        {"amd64g_dirtyhelper_RDTSC", read_cycles},
+        {"amd64g_dirtyhelper_RDTSCP", read_cycles_and_core},
+        {"amd64g_dirtyhelper_RDRAND", random_for_instruction},
+        {"amd64g_dirtyhelper_RDSEED", random_for_instruction},
+    };
+    for (UInt i = 0; i < COUNT_OF(HELPERS); i++)
+        if (VG_(strcmp)(call->cee->name, HELPERS[i].name) == 0)
+            call->cee = mkIRCallee(0, HELPERS[i].name, HELPERS[i].helper);
 }
 
 IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
@@ -68,13 +105,21 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
     IRSB *out = deepCopyIRSBExceptStmts(in);
     Stretch stretch = {0};
     Extent extent = {0};
+    IRExpr *sp_before_switch = NULL;
     for (Int i = 0; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];
         if (statement->tag == Ist_NoOp) continue;
         /* An alignment check is a fault like any other, which is not worth an add of its own. */
         if (statement->tag == Ist_Exit && statement->Ist.Exit.jk != Ijk_SigSEGV)
             add_stretch(out, &stretch);
+        if (statement->tag == Ist_Dirty && options.seed) take_out_chance(statement->Ist.Dirty.details);
         addStmtToIRSB(out, statement);
+        if (sp_before_switch && statement->tag == Ist_Put
+            && statement->Ist.Put.offset == REGISTER(RSP)) {
+            add_stretch(out, &stretch);
+            add_switch(out, sp_before_switch, statement->Ist.Put.data, extent.function);
+            sp_before_switch = NULL;
+        }
         if (statement->tag != Ist_IMark) continue;
 
         Addr address = statement->Ist.IMark.addr;
@@ -86,8 +131,13 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         if (address == extent.start) add_entry(out, extent.function);
         if (options.pages) functions_note_pages(address, statement->Ist.IMark.len);
         stretch.instructions++;
+        if (!sp_before_switch && instruction_may_switch_stacks(address))
+            sp_before_switch = stack_pointer(out);
     }
     add_stretch(out, &stretch);
+    if (in->jumpkind == Ijk_Yield)
+        addStmtToIRSB(out, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)&turns_spin_seen),
+                                        mkIRExpr_HWord(1)));
     /* longjmp and the unwinder end in an indirect jump. */
     if (in->jumpkind == Ijk_Ret)
         add_watermark_check(out, "stack_after_return", stack_after_return);

@@ -1,24 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* phasewatch's counter, a Valgrind tool for x86-64 Linux: the life of a counted process. */
-#include "counter.h"
+#include "repeat/repeat.h"
+#include "runtimes/runtimes.h"
 
 #include "pub_tool_libcassert.h"
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_options.h"
-#include "pub_tool_vki.h"
-#include "pub_tool_vkiscnums.h"
 
 static UInt thread_count;
+static ThreadId newest_thread;
 static Bool is_fork;
 
 /* The count is handed to each thread as it runs and taken back after. So it is the process's,
  * and neither a new thread's copy of the registers nor a signal's return can disturb it. */
 static void thread_runs(ThreadId thread, ULong blocks_done) {
+    turns_before_running(thread);
     VG_(set_shadow_regs_area)(thread, 1, COUNT_OFFSET, sizeof(ULong),
                               (const UChar *)&process_tally.instructions);
-    stack_resume_thread(thread);
+    switch_to_thread(thread);
 }
 
 static void thread_pauses(ThreadId thread, ULong blocks_done) {
@@ -27,13 +28,21 @@ static void thread_pauses(ThreadId thread, ULong blocks_done) {
 }
 
 static void thread_created(ThreadId parent, ThreadId child) {
-    thread_count++;
-    stack_reset_thread(child);
+    if (++thread_count > 1) turns_start(!clock_was_read);
+    newest_thread = child;
+    switch_reset_thread(child);
+    turns_add_thread(child);
+}
+
+static void thread_begins(ThreadId thread) {
+    if (thread_count == 1) runtime_set_up(thread);
+    turns_await(thread);
 }
 
 /* A block's count is added, and its registers are saved, only at its end. */
 static void signal_caught(ThreadId thread, Int signal, Bool is_on_other_stack) {
     static Bool is_reported;
+    turns_note_delivery();
     if (is_reported || (signal != VKI_SIGSEGV && signal != VKI_SIGBUS && signal != VKI_SIGFPE))
         return;
     is_reported = True;
@@ -50,33 +59,13 @@ static void announce_start(void) {
     announce("start");
 }
 
-/* Only what is new since the last call, so that the reader can add everything up. */
-static void report_counts(void) {
-    tally_settle();
-    for (Int phase = 0; phase < options.phase_count; phase++) {
-        const Tally *tally = &phase_tallies[phase];
-        if (tally->instructions == 0 && tally->allocations == 0) continue;
-        report_line("phase %d %llu %llu %llu %llu %llu", phase, tally->instructions,
-                    tally->allocations, tally->allocated_bytes, tally->allocator_instructions,
-                    tally->peak_heap_bytes);
-    }
-    tally_reset_phases();
-    for (Function *function = functions_that_ran; function; function = function->next) {
-        if (function->instructions == 0) continue;
-        if (function->symbol)
-            report_line("function %llu %s", function->instructions,
-                        name_of_symbol(function->symbol).full);
-        else
-            report_line("function %llu (unknown in %s)", function->instructions,
-                        function->file_name);
-        function->instructions = 0;
-    }
-    if (functions_include_allocator()) report_line("allocator");
-}
-
 static void report_and_announce(const HChar *event) {
     readings_end();
-    report_counts();
+    tally_report();
+    functions_report();
+    sizes_report();
+    runtime_report();
+    if (turns_are_taken) report_line("turns");
     report_line("threads %u", thread_count);
     announce(event);
 }
@@ -88,7 +77,10 @@ static void forked(ThreadId thread) {
     tally_reset_phases();
     for (Function *function = functions_that_ran; function; function = function->next)
         function->instructions = 0;
+    sizes_forget_blocks();
     clock_forget_waits();
+    random_in_child();
+    turns_keep_only(thread);
     report_discard();
     announce_start();
 }
@@ -96,14 +88,23 @@ static void forked(ThreadId thread) {
 static Bool is_exec(UInt number) { return number == __NR_execve || number == __NR_execveat; }
 
 static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt argument_count) {
-    if (is_exec(number)) report_and_announce("exec");
-    if (options.clock != CLOCK_IS_REAL) clock_before_syscall(thread, number, arguments);
+    if (is_exec(number)) {
+        report_and_announce("exec");
+        random_before_exec();
+    }
+    clock_before_syscall(thread, number, arguments);
 }
 
 static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt argument_count,
                           SysRes result) {
     if (is_exec(number)) announce_start(); /* It failed, so this program goes on. */
-    if (options.clock != CLOCK_IS_REAL) clock_after_syscall(thread, number, arguments, result);
+    clock_after_syscall(thread, number, arguments, result);
+    paths_after_syscall(number, arguments, result);
+    if (sr_isError(result)) return;
+    if (number == __NR_write) v8_note_written(arguments[0], (HChar *)arguments[1], sr_Res(result));
+    if (number == __NR_clone && arguments[0] & VKI_CLONE_THREAD)
+        turns_note_clone(newest_thread, sr_Res(result),
+                         arguments[0] & VKI_CLONE_CHILD_CLEARTID ? (UInt *)arguments[3] : NULL);
 }
 
 static void finish(Int exit_status) {
@@ -120,10 +121,11 @@ static void start(void) {
      * function also always starts a block, where its registers are up to date. */
     VG_(clo_vex_control).guest_chase = False;
     tally_start();
-    stack_start();
+    switch_start();
+    random_start();
     clock_start();
-    functions_find_executable();
     announce_start();
+    functions_find_executable();
 }
 
 static void print_no_debug_usage(void) {}
@@ -144,8 +146,14 @@ static void register_tool(void) {
     VG_(track_start_client_code)(thread_runs);
     VG_(track_stop_client_code)(thread_pauses);
     VG_(track_pre_thread_ll_create)(thread_created);
+    VG_(track_pre_thread_first_insn)(thread_begins);
+    VG_(track_pre_thread_ll_exit)(turns_remove_thread);
+    VG_(track_new_mem_startup)(sizes_note_mapping);
+    VG_(track_new_mem_mmap)(sizes_note_mapping);
+    VG_(track_new_mem_brk)(sizes_note_break);
+    VG_(track_copy_mem_remap)(sizes_note_remapping);
     VG_(track_pre_deliver_signal)(signal_caught);
-    VG_(atfork)(NULL, NULL, forked);
+    VG_(atfork)(random_before_fork, NULL, forked);
 }
 
 VG_DETERMINE_INTERFACE_VERSION(register_tool)

@@ -22,6 +22,12 @@ static void add_pattern(const HChar *argument, const HChar *value, Bool is_phase
     if (is_phase && number >= options.phase_count) options.phase_count = number + 1;
 }
 
+static void add_own_path(const HChar *path) {
+    options.own_paths = VG_(realloc)("counter.paths", options.own_paths,
+                                     (options.own_path_count + 1) * sizeof path);
+    options.own_paths[options.own_path_count++] = path;
+}
+
 Bool options_read(const HChar *argument) {
     const HChar *value;
     if VG_STR_CLO (argument, "--report-prefix", options.report_prefix) {}
@@ -31,6 +37,10 @@ Bool options_read(const HChar *argument) {
     else if VG_XACT_CLO (argument, "--clock=allocations", options.clock, CLOCK_IS_ALLOCATIONS) {}
     else if VG_XACT_CLO (argument, "--clock=allocated-bytes", options.clock, CLOCK_IS_BYTES) {}
     else if VG_BINT_CLO (argument, "--ns-per-count", options.ns_per_count, 1, 1000000000) {}
+    else if VG_INT_CLO (argument, "--seed", options.seed) {}
+    else if VG_INT_CLO (argument, "--stream", options.stream) {}
+    else if VG_STR_CLO (argument, "--own-path", value) add_own_path(value);
+    else if VG_BOOL_CLO (argument, "--source-functions", options.source_functions) {}
     else if VG_BOOL_CLO (argument, "--functions", options.functions) {}
     else if VG_BOOL_CLO (argument, "--heap", options.heap) {}
     else if VG_BOOL_CLO (argument, "--pages", options.pages) {}
@@ -46,6 +56,9 @@ void options_print_usage(void) {
         "    --allocator=N:GLOB     matching functions allocate; argument N is the size\n"
         "    --clock=instructions|allocations|allocated-bytes   answer clock calls with this\n"
         "    --ns-per-count=N       the speed of that clock [1000]\n"
+        "    --seed=N --stream=0    make the run repeat, unless N is 0 [0]\n"
+        "    --own-path=PATH        say whether a file there was run or opened\n"
+        "    --source-functions=no|yes   have an interpreter show its functions [no]\n"
         "    --functions=no|yes     count each function's own instructions [no]\n"
         "    --heap=no|yes          find the peak of live heap bytes [no]\n"
         "    --readings=no|yes      log the counts at each reading of that clock [no]\n"

@@ -1,41 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Each thread's stack of the phases and allocator calls that it is inside.
+/* The phases and allocator calls that the program is inside, on the stack that it runs on.
  * A frame ends when the stack pointer rises above where it was on entry. That one rule covers
  * returns, tail calls, exceptions and longjmp. */
-#include "counter.h"
-
-#include "pub_tool_machine.h"
-#include "pub_tool_threadstate.h"
+#include "runtimes/runtimes.h"
+#include "stack.h"
 
 #define BOTTOM_SP (~(Addr)0)
 
-typedef struct {
-    Addr entry_sp;
-    Int phase;
-    Bool in_allocator;
-    Bool in_malloc_family;
-    AllocatorCall call; /* of kind ALLOCATOR_NONE in a phase's frame */
-} Frame;
-
-typedef struct {
-    Frame *frames; /* the first one stands for no function and never ends */
-    Frame *top;
-    SizeT capacity;
-} Stack;
-
 Addr stack_watermark = BOTTOM_SP;
-static Stack *stacks, *running;
-static Addr own_stack_top;
-static SizeT own_stack_bytes;
 
-/* Signal handlers, coroutines and segmented stacks run elsewhere, higher or lower. */
-static Bool is_on_own_stack(Addr sp) { return own_stack_top - sp <= own_stack_bytes; }
+/* Signal handlers, and a runtime's calls of its own, run elsewhere, higher or lower. */
+static Bool is_home(Addr sp) { return !visited && stack_holds(running, sp); }
 
-static void top_changed(void) {
+void stack_top_changed(void) {
     const Frame *top = running->top;
     tally_switch(top->phase, top->in_allocator);
-    Bool is_comparable = top == running->frames || is_on_own_stack(top->entry_sp);
-    stack_watermark = is_comparable ? top->entry_sp : 0;
+    stack_watermark = top->is_away || visited ? 0
+                      : running->is_coroutine ? VG_MIN(top->entry_sp, running->high)
+                                              : top->entry_sp;
 }
 
 static Frame *push(Addr sp) {
@@ -48,48 +30,52 @@ static Frame *push(Addr sp) {
     Frame *frame = running->top = running->frames + depth + 1;
     *frame = frame[-1];
     frame->entry_sp = sp;
+    frame->is_away = !is_home(sp);
     frame->call.kind = ALLOCATOR_NONE;
     return frame;
 }
 
-static void enter_phase(Int phase, Addr sp) {
+void stack_enter_phase(Int phase, Addr sp) {
     Frame *top = running->top;
     /* Recursion, or a loop back to the first instruction: the frame that is there outlasts it. */
-    if (top->phase == phase) return;
+    if (phase == NO_PHASE || (top->phase == phase && top != running->frames)) return;
     Bool is_tail_call = top->entry_sp == sp && top->call.kind == ALLOCATOR_NONE;
     (is_tail_call ? top : push(sp))->phase = phase;
-    top_changed();
+    stack_top_changed();
 }
 
 /* Only the outermost call is an allocation: operator new calls malloc, and so may an arena.
  * What an arena takes from malloc is still live heap. */
-static void enter_allocator(Allocator allocator, const Registers *registers) {
+static void enter_allocator(Function *function, const Registers *registers) {
     const Frame *top = running->top;
-    Bool is_malloc_family = allocator.kind != ALLOCATOR_NAMED;
+    AllocatorKind kind = function->allocator.kind;
+    Bool is_malloc_family = kind != ALLOCATOR_NAMED && kind != ALLOCATOR_COLLECTED;
     if (top->in_malloc_family || (top->in_allocator && !(is_malloc_family && options.heap))) return;
-    AllocatorCall call = allocator_read_call(allocator, registers);
+    AllocatorCall call = allocator_read_call(function->allocator, registers);
+    if (kind == ALLOCATOR_NAMED) sizes_note_named_call(function, call.asked_bytes);
     if (!top->in_allocator && allocator_call_allocates(&call)) tally_allocation(call.size_bytes);
     Frame *frame = push(registers->guest_RSP);
     frame->in_allocator = True;
     frame->in_malloc_family = is_malloc_family;
     frame->call = call;
-    top_changed();
+    stack_top_changed();
 }
 
-void stack_enter(const Registers *registers, const Function *function) {
+void stack_enter(const Registers *registers, Function *function) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
-    if (function->phase != NO_PHASE) enter_phase(function->phase, registers->guest_RSP);
-    if (function->allocator.kind != ALLOCATOR_NONE) enter_allocator(function->allocator, registers);
+    if (function->role != NO_ROLE) runtime_enter(registers, function->role);
+    if (!options.splits_by_own_code) stack_enter_phase(function->phase, registers->guest_RSP);
+    if (function->allocator.kind != ALLOCATOR_NONE) enter_allocator(function, registers);
 }
 
 static Bool has_ended(const Frame *frame, Addr sp) {
     if (frame == running->frames) return False;
-    Bool is_home = is_on_own_stack(sp);
-    return is_on_own_stack(frame->entry_sp) == is_home ? frame->entry_sp < sp : is_home;
+    return frame->is_away != is_home(sp) ? frame->entry_sp < sp : frame->is_away;
 }
 
 static void pop_ended_frames(const Registers *registers, Bool has_result) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
+    if (visited || running->is_coroutine) switch_after_return(registers->guest_RSP);
     while (has_ended(running->top, registers->guest_RSP)) {
         const Frame *frame = running->top--;
         if (options.heap && has_result && frame->in_malloc_family
@@ -97,30 +83,20 @@ static void pop_ended_frames(const Registers *registers, Bool has_result) {
             && registers->guest_RSP == frame->entry_sp + sizeof(Addr))
             heap_apply(&frame->call, registers->guest_RAX);
     }
-    top_changed();
+    stack_top_changed();
 }
 
 void stack_after_return(const Registers *registers) { pop_ended_frames(registers, True); }
 
 void stack_after_jump(const Registers *registers) { pop_ended_frames(registers, False); }
 
-void stack_start(void) { stacks = VG_(calloc)("counter.stacks", VG_N_THREADS, sizeof(Stack)); }
-
-void stack_reset_thread(ThreadId thread) {
-    Stack *stack = &stacks[thread];
+void stack_clear(Stack *stack) {
     if (!stack->frames) {
-        stack->capacity = 64;
+        stack->capacity = 4;
         stack->frames = VG_(malloc)("counter.stack", stack->capacity * sizeof(Frame));
     }
     stack->top = stack->frames;
     *stack->top = (Frame){.entry_sp = BOTTOM_SP};
-}
-
-void stack_resume_thread(ThreadId thread) {
-    running = &stacks[thread];
-    own_stack_top = VG_(thread_get_stack_max)(thread);
-    own_stack_bytes = VG_(thread_get_stack_size)(thread);
-    top_changed();
 }
 
 void stack_report_open_phases(void) {

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* From a linker's symbol to the name that a person would write, and globs on those names. */
-#include "counter.h"
-
-/* Longer names are cut. The demanglers use stack in proportion to a symbol's length. */
-#define MAX_NAME_BYTES 4096
+#include "symbols/names.h"
 
 /* Valgrind's core holds libiberty's demanglers, but installs no header for them. */
 typedef void (*Sink)(const HChar *text, SizeT length, void *buffer);
@@ -13,11 +10,6 @@ extern HChar *dlang_demangle(const HChar *symbol, Int flags);
 extern void VG_(arena_free)(Int arena, void *block);
 enum { WITH_PARAMETERS = 1 << 0, WITH_QUALIFIERS = 1 << 1, NO_RECURSION_LIMIT = 1 << 18 };
 enum { DEMANGLER_ARENA = 3 };
-
-typedef struct {
-    HChar text[MAX_NAME_BYTES + 1];
-    SizeT length;
-} Buffer;
 
 typedef enum { SAME_FUNCTION, RESHAPED, COLD_PART } SuffixKind;
 
@@ -30,20 +22,32 @@ static const struct {
     {".lto_priv", SAME_FUNCTION}, {".__uniq", SAME_FUNCTION},   {".localalias", SAME_FUNCTION},
 };
 
-static void append(const HChar *text, SizeT length, void *opaque) {
+void append(const HChar *text, SizeT length, void *opaque) {
     Buffer *buffer = opaque;
     length = VG_MIN(length, MAX_NAME_BYTES - buffer->length);
     VG_(memcpy)(buffer->text + buffer->length, text, length);
     buffer->text[buffer->length += length] = '\0';
 }
 
-static Buffer *cut(Buffer *buffer, SizeT length) {
+Buffer *cut(Buffer *buffer, SizeT length) {
     buffer->text[buffer->length = length] = '\0';
     return buffer;
 }
 
-static void assign(Buffer *buffer, const HChar *text) {
+void assign(Buffer *buffer, const HChar *text) {
     append(text, VG_(strlen)(text), cut(buffer, 0));
+}
+
+const HChar *after_prefix(const HChar *text, const HChar *prefix) {
+    while (*prefix)
+        if (*text++ != *prefix++) return NULL;
+    return text;
+}
+
+/* A symbol may carry a version, as in malloc@@GLIBC_2.2.5. */
+Bool is_named(const HChar *symbol, const HChar *name) {
+    const HChar *rest = after_prefix(symbol, name);
+    return rest && (*rest == '\0' || *rest == '@');
 }
 
 /* Takes off one `.123` or one known `.word`. */
@@ -112,12 +116,24 @@ Name name_of_symbol(const HChar *symbol) {
     /* Rust goes first: its older symbols are also valid C++ ones, with a hash at the end. */
     if (!demangle_rust(plain.text, &full, &bare) && !demangle_cxx(plain.text, &full, &bare)
         && !demangle_d(plain.text, &full, &bare)) {
-        assign(&full, plain.text);
-        assign(&bare, plain.text);
+        name.linked = plain.text;
+        name.is_haskell = demangle_haskell(plain.text, &full);
+        if (!name.is_haskell && !demangle_ocaml(plain.text, &full)
+            && !demangle_swift(plain.text, &full) && !demangle_zig(plain.text, &full))
+            demangle_go(plain.text, &full);
+        shorten_go(full.text, &bare);
     }
     name.full = on_one_line(&full);
     name.bare = on_one_line(&bare);
     return name;
+}
+
+Name name_of_code_before(const HChar *haskell_symbol) {
+    static Buffer text;
+    Name name = name_of_symbol(haskell_symbol);
+    assign(&text, name.full);
+    append(" (local code before it)", sizeof " (local code before it)" - 1, &text);
+    return (Name){text.text, name.bare};
 }
 
 /* Only the last star is ever retried, so no glob takes exponential time. */
@@ -142,5 +158,6 @@ static Bool glob_matches(const HChar *glob, const HChar *text) {
 }
 
 Bool name_matches(const Name *name, const HChar *glob) {
-    return glob_matches(glob, name->bare) || glob_matches(glob, name->full);
+    return glob_matches(glob, name->bare) || glob_matches(glob, name->full)
+           || (name->linked && glob_matches(glob, name->linked));
 }

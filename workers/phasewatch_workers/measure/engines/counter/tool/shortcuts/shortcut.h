@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the shortcut_ files share. shortcut_copy.c says how they fit together. */
+/* What the files of this folder share. copy.c says how they fit together. */
 #ifndef SHORTCUT_H
 #define SHORTCUT_H
 
@@ -32,7 +32,7 @@ static inline Operand at(Int base, Long displacement) {
 
 static inline Bool fits_32_bits(Long value) { return value == (Int)value; }
 
-/* shortcut_decode.c */
+/* decode.c */
 
 /* An opcode's form: what it reads and writes. `reg` and `rm` are the two fields of ModRM. */
 enum {
@@ -65,7 +65,7 @@ typedef struct {
 #define MAX_DECODED_BYTES 24
 Bool decode_instruction(Addr address, Instruction *instruction);
 
-/* shortcut_emit.c: no load or store here changes the flags. */
+/* emit.c: no load or store here changes the flags. */
 
 extern UChar *emit_cursor;
 void emit_number(Long value, Int size_bytes);
@@ -81,7 +81,7 @@ UChar *emit_forward(Opcode jump, Int distance_bytes); /* to where emit_arrival i
 void emit_arrival(UChar *after_jump, Int distance_bytes);
 void emit_chain(const void *chainer); /* goes to the guest's RIP, which is the same each time */
 
-/* shortcut_registers.c */
+/* registers.c */
 
 #define GUEST(field) at(RBP, offsetof(Registers, field))
 
@@ -99,13 +99,13 @@ Int registers_use(Residents *residents, Int guest, Bool is_read, Bool is_written
 void registers_save_stack_pointer(Residents *residents, UInt allowed_lag_bytes);
 void registers_save_all(Residents *residents);
 
-/* shortcut_returns.c: these emit code for after the registers are saved. */
+/* returns.c: these emit code for after the registers are saved. */
 
 void returns_start(const VexTranslateArgs *request);
 void returns_expect(const VexTranslateArgs *request, Addr return_address);
 void returns_go_back(void);
 
-/* shortcut_dispatch.c */
+/* dispatch.c */
 
 /* Goes to the translation of the guest's RIP. */
 void emit_dispatch(UWord dispatcher);

@@ -2,11 +2,10 @@
 /* Reading function symbols from an ELF file, which may be damaged or hostile.
  * Valgrind's own reader also loads line numbers and unwind tables, which cost more than they
  * give here, and some versions give up on newer DWARF. */
-#include "counter.h"
+#include "runtimes/runtimes.h"
 
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcprint.h"
-#include "pub_tool_vki.h"
 
 #include <elf.h>
 
@@ -97,13 +96,19 @@ static void keep_functions(const File *file, const Elf64_Sym *entries, ULong cou
                            ULong names_bytes, Elf *elf) {
     elf->symbols = VG_(malloc)("counter.symbols", (count + 1) * sizeof(Symbol));
     for (const Elf64_Sym *entry = entries; entry < entries + count; entry++) {
-        if (ELF64_ST_TYPE(entry->st_info) != STT_FUNC || entry->st_shndx == SHN_UNDEF
-            || entry->st_shndx >= file->section_count || entry->st_name >= names_bytes
-            || elf->names[entry->st_name] == '\0')
+        if (entry->st_name >= names_bytes || elf->names[entry->st_name] == '\0') continue;
+        UInt type = ELF64_ST_TYPE(entry->st_info);
+        if (type == STT_FUNC && !elf->runtime)
+            elf->runtime = runtime_with_symbol(elf->names + entry->st_name);
+        if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= file->section_count) continue;
+        const Elf64_Shdr *section = &file->sections[entry->st_shndx];
+        /* GHC calls some of its code data, and leaves much of it without a symbol. */
+        Bool is_ghc = elf->runtime == GHC;
+        if (type != STT_FUNC && !(is_ghc && type == STT_OBJECT && section->sh_flags & SHF_EXECINSTR))
             continue;
         /* Assembly often gives no size. Such a function ends with its section, or at the next. */
-        const Elf64_Shdr *section = &file->sections[entry->st_shndx];
-        ULong size_bytes = entry->st_size ?: section->sh_addr + section->sh_size - entry->st_value;
+        ULong rest_bytes = is_ghc ? 1 : section->sh_addr + section->sh_size - entry->st_value;
+        ULong size_bytes = entry->st_size ?: rest_bytes;
         elf->symbols[elf->symbol_count++] =
             (Symbol){entry->st_value, size_bytes, entry->st_name, NULL};
     }
@@ -148,12 +153,40 @@ static Bool read_detached_symbols(const File *file, Elf *elf) {
     return found;
 }
 
+/* Each compiler that had a part in the file has left a text of its own there. */
+static Bool was_made_by_ghc(const File *file) {
+    const Elf64_Shdr *section = find_section(file, ".comment");
+    HChar *texts = section ? read_section(file, section) : NULL;
+    Bool found = False;
+    for (ULong at = 0; texts && !found && at < section->sh_size; at += VG_(strlen)(texts + at) + 1)
+        found = after_prefix(texts + at, "GHC ") != NULL;
+    release(texts);
+    return found;
+}
+
+Addr elf_exported_address(const HChar *path, const HChar *symbol) {
+    File file;
+    if (!open_file(path, &file)) return 0;
+    const Elf64_Shdr *table = find_section(&file, ".dynsym"), *texts = find_section(&file, ".dynstr");
+    Elf64_Sym *entries = table ? read_section(&file, table) : NULL;
+    HChar *names = texts ? read_section(&file, texts) : NULL;
+    Addr address = 0;
+    for (ULong i = 0; entries && names && i < table->sh_size / sizeof *entries; i++)
+        if (entries[i].st_name < texts->sh_size && is_named(names + entries[i].st_name, symbol))
+            address = entries[i].st_value;
+    release(entries);
+    release(names);
+    close_file(&file);
+    return address;
+}
+
 void elf_read(const HChar *path, Elf *elf) {
     File file;
     if (!open_file(path, &file)) return;
     read_segments(&file, elf);
+    if (find_section(&file, ".go.buildinfo")) elf->runtime = GO;
+    if (was_made_by_ghc(&file)) elf->runtime = GHC;
     if (!read_symbols(&file, SHT_SYMTAB, elf) && !read_detached_symbols(&file, elf))
         read_symbols(&file, SHT_DYNSYM, elf);
-    elf->is_go = find_section(&file, ".go.buildinfo") != NULL;
     close_file(&file);
 }

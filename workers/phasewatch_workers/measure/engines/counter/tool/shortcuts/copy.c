@@ -54,7 +54,8 @@ static void read_block(Block *block) {
     for (UInt i = 0; i < MAX_INSTRUCTIONS; i++) {
         Instruction *it = &block->instructions[i];
         if (address >= block->extent.end || address + MAX_DECODED_BYTES > page_end
-            || !decode_instruction(address, it) || (it->form & FLAGS_IN && flags != OURS))
+            || !decode_instruction(address, it) || (it->form & FLAGS_IN && flags != OURS)
+            || instruction_may_switch_stacks(address))
             return;
         if (it->form & FLAGS_OUT) flags = OURS;
         if (it->form & SOME_FLAGS_OUT && flags == INHERITED) flags = MIXED;
@@ -181,7 +182,7 @@ static void emit_add(Operand counter, UInt amount) {
 static void settle(const Block *block, Residents *residents, UInt instructions_run) {
     registers_save_all(residents);
     emit_add(at(RBP, SHADOW_COUNT_OFFSET), instructions_run);
-    if (!options.functions) return;
+    if (!functions_are_counted()) return;
     emit_load_constant(RAX, (Addr)&block->extent.function->instructions);
     emit_add(at(RAX, 0), instructions_run);
 }
@@ -236,7 +237,7 @@ static void begin_block(const Block *block) {
     emit_with_operands((Opcode){0xFF}, in_register(1), GUEST(host_EvC_COUNTER));  /* decl */
     emit_number(0x79 | 3 << 8, 2);                                                /* jns +3 */
     emit_with_operands((Opcode){0xFF}, in_register(4), GUEST(host_EvC_FAILADDR)); /* jmp */
-    const Function *function = block->extent.function;
+    Function *function = block->extent.function;
     if (block->start != block->extent.start || !function_is_watched(function)) return;
     emit_load_constant(RSI, (Addr)function);
     emit_call_with_registers(stack_enter);

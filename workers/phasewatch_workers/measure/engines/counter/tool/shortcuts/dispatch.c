@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Getting from one translated block to the next sooner. See shortcut_translation.c on --wrap. */
+/* Getting from one translated block to the next sooner. See translation.c on --wrap. */
 #include "shortcut.h"
-
-#include "pub_tool_vkiscnums.h"
 
 /* Looking in vain for a translation means probing every sector of the table. The core always
  * looks before it translates, so an address that it never asked for has none. */
@@ -27,12 +25,11 @@ Bool __wrap_vgPlain_search_transtab(Addr *code, void *sector, void *entry, Addr 
 #define ADVISE_HUGE_PAGES 14
 
 extern SysRes __real_vgPlain_am_mmap_anon_float_valgrind(SizeT size_bytes);
-extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
 
 SysRes __wrap_vgPlain_am_mmap_anon_float_valgrind(SizeT size_bytes) {
     SysRes area = __real_vgPlain_am_mmap_anon_float_valgrind(size_bytes);
     if (!sr_isError(area) && size_bytes >= HUGE_PAGES_FROM_BYTES)
-        VG_(do_syscall)(__NR_madvise, sr_Res(area), size_bytes, ADVISE_HUGE_PAGES, 0, 0, 0, 0, 0);
+        kernel_call(__NR_madvise, sr_Res(area), size_bytes, ADVISE_HUGE_PAGES, 0);
     return area;
 }
 

@@ -3,7 +3,7 @@
  *
  * The linker's --wrap sends the core's own calls to each __wrap_ function. Those are not
  * Valgrind's public interface, so the counter also builds, and counts the same, without the
- * shortcut_ files. */
+ * files of this folder. */
 #include "counter.h"
 
 /* Loads a file's debug information. elf.c reads the little that we use. */

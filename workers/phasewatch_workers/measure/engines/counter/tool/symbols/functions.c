@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which function an address belongs to, and what that function means to the request.
  * All of this happens when code is translated, so only functions that run are ever named. */
-#include "counter.h"
+#include "runtimes/runtimes.h"
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_clientstate.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_oset.h"
+#include "pub_tool_wordfm.h"
 
 #include <elf.h>
 
@@ -17,13 +18,14 @@ typedef struct Object {
     const HChar *path;
     Elf elf;
     Function *unknown;
+    Bool is_searched;      /* for the JVM's tables */
+    Bool has_go_registers; /* Go before 1.17 passed arguments on the stack */
 } Object;
 
 Function *functions_that_ran;
-static Object *objects;
+static Object *objects, *executable;
 static Object generated_code = {.path = "generated code"};
-static Bool has_malloc, has_named_allocator, has_go_runtime;
-static Addr entry_point;
+static Bool has_malloc, has_own_allocator;
 
 static Function *new_function(const Object *object, const HChar *symbol) {
     const HChar *slash = VG_(strrchr)(object->path, '/');
@@ -45,7 +47,10 @@ static Object *load_object(const NSegment *mapping, const HChar *path) {
     *object = (Object){objects, mapping->dev, mapping->ino, printable_path};
     Elf *elf = &object->elf;
     elf_read(path, elf);
-    has_go_runtime |= elf->is_go;
+    paths_note_use(path);
+    for (UInt i = 0; elf->runtime == GO && i < elf->symbol_count; i++)
+        object->has_go_registers |=
+            runtime_role_of(elf->names + elf->symbols[i].name_offset) == RUNS_GOROUTINE;
     for (UInt i = 0; !has_malloc && i < elf->symbol_count; i++)
         has_malloc = allocator_for_symbol(elf->names + elf->symbols[i].name_offset).kind
                      == ALLOCATOR_RETURNS;
@@ -60,23 +65,45 @@ static Object *object_of(const NSegment *mapping) {
     return path ? load_object(mapping, path) : &generated_code;
 }
 
+/* In an interpreter, `*parse*` means the script's functions, and not the interpreter's own. */
+static Bool can_mean(const HChar *glob, const Object *object, const Function *function) {
+    Bool is_interpreter = runtime == PYTHON || runtime == NODE || runtime == JVM;
+    return *glob != '*' || !is_interpreter
+           || (object != executable && !runtime_owns_file(function->file_name));
+}
+
 /* The first pattern to match decides, whichever of the function's aliases it matches. */
-static void apply_patterns(Function *function, const HChar *symbol, Int *phase_pattern) {
-    Name name = name_of_symbol(symbol);
-    if (name.is_cold_part) return;
+static void apply_patterns(const Object *object, Function *function, Name name, Int *phase_pattern) {
+    Bool is_go = object->elf.runtime == GO;
+    /* Without the place where it changes goroutines, its calls cannot be followed. */
+    if (name.is_cold_part || (is_go && !object->has_go_registers)) return;
     for (Int i = 0; i < options.pattern_count; i++) {
         const Pattern *pattern = &options.patterns[i];
-        if (!name_matches(&name, pattern->glob)) continue;
+        if (!name_matches(&name, pattern->glob) || !can_mean(pattern->glob, object, function))
+            continue;
         report_line("match %d %s", i, name.full);
         if (pattern->phase != NO_PHASE) {
             *phase_pattern = VG_MIN(*phase_pattern, i);
         } else if (function->allocator.kind == ALLOCATOR_NONE) {
-            has_named_allocator = True;
-            function->allocator =
-                (Allocator){ALLOCATOR_NAMED, name.is_reshaped ? 0 : pattern->size_argument, 0};
+            has_own_allocator = True;
+            UInt size_argument = name.is_reshaped ? 0 : pattern->size_argument;
+            function->allocator = (Allocator){ALLOCATOR_NAMED, size_argument, 0, is_go};
             if (name.is_reshaped && pattern->size_argument) report_line("unsized %s", name.full);
         }
     }
+}
+
+Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed) {
+    Int phase = NO_PHASE;
+    for (Int i = options.pattern_count - 1; i >= 0; i--) {
+        const Pattern *pattern = &options.patterns[i];
+        Bool names_file = placed && VG_(strchr)(pattern->glob, ':');
+        Name name = names_file ? (Name){placed, placed} : (Name){full, bare};
+        if (pattern->phase == NO_PHASE || !name_matches(&name, pattern->glob)) continue;
+        report_line("match %d %s", i, full);
+        phase = pattern->phase;
+    }
+    return phase;
 }
 
 /* Of a function's aliases, `malloc` reads better than `__libc_malloc`. */
@@ -87,16 +114,26 @@ static Bool reads_better(const HChar *symbol, const HChar *other) {
     return (difference ?: VG_(strcmp)(symbol, other)) < 0;
 }
 
-static Function *describe(const Object *object, const Symbol *first, const Symbol *end) {
+static Name name_of(const Function *function, const HChar *symbol) {
+    return function->is_local_code ? name_of_code_before(symbol) : name_of_symbol(symbol);
+}
+
+static Function *describe(const Object *object, const Symbol *first, const Symbol *end,
+                          Bool is_local_code) {
     const HChar *names = object->elf.names;
     Function *function = new_function(object, names + first->name_offset);
+    function->is_local_code = is_local_code;
     Int phase_pattern = options.pattern_count;
     for (const Symbol *alias = first; alias < end; alias++) {
         const HChar *symbol = names + alias->name_offset;
         if (reads_better(symbol, function->symbol)) function->symbol = symbol;
         Allocator allocator = allocator_for_symbol(symbol);
-        if (allocator.kind != ALLOCATOR_NONE) function->allocator = allocator;
-        if (options.pattern_count) apply_patterns(function, symbol, &phase_pattern);
+        if (allocator.kind != ALLOCATOR_NONE && allocator.is_go <= object->has_go_registers)
+            function->allocator = allocator;
+        has_own_allocator |= function->allocator.kind == ALLOCATOR_COLLECTED;
+        function->role = function->role ?: runtime_role_of(symbol);
+        if (options.pattern_count)
+            apply_patterns(object, function, name_of(function, symbol), &phase_pattern);
     }
     if (phase_pattern < options.pattern_count)
         function->phase = options.patterns[phase_pattern].phase;
@@ -122,14 +159,41 @@ static Symbol *first_symbol_after(const Elf *elf, Addr linked) {
     return elf->symbols + low;
 }
 
+/* GHC names only what other modules can use, and puts a function's thunks and lambdas before it. */
+static Function *local_code_before(const Object *object, const Symbol *next) {
+    static WordFM *known;
+    if (!known) known = VG_(newFM)(VG_(malloc), "counter.local", VG_(free), NULL);
+    UWord function;
+    if (VG_(lookupFM)(known, NULL, &function, (UWord)next)) return (Function *)function;
+    Bool is_haskell = name_of_symbol(object->elf.names + next->name_offset).is_haskell;
+    function = is_haskell ? (UWord)describe(object, next, next + 1, True) : 0;
+    VG_(addToFM)(known, (UWord)next, function);
+    return (Function *)function;
+}
+
+/* Code that a runtime has made has no name. But where it starts a function, it is watched. */
+static Function *generated_entry(Addr address) {
+    if (options.phase_count == 1) return NULL;
+    Int phase = v8_phase_starting_at(address);
+    Bool is_java = runtime == JVM && java_is_method_entry(address);
+    if (phase == NO_PHASE && !is_java) return NULL;
+    Function *function = new_function(&generated_code, NULL);
+    function->phase = phase;
+    function->role = is_java ? CALLS_JAVA : NO_ROLE;
+    return function;
+}
+
 Extent functions_find(Addr address) {
     const NSegment *mapping = VG_(am_find_nsegment)(address);
     Object *object = object_of(mapping);
     const Elf *elf = &object->elf;
     Addr end = mapping ? mapping->end + 1 : address + 1, linked;
+    Function *special = NULL;
     if (elf->symbol_count
         && find_linked_address(elf, address - mapping->start + mapping->offset, &linked)) {
         Addr bias = address - linked;
+        if (runtime == JVM && !object->is_searched) java_find_layout(object->path, bias);
+        object->is_searched = True;
         Symbol *next = first_symbol_after(elf, linked), *first = next;
         if (next < elf->symbols + elf->symbol_count) end = VG_MIN(end, next->start + bias);
         UInt size_bytes = 0;
@@ -138,21 +202,32 @@ Extent functions_find(Addr address) {
             size_bytes = VG_MAX(size_bytes, first->size_bytes);
         }
         if (first < next && linked - first->start < size_bytes) {
-            if (!first->function) first->function = describe(object, first, next);
+            if (!first->function) first->function = describe(object, first, next, False);
             Addr start = first->start + bias;
             return (Extent){start, VG_MIN(end, start + size_bytes), first->function};
         }
+        if (elf->runtime == GHC && next < elf->symbols + elf->symbol_count)
+            special = local_code_before(object, next);
     }
+    if (object == &generated_code) special = generated_entry(address);
+    if (special) return (Extent){address, end, special};
     if (!object->unknown) object->unknown = new_function(object, NULL);
     return (Extent){address, end, object->unknown};
 }
 
-/* The auxiliary vector follows the environment. For a script, it names the interpreter's entry. */
-void functions_find_executable(void) {
+/* The auxiliary vector follows the environment. */
+UWord auxiliary_value(UWord type) {
     HChar **variable = VG_(client_envp);
     while (*variable) variable++;
     for (const Elf64_auxv_t *entry = (void *)(variable + 1); entry->a_type != AT_NULL; entry++)
-        if (entry->a_type == AT_ENTRY) entry_point = entry->a_un.a_val;
+        if (entry->a_type == type) return entry->a_un.a_val;
+    return 0;
+}
+
+/* For a script, this is its interpreter. */
+void functions_find_executable(void) {
+    executable = object_of(VG_(am_find_nsegment)(auxiliary_value(AT_ENTRY)));
+    runtime_start(executable->elf.runtime);
 }
 
 void functions_note_pages(Addr address, UInt size_bytes) {
@@ -160,8 +235,7 @@ void functions_note_pages(Addr address, UInt size_bytes) {
     if (!seen) seen = VG_(OSetWord_Create)(VG_(malloc), "counter.pages", VG_(free));
     const NSegment *mapping = VG_(am_find_nsegment)(address);
     const Object *object = object_of(mapping);
-    if (object == &generated_code || object != object_of(VG_(am_find_nsegment)(entry_point)))
-        return;
+    if (object == &generated_code || object != executable) return;
     ULong offset = address - mapping->start + mapping->offset;
     UWord last_page = (offset + VG_MAX(size_bytes, 1) - 1) >> PAGE_SHIFT_BITS;
     for (UWord page = offset >> PAGE_SHIFT_BITS; page <= last_page; page++) {
@@ -171,7 +245,15 @@ void functions_note_pages(Addr address, UInt size_bytes) {
     }
 }
 
-/* A Go program may link malloc, but its own objects never pass through it. */
-Bool functions_include_allocator(void) {
-    return has_named_allocator || (has_malloc && !has_go_runtime);
+void functions_report(void) {
+    for (Function *function = functions_that_ran; function; function = function->next) {
+        ULong instructions = function->instructions;
+        function->instructions = 0;
+        if (instructions == 0 || !options.functions) continue;
+        if (function->symbol)
+            report_line("function %llu %s", instructions, name_of(function, function->symbol).full);
+        else report_line("function %llu (unknown in %s)", instructions, function->file_name);
+    }
+    /* A managed runtime links malloc, but its own objects never pass through it. */
+    if (has_own_allocator || (has_malloc && !runtime)) report_line("allocator");
 }

@@ -1,0 +1,83 @@
+/* Preloaded into CPython for the run that finds its phases. It has every Python call pass through
+ * phasewatch_python_call, where the counter sees the function's name.
+ *
+ * It needs no Python headers, and does nothing in another program. It knows CPython 3.9 and later. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef void Object;
+typedef Object *Evaluator(void *thread, void *frame, int is_throwing);
+
+#define PYTHON extern __attribute__((weak))
+PYTHON Evaluator _PyEval_EvalFrameDefault;
+PYTHON void _PyInterpreterState_SetEvalFrameFunc(void *interpreter, Evaluator *evaluator);
+PYTHON void *PyInterpreterState_Main(void);
+PYTHON int PySys_AddAuditHook(int (*hook)(const char *, Object *, void *), void *data);
+PYTHON const char *Py_GetVersion(void), *PyUnicode_AsUTF8(Object *text);
+PYTHON Object *PyObject_GetAttrString(Object *object, const char *name);
+PYTHON void Py_DecRef(Object *object);
+PYTHON void PyErr_Fetch(Object **, Object **, Object **), PyErr_Restore(Object *, Object *, Object *);
+
+static long (*request_slot)(void (*release)(void *));
+static int (*get_slot)(Object *code, long slot, void **value);
+static int (*set_slot)(Object *code, long slot, void *value);
+static long slot = -1;
+static int minor_version;
+
+__attribute__((noinline)) Object *phasewatch_python_call(void *thread, void *frame, int is_throwing,
+                                                         const char *name) {
+    return _PyEval_EvalFrameDefault(thread, frame, is_throwing);
+}
+
+/* The code object keeps the text alive. */
+static const char *text_of(Object *code, const char *attribute) {
+    Object *value = PyObject_GetAttrString(code, attribute);
+    const char *text = value ? PyUnicode_AsUTF8(value) : NULL;
+    Py_DecRef(value);
+    return text ? text : "?";
+}
+
+/* Never freed, since the counter knows a function by this address. */
+static char *new_name(Object *code) {
+    Object *type, *error, *traceback;
+    char *name;
+    PyErr_Fetch(&type, &error, &traceback);
+    const char *function = text_of(code, minor_version < 11 ? "co_name" : "co_qualname");
+    if (asprintf(&name, "%s:%s", text_of(code, "co_filename"), function) < 0) abort();
+    set_slot(code, slot, name);
+    PyErr_Restore(type, error, traceback);
+    return name;
+}
+
+/* No function gives a frame's code in every version. Since 3.14 the pointer may carry a tag. */
+static Object *evaluate(void *thread, void *frame, int is_throwing) {
+    Object *code = (Object *)(((uintptr_t *)frame)[minor_version < 12 ? 4 : 0] & ~(uintptr_t)3);
+    void *name = NULL;
+    get_slot(code, slot, &name);
+    return phasewatch_python_call(thread, frame, is_throwing, name ? name : new_name(code));
+}
+
+/* The first event comes once there is an interpreter, and before the program's code runs. */
+static int take_over(const char *event, Object *arguments, void *data) {
+    if (slot >= 0 || !PyInterpreterState_Main()) return 0;
+    slot = request_slot(NULL);
+    if (slot >= 0) _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Main(), evaluate);
+    return 0;
+}
+
+static void *either(const char *name, const char *former_name) {
+    void *found = dlsym(RTLD_DEFAULT, name);
+    return found ? found : dlsym(RTLD_DEFAULT, former_name);
+}
+
+__attribute__((constructor)) static void start(void) {
+    if (!_PyInterpreterState_SetEvalFrameFunc) return;
+    sscanf(Py_GetVersion(), "3.%d", &minor_version);
+    request_slot = either("PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex");
+    get_slot = either("PyUnstable_Code_GetExtra", "_PyCode_GetExtra");
+    set_slot = either("PyUnstable_Code_SetExtra", "_PyCode_SetExtra");
+    if (request_slot && get_slot && set_slot) PySys_AddAuditHook(take_over, NULL);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the paths that a program touches tell: the phase that it says it is in, and whether it
+ * uses a file of its own side. */
+#include "repeat/repeat.h"
+#include "runtimes/runtimes.h"
+
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+
+/* Nothing can ever be there, so looking does no harm without the counter. */
+#define MARK_FOLDER "/proc/phasewatch/"
+
+static Bool has_used_own_file;
+
+static const HChar *path_in(UInt number, const UWord *arguments) {
+    switch (number) {
+    case __NR_open:
+    case __NR_access:
+    case __NR_stat:
+    case __NR_lstat: return readable_text(arguments[0]);
+    case __NR_openat:
+    case __NR_faccessat:
+    case __NR_newfstatat:
+    case __NR_statx: return readable_text(arguments[1]);
+    default: return NULL;
+    }
+}
+
+void paths_note_use(const HChar *path) {
+    for (Int i = 0; !has_used_own_file && i < options.own_path_count; i++) {
+        const HChar *rest = after_prefix(path, options.own_paths[i]);
+        has_used_own_file = rest && (*rest == '\0' || *rest == '/');
+        if (has_used_own_file) report_line("own");
+    }
+}
+
+/* The kernel knows where a relative path or a link has led. */
+static void note_opened(Int descriptor) {
+    HChar link[40], path[VKI_PATH_MAX];
+    struct vg_stat status;
+    VG_(sprintf)(link, "/proc/self/fd/%d", descriptor);
+    SSizeT length = VG_(readlink)(link, path, sizeof path - 1);
+    if (length < 0 || VG_(fstat)(descriptor, &status) != 0 || !VKI_S_ISREG(status.mode)) return;
+    path[length] = '\0';
+    paths_note_use(path);
+}
+
+void paths_after_syscall(UInt number, const UWord *arguments, SysRes result) {
+    const HChar *path = path_in(number, arguments), *mark;
+    if (!path) return;
+    if ((mark = after_prefix(path, MARK_FOLDER))) tally_mark(mark);
+    if (sr_isError(result) || (number != __NR_open && number != __NR_openat)) return;
+    if (options.own_path_count && !has_used_own_file) note_opened(sr_Res(result));
+    random_note_opened(path, sr_Res(result));
+    v8_note_opened(path, sr_Res(result));
+}

@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Threads take turns in a fixed order, and a turn ends after so many instructions or at a wait.
+ *
+ * Valgrind runs one thread at a time, but lets the kernel choose which. Here all but the thread
+ * whose turn it is sleep inside the tool. They wait here too, in place of the kernel, so that what
+ * wakes a thread, and when, depends on nothing but the program. Only another process, or a wait
+ * that waits.c does not know, brings chance back in. */
+#include "repeat/repeat.h"
+
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_machine.h"
+#include "pub_tool_threadstate.h"
+
+#define NOBODY VG_INVALID_THREADID
+#define SHORTEST_TURN_INSTRUCTIONS 4000000
+#define SHORTEST_NAP_NS 50000
+#define LONGEST_NAP_NS 4000000
+/* How long a thread may block in the kernel unannounced before it loses its turn. */
+#define PATIENCE_NS 50000000
+
+/* Of the core. A thread that sleeps without its lock is "yielding", and gets no signals. */
+enum { CORE_STATE_YIELDING = 4 };
+extern void VG_(release_BigLock)(ThreadId thread, UInt state, const HChar *who);
+extern void VG_(acquire_BigLock)(ThreadId thread, const HChar *who);
+
+typedef enum { READY, WAITING, IN_KERNEL } State;
+
+typedef struct {
+    State state;
+    Awaited awaited;
+    ULong waiting_since; /* in waits, for waking in order */
+    Bool is_woken, is_signalled;
+    UInt bell; /* a futex, which changes when the thread should look up */
+    Int kernel_id;
+    UInt *cleared_at_exit;
+} Thread;
+
+Bool turns_are_taken;
+UWord turns_spin_seen;
+static Thread *threads;
+static ThreadId *order, holder;
+static UInt thread_count, last_place;
+static ULong turn_ends_at, wait_count;
+static ULong kernel_calls, holders_call; /* the latter is 0 outside a call */
+static ULong idle_ns, signals_offered;
+
+static void ring(ThreadId thread) {
+    threads[thread].bell++;
+    kernel_call(__NR_futex, (UWord)&threads[thread].bell, VKI_FUTEX_WAKE | VKI_FUTEX_PRIVATE_FLAG, 1,
+                0);
+}
+
+/* Another process cannot wake a futex here, but its change of the word shows. */
+static Bool is_fulfilled(const Thread *thread, Bool is_idle) {
+    const Awaited *awaited = &thread->awaited;
+    if (thread->is_woken) return True;
+    if (awaited->futex)
+        return is_idle && is_readable((UWord)awaited->futex, sizeof(UInt))
+               && *awaited->futex != awaited->futex_value;
+    return awaited->descriptor_count
+           && kernel_call(__NR_poll, (UWord)awaited->descriptors, awaited->descriptor_count, 0, 0);
+}
+
+static Bool can_go(Thread *thread, Bool is_idle) {
+    if (thread->state != WAITING) return thread->state == READY;
+    thread->is_woken = is_fulfilled(thread, is_idle);
+    return thread->is_woken || thread->is_signalled
+           || thread->awaited.deadline_ns <= steady_now_ns();
+}
+
+/* While it is nobody's turn, this one watches the clock and the world outside. */
+static ThreadId watchman(void) {
+    for (UInt place = 0; place < thread_count; place++)
+        if (threads[order[place]].state == WAITING) return order[place];
+    return NOBODY;
+}
+
+static void choose_holder(Bool is_idle) {
+    timers_fire();
+    holder = NOBODY;
+    holders_call = turns_spin_seen = 0;
+    for (UInt step = 1; holder == NOBODY && step <= thread_count; step++) {
+        UInt place = (last_place + step) % thread_count;
+        if (!can_go(&threads[order[place]], is_idle)) continue;
+        holder = order[last_place = place];
+        idle_ns = 0;
+        /* Another seed gives other turns, and so shows how much they matter. */
+        turn_ends_at = process_tally.instructions + SHORTEST_TURN_INSTRUCTIONS
+                       + random_mix(options.seed) % SHORTEST_TURN_INSTRUCTIONS;
+    }
+    ThreadId next = holder ?: watchman();
+    if (next != NOBODY && next != VG_(get_running_tid)()) ring(next);
+}
+
+static Bool is_asleep_in_kernel(Int kernel_id) {
+    HChar text[256] = "";
+    VG_(sprintf)(text, "/proc/self/task/%d/stat", kernel_id);
+    Int descriptor = VG_(fd_open)(text, VKI_O_RDONLY, 0);
+    Int length = VG_(read)(descriptor, text, sizeof text - 1);
+    VG_(close)(descriptor);
+    text[VG_MAX(length, 0)] = '\0';
+    const HChar *name_end = VG_(strrchr)(text, ')');
+    return !name_end || name_end[2] == 'S';
+}
+
+/* True if the time ran out. */
+static Bool sleep_for(ThreadId thread, ULong duration_ns) {
+    struct vki_timespec duration = to_timespec(duration_ns);
+    UInt *bell = &threads[thread].bell, rings = *bell;
+    VG_(release_BigLock)(thread, CORE_STATE_YIELDING, "counter.turns");
+    Long result = kernel_call(__NR_futex, (UWord)bell, VKI_FUTEX_WAIT | VKI_FUTEX_PRIVATE_FLAG, rings,
+                              (UWord)&duration);
+    VG_(acquire_BigLock)(thread, "counter.turns");
+    return result == -TIMED_OUT;
+}
+
+static void offer_pending_signals(void) {
+    ULong pending = 0;
+    kernel_call(__NR_rt_sigpending, (UWord)&pending, sizeof pending, 0, 0);
+    for (UInt place = 0; pending & ~signals_offered && place < thread_count; place++)
+        threads[order[place]].is_signalled = True;
+    signals_offered = pending;
+}
+
+/* A timed wait takes its real time, since it may be for another process. */
+static void keep_watch(ThreadId thread) {
+    ULong next_ns = timers_next_ns();
+    for (UInt place = 0; place < thread_count; place++)
+        if (threads[order[place]].state == WAITING)
+            next_ns = VG_MIN(next_ns, threads[order[place]].awaited.deadline_ns);
+    ULong left_ns = next_ns - VG_MIN(next_ns, steady_now_ns() + idle_ns);
+    ULong nap_ns = VG_MIN(left_ns, VG_MIN(LONGEST_NAP_NS, SHORTEST_NAP_NS + idle_ns / 4));
+    if (nap_ns == 0) {
+        steady_skip_to(next_ns);
+        idle_ns = 0;
+    } else if (sleep_for(thread, nap_ns) && holder == NOBODY) {
+        idle_ns += nap_ns;
+    }
+    if (holder != NOBODY) return;
+    offer_pending_signals();
+    choose_holder(True);
+}
+
+static void sleep_patiently(ThreadId thread) {
+    ULong call = holders_call;
+    if (!sleep_for(thread, PATIENCE_NS) || call == 0 || call != holders_call) return;
+    if (!is_asleep_in_kernel(threads[holder].kernel_id)) return;
+    threads[holder].state = IN_KERNEL;
+    choose_holder(False);
+}
+
+void turns_await(ThreadId thread) {
+    if (!turns_are_taken) return;
+    if (threads[thread].state == IN_KERNEL) {
+        threads[thread].state = READY;
+        if (holder == NOBODY) choose_holder(False);
+    }
+    while (holder != thread && !VG_(is_exiting)(thread)) {
+        if (holder == NOBODY && watchman() == thread) keep_watch(thread);
+        else sleep_patiently(thread);
+    }
+    holders_call = 0;
+}
+
+void turns_pass(ThreadId thread) {
+    choose_holder(False);
+    turns_await(thread);
+}
+
+void turns_before_running(ThreadId thread) {
+    if (!turns_are_taken) return;
+    if (holder == thread && (process_tally.instructions >= turn_ends_at || turns_spin_seen))
+        choose_holder(False);
+    turns_await(thread);
+    if (!threads[thread].is_signalled && !VG_(is_exiting)(thread)) return;
+    /* With no blocks left to run, the core at once looks for signals, and for the end. */
+    const UInt blocks_left = 0;
+    VG_(set_shadow_regs_area)(thread, 0, offsetof(Registers, host_EvC_COUNTER), sizeof blocks_left,
+                              (const UChar *)&blocks_left);
+    threads[thread].is_signalled = False;
+}
+
+WaitEnd turns_wait(ThreadId thread, const Awaited *awaited) {
+    Thread *own = &threads[thread];
+    own->state = WAITING;
+    own->awaited = *awaited;
+    own->waiting_since = wait_count++;
+    own->is_woken = False;
+    turns_pass(thread);
+    own->state = READY;
+    if (own->is_woken) return WAIT_FULFILLED;
+    if (!own->is_signalled && !VG_(is_exiting)(thread)) return WAIT_TIMED_OUT;
+    own->is_signalled = False;
+    return WAIT_SIGNALLED;
+}
+
+UInt turns_wake(const UInt *futex, UInt bits, UInt at_most) {
+    for (UInt woken = 0;; woken++) {
+        Thread *first = NULL;
+        for (UInt place = 0; woken < at_most && place < thread_count; place++) {
+            Thread *each = &threads[order[place]];
+            if (each->state == WAITING && !each->is_woken && each->awaited.futex == futex
+                && each->awaited.futex_bits & bits
+                && (!first || each->waiting_since < first->waiting_since))
+                first = each;
+        }
+        if (!first) return woken;
+        first->is_woken = True;
+    }
+}
+
+Long turns_call_kernel(const Syscall *call, Bool surely_blocks) {
+    if (surely_blocks) {
+        threads[call->thread].state = IN_KERNEL;
+        choose_holder(False);
+    } else {
+        holders_call = ++kernel_calls;
+    }
+    Long result = syscall_make(call);
+    if (holder == call->thread) holders_call = 0;
+    return result;
+}
+
+void turns_note_clone(ThreadId child, Int kernel_id, UInt *cleared_at_exit) {
+    threads[child].kernel_id = kernel_id;
+    threads[child].cleared_at_exit = cleared_at_exit;
+}
+
+void turns_note_signal(Int kernel_id) {
+    for (UInt place = 0; place < thread_count; place++)
+        if (threads[order[place]].kernel_id == kernel_id) threads[order[place]].is_signalled = True;
+}
+
+void turns_note_delivery(void) { signals_offered = 0; }
+
+void turns_wake_all_for_exit(void) {
+    for (UInt place = 0; place < thread_count; place++) ring(order[place]);
+}
+
+void turns_add_thread(ThreadId thread) {
+    if (!threads) {
+        threads = VG_(calloc)("counter.turns", VG_N_THREADS, sizeof(Thread));
+        order = VG_(calloc)("counter.turns", VG_N_THREADS, sizeof(ThreadId));
+        holder = thread;
+    }
+    threads[thread] = (Thread){.state = READY, .kernel_id = thread_count ? 0 : VG_(gettid)()};
+    order[thread_count++] = thread;
+}
+
+/* The kernel would tell a joining thread only some time later, and in a way that we do not see. */
+void turns_remove_thread(ThreadId thread) {
+    if (!turns_are_taken) return;
+    UInt *word = threads[thread].cleared_at_exit, place = 0;
+    if (thread == VG_(get_running_tid)() && is_writable((UWord)word, sizeof *word)) {
+        kernel_call(__NR_set_tid_address, 0, 0, 0, 0);
+        *word = 0;
+        turns_wake(word, ~0U, 1);
+    }
+    while (place < thread_count && order[place] != thread) place++;
+    if (place == thread_count) return;
+    VG_(memmove)(order + place, order + place + 1, (--thread_count - place) * sizeof *order);
+    if (last_place >= place && thread_count)
+        last_place = (last_place + thread_count - 1) % thread_count;
+    if (holder == thread) choose_holder(False);
+}
+
+void turns_keep_only(ThreadId thread) {
+    thread_count = last_place = holders_call = 0;
+    turns_add_thread(holder = thread);
+    timers_forget();
+}
+
+/* Timers that count have a clock of their own, which goes far too fast for a scheduler. */
+void turns_start(Bool is_clock_unread) {
+    if (turns_are_taken || !options.seed || options.clock != CLOCK_IS_REAL) return;
+    turns_are_taken = True;
+    steady_clock_start(is_clock_unread);
+}

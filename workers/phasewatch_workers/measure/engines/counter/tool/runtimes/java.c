@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which Java method HotSpot's interpreter enters. Every call passes one of a few entry points,
+ * with the method in RBX. HotSpot exports tables of its own layout for debuggers, so no version's
+ * offsets are known here. */
+#include "runtimes/runtimes.h"
+
+#include "pub_tool_libcprint.h"
+#include "pub_tool_threadstate.h"
+#include "pub_tool_wordfm.h"
+
+#define MAX_NAME_BYTES 1024
+
+typedef struct {
+    const HChar *type, *name, *own_type;
+    Int is_static;
+    ULong offset;
+    Addr address;
+} FieldEntry;
+
+typedef struct {
+    const HChar *name, *superclass;
+    Int is_object, is_integer, is_unsigned;
+    ULong size_bytes;
+} TypeEntry;
+
+enum { ENTRY, CONSTANTS_OF_METHOD, POOL, NAME_INDEX, CLASS, CLASS_NAME, LENGTH, TEXT, FIELD_COUNT };
+
+static const HChar *const FIELDS[FIELD_COUNT][2] = {
+    {"Method", "_i2i_entry"},       {"Method", "_constMethod"},       {"ConstMethod", "_constants"},
+    {"ConstMethod", "_name_index"}, {"ConstantPool", "_pool_holder"}, {"Klass", "_name"},
+    {"Symbol", "_length"},          {"Symbol", "_body"},
+};
+
+static Addr fields_table, types_table;
+static ULong offsets[FIELD_COUNT], pool_header_bytes;
+
+void java_find_layout(const HChar *path, Addr bias) {
+    Addr fields = elf_exported_address(path, "gHotSpotVMStructs");
+    Addr types = elf_exported_address(path, "gHotSpotVMTypes");
+    if (!fields || !types) return;
+    fields_table = fields + bias;
+    types_table = types + bias;
+}
+
+/* 0 where nothing can be read, which then leads to nothing that can be read. */
+static UWord word_at(Addr address) { return is_readable(address, 8) ? *(UWord *)address : 0; }
+
+static Bool is_text(const HChar *text, const HChar *wanted) {
+    return readable_text((UWord)text) && VG_(strcmp)(text, wanted) == 0;
+}
+
+/* The tables are filled when the library is initialised, before any Java runs. */
+static Bool has_layout(void) {
+    if (pool_header_bytes || !fields_table) return pool_header_bytes != 0;
+    UInt found = 0;
+    for (const FieldEntry *field = (void *)word_at(fields_table);
+         is_readable((UWord)field, sizeof *field) && field->type; field++)
+        for (UInt i = 0; i < FIELD_COUNT; i++)
+            if (is_text(field->type, FIELDS[i][0]) && is_text(field->name, FIELDS[i][1])) {
+                offsets[i] = field->offset;
+                found |= 1 << i;
+            }
+    for (const TypeEntry *type = (void *)word_at(types_table);
+         found == (1 << FIELD_COUNT) - 1 && is_readable((UWord)type, sizeof *type) && type->name; type++)
+        if (is_text(type->name, "ConstantPool")) pool_header_bytes = type->size_bytes;
+    fields_table = 0;
+    return pool_header_bytes != 0;
+}
+
+/* Asked when code is translated, which is just before it first runs. */
+Bool java_is_method_entry(Addr address) {
+    Addr method = register_get(VG_(get_running_tid)(), REGISTER(RBX));
+    return has_layout() && word_at(method + offsets[ENTRY]) == address;
+}
+
+static HChar *copy_symbol(HChar *to, Addr symbol) {
+    SizeT length = VG_MIN((UShort)word_at(symbol + offsets[LENGTH]), MAX_NAME_BYTES);
+    if (!is_readable(symbol + offsets[TEXT], length)) length = 0;
+    VG_(memcpy)(to, (void *)(symbol + offsets[TEXT]), length);
+    to[length] = '\0';
+    return to + length;
+}
+
+static Int find_phase(Addr method) {
+    Addr constants = word_at(method + offsets[CONSTANTS_OF_METHOD]);
+    Addr pool = word_at(constants + offsets[POOL]);
+    UShort name_index = word_at(constants + offsets[NAME_INDEX]);
+    HChar full[2 * MAX_NAME_BYTES + 2], *without_package = full;
+    HChar *end = copy_symbol(full, word_at(word_at(pool + offsets[CLASS]) + offsets[CLASS_NAME]));
+    for (HChar *at = full; at < end; at++) {
+        if (*at == '/') without_package = at + 1;
+        if (*at == '/' || *at == '$') *at = '.';
+    }
+    *end = '.';
+    copy_symbol(end + 1, word_at(pool + pool_header_bytes + name_index * sizeof(Addr)) & ~1UL);
+    return phase_of_source_function(full, without_package, NULL);
+}
+
+Int java_phase_of(Addr method) {
+    static WordFM *phases;
+    static struct {
+        Addr method;
+        UWord phase;
+    } recent[4096], *slot;
+    slot = &recent[method / sizeof(Addr) % COUNT_OF(recent)];
+    if (slot->method == method) return slot->phase;
+    if (!phases) phases = VG_(newFM)(VG_(malloc), "counter.java", VG_(free), NULL);
+    if (!VG_(lookupFM)(phases, NULL, &slot->phase, method))
+        VG_(addToFM)(phases, method, slot->phase = find_phase(method));
+    slot->method = method;
+    return slot->phase;
+}

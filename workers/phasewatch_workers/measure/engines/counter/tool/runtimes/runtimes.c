@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Recognising a program's runtime, and setting it up for a counted run. */
+#include "repeat/repeat.h"
+#include "runtimes/runtimes.h"
+
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_wordfm.h"
+
+RuntimeKind runtime;
+
+static const HChar *const NAMES[] = {
+    [GO] = "Go", [GHC] = "GHC", [JVM] = "JVM", [NODE] = "Node", [OCAML] = "OCaml", [PYTHON] = "Python",
+};
+
+/* An executable defines or needs one of these. Go and GHC leave sections, which stripping keeps. */
+static const struct {
+    const HChar *symbol;
+    RuntimeKind kind;
+} SIGNS[] = {
+    {"Py_BytesMain", PYTHON},    {"Py_Main", PYTHON},    {"JLI_Launch", JVM},
+    {"_ZN4node5StartEiPPc", NODE}, {"caml_modify", OCAML},
+};
+
+typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS } Purpose;
+
+/* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed.
+ * Python needs nothing to repeat: its hash seed comes from the seeded random numbers. */
+static const struct {
+    RuntimeKind kind;
+    Purpose purpose;
+    const HChar *value, *variable, *separator;
+} SETTINGS[] = {
+    {GO, TO_REPEAT, "1", "GOMAXPROCS"},
+    {GO, TO_REPEAT, "gcstoptheworld=1,asyncpreemptoff=1", "GODEBUG", ","},
+    {JVM, TO_RUN, "-XX:+UnlockDiagnosticVMOptions -XX:-ImplicitNullChecks", "JAVA_TOOL_OPTIONS", " "},
+    /* One processor picks the serial collector, and cannot clash with the user's choice. */
+    {JVM, TO_REPEAT, "-Xint -XX:ActiveProcessorCount=1 -XX:-UsePerfData", "JAVA_TOOL_OPTIONS", " "},
+    {JVM, TO_SHOW_FUNCTIONS, "-Xint", "JAVA_TOOL_OPTIONS", " "},
+    {NODE, TO_REPEAT, "--predictable"},
+    {NODE, TO_REPEAT, "--predictable-gc-schedule"},
+    {NODE, TO_REPEAT, "--hash-seed=1"},
+    {NODE, TO_REPEAT, "--random-seed=%u"},
+    {NODE, TO_SHOW_FUNCTIONS, "--perf-basic-prof-only-functions"},
+    {NODE, TO_SHOW_FUNCTIONS, "--interpreted-frames-native-stack"},
+    {NODE, TO_SHOW_FUNCTIONS, "--no-turbo-inlining"},
+    {NODE, TO_SHOW_FUNCTIONS, "--logfile=/dev/null"},
+    {NODE, TO_SHOW_FUNCTIONS, "--no-logfile-per-isolate"},
+    {PYTHON, TO_SHOW_FUNCTIONS, "%s/python-functions.so", "LD_PRELOAD", ":"},
+};
+
+static const struct {
+    const HChar *symbol;
+    Role role;
+} ROLES[] = {
+    {"runtime.gogo.abi0", RUNS_GOROUTINE},   {"runtime.schedule", LEAVES_GOROUTINE},
+    {"caml_try_realloc_stack", MOVES_STACK}, {"swapcontext", SWITCHES_STACKS},
+    {"phasewatch_python_call", CALLS_PYTHON},
+};
+
+/* Where the code of an interpreter itself is, besides in the executable. */
+static const HChar *const INTERPRETERS_LIBRARIES[] = {
+    "ld-",       "libc.",  "libstdc++.", "libpython", "python-functions.", "libnode.",
+    "libjvm.",   "libjli.", "libjava.",  "libjimage.", "libverify.",
+};
+
+RuntimeKind runtime_with_symbol(const HChar *symbol) {
+    for (UInt i = 0; i < COUNT_OF(SIGNS); i++)
+        if (is_named(symbol, SIGNS[i].symbol)) return SIGNS[i].kind;
+    return NO_RUNTIME;
+}
+
+Role runtime_role_of(const HChar *symbol) {
+    for (UInt i = 0; i < COUNT_OF(ROLES); i++)
+        if (is_named(symbol, ROLES[i].symbol)) return ROLES[i].role;
+    return NO_ROLE;
+}
+
+Bool runtime_owns_file(const HChar *file_name) {
+    for (UInt i = 0; i < COUNT_OF(INTERPRETERS_LIBRARIES); i++)
+        if (after_prefix(file_name, INTERPRETERS_LIBRARIES[i])) return True;
+    return False;
+}
+
+void runtime_start(RuntimeKind kind) {
+    runtime = kind;
+    /* These read the clock before they start their first thread. */
+    if (kind == GO || kind == GHC || kind == JVM || kind == NODE) turns_start(True);
+    options.splits_by_own_code = kind == GHC && options.phase_count > 1;
+}
+
+void runtime_report(void) {
+    if (runtime) report_line("runtime %s", NAMES[runtime]);
+}
+
+static Bool is_wanted(Purpose purpose) {
+    return purpose == TO_RUN || (purpose == TO_REPEAT ? options.seed : options.source_functions);
+}
+
+void runtime_set_up(ThreadId thread) {
+    if (!runtime) return;
+    startup_read(thread);
+    for (UInt i = 0; i < COUNT_OF(SETTINGS); i++) {
+        if (SETTINGS[i].kind != runtime || !is_wanted(SETTINGS[i].purpose)) continue;
+        const HChar *format = SETTINGS[i].value, *variable = SETTINGS[i].variable;
+        HChar value[VKI_PATH_MAX];
+        if (VG_(strstr)(format, "%s")) VG_(snprintf)(value, sizeof value, format, VG_(libdir));
+        else VG_(snprintf)(value, sizeof value, format, (UInt)options.seed);
+        if (!variable) startup_add_argument(value);
+        else if (!startup_set_variable(variable, value, SETTINGS[i].separator)) continue;
+        if (SETTINGS[i].purpose == TO_SHOW_FUNCTIONS) continue;
+        /* Without the seed, so that the report reads the same for each. */
+        Int length = VG_(strcspn)(format, "%");
+        VG_(strcpy)(value + length, format[length] ? "N" : "");
+        report_line("set %s%s%s", variable ?: "", variable ? "=" : "", value);
+    }
+    startup_write(thread);
+}
+
+/* python_functions.c passes "FILE:NAME", at an address that is never used again. */
+static Int python_phase_of(Addr text) {
+    static WordFM *phases;
+    if (!phases) phases = VG_(newFM)(VG_(malloc), "counter.python", VG_(free), NULL);
+    UWord phase;
+    if (VG_(lookupFM)(phases, NULL, &phase, text)) return phase;
+    const HChar *placed = readable_text(text), *colon = placed ? VG_(strrchr)(placed, ':') : NULL;
+    phase = colon ? phase_of_source_function(colon + 1, colon + 1, placed) : NO_PHASE;
+    VG_(addToFM)(phases, text, phase);
+    return phase;
+}
+
+/* gogo's argument is on the stack: a saved state, whose third word is its goroutine. That in turn
+ * starts with the bounds of its stack. All three have been so since Go 1.4. */
+static void run_goroutine(Addr sp) {
+    const Addr *saved = ((const Addr **)sp)[1], *goroutine;
+    if (!is_readable((UWord)saved, 3 * sizeof(Addr))) return;
+    goroutine = (const Addr *)saved[2];
+    if (is_readable((UWord)goroutine, 2 * sizeof(Addr)))
+        switch_to_goroutine((Addr)goroutine, goroutine[0], goroutine[1]);
+}
+
+void runtime_enter(const Registers *registers, Role role) {
+    Addr sp = registers->guest_RSP;
+    switch (role) {
+    case RUNS_GOROUTINE: run_goroutine(sp); break;
+    case LEAVES_GOROUTINE: switch_to_threads_stack(); break;
+    case MOVES_STACK: switch_expect_move(); break;
+    case CALLS_PYTHON: stack_enter_phase(python_phase_of(registers->guest_RCX), sp); break;
+    case CALLS_JAVA: stack_enter_phase(java_phase_of(registers->guest_RBX), sp); break;
+    default: break;
+    }
+}

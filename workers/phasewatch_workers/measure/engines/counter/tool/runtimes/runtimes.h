@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the counter knows of the runtimes of particular languages. */
+#ifndef RUNTIMES_H
+#define RUNTIMES_H
+
+#include "counter.h"
+
+/* runtimes.c */
+
+extern RuntimeKind runtime;
+RuntimeKind runtime_with_symbol(const HChar *symbol);
+void runtime_start(RuntimeKind kind);
+void runtime_set_up(ThreadId thread);
+Role runtime_role_of(const HChar *symbol);
+Bool runtime_owns_file(const HChar *file_name);
+void runtime_enter(const Registers *registers, Role role);
+
+/* startup.c */
+
+void startup_read(ThreadId thread);
+void startup_add_argument(const HChar *argument);
+/* Puts the value before the variable's own. Without a separator, its own stays. */
+Bool startup_set_variable(const HChar *name, const HChar *value, const HChar *separator);
+void startup_write(ThreadId thread);
+
+/* java.c */
+
+void java_find_layout(const HChar *path, Addr bias);
+Bool java_is_method_entry(Addr address);
+Int java_phase_of(Addr method);
+
+/* v8.c */
+
+void v8_note_opened(const HChar *path, Int descriptor);
+void v8_note_written(Int descriptor, const HChar *text, SizeT size_bytes);
+Int v8_phase_starting_at(Addr address);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where V8 puts the code of each JavaScript function. It writes a line for `perf` before the code
+ * runs, such as "1f2e40 e8 JS:~checkNames /src/check.js:12:20", which is read here on its way. */
+#include "runtimes/runtimes.h"
+
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_wordfm.h"
+
+#define MAX_LINE_BYTES 4096
+
+extern void VG_(discard_translations)(Addr start, ULong size_bytes, const HChar *who);
+
+static Int map_descriptor = -1;
+static WordFM *phases; /* by the start of the code */
+
+void v8_note_opened(const HChar *path, Int descriptor) {
+    if (runtime != NODE || !options.source_functions || !after_prefix(path, "/tmp/perf-")) return;
+    map_descriptor = descriptor;
+    VG_(unlink)(path);
+    if (!phases) phases = VG_(newFM)(VG_(malloc), "counter.v8", VG_(free), NULL);
+}
+
+static Int phase_of(HChar *description) {
+    HChar *name = VG_(strchr)(description, ':'), *file, placed[MAX_LINE_BYTES + 1];
+    if (!name) return NO_PHASE;
+    /* A sign tells which of V8's compilers made the code. */
+    name += 1 + VG_(strspn)(name + 1, "~^+*'");
+    Bool is_accessor = (after_prefix(name, "get ") || after_prefix(name, "set "))
+                       && VG_(strchr)(name + 4, ' ');
+    if (!(file = VG_(strchr)(name + 4 * is_accessor, ' '))) return NO_PHASE;
+    *file++ = '\0';
+    for (Int numbers = 0; numbers < 2 && VG_(strrchr)(file, ':'); numbers++)
+        *VG_(strrchr)(file, ':') = '\0';
+    if (!*name) name = (HChar *)"(anonymous)";
+    VG_(snprintf)(placed, sizeof placed, "%s:%s", file, name);
+    return phase_of_source_function(name, name, placed);
+}
+
+static void read_line(HChar *line) {
+    Addr start = VG_(strtoull16)(line, &line);
+    ULong size_bytes = VG_(strtoull16)(line, &line);
+    if (size_bytes == 0) return;
+    /* New code may lie where other code was, even with the very same bytes. */
+    Bool had_phase = False;
+    for (UWord old; VG_(initIterAtFM)(phases, start), VG_(nextIterFM)(phases, &old, NULL)
+                    && old < start + size_bytes;) {
+        VG_(delFromFM)(phases, NULL, NULL, old);
+        had_phase = True;
+    }
+    Int phase = phase_of(line);
+    if (phase != NO_PHASE) VG_(addToFM)(phases, start, phase);
+    if (phase != NO_PHASE || had_phase) VG_(discard_translations)(start, size_bytes, "counter.v8");
+}
+
+void v8_note_written(Int descriptor, const HChar *text, SizeT size_bytes) {
+    static HChar line[MAX_LINE_BYTES];
+    static UInt length;
+    for (SizeT i = 0; descriptor == map_descriptor && i < size_bytes; i++) {
+        if (text[i] != '\n') {
+            if (length < sizeof line - 1) line[length++] = text[i];
+            continue;
+        }
+        line[length] = '\0';
+        length = 0;
+        read_line(line);
+    }
+}
+
+Int v8_phase_starting_at(Addr address) {
+    UWord phase;
+    return phases && VG_(lookupFM)(phases, NULL, &phase, address) ? (Int)phase : NO_PHASE;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What stack.c and switches.c share. */
+#ifndef STACK_H
+#define STACK_H
+
+#include "counter.h"
+
+typedef struct {
+    Addr entry_sp;
+    Int phase;
+    Bool in_allocator;
+    Bool in_malloc_family;
+    Bool is_away;       /* entered on another stack, as in a signal handler */
+    AllocatorCall call; /* of kind ALLOCATOR_NONE in a phase's frame */
+} Frame;
+
+/* A thread's own stack, or that of a coroutine, fiber or goroutine. */
+typedef struct Stack {
+    Frame *frames; /* the first one stands for no function and never ends */
+    Frame *top;
+    SizeT capacity;
+    Addr high;
+    SizeT size_bytes;
+    Bool is_coroutine;     /* then its bounds are guessed from where the program enters it */
+    Addr left_sp;          /* where the program last switched away */
+    struct Stack *resumer; /* what last switched to this coroutine */
+} Stack;
+
+extern Stack *running;
+/* Where the stack pointer went, as long as that may be a mere call on another stack. */
+extern Stack *visited;
+
+static inline Bool stack_holds(const Stack *stack, Addr sp) {
+    return stack->high - sp <= stack->size_bytes;
+}
+
+void stack_clear(Stack *stack);
+void stack_top_changed(void);
+void switch_after_return(Addr sp);
+
+#endif
