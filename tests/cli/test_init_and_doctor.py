@@ -43,6 +43,7 @@ def test_init_recognises_a_build_system_and_always_writes_a_valid_config(lab, fi
     [
         ("compiler =", "compilr =", 2, "unknown key `compilr`"),
         ("check_program", "chek_program", 2, "`chek_program` matches no function"),
+        ("check_program", "chek_program", 2, "Did you mean `check_program`?"),
         ("make -j", "false -j", 3, "Mend [build] in the config"),
     ],
 )

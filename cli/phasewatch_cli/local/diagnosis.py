@@ -1,21 +1,25 @@
 """What `doctor` looks at."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.selection import Selection, select
-from phasewatch.core.errors import InputError
+from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.labels import counted, share
 from phasewatch.report.notes import NoteKind
 from phasewatch_cli.console import ExitStatus
-from phasewatch_cli.local import measure, profile_targets
+from phasewatch_cli.local import advice, measure, profile_targets
+from phasewatch_cli.local.trial_runs import TwoRuns, run_twice
+from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.git.repository import Revision
-from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.machine import Machine, with_engine
+from phasewatch_workers.measure.plan.cases import Case
 
 _FUNCTIONS_LISTED = 20
 _WORKLOADS_LISTED = 10
@@ -32,6 +36,12 @@ class Finding:
     details: Sequence[str] = ()
     # Set for a problem.
     status: ExitStatus | None = None
+    # It works, but could give better verdicts.
+    is_warning: bool = False
+
+    @property
+    def label(self) -> str:
+        return "PROBLEM" if self.status else "WARNING" if self.is_warning else "ok"
 
 
 def _problem(text: str, *remedy: str) -> Finding:
@@ -104,20 +114,67 @@ def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Findi
         if not check.passed:
             text = f"The check `{check.name}` fails."
             yield Finding(text, check.log.splitlines(), ExitStatus.RUN_FAILED)
-    yield from _phases(result)
+    if result.testbed and (
+        asked := [*result.testbed.facts.items() - machine.testbed.facts.items()]
+    ):
+        lines = [f"{name}: {value}" for name, value in sorted(asked)]
+        yield Finding(f"With the tools that this config uses, it is {result.testbed.id}.", lines)
+    repeated = _repeated(quick, target, result)
+    yield from _workloads(result, {(c.name, c.variant.name): runs for c, runs in repeated})
+    for case, runs in repeated:
+        if isinstance(runs, MeasurementError):
+            details = [*runs.log.splitlines(), "It must work every time, and with any random seed."]
+            yield Finding(
+                f"`{case.title}` ran once, then not: {runs}", details, ExitStatus.RUN_FAILED
+            )
+    worked = [runs for _, runs in repeated if isinstance(runs, TwoRuns)]
+    for judge in (advice.on_noise, advice.on_start_up):
+        yield from _warnings([lines for lines in map(judge, worked) if lines])
+    yield from _notes(result, machine)
+
+
+def _repeated(
+    config: Config, target: Revision, result: RevisionResult
+) -> list[tuple[Case, TwoRuns | MeasurementError]]:
+    with measure.progress_bar() as (show, _), measure.stopping_on_signals() as stop:
+        machine = measure.own_machine([target])
+        try:
+            chosen = with_engine(machine, config)
+            return list(run_twice(config, target, chosen, result, show, stop.is_set))
+        except OutOfReach:
+            return list(run_twice(config, target, machine, result, show, stop.is_set))
+    return []
+
+
+def _warnings(each: Sequence[Sequence[str]]) -> Iterator[Finding]:
+    """A suite of a thousand small files has one problem, and not a thousand."""
+    for text, *remedy in each[:_WORKLOADS_LISTED]:
+        yield Finding(text, remedy, is_warning=True)
+    if (more := len(each) - _WORKLOADS_LISTED) > 0:
+        yield Finding(f"The same holds for {counted(more, 'more workload')}.", is_warning=True)
+
+
+def _notes(result: RevisionResult, machine: Machine) -> Iterator[Finding]:
     for note in result.notes:
         if note.kind == NoteKind.UNMATCHED_PATTERN.kind:
-            yield _problem(note, "`phasewatch profile` lists the functions that run most.")
+            ran = sum((Counter(each.functions) for each in result.details), Counter[str]())
+            names = [name for name, _ in ran.most_common()]
+            yield _problem(note, *advice.on_pattern(note.split("`")[1], names))
+        elif note.kind == NoteKind.MOSTLY_OTHER.kind:
+            remedy = "Add patterns for the functions that `phasewatch profile` lists first."
+            yield Finding(f"Note: {note}", [remedy])
         elif note not in machine.notes.values():
             yield Finding(f"Note: {note}")
 
 
-def _phases(result: RevisionResult) -> Iterator[Finding]:
+def _workloads(
+    result: RevisionResult, repeated: Mapping[tuple[str, str | None], TwoRuns | MeasurementError]
+) -> Iterator[Finding]:
     counts = grouped(
         (each for each in result.measurements if each.key[2:4] == ("compiler", "instructions")),
         lambda each: (each.workload, each.variant),
     )
-    for details in result.details[:_WORKLOADS_LISTED]:
+    for number, details in enumerate(result.details):
         phases = {m.phase: m.value for m in counts.get((details.workload, details.variant), [])}
         total = phases.pop(None, 0)
         lines = []
@@ -128,4 +185,7 @@ def _phases(result: RevisionResult) -> Iterator[Finding]:
             if len(names) > _FUNCTIONS_LISTED:
                 lines.append(f"  and {len(names) - _FUNCTIONS_LISTED} more")
         variant = f" [{details.variant}]" if details.variant else ""
-        yield Finding(f"`{details.workload}`{variant} runs.", lines)
+        runs = repeated.get((details.workload, details.variant))
+        figures = f" {advice.summary(runs)}" if isinstance(runs, TwoRuns) else ""
+        shown = lines if number < _WORKLOADS_LISTED else []
+        yield Finding(f"`{details.workload}`{variant} runs.{figures}", shown)

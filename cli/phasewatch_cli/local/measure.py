@@ -92,7 +92,7 @@ def measure_here(
 ) -> list[RevisionResult]:
     if callgrind and not os.access(callgrind.absolute().parent, os.W_OK):
         raise InputError(f"Cannot write to {callgrind}. Check its folder.")
-    with _progress_bar() as (show, log), stopping_on_signals() as stop:
+    with progress_bar() as (show, log), stopping_on_signals() as stop:
         show(Progress("Preparing the counter", 0, 1))
         machine = own_machine(revisions, writable=writable)
         results = measure(
@@ -125,7 +125,7 @@ def say(line: str) -> None:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
+def progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
     """A bar on a terminal, and plain lines anywhere else."""
     console = Console(stderr=True)
     if not console.is_terminal:

@@ -52,17 +52,17 @@ def doctor(
         str | None, typer.Option(metavar="PATH", help="Try the config on an installed compiler.")
     ] = None,
     build: Annotated[
-        bool, typer.Option(help="Also build HEAD, and list what each phase matches.")
+        bool, typer.Option(help="Also build HEAD and try each workload. --no-build is quick.")
     ] = True,
 ) -> None:
-    """Check the tools, the sandbox and the config, and say how to mend each problem."""
+    """Check the machine, the config and its workloads, and say how to mend each problem."""
     from phasewatch.report.text_safety import printable
     from phasewatch_cli.local.diagnosis import diagnose
 
     statuses: list[ExitStatus] = []
     with reporting_errors():
         for finding in diagnose(repo, config_file, prebuilt, build=build):
-            typer.echo(f"{'PROBLEM' if finding.status else 'ok':8}{printable(finding.text)}")
+            typer.echo(f"{finding.label:8}{printable(finding.text)}")
             for line in finding.details:
                 typer.echo(f"{'':10}{printable(line)}")
             statuses += filter(None, [finding.status])

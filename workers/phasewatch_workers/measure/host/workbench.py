@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from phasewatch.core.config.placeholders import Values, expand
@@ -15,6 +16,7 @@ from phasewatch_workers.measure.files.trees import reclaim
 from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import Testbed
+from phasewatch_workers.measure.sandbox.bubblewrap import lost_a_temporary_file
 from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, Command, CommandIo, Mount
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, Usage, run_command
 
@@ -155,9 +157,13 @@ class Workdir:
             io=replace(io, stdin=io.stdin and expand(io.stdin, self.values)),
         )
         machine = self.bench.machine
-        ended = run_command(
-            command, streams, machine.sandbox, machine.launcher, self.bench.cancelled
+        start = partial(
+            run_command, command, streams, machine.sandbox, machine.launcher, self.bench.cancelled
         )
+        ended = start()
+        if isinstance(ended, Failed) and machine.is_own and lost_a_temporary_file(streams.tail()):
+            stderr.write_bytes(b"")
+            ended = start()
         if isinstance(ended, Failed):
             raise MeasurementError(f"{what} {ended.reason}.", streams.tail())
         return ended.usage, streams

@@ -1,6 +1,7 @@
 """The sandbox proper: namespaces for each command, and how much of the machine they show."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,6 +112,11 @@ def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
     wanted = [Path(*path.parts[:3]) for path in folders if Path("/tmp") in path.parents]
     kept = dict.fromkeys([*wanted, *_newest(Path("/tmp"))])
     return [*arguments, "--tmpfs", "/tmp", *(word for path in kept for word in _read_only(path))]
+
+
+def lost_a_temporary_file(log: str) -> bool:
+    """Whether a sandbox did not start since a file of /tmp vanished just as it was to be shown."""
+    return bool(re.fullmatch(r"bwrap: Can't .* /(?:oldroot/)?tmp/.*No such file or directory", log))
 
 
 def network_view() -> list[str]:

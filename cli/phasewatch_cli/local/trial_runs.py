@@ -1,0 +1,110 @@
+"""The runs that only `doctor` makes: each workload with two seeds, and with nothing to do."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from phasewatch.core.config import Config
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.results import RevisionResult
+from phasewatch_cli.local import start_up
+from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.engines.interface import Counts, Engine
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.git.repository import Revision
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
+from phasewatch_workers.measure.plan import make_plan, testbed_for
+from phasewatch_workers.measure.plan.cases import Case
+from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
+from phasewatch_workers.measure.run.runnable import Runnable, place
+
+_SEEDS = (1, 2)
+
+
+@dataclass(frozen=True)
+class TwoRuns:
+    case: Case
+    first: Counts
+    second: Counts
+    start_up: start_up.StartUp | None
+
+    @property
+    def instructions(self) -> int:
+        return self.first.total.instructions
+
+    @property
+    def noise(self) -> float:
+        return abs(self.second.total.instructions - self.instructions) / max(self.instructions, 1)
+
+
+def run_twice(
+    config: Config,
+    target: Revision,
+    machine: Machine,
+    measured: RevisionResult,
+    show: Callable[[Progress], None],
+    cancelled: Callable[[], bool],
+) -> Iterator[tuple[Case, TwoRuns | MeasurementError]]:
+    """Those that ran in `measured`, whose builds are therefore in the cache. No count is."""
+    counter = machine.counter
+    working = {(each.workload, each.variant) for each in measured.details}
+    if counter is None or not working or not machine.offers("instructions"):
+        return
+    with Cache(machine.home, fresh=False) as cache:
+        sources = Sources(cache, target, config.repositories, is_own=machine.is_own)
+        plan, tracker = make_plan(config, sources, counter, True), Tracker(show, lambda _: None)
+        bench = Workbench(machine, testbed_for(config, machine, sources), cache, tracker, cancelled)
+        builder = Builder(bench, plan.build, sources, target)
+        cases = [each for each in plan.cases if (each.name, each.variant.name) in working]
+        variants = {each.variant.for_build.name: each.variant.for_build for each in cases}
+        builds = {name: builder.build(target, variant) for name, variant in variants.items()}
+        runnables = [
+            place(bench, each, builds[each.variant.for_build.name], sources) for each in cases
+        ]
+        tracker.expect(len(runnables))
+        # In a folder of the user's own, two runs at once would write the same files.
+        shares_a_folder = any(each.workload.cwd.startswith("/") for each in cases)
+        width = CORES if machine.sandbox.confines and not shares_a_folder else 1
+        with ThreadPoolExecutor(width) as pool:
+            yield from zip(
+                cases, pool.map(lambda each: _try(each, counter), runnables), strict=True
+            )
+
+
+def _try(runnable: Runnable, counter: Engine) -> TwoRuns | MeasurementError:
+    with runnable.bench.tracker.step(f"Repeating {runnable.case.title}"):
+        started = time.monotonic()
+        try:
+            first, second = (_count(replace(runnable, seed=seed), counter) for seed in _SEEDS)
+        except MeasurementError as error:
+            return error
+        idle = _idle(runnable, counter, first, time.monotonic() - started)
+        found = filter(None, (start_up.before_main(first), idle))
+        largest = max(found, key=lambda each: each.instructions, default=None)
+        return TwoRuns(runnable.case, first, second, largest)
+
+
+def _idle(
+    runnable: Runnable, counter: Engine, usual: Counts, took_s: float
+) -> start_up.StartUp | None:
+    """A compiler that crashes, hangs or works harder on an empty file tells nothing by it."""
+    with suppress(MeasurementError), start_up.idle(runnable) as idle:
+        if idle:
+            evidence, without_work = idle
+            # A counted run gets a hundred times the native time that it is told.
+            instructions = _count(without_work, counter, took_s / 100).total.instructions
+            if instructions < 1.5 * usual.total.instructions:
+                return start_up.StartUp(evidence, instructions)
+    return None
+
+
+def _count(runnable: Runnable, counter: Engine, native_s: float | None = None) -> Counts:
+    phases = start_up.FUNCTIONS if counter.abilities.sees_functions else {}
+    request = replace(request_for(runnable), phases=phases, functions=False)
+    with runnable.bench.cpu(), runnable.prepared() as workdir:
+        argvs = runnable.argvs(workdir)
+        return run_counted(runnable, workdir, counter, request, argvs, native_s)[0]
