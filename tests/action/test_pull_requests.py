@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -147,3 +148,24 @@ def test_pull_request_target_is_refused(runner, project):
     job = measured(runner, event=("pull_request_target", runner.last_event()[1]))
     assert not job.passed
     assert "does not run on `pull_request_target`" in job.commands[0]
+
+
+COUNTED = toy_config('fail_on = "any"').replace('["size"]', '["size", "instructions"]')
+
+
+@pytest.mark.parametrize("project", [COUNTED], indirect=True)
+def test_the_gate_fails_when_apt_cannot_install_valgrind(runner, project, lab):
+    tools = lab.write("bin/dpkg-query", "#!/bin/sh\n", executable=True).parent
+    for name in ("apt-get", "sudo"):
+        lab.write(f"bin/{name}", "#!/bin/sh\nexit 100\n", executable=True)
+    for program in Path("/usr/bin").iterdir():
+        if not (program.name.startswith("valgrind") or (tools / program.name).exists()):
+            (tools / program.name).symlink_to(program)
+    runner.env["PATH"] = str(tools)
+    pull = project.open()
+
+    job = measured(runner)
+
+    assert "Packages could not be installed" in job.log
+    assert (job.passed, job.outputs["headline"]) == (False, "1 metric not measured")
+    assert "Valgrind is not installed" in report(pull)

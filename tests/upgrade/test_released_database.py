@@ -174,3 +174,8 @@ class TestTheEmbeddedDatabase:
             assert self.repositories(lab)[0] == places[0]
             assert "cannot move" in self.said
         assert self.repositories(lab) == (places[1], [("acme/renamed",)])
+
+
+def test_its_series_are_better_lower_and_have_no_known_noise(web):
+    found = web.get(f"{REPO}/series").json()["items"]
+    assert {(each["better"], each["noise"]) for each in found} == {("lower", None)}

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from phasewatch.core.metrics import metric_named
+from phasewatch.core.doubts import Doubt, as_part_of, phases_upset
+from phasewatch.core.metrics import Direction, worsening
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
 from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
 from phasewatch.core.results import (
@@ -14,12 +15,14 @@ from phasewatch.core.results import (
     Series,
     SeriesKey,
     Subject,
+    Unmeasured,
     WorkloadDetails,
 )
-from phasewatch.core.verdicts import Verdict, geomean_change, judge, relative_change
+from phasewatch.core.verdicts import Verdict, doubt_of, geomean_change, judge, relative_change
 
 FUNCTIONS_KEPT = 50
 _NAMES_IN_A_NOTE = 3
+_SIGMAS_ACCEPTED = 3
 
 SideName = Literal["base", "head", "both"]
 CheckState = Literal["passing", "newly-failing", "already-failing", "fixed"]
@@ -35,6 +38,8 @@ class Row(Series):
     head_cached: bool = False
     # Set where each value is the shortest of this many runs.
     best_of: int | None = None
+    # Why it is inconclusive, where its numbers alone would not tell.
+    doubt: Doubt | None = None
 
     @property
     def difference(self) -> Number:
@@ -56,10 +61,12 @@ class Acceptance(Record):
         """An acceptance outlives a rebase, but not a regression that grew since."""
         for accepted in self.rows:
             if accepted.key == row.key:
-                slack, worsening = row.threshold or 0, metric_named(row.metric).worsening
+                # Two noisy comparisons of the same change differ by chance.
+                slack = (row.threshold or 0) + _SIGMAS_ACCEPTED * (row.noise or 0)
                 if accepted.change is None or row.change is None:
-                    return worsening(row.head - accepted.head) <= abs(accepted.head) * slack
-                return worsening(row.change - accepted.change) <= slack
+                    growth = worsening(row.head - accepted.head, row.better)
+                    return growth <= abs(accepted.head) * slack
+                return worsening(row.change - accepted.change, row.better) <= slack
         return False
 
 
@@ -91,6 +98,7 @@ class SuiteMean(Record):
     metric: Text
     workloads: int
     change: float
+    better: Direction = "lower"
 
 
 class Comparison(Record):
@@ -102,6 +110,9 @@ class Comparison(Record):
     workloads: list[WorkloadChange] = []
     checks: list[CheckChange] = []
     failures: list[SideFailure] = []
+    unmeasured: list[Unmeasured] = []
+    # The metrics of `fail_on` that were not measured, where there is a GitHub check.
+    missing_metrics: list[Text] = []
     notes: list[NoteField] = []
     reference: Text | None = None
     # The head's results for the workloads that ask for a profile.
@@ -116,6 +127,16 @@ class Comparison(Record):
     def regressions(self) -> list[Row]:
         return [row for row in self.moved if row.verdict is Verdict.REGRESSED]
 
+    @property
+    def compared_nothing(self) -> bool:
+        """Whether there is nothing to go by, and no failure that says why."""
+        if self.unmeasured:
+            judged = (row for row in self.rows if row.workload and row.threshold is not None)
+            return all(row.doubt is Doubt.FOREIGN_CODE for row in judged)
+        # Every build has a duration, which nobody asked for.
+        asked_for = (row.workload or row.best_of or row.metric != "wall" for row in self.rows)
+        return not (any(asked_for) or self.checks or self.failures)
+
     def checks_in(self, state: CheckState) -> list[CheckChange]:
         return [check for check in self.checks if check.state == state]
 
@@ -126,7 +147,9 @@ class Comparison(Record):
     @property
     def noteworthy(self) -> bool:
         """Whether this deserves a comment that nobody asked for."""
-        return bool(self.moved or self.failures or self.regressed or self.checks_in("fixed"))
+        is_blind = self.compared_nothing or self.missing_metrics
+        news = self.moved or self.failures or self.regressed or self.checks_in("fixed")
+        return bool(news or is_blind)
 
 
 def compare(
@@ -134,7 +157,9 @@ def compare(
 ) -> Comparison:
     notes = [*base.notes, *head.notes]
     notes += [note for pair in _shared_details(base, head) for note in _differing_matches(*pair)]
-    rows = list(_rows(base.measurements, head.measurements))
+    rows = list(_rows(_with_shared_doubts(base), _with_shared_doubts(head)))
+    upset = set(_upset(base, head))
+    rows = [_without_a_verdict(row) if row.key in upset else row for row in rows] if upset else rows
     return Comparison(
         base=base.revision,
         head=head.revision,
@@ -143,6 +168,7 @@ def compare(
         workloads=workload_changes(base, head, functions_kept),
         checks=list(_check_changes(base, head)),
         failures=list(_failures(base.failures, head.failures)),
+        unmeasured=list(_unmeasured(base, head, rows)),
         notes=list(dict.fromkeys(notes)),
         reference=head.reference,
         profile=_profile([head]),
@@ -170,6 +196,7 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
         workloads=[each for part in parts for each in part.workloads],
         checks=[each for part in parts for each in part.checks],
         failures=list({(f.side, f.workload, f.variant, f.message): f for f in failures}.values()),
+        unmeasured=[each for part in parts for each in part.unmeasured],
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         reference=next((part.reference for part in parts if part.reference), None),
         profile=_profile([part.profile for part in parts if part.profile]),
@@ -180,6 +207,63 @@ def failed_comparison(failure: Failure, base_sha: str | None, head_sha: str | No
     """The outcome of a job that stopped before anything was measured."""
     base, head = RevisionInfo(sha=base_sha), RevisionInfo(sha=head_sha)
     return Comparison(base=base, head=head, failures=[SideFailure(**dict(failure))])
+
+
+def _with_shared_doubts(side: RevisionResult) -> list[Measurement]:
+    totals = {each.key[:-1]: each for each in side.measurements if each.phase is None}
+    return [
+        as_part_of(each, total) if each.phase and (total := totals.get(each.key[:-1])) else each
+        for each in side.measurements
+    ]
+
+
+def _upset(base: RevisionResult, head: RevisionResult) -> Iterator[SeriesKey]:
+    """The phases that a pattern upsets by matching on one side only, or a mark by being there."""
+    sides = [(side, _phases_by_total(side)) for side in (base, head)]
+    for (matching, before), (other, after) in (sides, sides[::-1]):
+        by_pattern: dict[object, set[str]] = {
+            (found.workload, found.variant): _phases_lost(found, missed)
+            for found, missed in _shared_details(matching, other)
+        }
+        for total in before.keys() & after.keys():
+            if lost := by_pattern.get(total[:2], set()) | {*before[total]} - {*after[total]}:
+                upset = phases_upset(lost, before[total], after[total])
+                yield from (total._replace(phase=phase) for phase in upset)
+
+
+def _phases_lost(found: WorkloadDetails, missed: WorkloadDetails) -> set[str]:
+    # The results of an earlier release do not tell which patterns matched.
+    if found.repeatable is None:
+        return set()
+    unmatched = missed.unmatched.items()
+    return {phase for phase, globs in unmatched if {*globs} - {*found.unmatched.get(phase, ())}}
+
+
+def _phases_by_total(side: RevisionResult) -> dict[SeriesKey, dict[str, Number]]:
+    phases: dict[SeriesKey, dict[str, Number]] = {}
+    for each in side.measurements:
+        if each.phase and each.phase_source == "functions":
+            phases.setdefault(each.key._replace(phase=None), {})[each.phase] = each.value
+    return phases
+
+
+def _without_a_verdict(row: Row) -> Row:
+    doubt = Doubt.FOREIGN_CODE if row.doubt is Doubt.FOREIGN_CODE else Doubt.ONE_SIDED_PATTERN
+    return row.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "doubt": doubt})
+
+
+def _unmeasured(
+    base: RevisionResult, head: RevisionResult, rows: Sequence[Row]
+) -> Iterator[Unmeasured]:
+    on_both = set(base.unmeasured) & set(head.unmeasured)
+    # Where a side failed, that is the news.
+    measured = {(each.workload, each.variant) for each, _ in _shared_details(base, head)}
+    for each in dict.fromkeys([*base.unmeasured, *head.unmeasured]):
+        if (each.workload, each.variant) in measured:
+            yield each if each in on_both else each.model_copy(update={"cause": "one-side"})
+    for row in rows:
+        if row.phase is None and row.doubt is Doubt.FOREIGN_CODE:
+            yield Unmeasured.model_validate(vars(row) | {"cause": "foreign-code"})
 
 
 def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
@@ -195,7 +279,8 @@ def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
         if before and after:
             yield _row(before, after)
         elif all(_breakdown(known) in side for side in breakdowns):
-            absent = known.model_copy(update={"samples": (0,), "cached": False})
+            nothing = {"samples": (0,), "cached": False, "large_blocks": {}}
+            absent = known.model_copy(update=nothing)
             yield _row(before or absent, after or absent)
 
 
@@ -208,6 +293,10 @@ def _row(base: Measurement, head: Measurement) -> Row:
         "base": base.value,
         "head": head.value,
         "verdict": judge(base, head, base.threshold),
+        "doubt": doubt_of(base, head, base.threshold),
+        "repeats": base.repeats and head.repeats,
+        "better": base.better,
+        "noise": max((each.noise for each in (base, head) if each.noise is not None), default=None),
         "threshold": base.threshold,
         "threshold_learned": base.threshold_learned,
         "base_cached": base.cached,
@@ -218,10 +307,11 @@ def _row(base: Measurement, head: Measurement) -> Row:
 
 
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
-    totals = (row for row in rows if row.suite and row.phase is None)
+    unsound = Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN
+    totals = (row for row in rows if row.suite and row.phase is None and row.doubt not in unsound)
     return [
         SuiteMean.model_validate(vars(group[0]) | {"workloads": len(group), "change": change})
-        for group in grouped(totals, lambda row: (row.suite, *row.key[1:])).values()
+        for group in grouped(totals, lambda row: (row.suite, row.better, *row.key[1:])).values()
         if (change := geomean_change((row.base, row.head) for row in group)) is not None
     ]
 

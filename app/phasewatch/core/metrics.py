@@ -15,6 +15,12 @@ class Probe(Enum):
 
 
 EXACT_THRESHOLD = 0.001
+Direction = Literal["lower", "higher"]
+
+
+def worsening(change: float, better: Direction) -> float:
+    """The change, with the sign that makes a regression positive."""
+    return change if better == "lower" else -change
 
 
 @dataclass(frozen=True)
@@ -28,17 +34,13 @@ class Metric:
     # A smaller absolute change is never a move.
     floor: float = 0
     by_default: bool = True
-    better: Literal["lower", "higher"] = "lower"
+    better: Direction = "lower"
     # Whether an engine also gives it for each phase.
     by_phase: bool = False
     # A peak does not: the whole is the largest of its parts.
     adds_up: bool = True
     # Even where it does not repeat it hardly varies, so a few samples that agree are evidence.
     steady: bool = True
-
-    def worsening(self, change: float) -> float:
-        """The change, with the sign that makes a regression positive."""
-        return change if self.better == "lower" else -change
 
 
 # The kernel tallies resident pages in batches and maps files in chunks, so the peak of an

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from statistics import median
+from statistics import fmean, median
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from phasewatch.core.metrics import is_noisy
+from phasewatch.core.metrics import Direction, is_noisy, metric_named
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import NoteField, Number, Record, Text
 
@@ -15,6 +15,8 @@ from phasewatch.core.records import NoteField, Number, Record, Text
 # timers: the same timers on a real clock. sections: the sections of a binary.
 PhaseSource = Literal["functions", "trace", "timers", "sections"]
 OTHER_PHASE = "other"
+# What a measurement knows about how far it can be trusted.
+EVIDENCE = ("noise", "chances", "foreign", "unmatched", "large_blocks")
 
 
 class Subject(StrEnum):
@@ -36,6 +38,10 @@ def usually_repeats(series: dict[str, Any]) -> bool:
     return series.get("unit") in ("count", "bytes") and not is_noisy(series.get("metric", ""))
 
 
+def _usual_direction(series: dict[str, Any]) -> Direction:
+    return metric_named(series.get("metric", "")).better
+
+
 class Series(Record):
     """What a number is about. The compiler's own size and build time have no workload."""
 
@@ -52,6 +58,9 @@ class Series(Record):
     unit: Text
     # Whether another run would give the same value, to within its threshold.
     repeats: bool = Field(default_factory=usually_repeats)
+    better: Direction = Field(default_factory=_usual_direction)
+    # A count's standard deviation from seed to seed, as a share of it. None: never measured.
+    noise: float | None = None
 
     @property
     def key(self) -> SeriesKey:
@@ -67,13 +76,44 @@ class Measurement(Series):
     runs: tuple[Number, ...] = ()
     cached: bool = False
     summary: Literal["median", "best"] = "median"
+    # What the program used that can make a count vary.
+    chances: tuple[Text, ...] = ()
+    # The workload used nothing of its side's own, so this is not about that side.
+    foreign: bool = False
+    # The allocator patterns that bear on it and matched nothing.
+    unmatched: tuple[Text, ...] = ()
+    # How many large allocations had each size, for a number of bytes.
+    large_blocks: dict[int, int] = Field(default_factory=dict)
 
     @property
     def value(self) -> Number:
         if self.summary == "best" or len(self.samples) == 1:
             return min(self.samples)
-        middle = median(self.samples)
+        if self.noise is not None and self.repeats:
+            # The other seeds only confirm the first, whose phases and functions add up to it.
+            return self.samples[0]
+        middle = median(self.samples) if self.noise is None else fmean(self.samples)
         return round(middle) if isinstance(self.samples[0], int) else middle
+
+    def evidence(self) -> dict[str, Any]:
+        """Those fields of EVIDENCE that say something."""
+        found = {name: value for name in EVIDENCE if (value := getattr(self, name))}
+        return found if self.noise is None else found | {"noise": self.noise}
+
+
+class Unmeasured(Record):
+    """A total that the config asks to have judged, and for which there is no usable number."""
+
+    workload: Text
+    variant: Text | None = None
+    subject: Subject = Subject.COMPILER
+    metric: Text
+    # machine: it lacks the means. runtime: the program has no such thing. one-side: only one has.
+    cause: Literal["machine", "runtime", "one-side", "foreign-code"]
+
+    @property
+    def is_natural(self) -> bool:
+        return self.cause == "runtime"
 
 
 class Failure(Record):
@@ -95,10 +135,15 @@ class WorkloadDetails(Record):
     functions: dict[Text, int] = {}
     # Per phase, the functions that its patterns matched.
     matched: dict[Text, list[Text]] = {}
+    # Per phase, its patterns that matched nothing.
+    unmatched: dict[Text, list[Text]] = {}
     output_digest: str | None = None
     # A number that moves together with one of these is not the compiler's doing.
     config_digest: str | None = None
     inputs_digest: str | None = None
+    # The config's key, and what the seed changed in each subject's run. None: before seeds.
+    repeatable: bool | None = None
+    setup: dict[Subject, list[Text]] = {}
     # Whether the config asks to see this workload's profile, whatever moved.
     profile: bool = False
     # Set where `functions` does not tell all of it.
@@ -151,6 +196,7 @@ class RevisionResult(Record):
     details: list[WorkloadDetails] = []
     checks: list[CheckResult] = []
     failures: list[Failure] = []
+    unmeasured: list[Unmeasured] = []
     notes: list[NoteField] = []
     # The variant that the others are shown against.
     reference: Text | None = None

@@ -1,7 +1,7 @@
 """Lasting changes in a series of one value per commit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -86,15 +86,21 @@ def find_shifts(values: Sequence[float]) -> list[Shift]:
     ]
 
 
-def find_steps(values: Sequence[float], threshold: float = EXACT_THRESHOLD) -> list[Shift]:
-    """For exact counts, where one value is evidence: each change beyond the learned threshold.
+def find_steps(
+    values: Sequence[float],
+    threshold: float = EXACT_THRESHOLD,
+    is_earned: Callable[[int, int, float], bool] = lambda *_: True,
+) -> list[Shift]:
+    """For counts, where one commit is evidence: each change beyond the learned threshold.
 
-    A change that the very next value takes back is none.
+    A change that the very next value takes back is none. Neither is one that `is_earned` denies,
+    given its two indexes and that threshold.
     """
     threshold = learned_threshold(values, threshold, rows=len(values))
 
     def differ(first: int, second: int) -> bool:
-        return abs(values[second] - values[first]) > threshold * abs(values[first])
+        is_large = abs(values[second] - values[first]) > threshold * abs(values[first])
+        return is_large and is_earned(first, second, threshold)
 
     steps: list[Shift] = []
     for index in range(1, len(values)):

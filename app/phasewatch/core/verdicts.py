@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from statistics import NormalDist, geometric_mean
 
-from phasewatch.core.metrics import is_noisy, metric_named
+from phasewatch.core import seeds
+from phasewatch.core.doubts import Doubt, doubt_about
+from phasewatch.core.metrics import is_noisy, metric_named, worsening
 from phasewatch.core.results import Measurement
 
 # Sampling stops as soon as a verdict is clear. Those repeated looks need a stricter level
@@ -28,14 +30,13 @@ class Verdict(StrEnum):
 
 def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verdict:
     """Without a threshold, a metric only informs."""
-    if threshold is None or base.testbed != head.testbed:
+    if threshold is None or base.testbed != head.testbed or doubt_of(base, head, threshold):
         return Verdict.INCONCLUSIVE
-    interval = _plausible_changes(base, head)
+    margin = _margin(base, threshold)
+    interval = _plausible_changes(base, head, margin)
     if interval is None:
         return Verdict.INCONCLUSIVE
-    metric = metric_named(base.metric)
-    low, high = sorted(map(metric.worsening, interval))
-    margin = max(threshold * abs(base.value), metric.floor)
+    low, high = sorted(worsening(end, base.better) for end in interval)
     if low > margin:
         return Verdict.REGRESSED
     if high < -margin:
@@ -45,7 +46,30 @@ def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verd
     return Verdict.INCONCLUSIVE
 
 
-def _plausible_changes(base: Measurement, head: Measurement) -> tuple[float, float] | None:
+def doubt_of(base: Measurement, head: Measurement, threshold: float | None) -> Doubt | None:
+    return None if threshold is None else doubt_about(base, head, _margin(base, threshold))
+
+
+def needs_another_seed(base: Measurement, head: Measurement) -> bool:
+    """For a counted total: it moved under its only seed, or its noise hides the verdict."""
+    doubt = doubt_of(base, head, base.threshold)
+    if base.threshold is None or doubt:
+        return doubt is Doubt.UNCONFIRMED
+    verdict = judge(base, head, base.threshold)
+    if min(len(base.samples), len(head.samples)) == 1:
+        return verdict is not Verdict.UNCHANGED
+    return verdict is Verdict.INCONCLUSIVE
+
+
+def _margin(base: Measurement, threshold: float) -> float:
+    return max(threshold * abs(base.value), metric_named(base.metric).floor)
+
+
+def _plausible_changes(
+    base: Measurement, head: Measurement, margin: float
+) -> tuple[float, float] | None:
+    if base.noise is not None or head.noise is not None:
+        return seeds.plausible_changes(base, head, margin)
     if not (base.repeats and head.repeats):
         # Native runs compare only when they were taken in turns.
         if is_noisy(base.metric) and (base.cached or head.cached):

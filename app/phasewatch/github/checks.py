@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
+from phasewatch.core.gate import missing_metrics
 from phasewatch.github.comments import cut_to_bytes
 from phasewatch.github.repository import RepositoryClient
 
@@ -72,10 +73,17 @@ def put_status(client: RepositoryClient, check: CheckRun) -> None:
 
 
 def conclusion(
-    comparison: Comparison, policy: GitHubPolicy, acceptance: Acceptance | None
+    comparison: Comparison,
+    policy: GitHubPolicy,
+    acceptance: Acceptance | None,
+    *,
+    custom: bool = False,
 ) -> Conclusion:
     # A pull request that repairs its base's build must be able to land.
     if any(failure.side != "base" for failure in comparison.failures):
+        return "failure"
+    # Even "neutral" would satisfy a required check.
+    if comparison.compared_nothing or missing_metrics(comparison, policy, custom=custom):
         return "failure"
     open_rows = [
         row for row in comparison.regressions if not (acceptance and acceptance.covers(row))
@@ -83,4 +91,5 @@ def conclusion(
     newly_failing = comparison.checks_in("newly-failing")
     if any(policy.fails_on(row.metric) for row in open_rows) or (newly_failing and policy.fail_on):
         return "failure"
-    return "neutral" if open_rows or newly_failing or comparison.failures else "success"
+    has_gaps = comparison.failures or any(not each.is_natural for each in comparison.unmeasured)
+    return "neutral" if open_rows or newly_failing or has_gaps else "success"

@@ -51,7 +51,8 @@ def conclude(job: ActionJob) -> bool:
         return not failures
 
     comparison, policy = Comparison.model_validate_json(result), plan.config.github
-    outcome, summary = conclusion(comparison, policy, None), headline(comparison)
+    custom = bool(plan.request.options and plan.request.options.custom)
+    outcome, summary = conclusion(comparison, policy, None, custom=custom), headline(comparison)
     job.set_outputs(conclusion=outcome, headline=summary, regressions=len(comparison.regressions))
     on_pr = plan.request.pull_request is not None
     job.summarize(render_comment(comparison, on_pull_request=on_pr, limit_bytes=_MAX_SUMMARY_BYTES))

@@ -2,6 +2,7 @@
 
 from phasewatch.core.comparison import compare, failed_comparison
 from phasewatch.core.errors import ConfigError, SandboxUnavailable
+from phasewatch.core.gate import held_to
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
 from phasewatch.report.as_json import json_text, profile_json
 from phasewatch_cli.action import log
@@ -36,11 +37,18 @@ def _measured(job: ActionJob, plan: JobPlan) -> object:
             needs_sandbox=request.is_fork and job.event_name != "pull_request",
         )
         results = measure(
-            plan.config, commits, machine, fresh=bool(options), cancelled=stop.is_set, log=log.say
+            plan.config,
+            commits,
+            machine,
+            fresh=bool(options),
+            known_noise={},
+            cancelled=stop.is_set,
+            log=log.say,
         )
     if plan.base_sha is None:
         return profile_json(results[0])
-    comparison = compare(*results)
+    custom = bool(options and options.custom)
+    comparison = held_to(compare(*results), plan.config.github, custom=custom)
     notes = [*plan.warnings, *comparison.notes]
     return comparison.model_copy(update={"notes": notes})
 

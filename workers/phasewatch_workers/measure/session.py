@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 
 from phasewatch.core.config import Config
@@ -20,6 +21,7 @@ from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, 
 from phasewatch_workers.measure.plan import make_plan, testbed_for
 from phasewatch_workers.measure.run.batch import Trials
 from phasewatch_workers.measure.run.checks import check_sides
+from phasewatch_workers.measure.run.noise_memory import KnownNoise
 from phasewatch_workers.measure.sides import results_of, sides_of
 
 __all__ = ["Progress", "measure"]
@@ -31,6 +33,7 @@ def measure(
     machine: Machine,
     *,
     fresh: bool = False,
+    known_noise: KnownNoise | None = None,
     progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
     log: Callable[[str], None] = lambda _: None,
@@ -38,24 +41,26 @@ def measure(
     """One result for each revision. The first is the base, and supplies {inputs}.
 
     Failed builds and workloads are part of the results. `fresh` bypasses the caches.
+    `known_noise` is what history knows, from a caller whose results may become history.
     `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """
     with Cache(machine.home, fresh=fresh) as cache:
+        measure_on = partial(_measure, config, revisions, known_noise, cache, cancelled)
         try:
-            chosen = with_engine(machine, config)
-            return _measure(config, revisions, chosen, cache, Tracker(progress, log), cancelled)
+            return measure_on(with_engine(machine, config), Tracker(progress, log))
         except OutOfReach as cause:
             log(f"The native counter {cause}, so Valgrind takes over")
-            return _measure(config, revisions, machine, cache, Tracker(progress, log), cancelled)
+            return measure_on(machine, Tracker(progress, log))
 
 
 def _measure(
     config: Config,
     revisions: Sequence[Revision],
-    machine: Machine,
+    known_noise: KnownNoise | None,
     cache: Cache,
-    tracker: Tracker,
     cancelled: Callable[[], bool],
+    machine: Machine,
+    tracker: Tracker,
 ) -> list[RevisionResult]:
     sides, notes = sides_of(revisions, tracker), [*machine.notes.values()]
     stopping = threading.Event()
@@ -87,7 +92,7 @@ def _measure(
 
     pool = ThreadPoolExecutor(CORES if machine.sandbox.confines else 1)
     try:
-        Trials(bench, sources, sides).run(plan.cases, pool)
+        Trials(bench, sources, sides, config.derived, known_noise).run(plan.cases, pool)
     finally:
         stopping.set()
         pool.shutdown(cancel_futures=True)

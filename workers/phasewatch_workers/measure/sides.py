@@ -1,5 +1,6 @@
 """Collects each side's results as a job goes."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,6 +11,7 @@ from phasewatch.core.config.tables import Derived
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.records import Note
+from phasewatch.core.seeds import with_samples
 from phasewatch.report.notes import located
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
@@ -37,6 +39,7 @@ class Side:
     details: list[results.WorkloadDetails] = field(default_factory=list)
     checks: list[results.CheckResult] = field(default_factory=list)
     failures: list[results.Failure] = field(default_factory=list)
+    unmeasured: list[results.Unmeasured] = field(default_factory=list)
     # Each doubt, with the workloads that raised it.
     doubts: dict[Note, list[str]] = field(default_factory=dict)
 
@@ -82,6 +85,7 @@ def results_of(
             details=side.details,
             checks=side.checks,
             failures=side.failures,
+            unmeasured=side.unmeasured,
             notes=[*notes, *(_located(note, sides) for note in side.doubts)],
             reference=config.reference,
             testbed=testbed,
@@ -115,4 +119,23 @@ def derive(
             part = totals.get(key._replace(workload=rule.minus))
             if key.workload == rule.workload and part:
                 changed = {"workload": rule.name, "derived_from": rule.workload, "suite": None}
-                yield whole.model_copy(update=changed | {"samples": (whole.value - part.value,)})
+                yield _difference(whole, part).model_copy(update=changed)
+
+
+def _difference(whole: results.Measurement, part: results.Measurement) -> results.Measurement:
+    samples = [a - b for a, b in zip(whole.samples, part.samples, strict=False)]
+    blocks = whole.large_blocks, part.large_blocks
+    first = whole.model_copy(
+        update={
+            "samples": (samples[0],),
+            "chances": tuple(dict.fromkeys(whole.chances + part.chances)),
+            "unmatched": whole.unmatched + part.unmatched,
+            "large_blocks": {
+                size: blocks[0].get(size, 0) - blocks[1].get(size, 0)
+                for size in blocks[0] | blocks[1]
+            },
+        }
+    )
+    sigmas = [each.noise * each.value for each in (whole, part) if each.noise is not None]
+    known = math.hypot(*sigmas) / max(abs(samples[0]), 1) if sigmas else None
+    return with_samples(first, samples, known)

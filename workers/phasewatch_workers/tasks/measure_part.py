@@ -17,6 +17,7 @@ from phasewatch.jobs.queue import lifecycle, sweeper
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held, persist
 from phasewatch.jobs.service import Service
 from phasewatch.report.text_safety import printable, shorten
+from phasewatch.store.history import snapshots
 from phasewatch.store.models import Job, Part, StoredRepository
 from phasewatch.store.queue import measure_queue
 from phasewatch.store.queue.leases import Lease
@@ -88,11 +89,14 @@ def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> No
     sweeper.update_positions(service)
     if not service.admits(repository):
         raise PhasewatchError("The repository is not in this worker's PHASEWATCH_REPOSITORIES.")
+    with service.database.reading() as session:
+        known_noise = snapshots.known_noise(session, repository.id)
     results = measure(
         Config.model_validate_json(config_json),
         _revisions(service, repository, job),
         machine_for(service),
         fresh=job.requested_by is not None,
+        known_noise=known_noise,
         progress=journal.progress,
         cancelled=holding.cancelled,
         log=journal.log,

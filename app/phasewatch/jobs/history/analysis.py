@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
+from typing import Any
 
 from sqlalchemy.orm import Session
 
-from phasewatch.core.metrics import EXACT_THRESHOLD
+from phasewatch.core.metrics import EXACT_THRESHOLD, Probe, metric_named
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
+from phasewatch.core.verdicts import judge
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
@@ -33,6 +35,11 @@ def analyse(database: Database, repository_id: int, commits: int | None) -> None
 
 def is_exact(series: StoredSeries) -> bool:
     return series.repeats
+
+
+def has_steps(series: StoredSeries) -> bool:
+    """Whether two commits can show a shift: it is exact, or seeds have measured its noise."""
+    return series.repeats or series.noise is not None
 
 
 def _threshold(series: StoredSeries) -> float:
@@ -62,7 +69,18 @@ def _within_testbed(
     session: Session, series: StoredSeries, values: Sequence[CommitValue]
 ) -> Iterator[StoredShift]:
     numbers = [each.value for each in values]
-    steps = find_steps(numbers, _threshold(series)) if series.repeats else find_shifts(numbers)
+
+    def is_earned(first: int, second: int, threshold: float) -> bool:
+        ends = values[first], values[second]
+        before, after = (snapshots.stored_value(session, series, each.commit_id) for each in ends)
+        if not (before.evidence() or after.evidence()):
+            return True
+        return judge(before, after, threshold).moved
+
+    if has_steps(series):
+        steps = find_steps(numbers, _threshold(series), is_earned)
+    else:
+        steps = find_shifts(numbers)
     for step in steps:
         before, after = values[step.index - 1], values[step.index]
         shift = _shift(series, ShiftKind.STEP, (before, after), step.before, step.after)
@@ -96,11 +114,22 @@ def _shift(
 def _coincidence(
     session: Session, series: StoredSeries, *values: CommitValue
 ) -> Coincidence | None:
-    key = context_key(series.workload, series.variant)
+    key = context_key(series.derived_from or series.workload, series.variant)
     old, new = (
-        (session.get_one(StoredCommit, each.commit_id).context or {}).get(key) for each in values
+        (session.get_one(StoredCommit, each.commit_id).context or {}).get(key, {})
+        for each in values
     )
+    if _seeding_changed(series, old, new):
+        return Coincidence.CONFIG
     if not old or not new:
         return None
     changed = (kind for kind in (Coincidence.CONFIG, Coincidence.INPUTS) if old[kind] != new[kind])
     return next(changed, None)
+
+
+def _seeding_changed(series: StoredSeries, *contexts: dict[str, Any]) -> bool:
+    """By an upgrade or the config. A commit that starts to use what seeds fix is still to blame."""
+    keys = {each.get("repeatable") for each in contexts}
+    if len(keys) == 1 or metric_named(series.metric).probe is not Probe.COUNTER:
+        return False
+    return None not in keys or any(each.get("setup", {}).get(series.subject) for each in contexts)

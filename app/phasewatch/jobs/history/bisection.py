@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from phasewatch.core.metrics import metric_named
 from phasewatch.core.records import grouped
 from phasewatch.jobs.history import analysis
 from phasewatch.jobs.queue import lifecycle
@@ -52,7 +51,9 @@ class Gap:
 
     @property
     def worst(self) -> StoredShift:
-        return max(self.shifts, key=lambda s: (s.series.metric == "instructions", s.change or 0))
+        return max(
+            self.shifts, key=lambda s: (s.series.metric == "instructions", abs(s.change or 0))
+        )
 
 
 def follow_history(service: Service, _last_time: datetime) -> None:
@@ -88,15 +89,14 @@ def _reach(service: Service, repository: StoredRepository) -> int | None:
 
 
 def gaps(session: Session, repository_id: int) -> list[Gap]:
-    """Newest first. Only exact numbers can be bisected with one run a commit."""
+    """Newest first. Times cannot be bisected, since they compare only when taken in turns."""
     is_step = (StoredShift.kind == ShiftKind.STEP) & StoredShift.coincides_with.is_(None)
     is_ours = AFTER.job_id.is_not(None)
     steps = shifts.newest_first(session, repository_id, is_step, is_ours, limit=_SHIFTS_CONSIDERED)
     judged = [
         each
         for each in steps
-        if each.series.repeats and each.series.threshold is not None
-        if metric_named(each.series.metric).worsening(each.after_value - each.before_value) > 0
+        if analysis.has_steps(each.series) and each.series.threshold is not None and each.is_worse
     ]
     return list(map(Gap, grouped(judged, lambda each: (each.before_id, each.after_id)).values()))
 

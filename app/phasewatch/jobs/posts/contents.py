@@ -75,7 +75,7 @@ def check(
 def _state(job: Job, acceptance: Acceptance | None) -> CheckRunState:
     policy = job.policy or GitHubPolicy()
     if job.comparison:
-        return conclusion(job.comparison, policy, acceptance)
+        return conclusion(job.comparison, policy, acceptance, custom=job.custom)
     if job.cause is Cause.NEEDS_APPROVAL and policy.fail_on:
         # "skipped" would satisfy a required check.
         return "action_required"

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison, compare, failed_comparison, merge
 from phasewatch.core.config import Config
+from phasewatch.core.gate import held_to
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
 from phasewatch.report.layout.comparison import headline
 from phasewatch.store.columns import utc_now
@@ -131,6 +132,8 @@ def _store_history(session: Session, job: Job, results: list[RevisionResult]) ->
 
 
 def _report(session: Session, job: Job, comparison: Comparison) -> None:
+    if job.policy:
+        comparison = held_to(comparison, job.policy, custom=job.custom)
     job.comparison = comparison.model_copy(update={"notes": [*job.warnings, *comparison.notes]})
     state = JobState.FAILED if comparison.failures else JobState.DONE
     _end(session, job, state, headline(comparison))

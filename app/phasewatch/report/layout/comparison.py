@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.records import grouped
+from phasewatch.core.seeds import is_beyond
 from phasewatch.core.verdicts import Verdict
 from phasewatch.report.document import (
     Block,
@@ -28,7 +29,7 @@ from phasewatch.report.labels import (
     series_label,
     sides,
 )
-from phasewatch.report.layout import problems, side_by_side
+from phasewatch.report.layout import caveats, problems, side_by_side
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
     by_relative_change,
@@ -48,7 +49,22 @@ def headline(comparison: Comparison) -> str:
         "improvement": len(comparison.moved) - len(comparison.regressions),
         "fixed check": len(comparison.checks_in("fixed")),
     }
-    return ", ".join(counted(n, noun) for noun, n in numbers.items() if n) or "no change"
+    news = [counted(n, noun) for noun, n in numbers.items() if n]
+    missing = {each.metric for each in comparison.unmeasured if not each.is_natural}
+    missing |= set(comparison.missing_metrics)
+    if comparison.compared_nothing:
+        news.append("nothing compared")
+    elif missing:
+        news.append(f"{counted(len(missing), 'metric')} not measured")
+    return ", ".join(news) or ("no change" if _has_a_verdict(comparison) else "no verdict")
+
+
+def _has_a_verdict(comparison: Comparison) -> bool:
+    """The compiler's own size does not speak for its workloads."""
+    totals = [row for row in comparison.rows if row.phase is None]
+    telling = [row for row in totals if row.workload] or totals
+    is_judged = any(row.verdict is not Verdict.INCONCLUSIVE for row in telling)
+    return is_judged or bool(comparison.checks and not any(row.workload for row in totals))
 
 
 def comparison_document(
@@ -60,7 +76,9 @@ def comparison_document(
     values = ((row, row.head) for row in comparison.rows)
     blocks = [
         *problems.failure_blocks(comparison.failures, head_name, limits),
+        *caveats.unmeasured_blocks(comparison, limits),
         *_summary(comparison, head_name, limits),
+        *caveats.doubt_blocks(comparison, limits),
         *problems.first_then_folded(suites, len(suites), "suites", limits),
         *problems.first_then_folded(details, len(details), "breakdowns", limits),
         *problems.check_blocks(comparison, limits),
@@ -87,6 +105,8 @@ def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Doc
         blocks += [
             Heading([Name(name), f": {headline(comparison)}"]),
             *problems.failure_blocks(comparison.failures, "Head", limits),
+            *caveats.unmeasured_blocks(comparison, limits),
+            *caveats.doubt_blocks(comparison, limits),
             *problems.first_then_folded(details, len(details), "breakdowns", limits),
             *problems.check_blocks(comparison, limits),
         ]
@@ -101,11 +121,13 @@ def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Blo
     moved = [row for row in comparison.moved if not row.suite]
     if not comparison.moved:
         judged = [row for row in comparison.rows if row.phase is None and row.threshold is not None]
-        unclear = sum(row.verdict is Verdict.INCONCLUSIVE for row in judged)
-        text = f"No change beyond the thresholds in {counted(len(judged) - unclear, 'total')}."
-        text += f" Too noisy to tell: {unclear}." if unclear else ""
+        same = sum(row.verdict is Verdict.UNCHANGED for row in judged)
+        unclear = sum(row.verdict is Verdict.INCONCLUSIVE and not row.doubt for row in judged)
+        text = f"No change beyond the thresholds in {counted(same, 'total')}. " if same else ""
+        text += f"Too noisy to tell: {unclear}." if unclear else ""
         is_measured = any(row.workload for row in comparison.rows) or not comparison.failures
-        return [Paragraph([text])] if is_measured else []
+        is_telling = text and is_measured and not comparison.compared_nothing
+        return [Paragraph([text.strip()])] if is_telling else []
     if len(moved) > limits.rows:
         moved.sort(key=by_relative_change)
     return _totals(moved, head_name, limits.rows, "totals that moved") if moved else []
@@ -125,7 +147,9 @@ def _totals(
 def _threshold(row: Row) -> str:
     if row.threshold is None:
         return "informs"
-    return f"{row.threshold * 100:.3g}%" + (" (learned)" if row.threshold_learned else "")
+    text = f"{row.threshold * 100:.3g}%" + (" (learned)" if row.threshold_learned else "")
+    is_noisy = row.noise and is_beyond(row.noise, row.threshold)
+    return f"{text}, noise ±{row.noise:.2%}" if is_noisy else text
 
 
 def _outputs(comparison: Comparison) -> list[Block]:

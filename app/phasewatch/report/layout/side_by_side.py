@@ -7,7 +7,7 @@ from phasewatch.core.metrics import metric_named
 from phasewatch.core.records import Number, grouped
 from phasewatch.core.results import Series, SeriesKey, Subject
 from phasewatch.core.verdicts import relative_change
-from phasewatch.report.document import Block, Heading, Limits, Line, Name, Table, left_out
+from phasewatch.report.document import Block, Heading, Limits, Line, Name, Span, Table, left_out
 from phasewatch.report.labels import (
     amount,
     case_label,
@@ -122,7 +122,9 @@ def suite_means_table(means: Sequence[SuiteMean]) -> Table:
 
 
 def _change(mean: SuiteMean) -> Line:
-    return [percent(mean.change, metric_named(mean.metric).unit)]
+    # A mean has no verdict, and so no colour to show which way is good.
+    remark = " (more is better)" if mean.better == "higher" else ""
+    return [percent(mean.change, metric_named(mean.metric).unit) + remark]
 
 
 def _suite(
@@ -146,7 +148,10 @@ def _suite(
         values = sides(cells[columns[0]]) if columns[0] in cells else [[], []]
         changes = [marked_change(cells[column]) if column in cells else [] for column in columns]
         body.append([[Name(name)], *values, *changes])
-    mean_of = {(mean.subject, mean.metric): _change(mean) for mean in means}
+    mean_of: dict[tuple[Subject, str], list[Span]] = {}
+    for mean in means:
+        cell = mean_of.setdefault((mean.subject, mean.metric), [])
+        cell += [*["; "] * bool(cell), *_change(mean)]
     body.append([["geomean"], [], [], *(mean_of.get(column, []) for column in columns)])
     labels = [["Δ ", *metric_label(metric, subject)] for subject, metric in columns]
     return [

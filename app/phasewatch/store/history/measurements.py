@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     ForeignKey,
     Index,
+    Text,
     UniqueConstraint,
     desc,
     exists,
@@ -23,6 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.core import results
+from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Number
 from phasewatch.core.results import SeriesKey, Subject
 from phasewatch.store.columns import Base, Id
@@ -55,6 +57,9 @@ class StoredSeries(Base):
     unit: Mapped[str]
     threshold: Mapped[float | None]
     repeats: Mapped[bool] = mapped_column(default=False, server_default=false())
+    better: Mapped[Direction] = mapped_column(Text, default="lower", server_default="lower")
+    # As it was last measured. Each value keeps its own too.
+    noise: Mapped[float | None]
 
     @property
     def key(self) -> SeriesKey:
@@ -73,6 +78,8 @@ class StoredValue(Base):
     real: Mapped[float | None]
     # None: the value is the only sample.
     samples: Mapped[list[Number] | None] = mapped_column(JSON(none_as_null=True))
+    # The fields of results.EVIDENCE that it has.
+    evidence: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,8 @@ def add_result(session: Session, commit: StoredCommit, result: results.RevisionR
         context_key(each.workload, each.variant): {
             "config": each.config_digest,
             "inputs": each.inputs_digest,
+            "repeatable": each.repeatable,
+            "setup": each.setup,
         }
         for each in result.details
     }
@@ -128,11 +137,12 @@ def add_measurements(
             known[digest] = StoredSeries(repository_id=commit.repository_id, digest=digest)
             session.add(known[digest])
         for field in (*results.Series.model_fields, "threshold"):
-            if hasattr(StoredSeries, field):
+            is_unknown = field == "noise" and each.noise is None
+            if hasattr(StoredSeries, field) and not is_unknown:
                 setattr(known[digest], field, getattr(each, field))
     session.flush()
     insert = upsert(session, StoredValue)
-    replace = {name: insert.excluded[name] for name in ("whole", "real", "samples")}
+    replace = {name: insert.excluded[name] for name in ("whole", "real", "samples", "evidence")}
     session.connection().execute(
         insert.on_conflict_do_update(index_elements=["series_id", "commit_id"], set_=replace),
         [
@@ -153,6 +163,7 @@ def _value_columns(measurement: results.Measurement) -> dict[str, Any]:
         "whole": value if is_whole else None,
         "real": None if is_whole else float(value),
         "samples": list(measurement.samples) if len(measurement.samples) > 1 else None,
+        "evidence": measurement.evidence() or None,
     }
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select
 from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
 
+from phasewatch.core.metrics import worsening
 from phasewatch.core.verdicts import relative_change
 from phasewatch.store.columns import Base, CreatedAt, Id, Leased
 from phasewatch.store.history.commits import StoredCommit
@@ -47,6 +48,10 @@ class StoredShift(Base):
     @property
     def change(self) -> float | None:
         return relative_change(self.before_value, self.after_value)
+
+    @property
+    def is_worse(self) -> bool:
+        return worsening(self.after_value - self.before_value, self.series.better) > 0
 
     @property
     def commits_between(self) -> int:

@@ -8,7 +8,9 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core import results
 from phasewatch.core.noise import COMMITS_LEARNED_FROM, judged_totals, with_learned_thresholds
+from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionInfo, RevisionResult, SeriesKey
+from phasewatch.core.seeds import is_beyond
 from phasewatch.store.history import snapshots
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import (
@@ -17,6 +19,7 @@ from phasewatch.store.history.measurements import (
     StoredValue,
     find_series,
 )
+from phasewatch.store.history.testbeds import TestbedLink
 from phasewatch.store.models import Job
 from phasewatch.store.profiles import results_of_part
 
@@ -91,20 +94,20 @@ def _values_query(
 def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[RevisionResult]:
     """Where a series was measured on several testbeds, one that all the commits share wins."""
     values = StoredValue.commit_id, StoredValue.whole, StoredValue.real, StoredValue.samples
-    query = select(*values, *_DESCRIBED).join(
+    query = select(*values, StoredValue.evidence, *_DESCRIBED).join(
         StoredSeries, StoredValue.series_id == StoredSeries.id
     )
     query = query.where(StoredValue.commit_id.in_([each.id for each in commits]))
     names = [column.name for column in _DESCRIBED]
     by_commit: dict[int, list[results.Measurement]] = {each.id: [] for each in commits}
     rows = session.connection().execute(query.order_by(StoredSeries.id)).all()
-    for commit_id, whole, real, samples, *described in rows:
+    for commit_id, whole, real, samples, evidence, *described in rows:
         fields = dict(zip(names, described, strict=True))
         # Times that were taken days apart, and not in turns, are shown but never judged.
         if fields["unit"] == "seconds":
             fields["threshold"] = samples = None
         fields["samples"] = samples or (real if whole is None else whole,)
-        by_commit[commit_id].append(results.Measurement.model_validate(fields))
+        by_commit[commit_id].append(_measurement(fields, evidence))
     testbeds = [{each.testbed for each in own} for own in by_commit.values()]
     if any(len(each) > 1 for each in testbeds):
         shared = set.intersection(*testbeds)
@@ -119,6 +122,35 @@ def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[Re
         )
         for commit in commits
     ]
+
+
+def stored_value(session: Session, series: StoredSeries, commit_id: int) -> results.Measurement:
+    value = session.get_one(StoredValue, (series.id, commit_id))
+    fields = {column.name: getattr(series, column.name) for column in _DESCRIBED}
+    fields["samples"] = value.samples or (value.real if value.whole is None else value.whole,)
+    return _measurement(fields, value.evidence)
+
+
+def _measurement(of_series: dict[str, Any], evidence: dict[str, Any] | None) -> results.Measurement:
+    """A count whose own noise is unknown is not exact in a series that is known to be noisy."""
+    fields = of_series | (evidence or {})
+    if fields["noise"] is not None and fields["phase"] is None:
+        fields["repeats"] = not is_beyond(fields["noise"], fields["threshold"])
+    if fields["repeats"] and "noise" not in (evidence or ()):
+        fields["noise"] = None
+    return results.Measurement.model_validate(fields)
+
+
+def known_noise(session: Session, repository_id: int) -> dict[tuple[SeriesKey, str], float]:
+    """By series, and by each id that a worker may know its testbed by."""
+    links = session.scalars(select(TestbedLink).filter_by(repository_id=repository_id))
+    linked = grouped(links, lambda link: link.continues)
+    return {
+        (series.key, testbed): series.noise
+        for series in totals(session, repository_id)
+        if series.noise is not None
+        for testbed in (series.testbed, *(link.id for link in linked.get(series.testbed, ())))
+    }
 
 
 def _details(session: Session, commit: StoredCommit) -> list[results.WorkloadDetails]:

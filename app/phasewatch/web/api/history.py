@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Mapped, Session, undefer
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison, compare
+from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Number
 from phasewatch.core.results import Subject
 from phasewatch.store.history import measurements, snapshots
@@ -43,6 +44,8 @@ class SeriesSummary(BaseModel):
     testbed: str
     unit: str = Field(examples=["count"])
     threshold: float | None
+    better: Direction = "lower"
+    noise: float | None = Field(None, description="Its relative standard deviation among seeds.")
 
 
 class HistoryPoint(BaseModel):

@@ -1,11 +1,13 @@
 """The route that takes results which were measured elsewhere."""
 
+import re
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field, StrictBool
 
 from phasewatch.core import results
+from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Text
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store import repositories
@@ -18,9 +20,11 @@ router = APIRouter(tags=["history"])
 _NAME = r"^[A-Za-z0-9_.-]{1,100}$"
 _LARGEST = 10**15
 _MAX_ID_LENGTH = 200
+_MAX_LISTED = 1000
 
 _Real = Annotated[float, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
+_SIZE = re.compile("[0-9]{1,15}")
 # The database indexes it.
 _Metric = Annotated[str, Field(max_length=200, examples=["instructions"])]
 
@@ -43,6 +47,17 @@ class UploadedRow(BaseModel):
     samples: list[_Count | _Real] = Field(min_length=1, max_length=1000, examples=[[35_592_136]])
     summary: Literal["median", "best"] = "median"
     threshold: Annotated[float, Field(strict=True, ge=0, le=1000)] | None = None
+    better: Direction = "lower"
+    noise: Annotated[float, Field(strict=True, ge=0, le=_LARGEST)] | None = None
+    chances: list[str] = Field([], max_length=_MAX_LISTED)
+    unmatched: list[str] = Field([], max_length=_MAX_LISTED)
+    large_blocks: dict[str, _Count | _Real] = Field(
+        {}, max_length=_MAX_LISTED, description="By size in bytes. Other keys are ignored."
+    )
+
+    @property
+    def blocks_by_size(self) -> dict[int, int]:
+        return {int(k): int(count) for k, count in self.large_blocks.items() if _SIZE.fullmatch(k)}
 
 
 class UploadedWorkload(BaseModel):
@@ -50,6 +65,8 @@ class UploadedWorkload(BaseModel):
     variant: str | None = None
     config_digest: Text | None = None
     inputs_digest: Text | None = None
+    repeatable: StrictBool | None = None
+    setup: dict[results.Subject, list[Text]] = {}
 
 
 class Upload(Body):
@@ -92,7 +109,7 @@ def upload_results(
         }
         rows = [
             each.model_dump(exclude={"repeats"} if each.repeats is None else None)
-            | {"testbed": ids.get(each.testbed, each.testbed)}
+            | {"testbed": ids.get(each.testbed, each.testbed), "large_blocks": each.blocks_by_size}
             for each in upload.rows
         ]
         result = results.RevisionResult(

@@ -1,4 +1,4 @@
-"""Taking a batch of cases through their runs: first timed, then counted, then recorded."""
+"""Taking a batch of cases through their runs: timed, counted, confirmed and recorded."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
+from phasewatch.core.config.tables import Derived
 from phasewatch.core.errors import MeasurementError, PhasewatchError
+from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.profiles import trimmed
-from phasewatch.core.records import Note
-from phasewatch.core.results import Measurement, PhaseSource, Subject, WorkloadDetails
+from phasewatch.core.records import Note, grouped
+from phasewatch.core.results import Measurement, PhaseSource, Subject, Unmeasured, WorkloadDetails
 from phasewatch.report.notes import NoteKind
+from phasewatch.report.verdict_notes import VerdictNote, noise_note
 from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
@@ -18,11 +21,15 @@ from phasewatch_workers.measure.host.workbench import CORES, Workbench
 from phasewatch_workers.measure.phases.sums import Traced
 from phasewatch_workers.measure.plan.cases import Case, inputs_digest
 from phasewatch_workers.measure.run.count_pool import Counting, Pending
-from phasewatch_workers.measure.run.counted_runs import Counted, doubts_about, measurements_of
+from phasewatch_workers.measure.run.counted_runs import Counted, doubts_about
+from phasewatch_workers.measure.run.draws import Draws
+from phasewatch_workers.measure.run.more_seeds import Sampler, is_noisy_total
 from phasewatch_workers.measure.run.native_runs import NativeRuns, run_natively
+from phasewatch_workers.measure.run.noise_memory import KnownNoise, NoiseMemory
+from phasewatch_workers.measure.run.own_code import OwnCode
 from phasewatch_workers.measure.run.runnable import Runnable, place
 from phasewatch_workers.measure.run.traced_runs import counts_wanted, trace_times, why_only_times
-from phasewatch_workers.measure.sides import Side
+from phasewatch_workers.measure.sides import Built, Side, derive
 
 # Enough to keep all cores counting, while few outputs wait on disk.
 _CASES_PER_BATCH = max(16, 2 * CORES)
@@ -36,9 +43,13 @@ class _Trial:
 
     case: Case
     side: Side
+    own_code: OwnCode
     native: list[NativeRuns] = field(default_factory=list)
     pending: list[Pending] = field(default_factory=list)
     traced: list[tuple[Traced, bool]] = field(default_factory=list)
+    counted: Counted | None = None
+    draws: dict[Subject, Draws] = field(default_factory=dict)
+    foreign: Sequence[Subject] = ()
 
     def fail(self, error: PhasewatchError) -> None:
         self.side.fail("workload", error, self.case.name, self.case.variant.name)
@@ -49,13 +60,40 @@ class _Trial:
 
 
 class Trials:
-    def __init__(self, bench: Workbench, sources: Sources, sides: Sequence[Side]) -> None:
-        self._bench, self._sources, self._sides = bench, sources, sides
+    def __init__(
+        self,
+        bench: Workbench,
+        sources: Sources,
+        sides: Sequence[Side],
+        derived: Sequence[Derived],
+        known_noise: KnownNoise | None,
+    ) -> None:
+        self._bench, self._sources, self._sides, self._derived = bench, sources, sides, derived
         self._is_history = len(sides) == 1 and isinstance(sides[0].revision, Commit)
+        self._own_code: dict[tuple[Side, str | None], OwnCode] = {}
+        self._sampler = Sampler(
+            sides,
+            derived,
+            NoiseMemory(bench.cache, known_noise or {}),
+            is_history=self._is_history,
+            confirms_first_count=known_noise is not None,
+        )
 
     def run(self, cases: Sequence[Case], pool: Executor) -> None:
+        for batch in self._batches(cases):
+            self._run_batch(batch, pool, len(cases))
+        for side in self._sides:
+            for total in filter(is_noisy_total, derive(self._derived, side.measurements)):
+                side.doubt(total.workload or "", noise_note(total.chances))
+
+    def _batches(self, cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
+        if len(cases) > _CASES_PER_BATCH:
+            # A derived workload can be confirmed only while both of its sources are at hand.
+            sources = [case for case in cases if self._sampler.is_a_source(case.name)]
+            yield from grouped(sources, lambda case: case.variant.name).values()
+            cases = [case for case in cases if not self._sampler.is_a_source(case.name)]
         for start in range(0, len(cases), _CASES_PER_BATCH):
-            self._run_batch(cases[start : start + _CASES_PER_BATCH], pool, len(cases))
+            yield cases[start : start + _CASES_PER_BATCH]
 
     def _run_batch(self, cases: Sequence[Case], pool: Executor, all_cases: int) -> None:
         groups = []
@@ -64,11 +102,15 @@ class Trials:
                 groups.append(self._time(case))
         is_one_off = len(self._sides) == 1 and not self._is_history
         counting = Counting(pool, fresh=self._bench.cache.fresh, is_one_off=is_one_off)
-        for trial in (trial for group in groups for trial in group):
+        trials = [trial for group in groups for trial in group]
+        for trial in trials:
             trial.pending = [
                 counting.start(runs.runnable, trial.side.name, runs.longest_s)
                 for runs in trial.native
             ]
+        groups = [[trial for trial in group if self._collect(trial)] for group in groups]
+        draws = [each for group in groups for trial in group for each in trial.draws.values()]
+        self._sampler.settle(draws, counting)
         for case, group in zip(cases, groups, strict=True):
             found = {trial.side: details for trial in group if (details := _record(trial))}
             profiles = [details.calls for details in found.values()]
@@ -81,20 +123,45 @@ class Trials:
             }
             for (side, details), calls in zip(found.items(), profiles, strict=True):
                 side.details.append(details.with_calls(calls).model_copy(update=context or {}))
-        for trial in (trial for group in groups for trial in group):
+        for trial in trials:
             if product := trial.native[0].product:
                 remove_tree(product)
+
+    def _collect(self, trial: _Trial) -> bool:
+        """Waits for the first seed. A side that failed in any run of a case gives no number."""
+        try:
+            results = [each.counted.result() if each.counted else None for each in trial.pending]
+        except MeasurementError as error:
+            trial.fail(error)
+            return False
+        trial.counted = results[0][0] if results[0] else None
+        if len(self._sides) > 1:
+            counts = trial.counted.counts if trial.counted else None
+            trial.foreign = trial.own_code.foreign_subjects(trial.native[0].runnable, counts)
+        for runs, result in zip(trial.native, results, strict=True):
+            if result:
+                subject, (counted, cached) = runs.runnable.subject, result
+                first = runs.runnable, runs.longest_s, counted.counts, cached
+                trial.draws[subject] = Draws(trial.side, *first, subject in trial.foreign)
+        return True
+
+    def _own_code_of(self, side: Side, case: Case, built: Built) -> OwnCode:
+        key = side, case.variant.for_build.name
+        if key not in self._own_code:
+            self._own_code[key] = OwnCode(side.revision, built, self._sources)
+        return self._own_code[key]
 
     def _time(self, case: Case) -> list[_Trial]:
         runnables, trials = [], []
         for side in self._sides:
             if built := side.builds.get(case.variant.for_build.name):
-                trial = _Trial(case, side)
                 try:
-                    runnables.append(place(self._bench, case, built, self._sources))
-                    trials.append(trial)
+                    own_code = self._own_code_of(side, case, built)
+                    runnable = place(self._bench, case, built, self._sources)
+                    runnables.append(own_code.watched(runnable))
+                    trials.append(_Trial(case, side, own_code))
                 except PhasewatchError as error:
-                    trial.fail(error)
+                    side.fail("workload", error, case.name, case.variant.name)
         if not self._can_compare(trials):
             return []
         trials = self._survivors(trials, run_natively(runnables))
@@ -141,22 +208,16 @@ def _time_phases(trial: _Trial) -> None:
 
 
 def _record(trial: _Trial) -> WorkloadDetails | None:
-    """A side that failed in any run of a case gives no number for it. Phases may fail alone."""
-    measurements: list[Measurement] = []
-    counted = None
-    try:
-        for runs, pending in zip(trial.native, trial.pending, strict=True):
-            runnable = runs.runnable
-            if pending.counted:
-                result, cached = pending.counted.result()
-                measurements += measurements_of(runnable, result.counts, cached=cached)
-                trial.doubt(*doubts_about(runnable, result.counts))
-                if runnable.subject is Subject.COMPILER:
-                    counted = result
-            measurements += [*runs.measurements(), *runs.of_output]
-    except MeasurementError as error:
-        trial.fail(error)
+    """Phases may fail alone."""
+    if failed := next((each.error for each in trial.draws.values() if each.error), None):
+        trial.fail(failed)
         return None
+    measurements: list[Measurement] = []
+    for runs in trial.native:
+        if draws := trial.draws.get(runs.runnable.subject):
+            measurements += draws.measurements()
+            trial.doubt(*doubts_about(runs.runnable, draws.counts))
+        measurements += [*runs.measurements(), *runs.of_output]
     if future := trial.pending[0].traced:
         try:
             by_metric, cached = future.result()
@@ -166,8 +227,33 @@ def _record(trial: _Trial) -> WorkloadDetails | None:
     for traced, cached in trial.traced:
         measurements += _by_phase(trial.native[0].runnable, traced, cached=cached)
         trial.doubt(*traced.warnings)
-    trial.side.measurements += measurements
-    return _details(trial, counted)
+    trial.doubt(*(noise_note(each.chances) for each in measurements if is_noisy_total(each)))
+    if trial.foreign:
+        trial.doubt(VerdictNote.FOREIGN_CODE.note())
+    trial.side.measurements += (
+        each.model_copy(update={"foreign": True}) if each.subject in trial.foreign else each
+        for each in measurements
+    )
+    trial.side.unmeasured += _unmeasured(trial, measurements)
+    return _details(trial, trial.counted)
+
+
+def _unmeasured(trial: _Trial, measurements: Sequence[Measurement]) -> Iterator[Unmeasured]:
+    measured = {(each.subject, each.metric) for each in measurements if each.phase is None}
+    for runnable in (runs.runnable for runs in trial.native):
+        for metric in runnable.metrics:
+            probe, machine = metric_named(metric).probe, runnable.bench.machine
+            # Sizes are among the default metrics even where there is no output.
+            is_due = probe is not Probe.FILE and trial.case.thresholds[metric] is not None
+            if is_due and (runnable.subject, metric) not in measured:
+                has_means = probe is Probe.COUNTER and machine.counter and machine.offers(metric)
+                yield Unmeasured(
+                    workload=trial.case.name,
+                    variant=trial.case.variant.name,
+                    subject=runnable.subject,
+                    metric=metric,
+                    cause="runtime" if has_means else "machine",
+                )
 
 
 def _by_phase(runnable: Runnable, traced: Traced, *, cached: bool) -> Iterator[Measurement]:
@@ -195,6 +281,13 @@ def _details(trial: _Trial, counted: Counted | None) -> WorkloadDetails:
             phase: sorted({name for names in globs.values() for name in names})
             for phase, globs in matches.items()
         },
+        unmatched={
+            phase: missed
+            for phase, globs in matches.items()
+            if (missed := [glob for glob, names in globs.items() if not names])
+        },
         output_digest=digest,
+        repeatable=trial.case.repeatable,
+        setup={subject: each.counts.setup for subject, each in trial.draws.items()},
         profile=trial.case.workload.profile,
     )

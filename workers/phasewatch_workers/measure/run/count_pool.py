@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.phases.sums import Traced
@@ -59,6 +60,22 @@ class Counting:
         asked = metrics, runnable.case.workload.metrics, runnable.phases.allocators
         traced = self._submit(runnable, f"Tracing {title}", asked, list[Traced], trace)
         return Pending(counted, traced)
+
+    def again(
+        self, runnable: Runnable, seed: int, side: str, native_s: float | None
+    ) -> Future[tuple[Counted, bool]]:
+        runnable, counter = replace(runnable, seed=seed), runnable.bench.machine.counter
+        assert counter, "only what was counted is counted again"
+
+        def run() -> Counted:
+            try:
+                return count(runnable, counter, native_s)
+            except MeasurementError as error:
+                raise MeasurementError(f"{error} That was with seed {seed}.", error.log) from error
+
+        # Where the config turns seeds off, the request alone is the same for every draw.
+        step = f"Confirming {runnable.case.title} ({side}) with seed {seed}"
+        return self._submit(runnable, step, (request_for(runnable), seed), Counted, run)
 
     def _submit(
         self,

@@ -95,6 +95,8 @@ class Runnable:
             commands=[shlex.split(line) for line in workload.program],
             digest=self.digest and cache_key(self.digest, digest_tree(product)),
             product=product,
+            # The compiler made it, so it is this side's own if the compiler is.
+            own_paths=(),
         )
 
     def measurement(
@@ -109,7 +111,7 @@ class Runnable:
     ) -> Measurement:
         workload = self.case.workload
         unit, threshold = metric_named(metric).unit, self.case.thresholds[metric]
-        is_time = unit == "seconds"
+        is_time, own = unit == "seconds", workload.measure.get(metric)
         return Measurement(
             workload=self.case.name,
             variant=self.case.variant.name,
@@ -121,6 +123,7 @@ class Runnable:
             testbed=self.bench.testbed.id,
             unit=unit,
             repeats=self._repeats(metric),
+            better=(own or metric_named(metric)).better,
             samples=tuple(samples),
             threshold=None if is_time and phase else threshold,
             runs=tuple(runs),

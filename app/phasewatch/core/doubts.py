@@ -1,0 +1,62 @@
+"""Why a difference between two sound numbers may still say nothing about the change."""
+
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+
+from phasewatch.core.records import Number
+from phasewatch.core.results import OTHER_PHASE, Measurement
+
+# How closely the gain of `other` must match a phase's loss, to clear the remaining phases.
+_ACCOUNTED_FOR = 0.1
+
+
+class Doubt(StrEnum):
+    FOREIGN_CODE = "foreign-code"
+    ONE_SIDED_PATTERN = "one-sided-pattern"
+    POOL_CHUNK = "pool-chunk"
+    UNCONFIRMED = "unconfirmed"
+
+
+def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | None:
+    if base.foreign or head.foreign:
+        return Doubt.FOREIGN_CODE
+    if set(base.unmatched) != set(head.unmatched):
+        return Doubt.ONE_SIDED_PATTERN
+    difference = head.value - base.value
+    if abs(difference) <= margin:
+        return None
+    fewer, more = (base, head) if difference > 0 else (head, base)
+    for size in _extra_chunks(fewer.large_blocks, more.large_blocks):
+        if size / 2 <= abs(difference) <= size + margin:
+            return Doubt.POOL_CHUNK
+    if base.noise is None and head.noise is None and (base.chances or head.chances):
+        return Doubt.UNCONFIRMED
+    return None
+
+
+def _extra_chunks(fewer: Mapping[int, int], more: Mapping[int, int]) -> Iterator[int]:
+    """The sizes of which `more` has a further block, and which a pool would ask for."""
+    for size, count in more.items():
+        is_next_of_a_doubling_pool = all(size / n in fewer for n in (2, 4, 8))
+        if count > fewer.get(size, 0 if is_next_of_a_doubling_pool else count):
+            yield size
+
+
+def as_part_of(phase: Measurement, total: Measurement) -> Measurement:
+    """A phase shares its total's doubts and, unless it was sampled itself, all of its noise."""
+    shared = total.evidence()
+    shared.pop("noise", None)
+    if total.noise is not None and phase.noise is None:
+        shared["noise"] = total.noise * abs(total.value) / max(abs(phase.value), 1)
+    return phase.model_copy(update=shared) if shared else phase
+
+
+def phases_upset(
+    lost: set[str], matched: Mapping[str, Number], unmatched: Mapping[str, Number]
+) -> set[str]:
+    """The `lost` phases have a pattern that matched on one side. Their work went to a caller's."""
+    gains = {name: unmatched.get(name, 0) - matched.get(name, 0) for name in {*matched, *unmatched}}
+    loss = -sum(gains.get(name, 0) for name in lost)
+    if abs(gains.get(OTHER_PHASE, 0) - loss) <= _ACCOUNTED_FOR * loss:
+        return {*lost, OTHER_PHASE}
+    return {*lost, OTHER_PHASE, *(name for name, gain in gains.items() if gain > 0)}

@@ -1,0 +1,69 @@
+"""What a comparison could not measure, and the totals from which it withholds a verdict."""
+
+from collections.abc import Sequence
+
+from phasewatch.core.comparison import Comparison
+from phasewatch.core.doubts import Doubt
+from phasewatch.core.records import grouped
+from phasewatch.report.document import Block, Bullets, Code, Limits, Line, Paragraph, Prose, Span
+from phasewatch.report.labels import case_label, percent, series_label
+
+_NAMED = 3
+_CAUSES = {
+    "machine": "This machine cannot measure that. Mend it, or leave that out of `metrics`.",
+    "runtime": "The program has no allocator that can be counted.",
+    "one-side": "Only one side has a number.",
+    "foreign-code": "The side's own compiler did not run.",
+}
+_DOUBTS = {
+    Doubt.ONE_SIDED_PATTERN: "A pattern matched on one side only, so the sides count other things.",
+    Doubt.POOL_CHUNK: "That is the size of one chunk of a pool, which a single byte can tip.",
+    Doubt.UNCONFIRMED: "No second seed confirmed it.",
+}
+
+
+def unmeasured_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
+    blocks: list[Block] = []
+    if comparison.compared_nothing:
+        advice = "" if comparison.unmeasured else " The config needs a workload with a metric."
+        blocks.append(Paragraph([f"⚠️ Nothing was compared.{advice}"]))
+    if missing := comparison.missing_metrics:
+        names = _listed([[Code(name)] for name in missing], ", ")
+        intro = Prose("⚠️ The check fails, since `fail_on` covers what was not measured: ")
+        blocks.append(Paragraph([intro, *names, "."]))
+    # That a runtime lacks a metric is no news, unless something depends on it.
+    gaps = [
+        each
+        for each in comparison.unmeasured
+        if not each.is_natural or each.metric in missing or comparison.compared_nothing
+    ]
+    lines: list[Line] = []
+    for cause, own in grouped(gaps, lambda each: each.cause).items():
+        metrics = [[Code(name)] for name in dict.fromkeys(each.metric for each in own)]
+        cases = [case_label(*key) for key in dict.fromkeys((e.workload, e.variant) for e in own)]
+        what = [*_listed(metrics, ", "), " of ", *_listed(cases, "; ")]
+        lines.append(["Not measured: ", *what, ". ", Prose(_CAUSES[cause])])
+    return [*blocks, Bullets(lines[: limits.rows])] if lines else blocks
+
+
+def doubt_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
+    doubted = grouped(comparison.rows, lambda row: row.doubt)
+    lines: list[Line] = []
+    for doubt, reason in _DOUBTS.items():
+        rows = doubted.get(doubt, [])
+        names: list[Line] = [
+            [*series_label(row), f" {percent(row.change, row.unit)}"]
+            for row in rows
+            if row.phase is None
+        ]
+        if not names and doubt is Doubt.ONE_SIDED_PATTERN:
+            cases = dict.fromkeys((row.workload or "", row.variant) for row in rows)
+            names = [["some phases of ", *case_label(*each)] for each in cases]
+        if names:
+            lines.append(["No verdict for ", *_listed(names, "; "), f". {reason}"])
+    return [Bullets(lines[: limits.rows])] if lines else []
+
+
+def _listed(names: Sequence[Line], between: str) -> list[Span]:
+    line = [span for name in names[:_NAMED] for span in (between, *name)][1:]
+    return [*line, f" and {len(names) - _NAMED:,} more"] if len(names) > _NAMED else line

@@ -1,0 +1,136 @@
+"""How often counts under several seeds give a false verdict, and how often they miss a true one."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from phasewatch.core.comparison import Acceptance
+from phasewatch.core.seeds import next_seed_count, with_samples
+from phasewatch.core.verdicts import judge, needs_another_seed
+from tests.support.results import comparison_of, measurement
+
+LEVEL = 1_000_000
+
+
+def seeded(*samples, known=None, **fields):
+    return with_samples(measurement(samples[0], **fields), samples, known)
+
+
+def settled(draw, known=None):
+    """The verdict and the number of seeds, where `draw` gives both sides' counts for a seed."""
+    pairs = [draw()]
+    while True:
+        base, head = (seeded(*side, known=known) for side in zip(*pairs, strict=True))
+        more = next_seed_count(len(pairs))
+        if not (more and needs_another_seed(base, head)):
+            return judge(base, head, base.threshold), len(pairs)
+        pairs += [draw() for _ in range(more - len(pairs))]
+
+
+def verdicts(noise, change, runs, known=None):
+    chance = random.Random(11)
+
+    def draw():
+        return round(LEVEL * (1 + noise(chance))), round(LEVEL * (1 + change + noise(chance)))
+
+    return Counter(settled(draw, known)[0] for _ in range(runs))
+
+
+def normal(sigma):
+    return lambda chance: chance.gauss(0, sigma)
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        normal(0.0005),
+        normal(0.002),
+        normal(0.05),
+        lambda chance: chance.uniform(0, 0.01),
+        lambda chance: chance.expovariate(100),
+    ],
+)
+def test_noise_alone_gives_a_verdict_less_than_three_times_in_a_thousand(noise):
+    found = verdicts(noise, 0, 1500)
+    assert found["regressed"] + found["improved"] <= 4
+
+
+def test_noise_with_two_levels_deceives_two_seeds_but_not_once_it_is_known():
+    def coin(chance):
+        return chance.choice((0, 0.02))
+
+    found = verdicts(coin, 0, 1500, known=0.01)
+    assert found["regressed"] + found["improved"] <= 4
+
+
+@pytest.mark.parametrize(("sigma", "change"), [(0.00006, 0.01), (0.002, 0.01), (0.005, 0.02)])
+def test_a_real_slowdown_is_found(sigma, change):
+    assert verdicts(normal(sigma), change, 300)["regressed"] >= 297
+
+
+def test_an_unchanged_compiler_with_slight_noise_reads_unchanged():
+    assert verdicts(normal(0.0003), 0, 500)["unchanged"] >= 497
+
+
+def test_an_exact_count_takes_a_second_seed_only_when_it_moved():
+    assert settled(lambda: (LEVEL, LEVEL + 900)) == ("unchanged", 1)
+    assert settled(lambda: (LEVEL, LEVEL + 1100)) == ("regressed", 2)
+
+
+def test_a_small_change_shows_through_noise_that_the_sides_share():
+    chance = random.Random(1)
+
+    def draw(change):
+        level = round(LEVEL * chance.uniform(1, 1.2))
+        return level, level + change
+
+    assert settled(lambda: draw(5000)) == ("regressed", 6)
+    assert settled(lambda: draw(30), known=0.05) == ("unchanged", 1)
+
+
+@pytest.mark.parametrize(
+    ("base", "head"),
+    [
+        ((LEVEL, LEVEL + 400), (LEVEL + 1200, LEVEL + 1500)),
+        ((LEVEL, LEVEL + 90_000), (LEVEL + 10_000, LEVEL + 100_000)),
+    ],
+)
+def test_two_differences_that_may_agree_by_chance_ask_for_more(base, head):
+    assert judge(seeded(*base), seeded(*head), 0.001) == "inconclusive"
+    assert needs_another_seed(seeded(*base), seeded(*head))
+
+
+@pytest.mark.parametrize("head", [LEVEL + 900, LEVEL + 20_000])
+def test_one_count_of_a_noisy_workload_is_not_exact(head):
+    [row] = comparison_of((seeded(LEVEL, known=0.005, cached=True), measurement(head))).rows
+    assert (row.verdict, row.repeats) == ("inconclusive", False)
+
+
+def test_a_traced_phase_has_all_the_noise_of_its_total():
+    total = seeded(LEVEL, LEVEL + 2000), seeded(LEVEL + 300_000, LEVEL + 302_000)
+    phases = [
+        [measurement(value, phase=name, phase_source="trace") for value in values]
+        for name, values in (("small", (50_000, 53_000)), ("large", (500_000, 797_000)))
+    ]
+    found = [row.verdict for row in comparison_of(total, *phases).rows]
+    assert found == ["regressed", "inconclusive", "regressed"]
+
+
+def test_a_phase_that_moved_alone_under_one_seed_has_no_verdict_if_chance_had_a_part():
+    total = measurement(LEVEL, chances=["threads"])
+    phase = measurement(100, phase="parse"), measurement(200, phase="parse")
+    rows = comparison_of((total, total), phase).rows
+    assert [(r.verdict, r.doubt) for r in rows] == [
+        ("unchanged", None),
+        ("inconclusive", "unconfirmed"),
+    ]
+
+
+def test_an_acceptance_outlives_the_noise_of_the_next_run():
+    def row(head):
+        return comparison_of((seeded(LEVEL, known=0.005), seeded(head, known=0.005))).rows[0]
+
+    acceptance = Acceptance(by="me", reason="meant", rows=[row(1_200_000)])
+    assert acceptance.covers(row(1_205_000))
+    assert not acceptance.covers(row(1_230_000))
