@@ -107,3 +107,12 @@ def test_a_file_that_vanishes_from_tmp_does_not_fail_a_command(lab):
     env = {"PATH": f"{lab.folder}/bin:{os.environ['PATH']}"}
     assert "`compile big.c` runs" in lab.run("doctor", cwd=lab.repo().path, env=env).out
     assert (lab.folder / "seen").exists()
+
+
+@pytest.mark.parametrize("build", ["", 'build.run = "touch built"'])
+@pytest.mark.parametrize(("cwd", "status"), [(".", 2), ("{src}", 0)])
+def test_a_compiler_that_is_run_from_the_inputs_is_a_problem(lab, build, cwd, status):
+    config = f'{build}\nworkload = [{{ name = "w", run = "sh compiler.sh", cwd = "{cwd}" }}]'
+    repo = lab.repo(config, {"compiler.sh": "true"})
+    said = lab.run("doctor", cwd=repo.path, status=status).out
+    assert ("Run the compiler as `{compiler}`, or from `{src}`" in said) == bool(status)

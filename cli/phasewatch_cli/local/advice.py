@@ -70,6 +70,17 @@ def on_start_up(runs: TwoRuns) -> list[str]:
     return lines
 
 
+def on_foreign_code(runs: TwoRuns) -> list[str]:
+    if not runs.is_foreign:
+        return []
+    return [
+        f"`{runs.case.title}` runs and reads no file of the revision, so a comparison of it "
+        "would be inconclusive.",
+        "`{inputs}` holds the base's files on every side, and a relative `cwd` starts there.",
+        "Run the compiler as `{compiler}`, or from `{src}`.",
+    ]
+
+
 def on_pattern(glob: str, functions: Iterable[str]) -> Sequence[str]:
     """`functions` are those that ran, the largest first."""
     by_short_name: dict[str, str] = {}

@@ -17,7 +17,7 @@ from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import advice, measure, profile_targets
 from phasewatch_cli.local.trial_runs import TwoRuns, run_twice
 from phasewatch_workers.measure.engines.preload import OutOfReach
-from phasewatch_workers.measure.git.repository import Revision
+from phasewatch_workers.measure.git.repository import Installed, Revision
 from phasewatch_workers.measure.host.machine import Machine, with_engine
 from phasewatch_workers.measure.plan.cases import Case
 
@@ -128,8 +128,13 @@ def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Findi
                 f"`{case.title}` ran once, then not: {runs}", details, ExitStatus.RUN_FAILED
             )
     worked = [runs for _, runs in repeated if isinstance(runs, TwoRuns)]
-    for judge in (advice.on_noise, advice.on_start_up):
+    for judge in (advice.on_foreign_code, advice.on_noise, advice.on_start_up):
         yield from _warnings([lines for lines in map(judge, worked) if lines])
+    # A config that only profiles installed programs has neither a build nor a `cwd` in the tree.
+    has_own_code = not isinstance(target, Installed) or target.path is not None
+    has_own_code |= any(not each.cwd.startswith(("{out}", "/")) for each in config.workloads)
+    if has_own_code and worked and all(each.is_foreign for each in worked):
+        yield _problem("No workload measures the compiler.", "Mend at least one, as said above.")
     yield from _notes(result, machine)
 
 

@@ -8,19 +8,21 @@ from dataclasses import dataclass, replace
 
 from phasewatch.core.config import Config
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.results import RevisionResult
+from phasewatch.core.results import RevisionResult, Subject
 from phasewatch_cli.local import start_up
 from phasewatch_workers.measure.build.builder import Builder
 from phasewatch_workers.measure.engines.interface import Counts, Engine
 from phasewatch_workers.measure.files.cache import Cache
-from phasewatch_workers.measure.git.repository import Revision
+from phasewatch_workers.measure.git.repository import Installed, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
 from phasewatch_workers.measure.plan import make_plan, testbed_for
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
+from phasewatch_workers.measure.run.own_code import OwnCode
 from phasewatch_workers.measure.run.runnable import Runnable, place
+from phasewatch_workers.measure.sides import Built
 
 _SEEDS = (1, 2)
 
@@ -31,6 +33,8 @@ class TwoRuns:
     first: Counts
     second: Counts
     start_up: start_up.StartUp | None
+    # Nothing that it measures comes from the revision.
+    is_foreign: bool
 
     @property
     def instructions(self) -> int:
@@ -62,22 +66,33 @@ def run_twice(
         cases = [each for each in plan.cases if (each.name, each.variant.name) in working]
         variants = {each.variant.for_build.name: each.variant.for_build for each in cases}
         builds = {name: builder.build(target, variant) for name, variant in variants.items()}
-        runnables = [
-            place(bench, each, builds[each.variant.for_build.name], sources) for each in cases
-        ]
+        own_code = {name: _own_code(target, built, sources) for name, built in builds.items()}
+
+        def try_case(case: Case) -> TwoRuns | MeasurementError:
+            return _try(runnables[case.title], own_code[case.variant.for_build.name], counter)
+
+        runnables = {
+            each.title: place(bench, each, builds[each.variant.for_build.name], sources)
+            for each in cases
+        }
         tracker.expect(len(runnables))
         # In a folder of the user's own, two runs at once would write the same files.
         shares_a_folder = any(each.workload.cwd.startswith("/") for each in cases)
         width = CORES if machine.sandbox.confines and not shares_a_folder else 1
         with ThreadPoolExecutor(width) as pool:
-            yield from zip(
-                cases, pool.map(lambda each: _try(each, counter), runnables), strict=True
-            )
+            yield from zip(cases, pool.map(try_case, cases), strict=True)
 
 
-def _try(runnable: Runnable, counter: Engine) -> TwoRuns | MeasurementError:
+def _own_code(target: Revision, built: Built, sources: Sources) -> OwnCode:
+    """A config that builds nothing is tried in its folder, which `compare` would check out."""
+    if isinstance(target, Installed) and target.path is None:
+        target = replace(target, path=target.inputs)
+    return OwnCode(target, built, sources)
+
+
+def _try(runnable: Runnable, own_code: OwnCode, counter: Engine) -> TwoRuns | MeasurementError:
     with runnable.bench.tracker.step(f"Repeating {runnable.case.title}"):
-        started = time.monotonic()
+        runnable, started = own_code.watched(runnable), time.monotonic()
         try:
             first, second = (_count(replace(runnable, seed=seed), counter) for seed in _SEEDS)
         except MeasurementError as error:
@@ -85,7 +100,8 @@ def _try(runnable: Runnable, counter: Engine) -> TwoRuns | MeasurementError:
         idle = _idle(runnable, counter, first, time.monotonic() - started)
         found = filter(None, (start_up.before_main(first), idle))
         largest = max(found, key=lambda each: each.instructions, default=None)
-        return TwoRuns(runnable.case, first, second, largest)
+        is_foreign = Subject.OUTPUT in own_code.foreign_subjects(runnable, first)
+        return TwoRuns(runnable.case, first, second, largest, is_foreign)
 
 
 def _idle(
