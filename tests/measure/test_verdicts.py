@@ -127,11 +127,17 @@ def test_an_interpreter_that_imports_the_bases_code_on_both_sides_gets_no_verdic
     [
         f'run = "{PYTHON} -m pyc"\ncwd = "{{src}}"',
         f'run = "{PYTHON} -m pyc"\nsetup = "cp {{src}}/pyc.py {{out}}"',
+        f'run = "{PYTHON} -"\nstdin = "{{src}}/pyc.py"',
     ],
 )
 def test_an_interpreter_that_imports_its_sides_code_is_judged(lab, workload):
     comparison = lab.compare(python_compiler(lab, workload), "slower")
     assert row(comparison.rows)["verdict"] == "regressed"
+
+
+def test_a_compiler_that_is_a_link_to_an_installed_program_is_the_sides_own(lab):
+    text = config().replace("cc toy.c -o toy", "ln -s /usr/bin/uname toy")
+    assert row(lab.compare(lab.repo(text), "main").rows)["verdict"] == "unchanged"
 
 
 def test_another_repository_is_the_sides_own_only_if_the_build_wrote_there(lab):

@@ -30,9 +30,12 @@ class OwnCode:
     def watched(self, runnable: Runnable) -> Runnable:
         """With the paths that the engine is to look out for."""
         workload = runnable.case.workload
-        # An unmeasured command may have copied or installed the compiler anywhere.
-        preparing = [*workload.setup, *workload.edit]
-        if preparing and self._are_named_in([*preparing, workload.cwd]):
+        # An unmeasured command may have copied the compiler anywhere, and the launcher opens stdin.
+        unwatched = [*workload.setup, *workload.edit, *filter(None, [workload.stdin])]
+        if self._are_named_in([*unwatched, workload.cwd] if workload.setup else unwatched):
+            return runnable
+        # The side's own link may lead to an installed program, which is all that an engine sees.
+        if any(words[0].startswith(("{compiler}", "{src}/")) for words in runnable.commands):
             return runnable
         paths = [runnable.bench.path(name) for name in self._mounts]
         if isinstance(self._revision, Installed):
