@@ -127,12 +127,25 @@ def test_an_interpreter_that_imports_the_bases_code_on_both_sides_gets_no_verdic
     [
         f'run = "{PYTHON} -m pyc"\ncwd = "{{src}}"',
         f'run = "{PYTHON} -m pyc"\nsetup = "cp {{src}}/pyc.py {{out}}"',
-        f'run = "{PYTHON} -"\nstdin = "{{src}}/pyc.py"',
     ],
 )
 def test_an_interpreter_that_imports_its_sides_code_is_judged(lab, workload):
     comparison = lab.compare(python_compiler(lab, workload), "slower")
     assert row(comparison.rows)["verdict"] == "regressed"
+
+
+def test_stdin_may_be_the_sides_own_file_and_tells_counts_apart(lab):
+    keys = 'run = "cat"\nmetrics = "instructions"'
+    text = "".join(f'[[workload]]\nname = "{n}"\nstdin = "{{src}}/{n}"\n{keys}\n' for n in "ab")
+    comparison = lab.compare(lab.repo(text, {"a": "one", "b": "two"}), "main")
+    assert [each.verdict for each in comparison.rows if each.workload] == ["unchanged"] * 2
+    assert len(lab.did("Counting")) == 2
+
+
+def test_the_warming_run_reads_stdin_too(lab):
+    keys = 'run = "tee -a log"\noutput = "log"\nmetrics = "size"\nwarm = true'
+    repo = lab.repo(f'[[workload]]\nname = "w"\nstdin = "{{src}}/a"\n{keys}', {"a": "one"})
+    assert row(lab.compare(repo, "main").rows, "size")["head"] == 6
 
 
 def test_a_compiler_that_is_a_link_to_an_installed_program_is_the_sides_own(lab):

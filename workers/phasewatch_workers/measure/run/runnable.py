@@ -24,6 +24,8 @@ from phasewatch_workers.measure.plan.flag_placement import Argv, as_taken_by
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
 
+_SHAPES_A_RUN = {"setup", "warm", "edit", "after", "output", "stdin", "exit_code"}
+
 
 @dataclass(frozen=True)
 class Runnable:
@@ -77,7 +79,7 @@ class Runnable:
                 _run_all(workdir, "`setup`", workload.setup)
                 if workload.warm:
                     for argv in self.argvs(workdir):
-                        workdir.run("The warming run", argv)
+                        workdir.run("The warming run", argv, io=self.case.io(self.subject))
                     _run_all(workdir, "`edit`", workload.edit)
             yield workdir
 
@@ -170,7 +172,7 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
     digest = built.digest and cache_key(
         *(built.digest, inputs_digest, bench.testbed.stamp, bench.testbed.id, bench.path("")),
         *(ascii(sorted(setting.values.items())), setting.env, setting.cwd, repr(timers)),
-        workload.model_dump(include={"setup", "warm", "edit", "after", "output"}),
+        workload.model_dump(include=_SHAPES_A_RUN),
     )
     return Runnable(
         bench, case, Subject.COMPILER, metrics, case.phases, setting, case.commands, digest
