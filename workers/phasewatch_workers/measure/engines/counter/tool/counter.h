@@ -162,6 +162,7 @@ typedef struct {
     UInt symbol_count;
     HChar *names;
     RuntimeKind runtime;
+    Bool is_recent_go; /* 1.18 or later, which passes arguments in registers */
 } Elf;
 
 /* Leaves out whatever cannot be read. */

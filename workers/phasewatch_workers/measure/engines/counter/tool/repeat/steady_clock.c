@@ -5,7 +5,8 @@
 
 #include "pub_tool_libcproc.h"
 
-#define SOME_UPTIME_NS (1000 * NS_PER_S)
+#define SOME_UPTIME_S 1000
+#define S_PER_HOUR 3600
 
 Bool clock_is_steady;
 static ULong skipped_ns, date_at_zero_ns, uptime_at_zero_ns;
@@ -19,13 +20,14 @@ static ULong real_seconds(Int clock) {
 }
 
 /* A clock that the program may have read already must not go back. The date stays near the real
- * one, since files bear that. */
+ * one, since files bear that. Programs seed their random numbers with it, so it is a full hour. */
 void steady_clock_start(Bool is_unread) {
+    ULong date_s = real_seconds(VKI_CLOCK_REALTIME) + 1, fraction_ns = random_mix(options.seed) % NS_PER_S;
+    if (is_unread) date_s += S_PER_HOUR - date_s % S_PER_HOUR;
+    ULong uptime_s = is_unread ? SOME_UPTIME_S : real_seconds(VKI_CLOCK_MONOTONIC) + 1;
+    date_at_zero_ns = date_s * NS_PER_S + fraction_ns - steady_now_ns();
+    uptime_at_zero_ns = uptime_s * NS_PER_S + fraction_ns - steady_now_ns();
     clock_is_steady = True;
-    date_at_zero_ns = (real_seconds(VKI_CLOCK_REALTIME) + 1) * NS_PER_S - steady_now_ns();
-    uptime_at_zero_ns = is_unread
-                            ? SOME_UPTIME_NS + random_mix(options.seed) % NS_PER_S
-                            : (real_seconds(VKI_CLOCK_MONOTONIC) + 1) * NS_PER_S - steady_now_ns();
 }
 
 ULong steady_reading_ns(Int clock) {

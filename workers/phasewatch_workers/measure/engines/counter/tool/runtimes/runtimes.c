@@ -13,13 +13,13 @@ static const HChar *const NAMES[] = {
     [GO] = "Go", [GHC] = "GHC", [JVM] = "JVM", [NODE] = "Node", [OCAML] = "OCaml", [PYTHON] = "Python",
 };
 
-/* An executable defines or needs one of these. Go and GHC leave sections, which stripping keeps. */
+/* An executable defines or needs one of these. Go and GHC also leave sections of their own. */
 static const struct {
     const HChar *symbol;
     RuntimeKind kind;
 } SIGNS[] = {
     {"Py_BytesMain", PYTHON},    {"Py_Main", PYTHON},    {"JLI_Launch", JVM},
-    {"_ZN4node5StartEiPPc", NODE}, {"caml_modify", OCAML},
+    {"_ZN4node5StartEiPPc", NODE}, {"caml_modify", OCAML}, {"hs_main", GHC},
 };
 
 typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS } Purpose;
@@ -53,7 +53,8 @@ static const struct {
     const HChar *symbol;
     Role role;
 } ROLES[] = {
-    {"runtime.gogo.abi0", RUNS_GOROUTINE},   {"runtime.schedule", LEAVES_GOROUTINE},
+    {"runtime.gogo.abi0", RUNS_GOROUTINE},   {"runtime.gogo", RUNS_GOROUTINE},
+    {"runtime.schedule", LEAVES_GOROUTINE},
     {"caml_try_realloc_stack", MOVES_STACK}, {"swapcontext", SWITCHES_STACKS},
     {"phasewatch_python_call", CALLS_PYTHON},
 };
@@ -87,6 +88,11 @@ void runtime_start(RuntimeKind kind) {
     /* These read the clock before they start their first thread. */
     if (kind == GO || kind == GHC || kind == JVM || kind == NODE) turns_start(True);
     options.splits_by_own_code = kind == GHC && options.phase_count > 1;
+}
+
+/* A Haskell program that is stripped of everything still asks for its heap at this address. */
+void runtime_note_mapping(Addr wanted) {
+    if (!runtime && wanted == 0x4200000000) runtime = GHC;
 }
 
 void runtime_report(void) {

@@ -103,7 +103,7 @@ static void keep_functions(const File *file, const Elf64_Sym *entries, ULong cou
         if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= file->section_count) continue;
         const Elf64_Shdr *section = &file->sections[entry->st_shndx];
         /* GHC calls some of its code data, and leaves much of it without a symbol. */
-        Bool is_ghc = elf->runtime == GHC;
+        Bool is_ghc = elf->runtime == GHC || runtime == GHC;
         if (type != STT_FUNC && !(is_ghc && type == STT_OBJECT && section->sh_flags & SHF_EXECINSTR))
             continue;
         /* Assembly often gives no size. Such a function ends with its section, or at the next. */
@@ -153,6 +153,40 @@ static Bool read_detached_symbols(const File *file, Elf *elf) {
     return found;
 }
 
+/* Go keeps a table of its functions for its stack traces, which stripping leaves alone. */
+static void read_go_table(const File *file, Elf *elf) {
+    typedef struct {
+        UInt magic, sizes;
+        ULong function_count, file_count, text_start, names, units, files, tables, functions;
+    } Header;
+    enum { GO_1_18 = 0xFFFFFFF0, GO_1_20 = 0xFFFFFFF1 };
+    const Elf64_Shdr *text = find_section(file, ".text"), *section = find_section(file, ".gopclntab");
+    section = section ?: find_section(file, ".data.rel.ro.gopclntab");
+    if (!text || !section || section->sh_size < sizeof(Header)) return;
+    ULong size_bytes = elf->symbol_count ? sizeof(Header) : section->sh_size;
+    HChar *table = read_range(file, section->sh_offset, size_bytes);
+    const Header *header = (const Header *)table;
+    elf->is_recent_go = table && (header->magic == GO_1_18 || header->magic == GO_1_20);
+    if (!elf->is_recent_go || elf->symbol_count || header->functions >= size_bytes
+        || header->function_count >= (size_bytes - header->functions) / (2 * sizeof(UInt)))
+        return release(table);
+    /* Since Go 1.26 the start is left out. Only Go's own linker puts nothing before it. */
+    if (!header->text_start && find_section(file, ".init")) return release(table);
+    /* Pairs of offsets: of the code, and of a record whose second word is that of the name. */
+    const UInt *pair = (const UInt *)(table + header->functions);
+    elf->names = table;
+    elf->symbols = VG_(malloc)("counter.symbols", (header->function_count + 1) * sizeof(Symbol));
+    for (ULong i = 0; i < header->function_count; i++, pair += 2) {
+        ULong record = header->functions + pair[1];
+        if (record + 2 * sizeof(UInt) > size_bytes) continue;
+        ULong name = header->names + ((const UInt *)(table + record))[1];
+        Addr start = (header->text_start ?: text->sh_addr) + pair[0];
+        if (name < size_bytes && table[name])
+            elf->symbols[elf->symbol_count++] = (Symbol){start, pair[2] - pair[0], name, NULL};
+    }
+    VG_(ssort)(elf->symbols, elf->symbol_count, sizeof(Symbol), compare_starts);
+}
+
 /* Each compiler that had a part in the file has left a text of its own there. */
 static Bool was_made_by_ghc(const File *file) {
     const Elf64_Shdr *section = find_section(file, ".comment");
@@ -186,7 +220,8 @@ void elf_read(const HChar *path, Elf *elf) {
     read_segments(&file, elf);
     if (find_section(&file, ".go.buildinfo")) elf->runtime = GO;
     if (was_made_by_ghc(&file)) elf->runtime = GHC;
-    if (!read_symbols(&file, SHT_SYMTAB, elf) && !read_detached_symbols(&file, elf))
-        read_symbols(&file, SHT_DYNSYM, elf);
+    Bool has_all = read_symbols(&file, SHT_SYMTAB, elf) || read_detached_symbols(&file, elf);
+    if (elf->runtime == GO) read_go_table(&file, elf);
+    if (!has_all && !elf->symbol_count) read_symbols(&file, SHT_DYNSYM, elf);
     close_file(&file);
 }

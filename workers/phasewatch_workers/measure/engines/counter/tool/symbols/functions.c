@@ -18,8 +18,7 @@ typedef struct Object {
     const HChar *path;
     Elf elf;
     Function *unknown;
-    Bool is_searched;      /* for the JVM's tables */
-    Bool has_go_registers; /* Go before 1.17 passed arguments on the stack */
+    Bool is_searched; /* for the JVM's tables */
 } Object;
 
 Function *functions_that_ran;
@@ -48,9 +47,6 @@ static Object *load_object(const NSegment *mapping, const HChar *path) {
     Elf *elf = &object->elf;
     elf_read(path, elf);
     paths_note_use(path);
-    for (UInt i = 0; elf->runtime == GO && i < elf->symbol_count; i++)
-        object->has_go_registers |=
-            runtime_role_of(elf->names + elf->symbols[i].name_offset) == RUNS_GOROUTINE;
     for (UInt i = 0; !has_malloc && i < elf->symbol_count; i++)
         has_malloc = allocator_for_symbol(elf->names + elf->symbols[i].name_offset).kind
                      == ALLOCATOR_RETURNS;
@@ -74,9 +70,7 @@ static Bool can_mean(const HChar *glob, const Object *object, const Function *fu
 
 /* The first pattern to match decides, whichever of the function's aliases it matches. */
 static void apply_patterns(const Object *object, Function *function, Name name, Int *phase_pattern) {
-    Bool is_go = object->elf.runtime == GO;
-    /* Without the place where it changes goroutines, its calls cannot be followed. */
-    if (name.is_cold_part || (is_go && !object->has_go_registers)) return;
+    if (name.is_cold_part) return;
     for (Int i = 0; i < options.pattern_count; i++) {
         const Pattern *pattern = &options.patterns[i];
         if (!name_matches(&name, pattern->glob) || !can_mean(pattern->glob, object, function))
@@ -85,6 +79,7 @@ static void apply_patterns(const Object *object, Function *function, Name name, 
         if (pattern->phase != NO_PHASE) {
             *phase_pattern = VG_MIN(*phase_pattern, i);
         } else if (function->allocator.kind == ALLOCATOR_NONE) {
+            Bool is_go = object->elf.is_recent_go && VG_(strchr)(name.full, '.');
             has_own_allocator = True;
             UInt size_argument = name.is_reshaped ? 0 : pattern->size_argument;
             function->allocator = (Allocator){ALLOCATOR_NAMED, size_argument, 0, is_go};
@@ -128,7 +123,7 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
         const HChar *symbol = names + alias->name_offset;
         if (reads_better(symbol, function->symbol)) function->symbol = symbol;
         Allocator allocator = allocator_for_symbol(symbol);
-        if (allocator.kind != ALLOCATOR_NONE && allocator.is_go <= object->has_go_registers)
+        if (allocator.kind != ALLOCATOR_NONE && allocator.is_go <= object->elf.is_recent_go)
             function->allocator = allocator;
         has_own_allocator |= function->allocator.kind == ALLOCATOR_COLLECTED;
         function->role = function->role ?: runtime_role_of(symbol);
@@ -206,7 +201,7 @@ Extent functions_find(Addr address) {
             Addr start = first->start + bias;
             return (Extent){start, VG_MIN(end, start + size_bytes), first->function};
         }
-        if (elf->runtime == GHC && next < elf->symbols + elf->symbol_count)
+        if (runtime == GHC && next < elf->symbols + elf->symbol_count)
             special = local_code_before(object, next);
     }
     if (object == &generated_code) special = generated_entry(address);
