@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -6,8 +7,11 @@ from tests.support.lab import row
 from tests.toolchains.profiles import of_config, phases
 
 CONFIG = Path(__file__).parents[2] / "examples/jobs/optimiser-profile.toml"
-# The same log, read as one that gives only sums.
-PASSES_BY_PATTERN = r"""toolchain = "binaryen"
+# The log without nested passes, read as one that gives only sums.
+PASSES_BY_PATTERN = r"""flags = ["--no-validation"]
+env = { BINARYEN_PASS_DEBUG = "1", BINARYEN_CORES = "1" }
+report = "stderr"
+unit = "s"
 pattern = 'running pass: (?P<phase>[\w-]+)\.\.\. +(?P<value>\S+) seconds'"""
 
 
@@ -22,10 +26,12 @@ def test_the_example_profiles_wasm_opt_pass_by_pass(lab):
         assert sum(vacuum["runs"]) == pytest.approx(vacuum["value"])
     assert sum(phases(profile).values()) == pytest.approx(row(rows)["value"], rel=0.1)
     allocations = phases(profile, "allocations")
-    assert allocations["inlining-optimizing"] > allocations["vacuum"] > 0
+    inside = {k: v for k, v in allocations.items() if k.startswith("inlining-optimizing > ")}
+    assert sum(inside.values()) > 5 * allocations["inlining-optimizing"] > 0
+    assert len(row(rows, "allocations", "inlining-optimizing > vacuum")["runs"]) == 4
     peaks = phases(profile, "peak-heap")
     assert peaks["vacuum"] == max(row(rows, "peak-heap", "vacuum")["runs"])
-    assert peaks["inlining-optimizing"] > peaks["vacuum"]
+    assert max(peaks[name] for name in inside) > peaks["vacuum"]
     assert max(peaks.values()) == pytest.approx(row(rows, "peak-heap")["value"], rel=0.05)
 
     text = lab.run("profile", "--config", CONFIG).out
@@ -46,7 +52,13 @@ def test_one_logged_run_agrees_with_a_run_on_the_allocation_clock(lab):
     for table in ('toolchain = "binaryen"', PASSES_BY_PATTERN):
         text = CONFIG.read_text().replace('toolchain = "binaryen"', table)
         found.append(phases(of_config(lab, text, "--metric", "allocations"), "allocations"))
-    assert found[0] == found[1]
+    outermost = Counter()
+    for name, allocations in found[0].items():
+        outermost[name.partition(" > ")[0]] += allocations
+    # The command line is longer, and a runner that logs keeps its passes in another way.
+    for name in ("other", "inlining-optimizing"):
+        assert outermost.pop(name) == pytest.approx(found[1].pop(name), abs=20)
+    assert outermost == found[1]
 
 
 def test_a_pull_request_shows_the_same_profile(lab):

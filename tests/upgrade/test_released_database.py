@@ -122,6 +122,32 @@ def test_what_the_counts_depend_on_still_starts_a_new_series(web, database, old,
     assert [each["testbed"] == old.id for each in history(web)] == [True] * 3 + [False, True]
 
 
+@pytest.mark.parametrize("tells_facts", [True, False])
+@pytest.mark.parametrize("points_between", [0, 1])
+def test_the_first_toolchain_continues_a_series_and_its_update_starts_another(
+    web, database, old, tells_facts, points_between
+):
+    machine = today(old)
+    for _ in range(points_between):
+        store(database, 6, machine)
+    for position, version in enumerate(("1.80", "1.80", "1.81", "1.81", "1.80"), start=7):
+        asked = Testbed(machine.facts, "any", toolchains={"toolchain rustc": version}).info
+        facts = asked.facts if tells_facts else {}
+        store(
+            database, position, TestbedInfo(id=asked.id, former_id=machine.former_id, facts=facts)
+        )
+    went_on = [each["testbed"] == old.id for each in history(web)]
+    assert went_on == [True] * (5 + points_between) + [False, False, True]
+
+
+def test_asking_one_more_toolchain_continues_the_series(web, database, old):
+    machine, rust = today(old), {"toolchain rustc": "1.80"}
+    for position, toolchains in ((6, rust), (7, rust | {"toolchain node": "20"})):
+        asked = Testbed(machine.facts, "any", toolchains=toolchains).info
+        store(database, position, asked.model_copy(update={"former_id": machine.former_id}))
+    assert [each["testbed"] for each in history(web)] == [old.id] * 5
+
+
 def test_an_upload_names_its_former_testbed_and_so_continues_it(web, database, old):
     with database.transaction() as session:
         _, secret = tokens.create(session, "ci", ["acme/toy"], can_write=True)

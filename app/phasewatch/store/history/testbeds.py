@@ -1,5 +1,6 @@
 """Keeps a series under its old testbed id, although ids are now computed another way."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,9 @@ from phasewatch.core.results import RevisionResult, TestbedInfo
 from phasewatch.store.columns import Base, CreatedAt
 from phasewatch.store.database import upsert
 from phasewatch.store.history.measurements import StoredSeries
+
+# The machine's id, then that of its toolchains, which earlier releases did not ask.
+_WITH_TOOLCHAINS = re.compile(r"([0-9a-f]{12})-[0-9a-f]{8}")
 
 
 class StoredTestbed(Base):
@@ -41,6 +45,8 @@ def continued(session: Session, repository_id: int, testbed: TestbedInfo) -> str
     """The id under which history knows this testbed. The caller holds the repository's lock."""
     if link := session.get(TestbedLink, (repository_id, testbed.id)):
         return link.continues
+    if found := _WITH_TOOLCHAINS.fullmatch(testbed.id):
+        return _with_toolchains(session, repository_id, testbed, machine_id=found[1])
     links = session.scalars(select(TestbedLink).filter_by(repository_id=repository_id)).all()
     stored = select(StoredSeries.testbed).filter_by(repository_id=repository_id).distinct()
     known = {id: id for id in session.scalars(stored)}
@@ -56,6 +62,32 @@ def continued(session: Session, repository_id: int, testbed: TestbedInfo) -> str
     for id in {testbed.id, link.continues} if testbed.facts else ():
         add_testbed(session, id, testbed.facts)
     return link.continues
+
+
+def _with_toolchains(
+    session: Session, repository_id: int, testbed: TestbedInfo, machine_id: str
+) -> str:
+    """The first toolchains that a machine reports continue its series. Others start their own."""
+    facts = {
+        name: fact for name, fact in testbed.facts.items() if not name.startswith("toolchain ")
+    }
+    machine = TestbedInfo(id=machine_id, former_id=testbed.former_id, facts=facts)
+    series = continued(session, repository_id, machine)
+    sharing = select(TestbedLink.id).filter_by(repository_id=repository_id, continues=series)
+    earlier = filter(_WITH_TOOLCHAINS.fullmatch, session.scalars(sharing).all())
+    if not all(_agrees(session.get(StoredTestbed, id), testbed) for id in earlier):
+        series = testbed.id
+    session.add(TestbedLink(repository_id=repository_id, id=testbed.id, continues=series))
+    if testbed.facts:
+        add_testbed(session, testbed.id, testbed.facts)
+    return series
+
+
+def _agrees(earlier: StoredTestbed | None, testbed: TestbedInfo) -> bool:
+    """A run of fewer workloads asks fewer toolchains. An upload does not tell what they said."""
+    if earlier is None or not (earlier.facts and testbed.facts):
+        return False
+    return all(earlier.facts.get(name, fact) == fact for name, fact in testbed.facts.items())
 
 
 def _alike(session: Session, testbed: TestbedInfo, known: Mapping[str, str]) -> str | None:

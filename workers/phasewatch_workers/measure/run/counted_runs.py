@@ -87,7 +87,7 @@ def run_counted(
     reports = workdir.add_folder("reports")
     workdir.setting = workdir.setting.adding({"counter": Mount(counter.directory)})
     timeout_s = _START_S + _SLOWDOWN * (workdir.setting.timeout_s if native_s is None else native_s)
-    streams = []
+    streams, io = [], runnable.case.io(runnable.subject)
     for argv, own_env in zip(argvs, envs or [{}] * len(argvs), strict=True):
         command, env = counter.wrap(
             argv, request, directory=bench.path("counter"), report_dir=bench.path("reports")
@@ -95,7 +95,7 @@ def run_counted(
         what = runnable.what if native_s is None else f"Under the counter, {runnable.what.lower()}"
         try:
             streams.append(
-                workdir.run(what, command, env={**own_env, **env}, timeout_s=timeout_s)[1]
+                workdir.run(what, command, env={**own_env, **env}, timeout_s=timeout_s, io=io)[1]
             )
         except MeasurementError as error:
             workdir.reclaim()

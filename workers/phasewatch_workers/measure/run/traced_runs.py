@@ -42,8 +42,9 @@ def why_only_times(runnable: Runnable) -> str | None:
 def trace_times(runnable: Runnable, timers: Toolchain) -> Traced:
     with runnable.bench.cpu(alone=True), runnable.prepared() as workdir:
         argvs, envs = tracing(runnable, workdir, timers, "wall")
+        io = runnable.case.io(runnable.subject)
         streams = [
-            workdir.run("With its timers on, the workload", argv, env=env)[1]
+            workdir.run("With its timers on, the workload", argv, env=env, io=io)[1]
             for argv, env in zip(argvs, envs, strict=True)
         ]
         workdir.reclaim()
