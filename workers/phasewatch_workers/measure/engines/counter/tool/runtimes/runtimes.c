@@ -103,6 +103,15 @@ static Bool is_wanted(Purpose purpose) {
     return purpose == TO_RUN || (purpose == TO_REPEAT ? options.seed : options.source_functions);
 }
 
+/* A few bytes more on the heap can move a collection, and so a count by percents. Go copies its
+ * environment there, so each further seed tries that luck anew. GOGC would do it too, but some
+ * compilers tune their collector only if that is not set. */
+static void shift_go_heap(void) {
+    static HChar padding[96 << 10];
+    VG_(memset)(padding, 'x', random_mix(options.seed) % sizeof padding);
+    startup_set_variable("PHASEWATCH_PADDING", padding, NULL);
+}
+
 void runtime_set_up(ThreadId thread) {
     if (!runtime) return;
     startup_read(thread);
@@ -118,8 +127,10 @@ void runtime_set_up(ThreadId thread) {
         /* Without the seed, so that the report reads the same for each. */
         Int length = VG_(strcspn)(format, "%");
         VG_(strcpy)(value + length, format[length] ? "N" : "");
-        report_line("set %s%s%s", variable ?: "", variable ? "=" : "", value);
+        if (variable && *value != '-') report_line("set %s=%s", variable, value);
+        else report_line("set %s", value);
     }
+    if (runtime == GO && options.seed > 1) shift_go_heap();
     startup_write(thread);
 }
 

@@ -8,7 +8,7 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_machine.h"
 
-#define ROOM_FOR_TEXTS_BYTES 16384
+#define ROOM_FOR_TEXTS_BYTES (128 << 10)
 #define MAX_ADDED_WORDS 32
 
 extern Bool VG_(extend_stack)(ThreadId thread, Addr address);
