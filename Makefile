@@ -4,7 +4,7 @@ BIN := .venv/bin
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
 TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server chromium docker-compose \
 	python3-setuptools shellcheck binaryen ccache clang-14 clang-15 g++ ldc lld lld-14 llvm-14 \
-	xz-utils zstd
+	xz-utils zstd default-jdk-headless ghc golang-go
 
 # The tests that need no server and little building. They take about two minutes with the lint.
 QUICK_TESTS := tests/core tests/report tests/timing tests/counter tests/test_manual.py \
@@ -24,6 +24,7 @@ check: lint test-packages
 test: run-packages
 	@$(MAKE) --no-print-directory --jobs=2 lint test-packages
 	@scripts/install-actionlint
+	@scripts/install-ocaml
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE may be set.
 	@$(BIN)/python -m compileall -q app workers cli demo
 	$(BIN)/pytest -n auto --dist worksteal
@@ -40,6 +41,7 @@ run-packages:
 test-packages:
 	@scripts/install-packages $(TEST_PACKAGES)
 	@command -v npm >/dev/null || scripts/install-packages npm  # for GitHub's OpenAPI description
+	@command -v rustc >/dev/null || scripts/install-packages rustc
 
 .venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv

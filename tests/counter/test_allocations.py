@@ -83,3 +83,24 @@ def test_a_cloned_allocator_is_counted_without_guessing_its_size(bench, program)
 
     assert allocated(counts.phases["emit"]) == (2, 0)
     assert "their bytes are not" in counts.warnings[0]
+
+
+def test_sizes_that_are_addresses_give_no_bytes_and_a_note(bench, program):
+    wrong = bench.count(program("sizes.c"), allocators=["take"])
+    right = bench.count(program("sizes.c"), allocators=["take:2"])
+
+    assert (wrong.total.allocations, wrong.total.allocated_bytes) == (103, None)
+    assert [note.kind for note in wrong.warnings] == ["missized-allocator"]
+    assert (right.total.allocated_bytes, right.warnings) == (2400 + (3 << 16), [])
+
+
+def test_large_blocks_are_counted_by_their_size(bench, program):
+    assert bench.count(program("sizes.c")).large_blocks == {1 << 16: 3}
+
+
+def test_a_mark_starts_a_phase_and_an_empty_one_ends_it(bench, program):
+    counts = bench.count(program("sizes.c"), allocators=["take:2"])
+
+    assert counts.marks == ["take blocks"]
+    assert [each.allocations for each in counts.phases.values()] == [100, 3]
+    assert sum(each.instructions for each in counts.phases.values()) == counts.total.instructions

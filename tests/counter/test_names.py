@@ -106,3 +106,16 @@ def executable(folder, image):
     path.write_bytes(image)
     path.chmod(0o755)
     return path
+
+
+def test_ocaml_swift_and_zig_names_read_as_in_the_source(bench, program):
+    names = [
+        *("Check.check_names", "Lib.Emit.emit_all", "Ops.++", "Parse.parse_file"),
+        *("main.checkNames", "Syntax.Parser.parse", "Compiler.TypeChecker.checkType"),
+        "sema.analyse",
+    ]
+
+    counts = bench.count(program("mangled.c"), phases={"all": [*names, "camlCheck__*"]})
+
+    expected = {name: [name] for name in names} | {"camlCheck__*": ["Check.check_names"]}
+    assert counts.matches == {"all": expected}

@@ -94,3 +94,18 @@ def test_valgrinds_settings_files_and_variable_have_no_effect(bench, program, tm
     counts = bench.count(program("processes.c"), "spawn", env=env, phases=WORK)
 
     assert counts.phases["work"].instructions == 2 * 2001
+
+
+@pytest.mark.parametrize(
+    ("script", "is_used"),
+    [("cat link", True), ("own/true", True), ("ls own", False), ("cat owner", False)],
+)
+def test_it_tells_whether_a_file_of_the_own_paths_was_used(bench, tmp_path, script, is_used):
+    (tmp_path / "own").mkdir()
+    shutil.copy("/bin/true", tmp_path / "own")
+    (tmp_path / "link").symlink_to("own/true")
+    (tmp_path / "owner").touch()
+
+    counts = bench.count("sh", "-c", f"{script} >/dev/null", own_paths=[f"{tmp_path}/own"])
+
+    assert counts.used_own_paths is is_used

@@ -57,7 +57,8 @@ class Counting:
                 wait([counted])
             return CountingTimers(runnable, timers, counter, native_s, with_totals).trace(metrics)
 
-        asked = metrics, runnable.case.workload.metrics, runnable.phases.allocators
+        case = runnable.case
+        asked = metrics, case.workload.metrics, runnable.phases.allocators, case.repeatable
         traced = self._submit(runnable, f"Tracing {title}", asked, list[Traced], trace)
         return Pending(counted, traced)
 

@@ -12,7 +12,7 @@ from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Engine, Tally
 from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
-from phasewatch_workers.measure.run.counted_runs import run_counted
+from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.timers import read_reports, tracing
 
@@ -86,6 +86,7 @@ class CountingTimers:
             ns_per_count=timers.ns_per_count,
             allocators=runnable.phases.allocators,
             heap="peak-heap" in metrics,
+            seed=request_for(runnable).seed,
             readings=clock == "instructions"
             and self.counter.abilities.logs_readings
             and timers.format in (None, *FORMATS_WITH_TIMELINE),

@@ -12,13 +12,14 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-/* The tally's fields, in the order in which backend.py reads them. */
+/* The tally's fields, in the order in which __init__.py reads them. */
 enum {
     EVENTS,
     ALLOCATIONS,
@@ -101,6 +102,20 @@ static uint64_t cpu_us(int who) {
            used.ru_stime.tv_usec;
 }
 
+/* GHC's runtime is usually linked in without exported symbols, but its heap has a fixed address. */
+void *mmap(void *wanted, size_t size, int access, int flags, int file, off_t offset) {
+    if (wanted == (void *)0x4200000000) add(OTHER_ALLOCATORS, 1);
+    return (void *)syscall(SYS_mmap, wanted, size, access, flags, file, offset);
+}
+
+void *mmap64(void *, size_t, int, int, int, off_t) __attribute__((alias("mmap")));
+
+/* Nor has OCaml's, but it reads this variable. */
+char *secure_getenv(const char *name) {
+    if (strcmp(name, "OCAMLRUNPARAM") == 0) add(OTHER_ALLOCATORS, 1);
+    return NEXT(secure_getenv)(name);
+}
+
 static pid_t root;
 
 __attribute__((destructor)) static void finish(void) {
@@ -128,10 +143,25 @@ static int sees_every_allocation(void) {
     return seen && (void *)NEXT(malloc) == dlsym(RTLD_NEXT, "__libc_malloc");
 }
 
+/* These runtimes take their heap from the system in large pieces. A Go program that links the
+ * C library has no symbol to tell by, but never runs our destructor. */
+static int has_managed_heap(void) {
+    static const char *const SIGNS[] = {"Py_Initialize", "JLI_Launch", "_ZN4node5StartEiPPc"};
+    uint64_t allocations = early[ALLOCATIONS], bytes = early[ALLOCATED_BYTES];
+    int found = 0;
+    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++) found |= !!dlsym(RTLD_DEFAULT, SIGNS[i]);
+    /* A failed look-up allocates a message, which the next look-up would free. */
+    dlerror();
+    dlerror();
+    early[ALLOCATIONS] = allocations;
+    early[ALLOCATED_BYTES] = bytes;
+    return found;
+}
+
 __attribute__((constructor)) static void start(void) {
     const char *path = getenv("PHASEWATCH_TALLY"), *first = getenv("PHASEWATCH_ROOT");
     const char *event = getenv("PHASEWATCH_EVENT"), *clock = getenv("PHASEWATCH_CLOCK");
-    early[OTHER_ALLOCATORS] = !sees_every_allocation();
+    early[OTHER_ALLOCATORS] = !sees_every_allocation() || has_managed_heap();
     int file = path && first ? open(path, O_RDWR | O_CREAT, 0600) : -1;
     if (file < 0) return;
     void *shared = ftruncate(file, sizeof early) ? MAP_FAILED

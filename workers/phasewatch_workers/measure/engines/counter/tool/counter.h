@@ -166,7 +166,7 @@ typedef struct {
 } Elf;
 
 /* Leaves out whatever cannot be read. */
-void elf_read(const HChar *path, Elf *elf);
+void elf_read(const HChar *path, Bool is_executable, Elf *elf);
 Addr elf_exported_address(const HChar *path, const HChar *symbol); /* as linked, or 0 */
 
 /* symbols/names.c */

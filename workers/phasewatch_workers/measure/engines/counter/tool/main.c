@@ -92,7 +92,6 @@ static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt 
         report_and_announce("exec");
         random_before_exec();
     }
-    if (number == __NR_mmap) runtime_note_mapping(arguments[0]);
     clock_before_syscall(thread, number, arguments);
 }
 

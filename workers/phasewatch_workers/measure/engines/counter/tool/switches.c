@@ -123,16 +123,24 @@ static void resume(Stack *stack) {
     visited = NULL;
 }
 
+/* An exception goes up. An array of variable length goes down, as a new stack may: but the thread's
+ * stack is not resumed above where it was left. */
+static Bool stays(Addr from, Addr to) {
+    const Stack *own = &thread->own;
+    if (!running->is_coroutine) return stack_holds(running, to);
+    Bool is_within_own = stack_holds(own, from) && to > own->left_sp + HEADROOM_BYTES;
+    return to <= running->high && (from <= to || is_within_own);
+}
+
 static void follow(Addr from, Addr to, Bool is_sure) {
     if (visited && is_move_expected) {
         is_move_expected = False;
         VG_(delFromFM)(coroutines, NULL, NULL, running->high);
         move(running, running->high + to - running->left_sp);
-    } else if (visited && !rests_at(running, to) && (running->is_coroutine || !stack_holds(running, to))) {
+    } else if (visited && stack_at(to, is_sure) != running) {
         resume(visited);
     }
-    Bool stays = running->is_coroutine ? from <= to && to <= running->high : stack_holds(running, to);
-    if (!visited && stays && !is_sure) return;
+    if (!visited && !is_sure && stays(from, to)) return;
     if (!visited) leave(from);
     Stack *next = stack_at(to, is_sure);
     visited = next == running ? NULL : next;

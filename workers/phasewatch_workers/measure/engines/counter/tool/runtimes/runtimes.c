@@ -90,11 +90,6 @@ void runtime_start(RuntimeKind kind) {
     options.splits_by_own_code = kind == GHC && options.phase_count > 1;
 }
 
-/* A Haskell program that is stripped of everything still asks for its heap at this address. */
-void runtime_note_mapping(Addr wanted) {
-    if (!runtime && wanted == 0x4200000000) runtime = GHC;
-}
-
 void runtime_report(void) {
     if (runtime) report_line("runtime %s", NAMES[runtime]);
 }

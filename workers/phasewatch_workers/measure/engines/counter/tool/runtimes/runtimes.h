@@ -10,7 +10,6 @@
 extern RuntimeKind runtime;
 RuntimeKind runtime_with_symbol(const HChar *symbol);
 void runtime_start(RuntimeKind kind);
-void runtime_note_mapping(Addr wanted);
 void runtime_set_up(ThreadId thread);
 Role runtime_role_of(const HChar *symbol);
 Bool runtime_owns_file(const HChar *file_name);

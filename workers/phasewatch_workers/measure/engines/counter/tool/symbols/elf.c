@@ -187,13 +187,12 @@ static void read_go_table(const File *file, Elf *elf) {
     VG_(ssort)(elf->symbols, elf->symbol_count, sizeof(Symbol), compare_starts);
 }
 
-/* Each compiler that had a part in the file has left a text of its own there. */
-static Bool was_made_by_ghc(const File *file) {
-    const Elf64_Shdr *section = find_section(file, ".comment");
+static Bool has_text(const File *file, const HChar *section_name, const HChar *prefix) {
+    const Elf64_Shdr *section = find_section(file, section_name);
     HChar *texts = section ? read_section(file, section) : NULL;
     Bool found = False;
-    for (ULong at = 0; texts && !found && at < section->sh_size; at += VG_(strlen)(texts + at) + 1)
-        found = after_prefix(texts + at, "GHC ") != NULL;
+    for (ULong at = 0; texts && !found && at < section->sh_size; at++)
+        found = texts[at] == *prefix && after_prefix(texts + at, prefix);
     release(texts);
     return found;
 }
@@ -214,14 +213,19 @@ Addr elf_exported_address(const HChar *path, const HChar *symbol) {
     return address;
 }
 
-void elf_read(const HChar *path, Elf *elf) {
+void elf_read(const HChar *path, Bool is_executable, Elf *elf) {
     File file;
     if (!open_file(path, &file)) return;
     read_segments(&file, elf);
     if (find_section(&file, ".go.buildinfo")) elf->runtime = GO;
-    if (was_made_by_ghc(&file)) elf->runtime = GHC;
+    if (has_text(&file, ".comment", "GHC ")) elf->runtime = GHC;
     Bool has_all = read_symbols(&file, SHT_SYMTAB, elf) || read_detached_symbols(&file, elf);
     if (elf->runtime == GO) read_go_table(&file, elf);
     if (!has_all && !elf->symbol_count) read_symbols(&file, SHT_DYNSYM, elf);
+    /* With no symbol to tell by, a runtime still has the name of the variable that it reads. */
+    if (is_executable && !has_all && !elf->runtime)
+        elf->runtime = has_text(&file, ".rodata", "OCAMLRUNPARAM") ? OCAML
+                       : has_text(&file, ".rodata", "GHCRTS")      ? GHC
+                                                                   : NO_RUNTIME;
     close_file(&file);
 }

@@ -45,7 +45,7 @@ static Object *load_object(const NSegment *mapping, const HChar *path) {
         if ((UChar)*at < ' ') *at = '?';
     *object = (Object){objects, mapping->dev, mapping->ino, printable_path};
     Elf *elf = &object->elf;
-    elf_read(path, elf);
+    elf_read(path, !executable, elf);
     paths_note_use(path);
     for (UInt i = 0; !has_malloc && i < elf->symbol_count; i++)
         has_malloc = allocator_for_symbol(elf->names + elf->symbols[i].name_offset).kind
