@@ -45,7 +45,7 @@ def test_threads_do_the_same_in_every_run(bench, program, way):
     runs = [(bench.count(program("turns.c"), way, seed=1), bench.stdout) for _ in range(3)]
 
     assert len({(counts.total.instructions, printed) for counts, printed in runs}) == 1
-    assert runs[0][0].warnings == []
+    assert [note.kind for note in runs[0][0].warnings] == ["took-turns"]
     assert "threads" in runs[0][0].setup
 
 

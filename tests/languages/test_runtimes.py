@@ -202,13 +202,14 @@ def test_haskell_is_split_by_its_own_code_and_the_report_says_so(bench, haskell)
     own = sum(count for name, count in counts.functions.items() if name.startswith("Check."))
     assert counts.phases["check"].instructions == own > 0
     assert "Check.isUnknown" in counts.functions
-    assert [note.kind for note in counts.warnings] == ["own-code-only"]
+    assert [note.kind for note in counts.warnings] == ["took-turns", "own-code-only"]
 
 
 def test_haskell_can_mark_its_phases_instead(bench, haskell):
     counts = bench.count(*haskell, seed=1)
 
-    assert (list(counts.phases), counts.warnings) == (["emit", "other"], [])
+    assert list(counts.phases) == ["emit", "other"]
+    assert [note.kind for note in counts.warnings] == ["took-turns"]
 
 
 def test_a_stripped_program_still_shows_its_runtime(bench, haskell, tmp_path):

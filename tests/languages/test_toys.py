@@ -6,7 +6,13 @@ from tests.support.lab import row
 from tests.support.languages import LANGUAGES, toy_repository
 
 WITH_ALLOCATIONS = {"c", "cpp", "d", "go", "rust"}
-SETTINGS = {"go": "GOMAXPROCS=1", "java": "-Xint", "javascript": "--predictable"}
+SETTINGS = {
+    "go": "GOMAXPROCS=1",
+    "java": "-Xint",
+    "javascript": "--predictable",
+    "python": "PYTHONHASHSEED",
+    "cpp": "took turns",
+}
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -8,6 +8,10 @@ class RuntimeNote(Wording):
         "So that counts repeat, {runtimes} ran with `{settings}`. Timed runs did not. "
         "`repeatable = false` turns this off."
     )
+    TOOK_TURNS = (
+        "So that counts repeat, threads took turns in a fixed order. In timed runs they did not. "
+        "`repeatable = false` turns this off."
+    )
     SET_TO_RUN = "To be counted at all, {runtimes} ran with `{settings}`."
     MANAGED_HEAP = (
         "There are no allocation counts: {runtimes} keeps a heap of its own, "

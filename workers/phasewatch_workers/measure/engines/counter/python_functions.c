@@ -1,7 +1,7 @@
 /* Preloaded into CPython for the run that finds its phases. It has every Python call pass through
  * phasewatch_python_call, where the counter sees the function's name.
  *
- * It needs no Python headers, and does nothing in another program. It knows CPython 3.9 and later. */
+ * It needs CPython 3.9 or later but not its headers, and does nothing in another program. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdint.h>
@@ -19,7 +19,8 @@ PYTHON int PySys_AddAuditHook(int (*hook)(const char *, Object *, void *), void 
 PYTHON const char *Py_GetVersion(void), *PyUnicode_AsUTF8(Object *text);
 PYTHON Object *PyObject_GetAttrString(Object *object, const char *name);
 PYTHON void Py_DecRef(Object *object);
-PYTHON void PyErr_Fetch(Object **, Object **, Object **), PyErr_Restore(Object *, Object *, Object *);
+PYTHON void PyErr_Fetch(Object **, Object **, Object **);
+PYTHON void PyErr_Restore(Object *, Object *, Object *);
 
 static long (*request_slot)(void (*release)(void *));
 static int (*get_slot)(Object *code, long slot, void **value);

@@ -307,6 +307,8 @@ class _Report:
             yield NoteKind.CAUGHT_FAULT.note()
         if self.threads > 1 and "turns" not in self.events:
             yield NoteKind.THREADS.note()
+        elif self.threads > 1 and not self.settings:
+            yield RuntimeNote.TOOK_TURNS.note()
         if self.settings:
             names, settings = " and ".join(sorted(self.runtimes)), " ".join(self.settings)
             is_seeded = self.request.seed is not None

@@ -149,7 +149,8 @@ static int has_managed_heap(void) {
     static const char *const SIGNS[] = {"Py_Initialize", "JLI_Launch", "_ZN4node5StartEiPPc"};
     uint64_t allocations = early[ALLOCATIONS], bytes = early[ALLOCATED_BYTES];
     int found = 0;
-    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++) found |= !!dlsym(RTLD_DEFAULT, SIGNS[i]);
+    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+        found |= !!dlsym(RTLD_DEFAULT, SIGNS[i]);
     /* A failed look-up allocates a message, which the next look-up would free. */
     dlerror();
     dlerror();

@@ -136,7 +136,8 @@ static ULong reading_ns(Int clock) { return clock_is_steady ? steady_reading_ns(
 
 /* System time and the children's time are zero. */
 static void answer(ThreadId thread, UInt number, const UWord *arguments) {
-    enum { DATE = VKI_CLOCK_REALTIME, UPTIME = VKI_CLOCK_MONOTONIC, CPU = VKI_CLOCK_PROCESS_CPUTIME_ID };
+    enum { DATE = VKI_CLOCK_REALTIME, UPTIME = VKI_CLOCK_MONOTONIC };
+    enum { CPU = VKI_CLOCK_PROCESS_CPUTIME_ID };
     switch (number) {
     case __NR_clock_gettime:
         *(struct vki_timespec *)arguments[1] = to_timespec(reading_ns(arguments[0]));

@@ -27,7 +27,8 @@ typedef enum { NO_RUNTIME, GHC, GO, JVM, NODE, OCAML, PYTHON } RuntimeKind;
 
 /* What a function of a runtime does, where the counter has to know. */
 typedef enum {
-    NO_ROLE, RUNS_GOROUTINE, LEAVES_GOROUTINE, MOVES_STACK, SWITCHES_STACKS, CALLS_PYTHON, CALLS_JAVA,
+    NO_ROLE, RUNS_GOROUTINE, LEAVES_GOROUTINE, MOVES_STACK, SWITCHES_STACKS,
+    CALLS_PYTHON, CALLS_JAVA,
 } Role;
 
 /* While a thread runs, the process's instruction count lives in the shadow of its RAX: an add

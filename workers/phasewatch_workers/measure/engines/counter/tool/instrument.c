@@ -112,7 +112,8 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         /* An alignment check is a fault like any other, which is not worth an add of its own. */
         if (statement->tag == Ist_Exit && statement->Ist.Exit.jk != Ijk_SigSEGV)
             add_stretch(out, &stretch);
-        if (statement->tag == Ist_Dirty && options.seed) take_out_chance(statement->Ist.Dirty.details);
+        if (statement->tag == Ist_Dirty && options.seed)
+            take_out_chance(statement->Ist.Dirty.details);
         addStmtToIRSB(out, statement);
         if (sp_before_switch && statement->tag == Ist_Put
             && statement->Ist.Put.offset == REGISTER(RSP)) {

@@ -161,7 +161,8 @@ void switch_after_load(const Registers *registers, Addr from, Addr to, UWord is_
 void switch_after_return(Addr sp) {
     if (visited && sp > visited->left_sp) resume(visited);
     /* What looked like a new stack was an array of variable length. */
-    while (!visited && running->is_coroutine && sp > running->high && rests_at(running->resumer, sp))
+    while (!visited && running->is_coroutine && sp > running->high
+           && rests_at(running->resumer, sp))
         resume(running->resumer);
 }
 

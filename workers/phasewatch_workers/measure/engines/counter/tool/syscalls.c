@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Every system call of the program passes here, where it can be answered or made to wait.
- * Valgrind's interface for tools lets them only watch, so the linker's --wrap puts us in between. */
+ * Valgrind lets a tool only watch, so the linker's --wrap puts us in between. */
 #include "repeat/repeat.h"
 #include "runtimes/runtimes.h"
 

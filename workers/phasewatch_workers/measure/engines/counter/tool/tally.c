@@ -15,7 +15,8 @@ static Bool is_in_allocator;
 static ULong settled_instructions;
 
 void tally_start(void) {
-    current = tallies = VG_(calloc)("counter.phases", options.phase_count + MAX_MARKS, sizeof(Tally));
+    tallies = VG_(calloc)("counter.phases", options.phase_count + MAX_MARKS, sizeof(Tally));
+    current = tallies;
 }
 
 static void tally_settle(void) {
@@ -35,7 +36,8 @@ void tally_switch(Int phase, Bool in_allocator) {
 /* A mark holds for all threads, wherever no function's phase does. An empty one ends the last. */
 void tally_mark(const HChar *name) {
     HChar text[MAX_MARK_BYTES + 1] = "";
-    for (UInt i = 0; i < MAX_MARK_BYTES && name[i]; i++) text[i] = (UChar)name[i] < ' ' ? '?' : name[i];
+    for (UInt i = 0; i < MAX_MARK_BYTES && name[i]; i++)
+        text[i] = (UChar)name[i] < ' ' ? '?' : name[i];
     Int number = 0;
     while (number < mark_count && VG_(strcmp)(marks[number], text) != 0) number++;
     if (*text && number == mark_count && number < MAX_MARKS) VG_(strcpy)(marks[mark_count++], text);

@@ -22,7 +22,8 @@ static ULong real_seconds(Int clock) {
 /* A clock that the program may have read already must not go back. The date stays near the real
  * one, since files bear that. Programs seed their random numbers with it, so it is a full hour. */
 void steady_clock_start(Bool is_unread) {
-    ULong date_s = real_seconds(VKI_CLOCK_REALTIME) + 1, fraction_ns = random_mix(options.seed) % NS_PER_S;
+    ULong date_s = real_seconds(VKI_CLOCK_REALTIME) + 1;
+    ULong fraction_ns = random_mix(options.seed) % NS_PER_S;
     if (is_unread) date_s += S_PER_HOUR - date_s % S_PER_HOUR;
     ULong uptime_s = is_unread ? SOME_UPTIME_S : real_seconds(VKI_CLOCK_MONOTONIC) + 1;
     date_at_zero_ns = date_s * NS_PER_S + fraction_ns - steady_now_ns();

@@ -47,9 +47,9 @@ static ULong kernel_calls, holders_call; /* the latter is 0 outside a call */
 static ULong idle_ns, signals_offered;
 
 static void ring(ThreadId thread) {
-    threads[thread].bell++;
-    kernel_call(__NR_futex, (UWord)&threads[thread].bell, VKI_FUTEX_WAKE | VKI_FUTEX_PRIVATE_FLAG, 1,
-                0);
+    UInt *bell = &threads[thread].bell;
+    ++*bell;
+    kernel_call(__NR_futex, (UWord)bell, VKI_FUTEX_WAKE | VKI_FUTEX_PRIVATE_FLAG, 1, 0);
 }
 
 /* Another process cannot wake a futex here, but its change of the word shows. */
@@ -110,8 +110,8 @@ static Bool sleep_for(ThreadId thread, ULong duration_ns) {
     struct vki_timespec duration = to_timespec(duration_ns);
     UInt *bell = &threads[thread].bell, rings = *bell;
     VG_(release_BigLock)(thread, CORE_STATE_YIELDING, "counter.turns");
-    Long result = kernel_call(__NR_futex, (UWord)bell, VKI_FUTEX_WAIT | VKI_FUTEX_PRIVATE_FLAG, rings,
-                              (UWord)&duration);
+    Long result = kernel_call(__NR_futex, (UWord)bell, VKI_FUTEX_WAIT | VKI_FUTEX_PRIVATE_FLAG,
+                              rings, (UWord)&duration);
     VG_(acquire_BigLock)(thread, "counter.turns");
     return result == -TIMED_OUT;
 }

@@ -45,7 +45,8 @@ static WaitEnd wait_for(const Syscall *call, Awaited awaited, Long if_timed_out,
 static Bool wait_on_futex(const Syscall *call, Bool has_bits) {
     const UWord *arguments = call->arguments;
     const struct vki_timespec *time = (void *)arguments[3];
-    Awaited awaited = {NEVER, (UInt *)arguments[0], arguments[2], has_bits ? arguments[5] : ANY_BITS};
+    UInt bits = has_bits ? arguments[5] : ANY_BITS;
+    Awaited awaited = {NEVER, (UInt *)arguments[0], arguments[2], bits};
     if (!is_readable(arguments[0], sizeof(UInt)) || *awaited.futex != awaited.futex_value
         || (time && !holds_time(time, VKI_PROT_READ)))
         return False;
@@ -82,7 +83,8 @@ static Bool answers_sleep(const Syscall *call, Int clock, UWord flags, const UWo
     const struct vki_timespec *time = (void *)times[0];
     if (!holds_time(time, VKI_PROT_READ)) return False;
     Bool is_absolute = flags & ABSOLUTE_TIME_FLAG;
-    ULong ns = timespec_ns(time), end_ns = is_absolute ? steady_deadline_ns(clock, ns) : deadline_in(ns);
+    ULong ns = timespec_ns(time);
+    ULong end_ns = is_absolute ? steady_deadline_ns(clock, ns) : deadline_in(ns);
     if (wait_for(call, (Awaited){end_ns}, 0, False) == WAIT_SIGNALLED && !is_absolute
         && is_writable(times[1], sizeof *time))
         *(struct vki_timespec *)times[1] = to_timespec(end_ns - VG_MIN(end_ns, steady_now_ns()));
@@ -114,14 +116,16 @@ static Bool answers(const Syscall *call) {
     switch (call->number) {
     case __NR_futex: return answers_futex(call);
     case __NR_nanosleep: return answers_sleep(call, VKI_CLOCK_MONOTONIC, 0, arguments);
-    case __NR_clock_nanosleep: return answers_sleep(call, arguments[0], arguments[1], arguments + 2);
+    case __NR_clock_nanosleep:
+        return answers_sleep(call, arguments[0], arguments[1], arguments + 2);
     case __NR_sched_yield:
         syscall_answer(call, 0);
         turns_pass(call->thread);
         return True;
     case __NR_recvfrom:
     case __NR_recvmsg:
-        if (arguments[call->number == __NR_recvmsg ? 2 : 3] & DOES_NOT_WAIT_FOR_MESSAGE) return False;
+        if (arguments[call->number == __NR_recvmsg ? 2 : 3] & DOES_NOT_WAIT_FOR_MESSAGE)
+            return False;
         /* and on */
     case __NR_read:
     case __NR_readv: return can_block(first.fd) && answers_poll(call, &first, 1, NEVER, True);

@@ -60,8 +60,9 @@ static Bool has_layout(void) {
                 offsets[i] = field->offset;
                 found |= 1 << i;
             }
+    Bool has_all = found == (1 << FIELD_COUNT) - 1;
     for (const TypeEntry *type = (void *)word_at(types_table);
-         found == (1 << FIELD_COUNT) - 1 && is_readable((UWord)type, sizeof *type) && type->name; type++)
+         has_all && is_readable((UWord)type, sizeof *type) && type->name; type++)
         if (is_text(type->name, "ConstantPool")) pool_header_bytes = type->size_bytes;
     fields_table = 0;
     return pool_header_bytes != 0;

@@ -10,7 +10,8 @@
 RuntimeKind runtime;
 
 static const HChar *const NAMES[] = {
-    [GO] = "Go", [GHC] = "GHC", [JVM] = "JVM", [NODE] = "Node", [OCAML] = "OCaml", [PYTHON] = "Python",
+    [GO] = "Go", [GHC] = "GHC", [JVM] = "JVM", [NODE] = "Node",
+    [OCAML] = "OCaml", [PYTHON] = "Python",
 };
 
 /* An executable defines or needs one of these. Go and GHC also leave sections of their own. */
@@ -18,14 +19,13 @@ static const struct {
     const HChar *symbol;
     RuntimeKind kind;
 } SIGNS[] = {
-    {"Py_BytesMain", PYTHON},    {"Py_Main", PYTHON},    {"JLI_Launch", JVM},
+    {"Py_BytesMain", PYTHON},      {"Py_Main", PYTHON},    {"JLI_Launch", JVM},
     {"_ZN4node5StartEiPPc", NODE}, {"caml_modify", OCAML}, {"hs_main", GHC},
 };
 
 typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS } Purpose;
 
-/* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed.
- * Python needs nothing to repeat: its hash seed comes from the seeded random numbers. */
+/* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed. */
 static const struct {
     RuntimeKind kind;
     Purpose purpose;
@@ -33,7 +33,8 @@ static const struct {
 } SETTINGS[] = {
     {GO, TO_REPEAT, "1", "GOMAXPROCS"},
     {GO, TO_REPEAT, "gcstoptheworld=1,asyncpreemptoff=1", "GODEBUG", ","},
-    {JVM, TO_RUN, "-XX:+UnlockDiagnosticVMOptions -XX:-ImplicitNullChecks", "JAVA_TOOL_OPTIONS", " "},
+    {JVM, TO_RUN, "-XX:+UnlockDiagnosticVMOptions -XX:-ImplicitNullChecks",
+     "JAVA_TOOL_OPTIONS", " "},
     /* One processor picks the serial collector, and cannot clash with the user's choice. */
     {JVM, TO_REPEAT, "-Xint -XX:ActiveProcessorCount=1 -XX:-UsePerfData", "JAVA_TOOL_OPTIONS", " "},
     {JVM, TO_SHOW_FUNCTIONS, "-Xint", "JAVA_TOOL_OPTIONS", " "},
@@ -46,6 +47,7 @@ static const struct {
     {NODE, TO_SHOW_FUNCTIONS, "--no-turbo-inlining"},
     {NODE, TO_SHOW_FUNCTIONS, "--logfile=/dev/null"},
     {NODE, TO_SHOW_FUNCTIONS, "--no-logfile-per-isolate"},
+    {PYTHON, TO_REPEAT, "%u", "PYTHONHASHSEED"},
     {PYTHON, TO_SHOW_FUNCTIONS, "%s/python-functions.so", "LD_PRELOAD", ":"},
 };
 

@@ -51,7 +51,8 @@ Bool demangle_ocaml(const HChar *symbol, Buffer *name) {
 }
 
 static void decode_haskell(const HChar *at, const HChar *end, Buffer *name) {
-    static const HChar SMALL[] = "a&b|c^d$e=g>h#i.l<m-n!p+q'r\\s/t*u_v%zz", LARGE[] = "L(R)M[N]C:ZZ";
+    static const HChar SMALL[] = "a&b|c^d$e=g>h#i.l<m-n!p+q'r\\s/t*u_v%zz";
+    static const HChar LARGE[] = "L(R)M[N]C:ZZ";
     for (; at < end; at++) {
         const HChar *pair = *at == 'z' ? SMALL : *at == 'Z' ? LARGE : "";
         while (*pair && *pair != at[1]) pair += 2;
@@ -63,7 +64,8 @@ static void decode_haskell(const HChar *at, const HChar *end, Buffer *name) {
 /* [PACKAGE_]MODULE_NAME_info, each part in GHC's Z-encoding. */
 Bool demangle_haskell(const HChar *symbol, Buffer *name) {
     const HChar *end = VG_(strrchr)(symbol, '_'), *parts[3] = {symbol};
-    if (runtime != GHC || !end || (!is_named(end, "_info") && !is_named(end, "_slow"))) return False;
+    if (runtime != GHC || !end || (!is_named(end, "_info") && !is_named(end, "_slow")))
+        return False;
     UInt count = 1;
     for (const HChar *at = symbol; at < end; at++)
         if (*at == '_' && count++ < COUNT_OF(parts)) parts[count - 1] = at + 1;

@@ -104,8 +104,8 @@ static void keep_functions(const File *file, const Elf64_Sym *entries, ULong cou
         const Elf64_Shdr *section = &file->sections[entry->st_shndx];
         /* GHC calls some of its code data, and leaves much of it without a symbol. */
         Bool is_ghc = elf->runtime == GHC || runtime == GHC;
-        if (type != STT_FUNC && !(is_ghc && type == STT_OBJECT && section->sh_flags & SHF_EXECINSTR))
-            continue;
+        Bool is_in_code = section->sh_flags & SHF_EXECINSTR;
+        if (type != STT_FUNC && !(is_ghc && type == STT_OBJECT && is_in_code)) continue;
         /* Assembly often gives no size. Such a function ends with its section, or at the next. */
         ULong rest_bytes = is_ghc ? 1 : section->sh_addr + section->sh_size - entry->st_value;
         ULong size_bytes = entry->st_size ?: rest_bytes;
@@ -160,7 +160,8 @@ static void read_go_table(const File *file, Elf *elf) {
         ULong function_count, file_count, text_start, names, units, files, tables, functions;
     } Header;
     enum { GO_1_18 = 0xFFFFFFF0, GO_1_20 = 0xFFFFFFF1 };
-    const Elf64_Shdr *text = find_section(file, ".text"), *section = find_section(file, ".gopclntab");
+    const Elf64_Shdr *text = find_section(file, ".text");
+    const Elf64_Shdr *section = find_section(file, ".gopclntab");
     section = section ?: find_section(file, ".data.rel.ro.gopclntab");
     if (!text || !section || section->sh_size < sizeof(Header)) return;
     ULong size_bytes = elf->symbol_count ? sizeof(Header) : section->sh_size;
@@ -200,7 +201,8 @@ static Bool has_text(const File *file, const HChar *section_name, const HChar *p
 Addr elf_exported_address(const HChar *path, const HChar *symbol) {
     File file;
     if (!open_file(path, &file)) return 0;
-    const Elf64_Shdr *table = find_section(&file, ".dynsym"), *texts = find_section(&file, ".dynstr");
+    const Elf64_Shdr *table = find_section(&file, ".dynsym");
+    const Elf64_Shdr *texts = find_section(&file, ".dynstr");
     Elf64_Sym *entries = table ? read_section(&file, table) : NULL;
     HChar *names = texts ? read_section(&file, texts) : NULL;
     Addr address = 0;

@@ -69,7 +69,8 @@ static Bool can_mean(const HChar *glob, const Object *object, const Function *fu
 }
 
 /* The first pattern to match decides, whichever of the function's aliases it matches. */
-static void apply_patterns(const Object *object, Function *function, Name name, Int *phase_pattern) {
+static void apply_patterns(const Object *object, Function *function, Name name,
+                           Int *phase_pattern) {
     if (name.is_cold_part) return;
     for (Int i = 0; i < options.pattern_count; i++) {
         const Pattern *pattern = &options.patterns[i];
