@@ -25,6 +25,7 @@ void steady_clock_start(Bool is_unread);
 ULong steady_now_ns(void);
 ULong steady_reading_ns(Int clock);
 ULong steady_deadline_ns(Int clock, ULong reading_ns);
+ULong steady_deadline_in(ULong duration_ns);
 void steady_skip_to(ULong moment_ns);
 
 /* timers.c */

@@ -7,11 +7,12 @@
 
 #define SOME_UPTIME_S 1000
 #define S_PER_HOUR 3600
+#define TICK_NS 100000
 
 Bool clock_is_steady;
-static ULong skipped_ns, date_at_zero_ns, uptime_at_zero_ns;
+static ULong start_instructions, skipped_ns, date_at_zero_ns, uptime_at_zero_ns;
 
-ULong steady_now_ns(void) { return process_tally.instructions + skipped_ns; }
+ULong steady_now_ns(void) { return process_tally.instructions - start_instructions + skipped_ns; }
 
 static ULong real_seconds(Int clock) {
     struct vki_timespec now;
@@ -26,19 +27,38 @@ void steady_clock_start(Bool is_unread) {
     ULong fraction_ns = random_mix(options.seed) % NS_PER_S;
     if (is_unread) date_s += S_PER_HOUR - date_s % S_PER_HOUR;
     ULong uptime_s = is_unread ? SOME_UPTIME_S : real_seconds(VKI_CLOCK_MONOTONIC) + 1;
-    date_at_zero_ns = date_s * NS_PER_S + fraction_ns - steady_now_ns();
-    uptime_at_zero_ns = uptime_s * NS_PER_S + fraction_ns - steady_now_ns();
+    date_at_zero_ns = date_s * NS_PER_S + fraction_ns;
+    uptime_at_zero_ns = uptime_s * NS_PER_S + fraction_ns;
+    start_instructions = process_tally.instructions;
     clock_is_steady = True;
 }
 
+/* Programs seed hash tables with the time, so a few instructions more should rarely change it. */
+static ULong next_tick(ULong ns) { return (ns + TICK_NS - 1) / TICK_NS * TICK_NS; }
+
+static Bool is_cpu_time(Int clock) {
+    return clock < 0 || clock == VKI_CLOCK_PROCESS_CPUTIME_ID
+           || clock == VKI_CLOCK_THREAD_CPUTIME_ID;
+}
+
+static ULong reading_at_zero_ns(Int clock) {
+    enum { COARSE_DATE = 5, ALARM_DATE = 8, ATOMIC_DATE = 11 };
+    Bool is_date = clock == VKI_CLOCK_REALTIME || clock == COARSE_DATE || clock == ALARM_DATE
+                   || clock == ATOMIC_DATE;
+    return is_date ? date_at_zero_ns : uptime_at_zero_ns;
+}
+
 ULong steady_reading_ns(Int clock) {
-    enum { DATES = 1 << 0 | 1 << 5 | 1 << 8 | 1 << 11, CPU_TIMES = 1 << 2 | 1 << 3 };
-    if (clock < 0 || clock > 11 || CPU_TIMES >> clock & 1) return process_tally.instructions;
-    return steady_now_ns() + (DATES >> clock & 1 ? date_at_zero_ns : uptime_at_zero_ns);
+    if (is_cpu_time(clock)) return next_tick(process_tally.instructions);
+    return next_tick(steady_now_ns()) + reading_at_zero_ns(clock);
 }
 
 ULong steady_deadline_ns(Int clock, ULong reading_ns) {
-    return steady_now_ns() + reading_ns - VG_MIN(reading_ns, steady_reading_ns(clock));
+    return reading_ns - VG_MIN(reading_ns, reading_at_zero_ns(clock));
+}
+
+ULong steady_deadline_in(ULong duration_ns) {
+    return duration_ns > NEVER / 2 ? NEVER : next_tick(steady_now_ns()) + duration_ns;
 }
 
 void steady_skip_to(ULong moment_ns) {

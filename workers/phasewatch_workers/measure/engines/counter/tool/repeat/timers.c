@@ -37,7 +37,7 @@ static Bool set(const Syscall *call, Timer *timer) {
     timer->next_ns = first_ns == 0 ? NEVER
                      : call->arguments[1] & ABSOLUTE_TIME_FLAG
                          ? steady_deadline_ns(timer->clock, first_ns)
-                         : now_ns + first_ns;
+                         : steady_deadline_in(first_ns);
     ULong left_ns = before.next_ns == NEVER ? 0 : before.next_ns - VG_MIN(before.next_ns, now_ns);
     if (is_writable((UWord)former, sizeof *former))
         *former = (struct vki_itimerspec){to_timespec(before.interval_ns), to_timespec(left_ns)};

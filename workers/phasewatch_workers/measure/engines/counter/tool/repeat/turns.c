@@ -105,15 +105,17 @@ static Bool is_asleep_in_kernel(Int kernel_id) {
     return !name_end || name_end[2] == 'S';
 }
 
-/* True if the time ran out. */
-static Bool sleep_for(ThreadId thread, ULong duration_ns) {
+/* True if the time ran out, with the `watched` thread, if any, asleep in the kernel. That is looked
+ * up without the core's lock, for which a thread that is only slow would be waiting too. */
+static Bool sleep_for(ThreadId thread, ULong duration_ns, Int watched) {
     struct vki_timespec duration = to_timespec(duration_ns);
     UInt *bell = &threads[thread].bell, rings = *bell;
     VG_(release_BigLock)(thread, CORE_STATE_YIELDING, "counter.turns");
     Long result = kernel_call(__NR_futex, (UWord)bell, VKI_FUTEX_WAIT | VKI_FUTEX_PRIVATE_FLAG,
                               rings, (UWord)&duration);
+    Bool ran_out = result == -TIMED_OUT && (!watched || is_asleep_in_kernel(watched));
     VG_(acquire_BigLock)(thread, "counter.turns");
-    return result == -TIMED_OUT;
+    return ran_out;
 }
 
 static void offer_pending_signals(void) {
@@ -135,7 +137,7 @@ static void keep_watch(ThreadId thread) {
     if (nap_ns == 0) {
         steady_skip_to(next_ns);
         idle_ns = 0;
-    } else if (sleep_for(thread, nap_ns) && holder == NOBODY) {
+    } else if (sleep_for(thread, nap_ns, 0) && holder == NOBODY) {
         idle_ns += nap_ns;
     }
     if (holder != NOBODY) return;
@@ -145,8 +147,8 @@ static void keep_watch(ThreadId thread) {
 
 static void sleep_patiently(ThreadId thread) {
     ULong call = holders_call;
-    if (!sleep_for(thread, PATIENCE_NS) || call == 0 || call != holders_call) return;
-    if (!is_asleep_in_kernel(threads[holder].kernel_id)) return;
+    Int watched = call ? threads[holder].kernel_id : 0;
+    if (!sleep_for(thread, PATIENCE_NS, watched) || call == 0 || call != holders_call) return;
     threads[holder].state = IN_KERNEL;
     choose_holder(False);
 }

@@ -12,12 +12,12 @@ enum { DOES_NOT_WAIT_FOR_CHILD = 1, DOES_NOT_WAIT_FOR_MESSAGE = 0x40, WRITABLE =
 
 extern void VG_(poll_signals)(ThreadId thread);
 
-static ULong deadline_in(ULong duration_ns) {
-    return duration_ns > NEVER / 2 ? NEVER : steady_now_ns() + duration_ns;
+static ULong poll_deadline_in(ULong duration_ns) {
+    return duration_ns ? steady_deadline_in(duration_ns) : 0;
 }
 
 static ULong deadline_in_ms(Int duration_ms) {
-    return duration_ms < 0 ? NEVER : deadline_in(duration_ms * NS_PER_MS);
+    return duration_ms < 0 ? NEVER : poll_deadline_in(duration_ms * NS_PER_MS);
 }
 
 /* A signal's handler saves the registers, so they must already tell how the call ended. */
@@ -53,7 +53,7 @@ static Bool wait_on_futex(const Syscall *call, Bool has_bits) {
     Int clock = arguments[1] & VKI_FUTEX_CLOCK_REALTIME ? VKI_CLOCK_REALTIME : VKI_CLOCK_MONOTONIC;
     if (time)
         awaited.deadline_ns = has_bits ? steady_deadline_ns(clock, timespec_ns(time))
-                                       : deadline_in(timespec_ns(time));
+                                       : steady_deadline_in(timespec_ns(time));
     if (wait_for(call, awaited, -TIMED_OUT, False) == WAIT_FULFILLED) syscall_answer(call, 0);
     return True;
 }
@@ -84,7 +84,7 @@ static Bool answers_sleep(const Syscall *call, Int clock, UWord flags, const UWo
     if (!holds_time(time, VKI_PROT_READ)) return False;
     Bool is_absolute = flags & ABSOLUTE_TIME_FLAG;
     ULong ns = timespec_ns(time);
-    ULong end_ns = is_absolute ? steady_deadline_ns(clock, ns) : deadline_in(ns);
+    ULong end_ns = is_absolute ? steady_deadline_ns(clock, ns) : steady_deadline_in(ns);
     if (wait_for(call, (Awaited){end_ns}, 0, False) == WAIT_SIGNALLED && !is_absolute
         && is_writable(times[1], sizeof *time))
         *(struct vki_timespec *)times[1] = to_timespec(end_ns - VG_MIN(end_ns, steady_now_ns()));
@@ -139,13 +139,14 @@ static Bool answers(const Syscall *call) {
         time = (void *)arguments[2];
         if (arguments[3] || (time && !holds_time(time, VKI_PROT_READ))) return False;
         return answers_poll(call, several, arguments[1],
-                            time ? deadline_in(timespec_ns(time)) : NEVER, False);
+                            time ? poll_deadline_in(timespec_ns(time)) : NEVER, False);
     case __NR_select:
     case __NR_pselect6:
         time = (void *)arguments[4];
         if ((Int)arguments[0] || !holds_time(time, VKI_PROT_READ)) return False;
         ULong fraction_ns = time->tv_nsec * (call->number == __NR_select ? NS_PER_US : 1);
-        return answers_poll(call, NULL, 0, deadline_in(to_ns(time->tv_sec, fraction_ns)), False);
+        ULong end_ns = poll_deadline_in(to_ns(time->tv_sec, fraction_ns));
+        return answers_poll(call, NULL, 0, end_ns, False);
     default: return timers_answer(call);
     }
 }
