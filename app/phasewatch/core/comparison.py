@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from phasewatch.core.doubts import Doubt, as_part_of, phases_upset
+from phasewatch.core.doubts import (
+    Doubt,
+    as_part_of,
+    shared_details,
+    upset_by_patterns,
+)
 from phasewatch.core.metrics import Direction, worsening
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
 from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
@@ -156,9 +161,9 @@ def compare(
     base: RevisionResult, head: RevisionResult, *, functions_kept: int | None = FUNCTIONS_KEPT
 ) -> Comparison:
     notes = [*base.notes, *head.notes]
-    notes += [note for pair in _shared_details(base, head) for note in _differing_matches(*pair)]
+    notes += [note for pair in shared_details(base, head) for note in _differing_matches(*pair)]
     rows = list(_rows(_with_shared_doubts(base), _with_shared_doubts(head)))
-    upset = set(_upset(base, head))
+    upset = set(upset_by_patterns(base, head))
     rows = [_without_a_verdict(row) if row.key in upset else row for row in rows] if upset else rows
     return Comparison(
         base=base.revision,
@@ -178,7 +183,7 @@ def compare(
 def workload_changes(
     base: RevisionResult, head: RevisionResult, functions_kept: int | None = None
 ) -> list[WorkloadChange]:
-    return [_workload_change(*pair, functions_kept) for pair in _shared_details(base, head)]
+    return [_workload_change(*pair, functions_kept) for pair in shared_details(base, head)]
 
 
 def merge(parts: Sequence[Comparison]) -> Comparison:
@@ -217,36 +222,6 @@ def _with_shared_doubts(side: RevisionResult) -> list[Measurement]:
     ]
 
 
-def _upset(base: RevisionResult, head: RevisionResult) -> Iterator[SeriesKey]:
-    """The phases that a pattern upsets by matching on one side only, or a mark by being there."""
-    sides = [(side, _phases_by_total(side)) for side in (base, head)]
-    for (matching, before), (other, after) in (sides, sides[::-1]):
-        by_pattern: dict[object, set[str]] = {
-            (found.workload, found.variant): _phases_lost(found, missed)
-            for found, missed in _shared_details(matching, other)
-        }
-        for total in before.keys() & after.keys():
-            if lost := by_pattern.get(total[:2], set()) | {*before[total]} - {*after[total]}:
-                upset = phases_upset(lost, before[total], after[total])
-                yield from (total._replace(phase=phase) for phase in upset)
-
-
-def _phases_lost(found: WorkloadDetails, missed: WorkloadDetails) -> set[str]:
-    # The results of an earlier release do not tell which patterns matched.
-    if found.repeatable is None:
-        return set()
-    unmatched = missed.unmatched.items()
-    return {phase for phase, globs in unmatched if {*globs} - {*found.unmatched.get(phase, ())}}
-
-
-def _phases_by_total(side: RevisionResult) -> dict[SeriesKey, dict[str, Number]]:
-    phases: dict[SeriesKey, dict[str, Number]] = {}
-    for each in side.measurements:
-        if each.phase and each.phase_source == "functions":
-            phases.setdefault(each.key._replace(phase=None), {})[each.phase] = each.value
-    return phases
-
-
 def _without_a_verdict(row: Row) -> Row:
     doubt = Doubt.FOREIGN_CODE if row.doubt is Doubt.FOREIGN_CODE else Doubt.ONE_SIDED_PATTERN
     return row.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "doubt": doubt})
@@ -257,7 +232,7 @@ def _unmeasured(
 ) -> Iterator[Unmeasured]:
     on_both = set(base.unmeasured) & set(head.unmeasured)
     # Where a side failed, that is the news.
-    measured = {(each.workload, each.variant) for each, _ in _shared_details(base, head)}
+    measured = {(each.workload, each.variant) for each, _ in shared_details(base, head)}
     for each in dict.fromkeys([*base.unmeasured, *head.unmeasured]):
         if (each.workload, each.variant) in measured:
             yield each if each in on_both else each.model_copy(update={"cause": "one-side"})
@@ -326,15 +301,6 @@ def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
         measurements=[m for result in results for m in result.measurements if m.workload in names],
         details=[each.with_top_functions(FUNCTIONS_KEPT) for each in details],
     )
-
-
-def _shared_details(
-    base: RevisionResult, head: RevisionResult
-) -> Iterator[tuple[WorkloadDetails, WorkloadDetails]]:
-    of_base = {(each.workload, each.variant): each for each in base.details}
-    for after in head.details:
-        if before := of_base.get((after.workload, after.variant)):
-            yield before, after
 
 
 def _workload_change(

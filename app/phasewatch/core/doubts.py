@@ -4,7 +4,13 @@ from collections.abc import Iterator, Mapping
 from enum import StrEnum
 
 from phasewatch.core.records import Number
-from phasewatch.core.results import OTHER_PHASE, Measurement
+from phasewatch.core.results import (
+    OTHER_PHASE,
+    Measurement,
+    RevisionResult,
+    SeriesKey,
+    WorkloadDetails,
+)
 
 # How closely the gain of `other` must match a phase's loss, to clear the remaining phases.
 _ACCOUNTED_FOR = 0.1
@@ -60,3 +66,42 @@ def phases_upset(
     if abs(gains.get(OTHER_PHASE, 0) - loss) <= _ACCOUNTED_FOR * loss:
         return {*lost, OTHER_PHASE}
     return {*lost, OTHER_PHASE, *(name for name, gain in gains.items() if gain > 0)}
+
+
+def upset_by_patterns(base: RevisionResult, head: RevisionResult) -> Iterator[SeriesKey]:
+    """The phases that a pattern upsets by matching on one side only, or a mark by being there."""
+    sides = [(side, _phases_by_total(side)) for side in (base, head)]
+    for (matching, before), (other, after) in (sides, sides[::-1]):
+        by_pattern: dict[object, set[str]] = {
+            (found.workload, found.variant): _phases_lost(found, missed)
+            for found, missed in shared_details(matching, other)
+        }
+        for total in before.keys() & after.keys():
+            if lost := by_pattern.get(total[:2], set()) | {*before[total]} - {*after[total]}:
+                upset = phases_upset(lost, before[total], after[total])
+                yield from (total._replace(phase=phase) for phase in upset)
+
+
+def _phases_lost(found: WorkloadDetails, missed: WorkloadDetails) -> set[str]:
+    # The results of an earlier release do not tell which patterns matched.
+    if found.repeatable is None:
+        return set()
+    unmatched = missed.unmatched.items()
+    return {phase for phase, globs in unmatched if {*globs} - {*found.unmatched.get(phase, ())}}
+
+
+def _phases_by_total(side: RevisionResult) -> dict[SeriesKey, dict[str, Number]]:
+    phases: dict[SeriesKey, dict[str, Number]] = {}
+    for each in side.measurements:
+        if each.phase and each.phase_source == "functions":
+            phases.setdefault(each.key._replace(phase=None), {})[each.phase] = each.value
+    return phases
+
+
+def shared_details(
+    base: RevisionResult, head: RevisionResult
+) -> Iterator[tuple[WorkloadDetails, WorkloadDetails]]:
+    of_base = {(each.workload, each.variant): each for each in base.details}
+    for after in head.details:
+        if before := of_base.get((after.workload, after.variant)):
+            yield before, after

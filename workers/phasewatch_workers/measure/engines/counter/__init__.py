@@ -12,7 +12,8 @@ from pathlib import Path
 from phasewatch.core.errors import InputError
 from phasewatch.core.text import decode_output
 from phasewatch.report.notes import NoteKind
-from phasewatch_workers.measure.engines.counter.report import patterns_of, read_report
+from phasewatch_workers.measure.engines.counter.patterns import patterns_of
+from phasewatch_workers.measure.engines.counter.report import read_report
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.valgrind import (
     COMMON_OPTIONS,

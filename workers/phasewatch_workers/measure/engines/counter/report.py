@@ -27,20 +27,19 @@ Counts are those since the last `start`.
 """
 
 import operator
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar, get_args
 
-from phasewatch.core.config.phases import split_allocator
-from phasewatch.core.errors import InputError, MeasurementError
+from phasewatch.core.errors import MeasurementError
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines import report_files
+from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
 from phasewatch_workers.measure.engines.interface import Chance, CountRequest, Counts, Tally
 
 MAX_NAMES = 2_000_000
@@ -57,43 +56,6 @@ LOST_AT_EXEC = (
 CLOCK_OVERFLOW = "The counting clock overflowed. Lower `phases.ns_per_count`."
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class GlobOption:
-    text: str  # as the user wrote it
-    phase: str | None  # None for an allocator
-    option: str
-
-
-def phase_names(request: CountRequest) -> list[str]:
-    """A phase's place in this list is its number."""
-    return [OTHER_PHASE, *(name for name in request.phases if name != OTHER_PHASE)]
-
-
-def patterns_of(request: CountRequest) -> list[GlobOption]:
-    numbers = {name: number for number, name in enumerate(phase_names(request))}
-    return [
-        *(
-            GlobOption(glob, name, f"--phase={numbers[name]}:{_as_argument(glob)}")
-            for name, globs in request.phases.items()
-            for glob in globs
-        ),
-        *(_allocator_pattern(text) for text in request.allocators),
-    ]
-
-
-def _allocator_pattern(text: str) -> GlobOption:
-    try:
-        glob, size_argument = split_allocator(text)
-    except ValueError as error:
-        raise InputError(error) from None
-    return GlobOption(text, None, f"--allocator={size_argument}:{_as_argument(glob)}")
-
-
-def _as_argument(glob: str) -> str:
-    # A command line cannot hold these. No name holds them, or a control character either.
-    return re.sub("[\0\ud800-\udfff]", "\x01", glob)
 
 
 def read_report(report_dir: Path, request: CountRequest) -> Counts:
