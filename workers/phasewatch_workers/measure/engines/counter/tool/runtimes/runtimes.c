@@ -100,12 +100,14 @@ static Bool is_wanted(Purpose purpose) {
     return purpose == TO_RUN || (purpose == TO_REPEAT ? options.seed : options.source_functions);
 }
 
-/* A few bytes more on the heap can move a collection, and so a count by percents. Go copies its
- * environment there, so each further seed tries that luck anew. GOGC would do it too, but some
- * compilers tune their collector only if that is not set. */
-static void shift_go_heap(void) {
+/* A few bytes more on the heap can move one of Go's collections, or decide whether Python's large
+ * buffers grow in place. Both copy their environment there, so each further seed tries that luck
+ * anew. GOGC would do it too, but some compilers tune their collector only if that is not set. */
+static void shift_heap(void) {
     static HChar padding[96 << 10];
-    VG_(memset)(padding, 'x', random_mix(options.seed) % sizeof padding);
+    SizeT most_bytes = runtime == GO ? sizeof padding : runtime == PYTHON ? 4 << 10 : 0;
+    if (options.seed <= 1 || most_bytes == 0) return;
+    VG_(memset)(padding, 'x', random_mix(options.seed) % most_bytes);
     startup_set_variable("PHASEWATCH_PADDING", padding, NULL);
 }
 
@@ -127,7 +129,7 @@ void runtime_set_up(ThreadId thread) {
         if (variable && *value != '-') report_line("set %s=%s", variable, value);
         else report_line("set %s", value);
     }
-    if (runtime == GO && options.seed > 1) shift_go_heap();
+    shift_heap();
     startup_write(thread);
 }
 
