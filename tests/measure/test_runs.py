@@ -2,6 +2,10 @@ import subprocess
 
 import pytest
 
+from phasewatch.core.config.file import parse_config
+from phasewatch_workers.measure.git.repository import Commit, Repository
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.session import measure
 from tests.support.lab import row
 
 MIB = 1 << 20
@@ -23,6 +27,24 @@ def test_peak_memory_is_the_programs_own_while_the_worker_holds_a_gigabyte(lab):
     assert peak["base"] < 4 * MIB
     assert 50 * MIB < peak["head"] < 54 * MIB
     assert peak["verdict"] == "regressed"
+
+
+def test_a_move_in_peak_memory_takes_six_runs_a_side(lab):
+    config = """
+        build = { run = "cc -fno-builtin hog.c -o hog", compiler = "hog" }
+        workload = [{ name = "w", run = "{compiler}", metrics = ["peak-rss"] }]
+    """
+    repo = lab.repo(config, {"hog.c": HOG % (1, 1)})
+    heads = [repo.base, repo.branch("change", files={"hog.c": HOG % (50 * MIB, 50 * MIB)})]
+    repository, _ = Repository.containing(repo.path)
+
+    runs = []
+    for head in heads:
+        commits = [Commit(repository, sha) for sha in (repo.base, head)]
+        _, result = measure(parse_config(config.encode()), commits, Machine.for_service(lab.home))
+        runs.append(len(row(result.measurements, "peak-rss")["samples"]))
+
+    assert runs == [3, 6]
 
 
 def test_a_time_is_judged_only_with_a_threshold(lab):

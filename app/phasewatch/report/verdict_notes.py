@@ -7,7 +7,7 @@ from phasewatch.report.notes import Wording
 
 _CAUSES = {
     "threads": "its threads",
-    "garbage-collector": "its garbage collector",
+    "garbage-collector": "its heap and garbage collector",
     "random-numbers": "random numbers, such as the seeds of hash tables",
     "clock": "work that depends on the clock",
 }

@@ -106,11 +106,14 @@ def _is_enough(sides: Sequence[NativeRuns], rounds: int, elapsed_s: float) -> bo
     best_of = base.runnable.case.workload.best_of
     if rounds < (best_of or _ROUNDS) and (best_of or elapsed_s < _INFORMING_BUDGET_S):
         return False
+    # Three peaks a side lie apart by chance once in ten times, so a move takes more of them.
+    is_few = rounds < MIN_SAMPLES
+    open_verdicts = set(Verdict) - {Verdict.UNCHANGED} if is_few else {Verdict.INCONCLUSIVE}
     undecided = any(
-        judge(before, after, before.threshold) is Verdict.INCONCLUSIVE
+        judge(before, after, before.threshold) in open_verdicts
         for head in working
         for before, after in zip(base.measurements(), head.measurements(), strict=True)
-        if before.threshold is not None and (before.metric != "peak-rss" or rounds < MIN_SAMPLES)
+        if before.threshold is not None and (before.metric != "peak-rss" or is_few)
     )
-    has_time = rounds < MIN_SAMPLES or (rounds < _MAX_ROUNDS and elapsed_s < _JUDGING_BUDGET_S)
+    has_time = is_few or (rounds < _MAX_ROUNDS and elapsed_s < _JUDGING_BUDGET_S)
     return not (undecided and has_time)

@@ -35,6 +35,7 @@ static const struct {
     {GO, TO_REPEAT, "gcstoptheworld=1,asyncpreemptoff=1", "GODEBUG", ","},
     {JVM, TO_RUN, "-XX:+UnlockDiagnosticVMOptions -XX:-ImplicitNullChecks",
      "JAVA_TOOL_OPTIONS", " "},
+    {JVM, TO_RUN, "-XX:+IgnoreUnrecognizedVMOptions", "JAVA_TOOL_OPTIONS", " "},
     /* One processor picks the serial collector, and cannot clash with the user's choice. */
     {JVM, TO_REPEAT, "-Xint -XX:ActiveProcessorCount=1 -XX:-UsePerfData", "JAVA_TOOL_OPTIONS", " "},
     {JVM, TO_SHOW_FUNCTIONS, "-Xint", "JAVA_TOOL_OPTIONS", " "},
