@@ -9,6 +9,7 @@ import argparse
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -51,7 +52,10 @@ def line_for(language, lab, times):
     seeds = 1 + len({line.split()[-1] for line in lab.did("Confirming")})
     verdicts, widest = Counter(), 0
     for comparison in self_comparisons(repo, machine, times):
-        verdicts["false"] += any(row.verdict.moved for row in comparison.rows)
+        false = [row for row in comparison.rows if row.verdict.moved]
+        verdicts["false"] += bool(false)
+        for row in false:
+            print(f"{language}: {row.metric} {row.verdict}, {row.change:+.2%}", file=sys.stderr)
         verdicts[total(comparison).verdict] += 1
         widest = max(widest, abs(total(comparison).change))
     found = total(slower)
