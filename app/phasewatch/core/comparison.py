@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+from phasewatch.core.calls.findings import Explanation, GuiltyPath, TouchedLine
 from phasewatch.core.doubts import (
     Doubt,
     as_part_of,
@@ -13,6 +14,7 @@ from phasewatch.core.metrics import Direction, worsening
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
 from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
 from phasewatch.core.results import (
+    BY_FUNCTION,
     Failure,
     Measurement,
     RevisionInfo,
@@ -85,6 +87,10 @@ class WorkloadChange(Record):
     variant: Text | None = None
     functions: list[FunctionChange] = []
     output_changed: bool | None = None
+    paths: list[GuiltyPath] = []
+    lines: list[TouchedLine] = []
+    output_diff: Text | None = None
+    output_diff_is_cut: bool = False
 
 
 class CheckChange(Record):
@@ -183,7 +189,8 @@ def compare(
 def workload_changes(
     base: RevisionResult, head: RevisionResult, functions_kept: int | None = None
 ) -> list[WorkloadChange]:
-    return [_workload_change(*pair, functions_kept) for pair in shared_details(base, head)]
+    against = base.revision.sha or base.revision.label
+    return [_workload_change(*pair, against, functions_kept) for pair in shared_details(base, head)]
 
 
 def merge(parts: Sequence[Comparison]) -> Comparison:
@@ -244,7 +251,7 @@ def _unmeasured(
 def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
     sides = [{each.key: each for each in side} for side in (base, head)]
     breakdowns = [
-        {_breakdown(each) for each in side if each.phase_source not in (None, "functions")}
+        {_breakdown(each) for each in side if each.phase_source not in (None, *BY_FUNCTION)}
         for side in (base, head)
     ]
     for key, known in {**sides[0], **sides[1]}.items():
@@ -304,14 +311,18 @@ def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
 
 
 def _workload_change(
-    base: WorkloadDetails, head: WorkloadDetails, functions_kept: int | None
+    base: WorkloadDetails, head: WorkloadDetails, against: str, functions_kept: int | None
 ) -> WorkloadChange:
     has_output = base.output_digest and head.output_digest
+    why = head.explanation
+    if why is None or why.against != against:
+        why = Explanation(against=against)
     return WorkloadChange(
         workload=head.workload,
         variant=head.variant,
         functions=profile_changes(base.calls, head.calls, functions_kept),
         output_changed=base.output_digest != head.output_digest if has_output else None,
+        **why.model_dump(exclude={"against"}),
     )
 
 

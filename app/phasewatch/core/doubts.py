@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from phasewatch.core.records import Number
 from phasewatch.core.results import (
+    BY_FUNCTION,
     OTHER_PHASE,
     Measurement,
     RevisionResult,
@@ -93,7 +94,7 @@ def _phases_lost(found: WorkloadDetails, missed: WorkloadDetails) -> set[str]:
 def _phases_by_total(side: RevisionResult) -> dict[SeriesKey, dict[str, Number]]:
     phases: dict[SeriesKey, dict[str, Number]] = {}
     for each in side.measurements:
-        if each.phase and each.phase_source == "functions":
+        if each.phase and each.phase_source in BY_FUNCTION:
             phases.setdefault(each.key._replace(phase=None), {})[each.phase] = each.value
     return phases
 

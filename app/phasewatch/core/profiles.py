@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from pydantic import Field
+
+from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.records import Record, Text, storable
 
 # Innermost parentheses that follow a name, unlike those of "(anonymous namespace)".
@@ -15,12 +18,30 @@ class Profile(Record):
     """A tree of calls, as columns with one entry for each call. A flat list has depth one."""
 
     names: list[str] = []
-    # The entry of each one's caller. None at the top.
+    # The entry of each one's caller, which comes before it. None at the top.
     callers: list[int | None] = []
     # By metric, each one's own cost, without that of its callees.
     costs: dict[str, list[int]] = {}
     # False once it is cut short: a function that it lacks may still have run.
     complete: bool = True
+    # The rest is for a recorded tree. In that, a recursive call joins the call that is running,
+    # very small calls are their caller's own cost, and `peak-heap` is what was live at the peak.
+    calls: list[int] = []
+    # Each function's own instructions, which such a tree no longer tells.
+    exact: dict[str, int] = {}
+    graph: CallGraph | None = Field(None, exclude=True)
+
+    @property
+    def is_tree(self) -> bool:
+        return bool(self.calls)
+
+    def with_callees(self, metric: str = "instructions") -> list[int]:
+        """Each entry's cost with that of all below it."""
+        costs = list(self.costs.get(metric) or [0] * len(self.names))
+        for entry in reversed(range(len(costs))):
+            if (caller := self.callers[entry]) is not None:
+                costs[caller] += costs[entry]
+        return costs
 
     @classmethod
     def flat(cls, instructions: Mapping[str, int], *, complete: bool = True) -> "Profile":
@@ -33,6 +54,8 @@ class Profile(Record):
 
     def by_function(self, metric: str = "instructions") -> Counter[str]:
         """Each function's own cost, whoever called it."""
+        if self.exact and metric == "instructions":
+            return Counter(self.exact)
         costs = self.costs.get(metric, ())
         summed = Counter(dict(zip(self.names, costs, strict=False)))
         if len(summed) < len(costs):

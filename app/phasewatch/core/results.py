@@ -7,13 +7,16 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field
 
+from phasewatch.core.calls.findings import Explanation
 from phasewatch.core.metrics import Direction, is_noisy, metric_named
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import NoteField, Number, Record, Text
 
 # functions: by function-name patterns. trace: the compiler's own timers, answered with counts.
 # timers: the same timers on a real clock. sections: the sections of a binary.
-PhaseSource = Literal["functions", "trace", "timers", "sections"]
+# discovered: by functions that were chosen from the call tree.
+PhaseSource = Literal["functions", "discovered", "trace", "timers", "sections"]
+BY_FUNCTION: tuple[PhaseSource, ...] = ("functions", "discovered")
 OTHER_PHASE = "other"
 # What a measurement knows about how far it can be trusted.
 EVIDENCE = ("noise", "chances", "foreign", "unmatched", "large_blocks")
@@ -148,6 +151,8 @@ class WorkloadDetails(Record):
     profile: bool = False
     # Set where `functions` does not tell all of it.
     tree: Profile | None = Field(None, exclude=True)
+    # On a head, where something moved.
+    explanation: Explanation | None = None
 
     @property
     def calls(self) -> Profile:
@@ -155,7 +160,7 @@ class WorkloadDetails(Record):
 
     def with_calls(self, calls: Profile) -> Self:
         is_plain = calls.complete and len(calls.costs) < 2 and set(calls.callers) <= {None}
-        tree = None if is_plain else calls
+        tree = None if is_plain and not calls.is_tree else calls
         return self.model_copy(update={"functions": dict(calls.by_function()), "tree": tree})
 
     def with_top_functions(self, count: int) -> Self:

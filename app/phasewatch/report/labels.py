@@ -10,6 +10,7 @@ from phasewatch.report.document import Line, Name, Span
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
 _SOURCES: dict[PhaseSource, str] = {
     "functions": "self",
+    "discovered": "self, discovered",
     "trace": "self, traced run",
     "timers": "self, real clock",
 }

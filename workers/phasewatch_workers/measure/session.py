@@ -33,6 +33,7 @@ def measure(
     machine: Machine,
     *,
     fresh: bool = False,
+    call_trees: bool = False,
     known_noise: KnownNoise | None = None,
     progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
@@ -41,6 +42,7 @@ def measure(
     """One result for each revision. The first is the base, and supplies {inputs}.
 
     Failed builds and workloads are part of the results. `fresh` bypasses the caches.
+    `call_trees` records every workload's calls, and not only those of one that moved.
     `known_noise` is what history knows, from a caller whose results may become history.
     `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """

@@ -28,7 +28,12 @@ from phasewatch_workers.measure.run.native_runs import NativeRuns, run_natively
 from phasewatch_workers.measure.run.noise_memory import KnownNoise, NoiseMemory
 from phasewatch_workers.measure.run.own_code import OwnCode
 from phasewatch_workers.measure.run.runnable import Runnable, place
-from phasewatch_workers.measure.run.traced_runs import counts_wanted, trace_times, why_only_times
+from phasewatch_workers.measure.run.traced_runs import (
+    counts_wanted,
+    shows_times_beside_counts,
+    trace_times,
+    why_only_times,
+)
 from phasewatch_workers.measure.sides import Built, Side, derive
 
 # Enough to keep all cores counting, while few outputs wait on disk.
@@ -200,7 +205,7 @@ def _time_phases(trial: _Trial) -> None:
         trial.doubt(
             (NoteKind.PHASES_ARE_TIMES if has_times else NoteKind.NO_PHASES).note(cause=cause)
         )
-    if has_times and (trial.case.workload.profile or not has_counts):
+    if has_times and (shows_times_beside_counts(runnable) or not has_counts):
         try:
             trial.traced.append((trace_times(runnable, runnable.timers), False))
         except MeasurementError as error:

@@ -26,6 +26,10 @@ def counts_wanted(runnable: Runnable) -> list[str]:
     return [metric for metric in _COUNTS if metric in runnable.wanted(Probe.COUNTER)]
 
 
+def shows_times_beside_counts(runnable: Runnable) -> bool:
+    return runnable.case.workload.profile
+
+
 def why_only_times(runnable: Runnable) -> str | None:
     counter, timers = runnable.bench.machine.counter, runnable.timers
     if runnable.phases.counted is False:

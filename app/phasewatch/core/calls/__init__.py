@@ -1,0 +1,1 @@
+"""Which call a change in cost comes from."""

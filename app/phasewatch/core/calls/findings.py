@@ -1,0 +1,54 @@
+"""What explains a change: calls, lines of source, and the generated code."""
+
+from typing import Literal
+
+from phasewatch.core.records import Record, Text
+
+# new, gone: the caller makes this call on one side only. calls: it makes it more or less often.
+# cost: each call costs more or less.
+Cause = Literal["new", "gone", "calls", "cost"]
+
+
+class GuiltyPath(Record):
+    """A call that explains a part of a metric's change."""
+
+    # From the outermost call to the guilty one.
+    path: list[Text]
+    metric: Text
+    # With callees. Where the cause is `cost`, of the function's calls from anywhere.
+    base: int
+    head: int
+    base_calls: int
+    head_calls: int
+    cause: Cause
+    # The function on the path whose behaviour changed. All after it are its callees.
+    changed: Text
+    # The functions on the path that did not run on the base.
+    new: list[Text] = []
+    # What it added, less work that only moved here, and that as a share of the whole change.
+    explains: int
+    share: float
+    # Where `changed` makes the call, or else begins. Only ever a file of the head's repository.
+    file: Text | None = None
+    line: int | None = None
+
+
+class TouchedLine(Record):
+    """A line that the diff added or changed, with what it cost on the head, callees included."""
+
+    file: Text
+    line: int
+    instructions: int
+
+
+class Explanation(Record):
+    """Why one workload of a head differs from the base that it was measured beside."""
+
+    # The base's sha, or else its label.
+    against: Text
+    # The most telling first.
+    paths: list[GuiltyPath] = []
+    lines: list[TouchedLine] = []
+    # A unified diff of a text `output`, and whether it stops short of the end.
+    output_diff: Text | None = None
+    output_diff_is_cut: bool = False

@@ -1,0 +1,21 @@
+"""Who called whom in one run, and at what cost. Unlike a tree, it leaves nothing out."""
+
+from phasewatch.core.records import Record
+
+# The caller of each thread's first function.
+OUTSIDE = "(outside any function)"
+
+
+class CallGraph(Record):
+    """Columns: `names` and `own` have an entry for each function, the rest for each edge."""
+
+    names: list[str] = []
+    # By metric. What an allocator hands out is its caller's own cost.
+    own: dict[str, list[int]] = {}
+    callers: list[int] = []
+    callees: list[int] = []
+    calls: list[int] = []
+    # Those made while the callee was not running already.
+    outer_calls: list[int] = []
+    # By metric, of the outer calls with all that they called. So recursion counts once.
+    costs: dict[str, list[int]] = {}
