@@ -149,6 +149,8 @@ class WorkloadDetails(Record):
     setup: dict[Subject, list[Text]] = {}
     # Whether the config asks to see this workload's profile, whatever moved.
     profile: bool = False
+    # False: it is only there for a derived workload, and its verdicts decide nothing.
+    headline: bool = True
     # Set where `functions` does not tell all of it.
     tree: Profile | None = Field(None, exclude=True)
     # On a head, where something moved.
@@ -203,6 +205,8 @@ class RevisionResult(Record):
     failures: list[Failure] = []
     unmeasured: list[Unmeasured] = []
     notes: list[NoteField] = []
+    # The kinds of note that the config does not want to see in every report.
+    silenced: list[Text] = []
     # The variant that the others are shown against.
     reference: Text | None = None
     testbed: TestbedInfo | None = None
