@@ -1,7 +1,7 @@
 """Two revisions' results, side by side and judged."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from phasewatch.core.calls.findings import Explanation, GuiltyPath, TouchedLine
 from phasewatch.core.doubts import (
@@ -25,6 +25,7 @@ from phasewatch.core.results import (
     Unmeasured,
     WorkloadDetails,
 )
+from phasewatch.core.standing_notes import standing_notes
 from phasewatch.core.verdicts import Verdict, doubt_of, geomean_change, judge, relative_change
 
 FUNCTIONS_KEPT = 50
@@ -47,6 +48,8 @@ class Row(Series):
     best_of: int | None = None
     # Why it is inconclusive, where its numbers alone would not tell.
     doubt: Doubt | None = None
+    # False: its workload is only there for a derived one, so its verdict decides nothing.
+    headline: bool = True
 
     @property
     def difference(self) -> Number:
@@ -125,6 +128,10 @@ class Comparison(Record):
     # The metrics of `fail_on` that were not measured, where there is a GitHub check.
     missing_metrics: list[Text] = []
     notes: list[NoteField] = []
+    # Those of `notes` that would hold for any other change too, each with its kind.
+    standing_notes: dict[Text, Text] = {}
+    # The kinds of standing note that the config has silenced.
+    silenced: list[Text] = []
     reference: Text | None = None
     # The head's results for the workloads that ask for a profile.
     profile: RevisionResult | None = None
@@ -132,7 +139,8 @@ class Comparison(Record):
     @property
     def moved(self) -> list[Row]:
         """The totals that moved. A phase that moved alone decides nothing."""
-        return [row for row in self.rows if row.phase is None and row.verdict.moved]
+        totals = (row for row in self.rows if row.phase is None and row.headline)
+        return [row for row in totals if row.verdict.moved]
 
     @property
     def regressions(self) -> list[Row]:
@@ -162,6 +170,15 @@ class Comparison(Record):
         news = self.moved or self.failures or self.regressed or self.checks_in("fixed")
         return bool(news or is_blind)
 
+    def with_standing_notes(self, notes: Sequence[Note]) -> Self:
+        shown = [note for note in notes if note.kind not in self.silenced]
+        others = [note for note in self.notes if note in shown or note not in notes]
+        update = {
+            "notes": list(dict.fromkeys([*others, *shown])),
+            "standing_notes": self.standing_notes | {str(note): note.kind for note in shown},
+        }
+        return self.model_copy(update=update)
+
 
 def compare(
     base: RevisionResult, head: RevisionResult, *, functions_kept: int | None = FUNCTIONS_KEPT
@@ -171,7 +188,9 @@ def compare(
     rows = list(_rows(_with_shared_doubts(base), _with_shared_doubts(head)))
     upset = set(upset_by_patterns(base, head))
     rows = [_without_a_verdict(row) if row.key in upset else row for row in rows] if upset else rows
-    return Comparison(
+    if aside := {each.workload for each in (*base.details, *head.details) if not each.headline}:
+        rows = [row.model_copy(update={"headline": row.workload not in aside}) for row in rows]
+    comparison = Comparison(
         base=base.revision,
         head=head.revision,
         rows=rows,
@@ -181,9 +200,11 @@ def compare(
         failures=list(_failures(base.failures, head.failures)),
         unmeasured=list(_unmeasured(base, head, rows)),
         notes=list(dict.fromkeys(notes)),
+        silenced=head.silenced,
         reference=head.reference,
         profile=_profile([head]),
     )
+    return comparison.with_standing_notes(standing_notes(base.notes, head.notes))
 
 
 def workload_changes(
@@ -210,6 +231,8 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
         failures=list({(f.side, f.workload, f.variant, f.message): f for f in failures}.values()),
         unmeasured=[each for part in parts for each in part.unmeasured],
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+        standing_notes={note: kind for part in parts for note, kind in part.standing_notes.items()},
+        silenced=list(dict.fromkeys(kind for part in parts for kind in part.silenced)),
         reference=next((part.reference for part in parts if part.reference), None),
         profile=_profile([part.profile for part in parts if part.profile]),
     )
@@ -290,7 +313,8 @@ def _row(base: Measurement, head: Measurement) -> Row:
 
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
     unsound = Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN
-    totals = (row for row in rows if row.suite and row.phase is None and row.doubt not in unsound)
+    sound = (row for row in rows if row.headline and row.doubt not in unsound)
+    totals = (row for row in sound if row.suite and row.phase is None)
     return [
         SuiteMean.model_validate(vars(group[0]) | {"workloads": len(group), "change": change})
         for group in grouped(totals, lambda row: (row.suite, row.better, *row.key[1:])).values()

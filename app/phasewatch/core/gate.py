@@ -26,8 +26,7 @@ def held_to(comparison: Comparison, policy: GitHubPolicy, *, custom: bool) -> Co
         for metric in _absent(comparison, policy, custom)
         if metric not in missing
     ]
-    update = {"missing_metrics": missing, "notes": [*comparison.notes, *notes]}
-    return comparison.model_copy(update=update)
+    return comparison.with_standing_notes(notes).model_copy(update={"missing_metrics": missing})
 
 
 def _absent(comparison: Comparison, policy: GitHubPolicy, custom: bool) -> list[str]:

@@ -1,11 +1,13 @@
 """Every kind of note and warning, with its words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from enum import Enum
 
 from phasewatch.core.records import Note
 
 _WORKLOADS_NAMED = 2
+_LOCATED = re.compile(r"(.{1,2000}?\.) \((`.{1,2000})\)")
 
 
 class Wording(Enum):
@@ -43,6 +45,7 @@ class NoteKind(Wording):
         "The base branch's config was used. The one in this pull request is broken, "
         "and would stop the bot once merged: {error}"
     )
+    UNKNOWN_KIND = "`report.silence` names `{kind}`, which is no kind of note. {hint}"
     PER_SIDE_TRAINING = (
         "With per-side training each side has its own PGO profile, which adds some noise."
     )
@@ -114,6 +117,19 @@ class NoteKind(Wording):
         "The list display gives no nesting, so a pass includes its analyses. Use the tree."
     )
     UNKNOWN_NESTING = "Tables left out because their nesting is not known: {count}."
+
+
+def without_repeats(notes: Iterable[Note]) -> list[Note]:
+    """Each sentence once. The parts of a split job each say it of their own workloads."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for note in dict.fromkeys(notes):
+        match = _LOCATED.fullmatch(note)
+        own = places.setdefault((match[1] if match else str(note), note.kind), [])
+        own += [match[2]] if match else []
+    return [
+        Note(f"{sentence} ({'; '.join(own)})" if own else sentence, kind)
+        for (sentence, kind), own in places.items()
+    ]
 
 
 def located(note: Note, workloads: Sequence[str], only_on: Sequence[str]) -> Note:

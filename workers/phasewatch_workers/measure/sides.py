@@ -12,6 +12,7 @@ from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.records import Note
 from phasewatch.core.seeds import with_samples
+from phasewatch.report.note_kinds import unknown_kinds
 from phasewatch.report.notes import located
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
@@ -78,15 +79,21 @@ def results_of(
     notes: Sequence[Note],
     testbed: results.TestbedInfo | None = None,
 ) -> list[results.RevisionResult]:
+    aside = {workload.name for workload in config.workloads if not workload.headline}
+    notes = [*notes, *unknown_kinds(config.report.silence)]
     return [
         results.RevisionResult(
             revision=_info(side.revision, repositories),
             measurements=[*side.measurements, *derive(config.derived, side.measurements)],
-            details=side.details,
+            details=[
+                each.model_copy(update={"headline": False}) if each.workload in aside else each
+                for each in side.details
+            ],
             checks=side.checks,
             failures=side.failures,
             unmeasured=side.unmeasured,
             notes=[*notes, *(_located(note, sides) for note in side.doubts)],
+            silenced=list(config.report.silence),
             reference=config.reference,
             testbed=testbed,
         )

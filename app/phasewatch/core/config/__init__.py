@@ -61,6 +61,7 @@ class Config(ConfigTable):
     workloads: tuple[tables.Workload, ...] = Field((), alias="workload")
     checks: tuple[tables.Check, ...] = Field((), alias="check")
     derived: tuple[tables.Derived, ...] = ()
+    report: tables.ReportSettings = tables.ReportSettings()
     github: GitHubPolicy = GitHubPolicy()
 
     def ignores(self, changed_paths: Iterable[str]) -> bool:
@@ -103,8 +104,13 @@ class Config(ConfigTable):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        for problems in (self._bad_names(), self._bad_references(), self._bad_placeholders()):
-            for location, message in problems:
+        for find in (
+            self._bad_names,
+            self._bad_references,
+            self._idle_keys,
+            self._bad_placeholders,
+        ):
+            for location, message in find():
                 raise Inconsistency(location, message)
         return self
 
@@ -151,6 +157,15 @@ class Config(ConfigTable):
                 yield ("variant", index, "build_flags"), "build.run has no {flags} to take them"
             if variant.training and not self.training:
                 yield ("variant", index, "training"), "there is no [training] table"
+
+    def _idle_keys(self) -> Iterator[tuple[Location, str]]:
+        sources = {name for each in self.derived for name in (each.workload, each.minus)}
+        for index, workload in enumerate(self.workloads):
+            if not workload.headline and workload.name not in sources:
+                yield ("workload", index, "headline"), "no [[derived]] uses this workload"
+            if (phases := self.phases_of(workload)).times and not phases.timers():
+                table: Location = () if workload.phases is None else ("workload", index)
+                yield (*table, "phases", "times"), "it needs a `toolchain`, or timers of your own"
 
     def _bad_placeholders(self) -> Iterator[tuple[Location, str]]:
         common = {"src", "jobs", "flags", *self.repositories, *(["fetched"] if self.fetch else [])}

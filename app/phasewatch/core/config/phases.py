@@ -62,6 +62,8 @@ class Phases(values.ConfigTable):
     """Phase = regular expression: the report's names that it matches are added up."""
     counted: bool | None = None
     """false: leave the compiler's clock alone, and report its phases as times."""
+    times: bool = False
+    """Also run the compiler's timers on a real clock, and show those times beside the counts."""
     granularity: Annotated[int, Field(ge=0)] | None = None
     """Spans of fewer instructions go to their parent."""
     ns_per_count: Annotated[int, Field(ge=1, le=10**9)] | None = None

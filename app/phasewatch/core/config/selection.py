@@ -141,11 +141,19 @@ def _narrowed(config: Config, workloads: Iterable[Workload], variants: Sequence[
     def known_thresholds(table: Config | Workload) -> dict[str, Any]:
         return {"thresholds": {k: v for k, v in table.thresholds.items() if k in metrics}}
 
+    derived = tuple(each for each in config.derived if {each.workload, each.minus} <= names)
+    sources = {name for each in derived for name in (each.workload, each.minus)}
+
+    def adjusted(workload: Workload) -> Workload:
+        # Without its derived workload, it has to speak for itself.
+        headline = workload.headline or workload.name not in sources
+        return workload.model_copy(update=known_thresholds(workload) | {"headline": headline})
+
     changes = known_thresholds(config) | {
         "variants": tuple(variants),
-        "workloads": tuple(each.model_copy(update=known_thresholds(each)) for each in remaining),
+        "workloads": tuple(map(adjusted, remaining)),
         "checks": surviving(config.checks),
-        "derived": tuple(each for each in config.derived if {each.workload, each.minus} <= names),
+        "derived": derived,
     }
     narrowed = config.model_copy(update=changes)
     if config.reference in [combination.name for combination in narrowed.combinations()]:

@@ -206,6 +206,8 @@ class Workload(Task):
     """Also report where the head spends its time, allocations and heap."""
     on_request: bool = False
     """Measure it only when it is asked for by name."""
+    headline: bool = True
+    """false: it is only there for a [[derived]], so its own verdicts decide nothing."""
 
     @field_validator("output")
     @classmethod
@@ -264,3 +266,10 @@ class Derived(values.ConfigTable):
     name: values.Title
     workload: values.Title
     minus: values.Title
+
+
+class ReportSettings(values.ConfigTable):
+    """What reports leave out."""
+
+    silence: Annotated[tuple[values.Keyword, ...], values.ONE_OR_SEVERAL] = ()
+    """Kinds of note to leave out where they hold for both sides. A report names each kind."""

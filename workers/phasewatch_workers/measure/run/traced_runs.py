@@ -27,7 +27,7 @@ def counts_wanted(runnable: Runnable) -> list[str]:
 
 
 def shows_times_beside_counts(runnable: Runnable) -> bool:
-    return runnable.case.workload.profile
+    return runnable.case.workload.profile or runnable.phases.times
 
 
 def why_only_times(runnable: Runnable) -> str | None:
