@@ -140,6 +140,8 @@ class WorkloadDetails(Record):
     matched: dict[Text, list[Text]] = {}
     # Per phase, its patterns that matched nothing.
     unmatched: dict[Text, list[Text]] = {}
+    # Where the config names no phases, those that were found, each with its patterns.
+    discovered: dict[Text, list[Text]] = {}
     output_digest: str | None = None
     # A number that moves together with one of these is not the compiler's doing.
     config_digest: str | None = None

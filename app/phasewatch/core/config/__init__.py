@@ -56,7 +56,7 @@ class Config(ConfigTable):
     fetch: tables.Fetch | None = None
     training: tables.Training | None = None
     build: tables.Build = tables.Build()
-    phases: Phases = Phases()
+    phases: Phases = Phases(discover=True)
     variants: tuple[tables.Variant, ...] = Field((), alias="variant")
     workloads: tuple[tables.Workload, ...] = Field((), alias="workload")
     checks: tuple[tables.Check, ...] = Field((), alias="check")

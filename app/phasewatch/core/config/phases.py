@@ -44,6 +44,8 @@ class Phases(values.ConfigTable):
         dict[values.Title, values.Phrases], Field(max_length=MAX_FUNCTION_PHASES)
     ] = {}
     """Each phase's globs on demangled function names."""
+    discover: bool = False
+    """Find phases in the call tree, unless other keys give them. It is on without this table."""
     toolchain: ToolchainName | None = None
     """A compiler whose own timers phasewatch knows."""
     flags: values.Words = ()

@@ -1,0 +1,1 @@
+"""Says why a workload moved, once both sides have run."""
