@@ -10,6 +10,7 @@ from demo.stand_in.shapes import identity
 from demo.stand_in.site import timestamp
 from demo.stand_in.state import TOKEN_LOGIN, Json, new_id
 
+_MAX_ANNOTATIONS = 50
 _MAX_SUMMARY_BYTES = 65_535
 _PERMISSION_OF_ROLE = {"maintain": "write", "triage": "read"}
 
@@ -183,6 +184,8 @@ def _checked_run(call: Call) -> Json:
         raise refusal(422, "Only 65535 characters are allowed")
     if run["status"] == "completed" and "conclusion" not in run:
         raise refusal(422, "A conclusion is required")
+    if len(run["output"].get("annotations", ())) > _MAX_ANNOTATIONS:
+        raise refusal(422, "No more than 50 items are allowed")
     return run
 
 
@@ -194,11 +197,26 @@ def _create_check_run(call: Call) -> Reply:
 
 @route("PATCH", REPO + "/check-runs/{check_run_id}")
 def _update_check_run(call: Call, run_id: str) -> Reply:
+    run = _check_run(call, run_id)
+    earlier = run["output"].get("annotations", [])
+    run.update(_checked_run(call))
+    # An update adds to the annotations, where it replaces all else.
+    if earlier:
+        added = run["output"].get("annotations", [])
+        run["output"] = run["output"] | {"annotations": [*earlier, *added]}
+    return Reply(200, call.site.shapes.check_run(call.repository, run))
+
+
+@route("GET", REPO + "/check-runs/{check_run_id}")
+def _get_check_run(call: Call, run_id: str) -> Reply:
+    return Reply(200, call.site.shapes.check_run(call.repository, _check_run(call, run_id)))
+
+
+def _check_run(call: Call, run_id: str) -> Json:
     for run in call.repository.check_runs:
         if run["id"] == int(run_id):
-            run.update(_checked_run(call))
-            return Reply(200, call.site.shapes.check_run(call.repository, run))
-    return refusal(404, "Not Found")
+            return run
+    raise refusal(404, "Not Found")
 
 
 @route("GET", REPO + "/commits/{ref}/check-runs")

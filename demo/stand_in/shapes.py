@@ -164,12 +164,13 @@ class Shapes:
 
     def check_run(self, repository: Repository, run: Json) -> Json:
         url = f"{self.url(repository)}/check-runs/{run['id']}"
-        output = {"text": None, "annotations_count": 0, "annotations_url": url}
+        output = {"text": None, "annotations_url": url, **run["output"]}
+        output["annotations_count"] = len(output.pop("annotations", ()))
         return {
             **identity(run["id"], url, "html"),
             **dict.fromkeys(_words("completed_at conclusion details_url started_at")),
             **{key: value for key, value in run.items() if key != "actions"},
-            "output": output | run["output"],
+            "output": output,
             "check_suite": {"id": repository.id},
             "app": self.app(),
             "pull_requests": [],

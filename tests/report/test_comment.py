@@ -7,10 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from phasewatch.core.records import Note
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
 from phasewatch.report.formats import render_comment, terminal_text
 from phasewatch.report.layout.comparison import comparison_document
-from tests.support.results import comparison_of, measurement, moved
+from phasewatch.report.notes import NoteKind
+from phasewatch.report.provenance import Provenance
+from tests.support.results import comparison_of, explained, guilty, measurement, moved
 
 EXPECTED = Path(__file__).parent / "expected"
 GITHUB_LIMIT_BYTES = 65_535
@@ -29,10 +32,18 @@ HOSTILE = st.lists(
 
 
 def typical():
-    def details(functions):
-        return {
-            "details": [WorkloadDetails(workload="compile", functions=functions, output_digest="x")]
-        }
+    def side(details, functions):
+        known = {"functions": functions, "output_digest": "x"}
+        return {"details": [details.model_copy(update=known)], "notes": [NoteKind.THREADS.note()]}
+
+    where = {"file": "src/sema.c", "line": 88}
+    why = explained(
+        guilty(
+            "main", "check", "lookup(Scope*)", explains=-11_000_000, share=0.579, **where
+        ).model_copy(update={"cause": "calls", "base_calls": 50_000, "head_calls": 9_000}),
+        guilty("main", "closure", explains=-7_000_000, share=0.368, cause="gone"),
+        lines=[("src/sema.c", 88, 19_000_000)],
+    )
 
     phases = {
         "parse": (400_000_000, 400_100_000),
@@ -53,8 +64,11 @@ def typical():
             measurement(61.0, metric="wall", workload=None, cached=True),
             measurement(0.5, metric="wall", workload=None),
         ),
-        base=details({"lookup(Scope*)": 30_000_000, "closure": 9_000_000}),
-        head=details({"lookup(Scope*)": 19_000_000, "on_stack": 1_000}),
+        base=side(
+            WorkloadDetails(workload="compile"),
+            {"lookup(Scope*)": 30_000_000, "closure": 9_000_000},
+        ),
+        head=side(why, {"lookup(Scope*)": 19_000_000, "on_stack": 1_000}),
     )
 
 
@@ -63,7 +77,12 @@ def unfolded(*pairs, **sides):
 
 
 def test_the_comment_reads_as_pinned():
-    comment = render_comment(typical(), report_url="https://perf.example/1", on_pull_request=True)
+    comment = render_comment(
+        typical(),
+        report_url="https://perf.example/1",
+        on_pull_request=True,
+        provenance=Provenance("https://github.com/acme/cc"),
+    )
     assert comment == (EXPECTED / "comment.md").read_text()
 
 
@@ -170,16 +189,24 @@ def assert_only_text(markdown):
 
 
 def with_names(name):
+    path = guilty(name, name, name, explains=1, share=1, new=[name], file=name, line=1)
+    why = explained(path, workload=name, lines=[(name, 1, 1)], output_diff=name)
+
     def side(count):
         return {
             "details": [
-                WorkloadDetails(workload=name, functions={name: count}, output_digest=str(count))
+                why.model_copy(update={"functions": {name: count}, "output_digest": str(count)})
             ],
             "checks": [CheckResult(name=name, passed=count == 1, log=name)],
             "failures": [
                 Failure(step="workload", workload=name, variant=name, message=name, log=name)
             ],
-            "notes": [name, f"The pattern `{name}` matches {name}."],
+            "notes": [
+                name,
+                f"The pattern `{name}` matches {name}.",
+                Note(f"{name}.", name),
+                f"{count} {name}",
+            ],
             "reference": name,
         }
 
@@ -197,7 +224,7 @@ def with_names(name):
 @given(HOSTILE)
 def test_a_pull_requests_text_stays_text(name):
     comparison = with_names(name)
-    assert_only_text(render_comment(comparison))
+    assert_only_text(render_comment(comparison, in_full=True))
     text = terminal_text(partial(comparison_document, comparison))
     assert text.replace("\n", "").isprintable()
 

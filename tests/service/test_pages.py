@@ -1,12 +1,19 @@
 """The dashboard, in Chromium."""
 
+import re
 import shutil
+from functools import partial
 from uuid import uuid4
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from phasewatch.core.comparison import compare
+from phasewatch.report.formats import standalone_html
+from phasewatch.report.layout.comparison import comparison_document
+from phasewatch.report.trees.merged import profiles_by_case
 from tests.service.history_tools import new_token, settle_history, upload
+from tests.support.results import result_with, tree
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">{{ 7*7 }}'
 PHONE = {"width": 360, "height": 740}
@@ -125,6 +132,40 @@ def test_a_private_repository_shows_after_signing_in(bot, page):
     expect(page.locator("#chart canvas")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("link", name=name)).to_have_count(0)
+
+
+def frame(page, name):
+    return page.locator("g.frame").filter(has=page.get_by_text(name, exact=True))
+
+
+def test_the_flame_graph_is_searched_and_zoomed_and_its_names_stay_text(page, lab):
+    calls = {("main",): (10, 0), ("main", "parse"): (6000, 5), ("main", "check"): (1000, 0)}
+    sides = tree(calls), tree(calls | {("main", "check", HOSTILE): (3000, 0)})
+    results = [result_with(side) for side in sides]
+    lay_out = partial(comparison_document, compare(*results), trees=profiles_by_case(results))
+    page.goto(lab.write("report.html", standalone_html(lay_out)).as_uri())
+    whole = page.locator(".frames").evaluate("area => area.clientWidth")
+
+    def expect_share(name, share):
+        width = re.compile(rf"^{int(whole * share)}(\.|$)")
+        expect(frame(page, name).locator("rect")).to_have_attribute("width", width)
+
+    expect_share(HOSTILE, 1)
+    expect(frame(page, "parse")).to_have_count(0)
+    page.get_by_label("Width").select_option("head")
+    expect_share(HOSTILE, 3000 / 10_010)
+    frame(page, "parse").click()
+    expect_share("parse", 1)
+
+    page.get_by_label("Search").fill("<IMG src=x")
+    expect(page.locator(".details")).to_have_text("0 → 3,000 (+3,000) · 1 matching frame")
+    page.get_by_label("Search").press("Enter")
+    expect_share(HOSTILE, 1)
+    page.get_by_role("button", name="Zoom out").click()
+    expect_share("check", 4000 / 10_010)
+    page.get_by_label("Metric").select_option("allocations")
+    expect_share("parse", 1)
+    assert page.evaluate("[window.hacked, document.images.length]") == [None, 0]
 
 
 def test_compare_writes_the_report_as_one_file(page, lab):

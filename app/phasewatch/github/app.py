@@ -41,13 +41,16 @@ def manifest(name: str, public_url: str, redirect_url: str) -> dict[str, Any]:
     }
 
 
+def site_url(api_url: str) -> str:
+    """Where the pages of the GitHub with this API are."""
+    site = api_url.removesuffix("/api/v3")
+    return re.sub(r"(?<=://)api\.", "", api_url, count=1) if site == api_url else site
+
+
 def form_url(api_url: str, organization: str | None, state: str) -> str:
     """Where a browser posts the manifest."""
-    site = api_url.removesuffix("/api/v3")
-    if site == api_url:
-        site = re.sub(r"(?<=://)api\.", "", api_url, count=1)
     owner = f"/organizations/{quote(organization, safe='')}" if organization else ""
-    return f"{site}{owner}/settings/apps/new?state={state}"
+    return f"{site_url(api_url)}{owner}/settings/apps/new?state={state}"
 
 
 def redeem(api_url: str, code: str) -> RegisteredApp:

@@ -14,10 +14,20 @@ CheckRunState = Literal["queued", "in_progress"] | Conclusion
 
 _MAX_SUMMARY_BYTES = 65_535
 _MAX_DESCRIPTION_LENGTH = 140
+# As many as one request may have.
+_MAX_ANNOTATIONS = 50
 _STATUS_OF = {"failure": "failure", "cancelled": "error"}
 _STATUS_OF |= dict.fromkeys(("queued", "in_progress", "action_required"), "pending")
 _STATUS_OF |= dict.fromkeys(("success", "neutral", "skipped"), "success")
 _RERUN_BUTTON = {"label": "Measure again", "description": "From scratch", "identifier": "rerun"}
+
+
+@dataclass(frozen=True)
+class Annotation:
+    path: str
+    line: int
+    level: Literal["notice", "warning"]
+    message: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class CheckRun:
     title: str
     summary: str
     url: str | None = None
+    annotations: tuple[Annotation, ...] = ()
 
     @property
     def completed(self) -> bool:
@@ -48,10 +59,28 @@ def put_check_run(client: RepositoryClient, check: CheckRun, run_id: int | None 
         body |= {"conclusion": check.state, "actions": [_RERUN_BUTTON]}
     if check.url:
         body["details_url"] = check.url
+    if check.annotations and not (run_id and _is_annotated(client, run_id)):
+        body["output"]["annotations"] = list(map(_as_json, check.annotations[:_MAX_ANNOTATIONS]))
     if run_id is None:
         return int(client.call("POST", "/check-runs", body | {"head_sha": check.sha})["id"])
     client.call("PATCH", f"/check-runs/{run_id}", body)
     return run_id
+
+
+def _is_annotated(client: RepositoryClient, run_id: int) -> bool:
+    """GitHub adds an update's annotations to those that the run has, so they are sent once."""
+    run = client.get(f"/check-runs/{run_id}")
+    return bool(run and run["output"]["annotations_count"])
+
+
+def _as_json(annotation: Annotation) -> dict[str, Any]:
+    return {
+        "path": annotation.path,
+        "start_line": annotation.line,
+        "end_line": annotation.line,
+        "annotation_level": annotation.level,
+        "message": annotation.message,
+    }
 
 
 def find_check_run(client: RepositoryClient, check: CheckRun) -> int | None:

@@ -1,8 +1,8 @@
 """A report as blocks, laid out once and rendered in each format by a template."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,17 @@ class Link:
     url: str
 
 
+@dataclass(frozen=True)
+class Place:
+    """A line of the head's source."""
+
+    file: str
+    line: int | None
+    url: str | None = None
+
+
 # A plain string is our own text, and is never escaped.
-Span = str | Name | Code | Prose | Link
+Span = str | Name | Code | Prose | Link | Place
 Line = Sequence[Span]
 
 
@@ -59,6 +68,7 @@ class Bullets:
 class Log:
     kind: ClassVar = "log"
     text: str
+    language: Literal["text", "diff", "sh"] = "text"
 
 
 @dataclass(frozen=True)
@@ -87,13 +97,23 @@ class Bars:
 
 
 @dataclass(frozen=True)
+class Flame:
+    """A call tree to search and zoom. Only a page can show it."""
+
+    kind: ClassVar = "flame"
+    data: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Fold:
     kind: ClassVar = "fold"
     title: str
     blocks: Sequence["Block"]
+    # A page, which has room, opens the others.
+    stays_shut: bool = False
 
 
-Block = Heading | Paragraph | Bullets | Log | Table | Bars | Fold
+Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Fold
 
 
 @dataclass(frozen=True)
@@ -101,6 +121,17 @@ class Document:
     title: Line
     blocks: Sequence[Block]
     footer: Sequence[Line] = ()
+    # The shell's lines that measure it again. They come last.
+    commands: Sequence[str] = ()
+
+    @property
+    def has_flames(self) -> bool:
+        return any(isinstance(block, Flame) for block in _unfolded(self.blocks))
+
+
+def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from _unfolded(block.blocks) if isinstance(block, Fold) else [block]
 
 
 @dataclass(frozen=True)
@@ -115,6 +146,10 @@ class Limits:
     log_characters: int = 3000
     # Also the tables in which nothing differs.
     complete: bool = False
+    # What a comment leaves to the full report: each workload's calls and lines, and so on.
+    calls: int = 0
+    diff_lines: int = 0
+    flames: int = 0
 
     def tighter(self) -> "Limits":
         return Limits(
@@ -124,6 +159,8 @@ class Limits:
             folded_sections=self.folded_sections // 2,
             functions=self.functions * 3 // 4,
             log_characters=max(200, self.log_characters * 3 // 4),
+            calls=self.calls * 3 // 4,
+            diff_lines=self.diff_lines // 2,
         )
 
 
@@ -133,5 +170,5 @@ def left_out(total: int, shown: int, things: str) -> list[Block]:
     return [Paragraph([f"Left out: {total - shown:,} more {things}."])]
 
 
-def fold(title: str, blocks: Sequence[Block]) -> list[Block]:
-    return [Fold(title, blocks)] if blocks else []
+def fold(title: str, blocks: Sequence[Block], *, stays_shut: bool = False) -> list[Block]:
+    return [Fold(title, blocks, stays_shut)] if blocks else []

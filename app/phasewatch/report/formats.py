@@ -6,6 +6,7 @@ from dataclasses import replace
 from phasewatch.core.comparison import Comparison
 from phasewatch.report.document import Code, Document, Limits, Line, Link, Paragraph
 from phasewatch.report.layout.comparison import comparison_document, headline
+from phasewatch.report.provenance import Provenance
 from phasewatch.report.templating import render
 
 __all__ = ["fitted_markdown", "headline", "render_comment"]
@@ -14,8 +15,19 @@ __all__ = ["fitted_markdown", "headline", "render_comment"]
 DEFAULT_LIMIT_BYTES = 60_000
 # A page has room for every phase and function of all but the very largest jobs.
 FULL = Limits(
-    rows=50, sections=10, folded_rows=20_000, folded_sections=200, functions=2000, complete=True
+    rows=50,
+    sections=10,
+    folded_rows=20_000,
+    folded_sections=200,
+    functions=2000,
+    complete=True,
+    calls=50,
+    diff_lines=1000,
+    flames=5,
 )
+# A workflow's summary is the Action's full report, but it is Markdown, and cannot draw.
+_SUMMARY = Limits(sections=10, calls=FULL.calls, diff_lines=FULL.diff_lines)
+_COMMENT = Limits()
 
 
 def render_comment(
@@ -25,6 +37,8 @@ def render_comment(
     about_url: str | None = None,
     on_pull_request: bool = False,
     limit_bytes: int = DEFAULT_LIMIT_BYTES,
+    provenance: Provenance | None = None,
+    in_full: bool = False,
 ) -> str:
     links = (("full report", report_url), ("about these metrics", about_url))
     footer: list[Line] = [[Link(text, url)] for text, url in links if url]
@@ -32,17 +46,20 @@ def render_comment(
         footer.append([Code("/perf"), " runs it again"])
 
     def lay_out(limits: Limits) -> Document:
-        document = comparison_document(comparison, limits, on_pull_request=on_pull_request)
+        document = comparison_document(
+            comparison, limits, on_pull_request=on_pull_request, provenance=provenance
+        )
         return replace(document, footer=[*document.footer, *footer])
 
-    return fitted_markdown(lay_out, limit_bytes)
+    return fitted_markdown(lay_out, limit_bytes, _SUMMARY if in_full else _COMMENT)
 
 
 def fitted_markdown(
-    lay_out: Callable[[Limits], Document], limit_bytes: int = DEFAULT_LIMIT_BYTES
+    lay_out: Callable[[Limits], Document],
+    limit_bytes: int = DEFAULT_LIMIT_BYTES,
+    limits: Limits = _COMMENT,
 ) -> str:
     """Shows less and less until it fits. Cutting the text could leave a code block open."""
-    limits = Limits()
     while True:
         document = lay_out(limits)
         text = render("report.md.j2", document=document)
@@ -59,7 +76,7 @@ def standalone_html(lay_out: Callable[[Limits], Document]) -> str:
 
 
 # A terminal scrolls, and cannot fold.
-_LIMITS = Limits(rows=20, sections=10, folded_rows=200, folded_sections=50)
+_LIMITS = Limits(rows=20, sections=10, folded_rows=200, folded_sections=50, diff_lines=40)
 
 
 def terminal_text(lay_out: Callable[[Limits], Document]) -> str:

@@ -1,7 +1,11 @@
 """How a report writes a series, a value, a change and a verdict."""
 
+import re
+from collections.abc import Sequence
+
 from phasewatch.core.comparison import Row
 from phasewatch.core.metrics import METRICS
+from phasewatch.core.profiles import without_parameters
 from phasewatch.core.records import Number
 from phasewatch.core.results import PhaseSource, Series, Subject
 from phasewatch.core.verdicts import Verdict
@@ -17,10 +21,21 @@ _SOURCES: dict[PhaseSource, str] = {
 # Below this, a count in millions would hide a change of a percent.
 _MILLIONS_FROM = 10_000_000
 _SMALLEST_IN_MILLIONS = 50_000
+_LONG_NAME = 60
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
+_MAX_NESTING = 12
 
 
 def case_label(name: str, variant: str | None) -> list[Span]:
     return [Name(name), " · ", Name(variant)] if variant else [Name(name)]
+
+
+def short_name(name: str) -> str:
+    """A function as a sentence names it: without parameters or long template arguments."""
+    name = without_parameters(name)
+    for _ in range(_MAX_NESTING if len(name) > _LONG_NAME else 0):
+        name = _TEMPLATE_ARGUMENTS.sub("\0", name)
+    return name.replace("\0", "<…>")
 
 
 def metric_label(metric: str, subject: Subject) -> list[Span]:
@@ -57,7 +72,8 @@ def sides(row: Row) -> list[Line]:
 
 
 def marked_change(row: Row) -> Line:
-    return [_MARKS.get(row.verdict, "") + percent(row.change, row.unit)]
+    mark = _MARKS.get(row.verdict, "") if row.headline else ""
+    return [mark + percent(row.change, row.unit)]
 
 
 def amount(value: Number, unit: str, *, beside: Number = 0, signed: bool = False) -> str:
@@ -87,6 +103,24 @@ def percent(change: float | None, unit: str, decimals: int | None = None) -> str
 
 def share(part: Number, whole: Number) -> str:
     return f"{part / whole:.1%}" if whole else ""
+
+
+def shares(parts: Sequence[Number]) -> list[str]:
+    """Each part's share of their sum. As printed, they add up to 100%."""
+    if not sum(parts):
+        return [""] * len(parts)
+    return [f"{tenths / 10:.1f}%" for tenths in rounded_to_sum(parts, 1000)]
+
+
+def rounded_to_sum(parts: Sequence[Number], total: int) -> list[int]:
+    """The parts, scaled to `total`. Those with the largest remainders are rounded up."""
+    whole = sum(parts)
+    scaled = [part / whole * total for part in parts]
+    rounded = [int(each // 1) for each in scaled]
+    by_remainder = sorted(range(len(parts)), key=lambda n: rounded[n] - scaled[n])
+    for number in by_remainder[: total - sum(rounded)]:
+        rounded[number] += 1
+    return rounded
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,13 +1,15 @@
 """Renders the files of templates/, with the filters that keep foreign text harmless."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
+from hashlib import sha256
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from rich.cells import cell_len
 
-from phasewatch.report.document import Code, Line, Link, Name, Prose, Span, Table
+from phasewatch.report.document import Code, Line, Link, Name, Place, Prose, Span, Table
 from phasewatch.report.labels import amount, percent
 from phasewatch.report.text_safety import (
     code_block,
@@ -20,6 +22,9 @@ from phasewatch.report.text_safety import (
 from phasewatch.resources import TEMPLATES
 
 _TERMINAL_NAME_LENGTH = 72
+_PLACE_LENGTH = 70
+# Under templates/static, in the order in which they load.
+FLAME_SCRIPTS = ("d3/d3.min.js", "d3-flame-graph/d3-flamegraph.umd.min.js", "flame.js")
 
 
 def render(template_name: str, **values: object) -> str:
@@ -37,13 +42,31 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "markdown": lambda line: "".join(map(_markdown, line)),
-        "plain": _plain_line,
+        "plain": plain_line,
         "html": lambda line: Markup().join(map(_html, line)),
         "aligned": _aligned,
     }
     plain = amount, percent, code_block, code_span, markdown_name, markdown_prose, printable
     environment.filters |= {function.__name__: function for function in plain}
+    environment.filters |= {"static_script": _static_script, "script_hash": _script_hash}
+    environment.globals["flame_scripts"] = FLAME_SCRIPTS
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     return environment
+
+
+def _static_script(name: str) -> Markup:
+    return Markup((TEMPLATES / "static" / name).read_text(encoding="utf-8"))
+
+
+def _script_hash(text: str) -> str:
+    """By which a page's content security policy allows this script, and no other."""
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+
+def _place_text(place: Place) -> str:
+    """A long path loses its start, since its end tells more."""
+    text = f"{place.file}:{place.line}" if place.line else place.file
+    return text if len(text) <= _PLACE_LENGTH else f"…{text[1 - _PLACE_LENGTH :]}"
 
 
 def _markdown(span: Span) -> str:
@@ -58,6 +81,9 @@ def _markdown(span: Span) -> str:
             return markdown_prose(text)
         case Link(text, url):
             return f"[{text}](<{url}>)"
+        case Place(url=url):
+            code = code_span(_place_text(span))
+            return f"[{code}](<{url}>)" if url else code
 
 
 def _html(span: Span) -> Markup:
@@ -73,9 +99,12 @@ def _html(span: Span) -> Markup:
             return Markup().join(_html(Code(each) if n % 2 else Name(each)) for n, each in pieces)
         case Link(text, url):
             return Markup('<a href="{}">{}</a>').format(url, text)
+        case Place(url=url):
+            code = _html(Code(_place_text(span)))
+            return Markup('<a href="{}">{}</a>').format(url, code) if url else code
 
 
-def _plain_line(line: Line) -> str:
+def plain_line(line: Line) -> str:
     return "".join(map(_plain, line))
 
 
@@ -89,10 +118,13 @@ def _plain(span: Span) -> str:
             return printable(text)
         case Link(text, url):
             return f"{text}: {url}"
+        case Place(file, line):
+            # In full, since terminals and editors open such a path.
+            return printable(f"{file}:{line}" if line else file)
 
 
 def _aligned(table: Table) -> Iterator[str]:
-    header, *rows = [[_plain_line(cell) for cell in row] for row in (table.header, *table.rows)]
+    header, *rows = [[plain_line(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, ["─" * width for width in widths], *rows):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]

@@ -41,10 +41,10 @@ def markdown_name(text: str) -> str:
     return text if is_plain else code_span(text)
 
 
-def code_block(text: str) -> str:
+def code_block(text: str, language: str = "text") -> str:
     lines = [printable(line).replace("<!--", "<!- -") for line in text.splitlines()]
     body = re.sub("`{3,}", "'''", "\n".join(lines))
-    return f"```text\n{body}\n```"
+    return f"```{language}\n{body}\n```"
 
 
 def markdown_prose(text: str) -> str:

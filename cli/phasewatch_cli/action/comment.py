@@ -46,9 +46,11 @@ class Posting:
             self._write(_OUTDATED + report, earlier)
 
     def _body(self, comparison: Comparison) -> str:
-        url = self.job.run_url(self.run_id)
+        url, provenance = self.job.run_url(self.run_id), self.job.provenance(self.options)
         try:
-            report = render_comment(comparison, report_url=url, on_pull_request=True)
+            report = render_comment(
+                comparison, report_url=url, on_pull_request=True, provenance=provenance
+            )
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise InputError("The result's numbers do not fit together. Run it again.") from error
         return render(

@@ -10,6 +10,7 @@ from phasewatch.core.results import Failure
 from phasewatch.github.checks import conclusion
 from phasewatch.github.events import Pushed
 from phasewatch.report.formats import render_comment
+from phasewatch.report.layout.annotations import remarks
 from phasewatch.report.layout.comparison import headline
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch_cli.action import log
@@ -22,6 +23,8 @@ from phasewatch_workers.planner import JobPlan, JobRequest
 
 # A step's summary is dropped whole beyond 1 MiB.
 _MAX_SUMMARY_BYTES = 900_000
+# GitHub shows ten notices of a step, and the headline is one.
+_MAX_LINES_ANNOTATED = 9
 
 
 class _PushResult(Record):
@@ -54,11 +57,21 @@ def conclude(job: ActionJob) -> bool:
     custom = bool(plan.request.options and plan.request.options.custom)
     outcome, summary = conclusion(comparison, policy, None, custom=custom), headline(comparison)
     job.set_outputs(conclusion=outcome, headline=summary, regressions=len(comparison.regressions))
-    on_pr = plan.request.pull_request is not None
-    job.summarize(render_comment(comparison, on_pull_request=on_pr, limit_bytes=_MAX_SUMMARY_BYTES))
+    report = render_comment(
+        comparison,
+        on_pull_request=plan.request.pull_request is not None,
+        limit_bytes=_MAX_SUMMARY_BYTES,
+        provenance=job.provenance(plan.request.options),
+        in_full=True,
+    )
+    job.summarize(report)
     for warning in plan.warnings:
         log.annotate("warning", warning)
     log.annotate("error" if outcome == "failure" else "notice", f"Perf check: {summary}")
+    # After a /perf comment the run belongs to the default branch, whose lines are other lines.
+    if job.event_name != "issue_comment":
+        for remark in remarks(comparison)[:_MAX_LINES_ANNOTATED]:
+            log.annotate_line(remark)
     always = policy.comment == "always" or bool(plan.warnings)
     _on_the_pull_request(job, plan, lambda posting: posting.post(comparison, always=always))
     return outcome != "failure"

@@ -9,7 +9,9 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.errors import InputError
+from phasewatch.report.provenance import Provenance
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -65,8 +67,15 @@ class ActionJob:
     def run_id(self) -> int:
         return int(_variable("GITHUB_RUN_ID"))
 
+    @property
+    def repository_url(self) -> str:
+        return f"{_variable('GITHUB_SERVER_URL')}/{self.repository}"
+
     def run_url(self, run_id: int) -> str:
-        return f"{_variable('GITHUB_SERVER_URL')}/{self.repository}/actions/runs/{run_id}"
+        return f"{self.repository_url}/actions/runs/{run_id}"
+
+    def provenance(self, options: RunOptions | None) -> Provenance:
+        return Provenance(self.repository_url, options or RunOptions(), is_remote=True)
 
     @property
     def artifact_name(self) -> str:

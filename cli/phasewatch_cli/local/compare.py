@@ -44,12 +44,17 @@ def compare(
         typer.Option("--fail-on-regression", help="Exit with 1 on a regression or a broken check."),
     ] = False,
     form: FormatOption = Format.TEXT,
+    pprof: options.Pprof = None,
+    folded: options.Folded = None,
 ) -> None:
     """Build and measure revisions of a compiler, and compare each with the first."""
     from phasewatch.core.comparison import FUNCTIONS_KEPT
     from phasewatch.core.comparison import compare as compare_results
     from phasewatch.core.config import CONFIG_FILE
+    from phasewatch.core.config.selection import RunOptions
     from phasewatch.report.layout.comparison import comparison_document, revisions_document
+    from phasewatch.report.provenance import Provenance
+    from phasewatch.report.trees.merged import profiles_by_case
     from phasewatch_cli.local import measure
     from phasewatch_workers.measure.git.repository import Revision
 
@@ -69,13 +74,22 @@ def compare(
         lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
         choices = {"reference": reference, "training": training, "counter": counter}
         config = measure.narrowed(config, **lists, **choices)
-        base, *heads = measure.measure_here(config, sides, fresh=no_cache, callgrind=callgrind)
+        base, *heads = measure.measure_here(
+            config, sides, fresh=no_cache, callgrind=callgrind, pprof=pprof, folded=folded
+        )
     kept = None if form is Format.HTML else FUNCTIONS_KEPT
     comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]
     notes = [note for each in comparisons for note in each.notes]
     if len(comparisons) == 1:
         [only] = comparisons
-        measure.print_report(form, partial(comparison_document, only), only, notes)
+        flags = ["--prebuilt"] if prebuilt else ["--repo", str(repo)] * (repo != options.HERE)
+        flags += ["--config", str(config_file)] if config_file else []
+        asked = RunOptions(selection=measure.selection_of(**lists, **choices))
+        has_links = form in (Format.MARKDOWN, Format.HTML)
+        url = measure.web_address(sides[1]) if has_links else None
+        provenance, trees = Provenance(url, asked, tuple(flags)), profiles_by_case([base, *heads])
+        lay_out = partial(comparison_document, only, provenance=provenance, trees=trees)
+        measure.print_report(form, lay_out, only, notes)
     else:
         measure.print_report(form, partial(revisions_document, comparisons), comparisons, notes)
     if any(each.failures for each in comparisons):

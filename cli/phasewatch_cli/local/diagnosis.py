@@ -11,7 +11,7 @@ from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionResult
-from phasewatch.report.labels import counted, share
+from phasewatch.report.labels import counted, shares
 from phasewatch.report.notes import NoteKind
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import advice, measure, profile_targets
@@ -181,11 +181,13 @@ def _workloads(
     )
     for number, details in enumerate(result.details):
         phases = {m.phase: m.value for m in counts.get((details.workload, details.variant), [])}
-        total = phases.pop(None, 0)
+        phases.pop(None, None)
+        # Not of the total: a traced run's phases include the tracing, and add up to more.
+        parts = dict(zip(phases, shares(list(phases.values())), strict=True))
         lines = []
         for phase in sorted(phases, key=lambda name: -phases[name])[: len(details.matched) + 10]:
             names = details.matched.get(phase or "", [])
-            lines.append(f"{phase} ({share(phases[phase], total)}){':' if names else ''}")
+            lines.append(f"{phase} ({parts[phase]}){':' if names else ''}")
             lines += [f"  {name}" for name in names[:_FUNCTIONS_LISTED]]
             if len(names) > _FUNCTIONS_LISTED:
                 lines.append(f"  and {len(names) - _FUNCTIONS_LISTED} more")

@@ -1,6 +1,7 @@
 """What `compare` and `profile` share: finding the config and revisions, and measuring here."""
 
 import os
+import re
 import shutil
 import signal
 import threading
@@ -19,16 +20,29 @@ from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import Cancelled, ConfigError, InputError
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.as_json import json_text
-from phasewatch.report.callgrind import callgrind_lines
 from phasewatch.report.document import Document, Limits
 from phasewatch.report.formats import fitted_markdown, standalone_html, terminal_text
 from phasewatch.report.text_safety import printable, shorten
+from phasewatch.report.trees.callgrind import callgrind_lines
+from phasewatch.report.trees.folded import folded_lines
+from phasewatch.report.trees.merged import profiles_by_case
+from phasewatch.report.trees.pprof import pprof_bytes
 from phasewatch.settings import default_home
 from phasewatch_cli.console import Format
-from phasewatch_workers.measure.git.repository import Commit, Installed, Repository, Revision
+from phasewatch_workers.measure.git.repository import (
+    Commit,
+    GitError,
+    Installed,
+    Repository,
+    Revision,
+)
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
 from phasewatch_workers.measure.host.workbench import Progress
 from phasewatch_workers.measure.session import measure
+
+_ON_GITHUB = re.compile(
+    r"(?:https://|ssh://)?(?:[^/@]*@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
 
 
 def read_config(path: Path) -> Config:
@@ -61,9 +75,27 @@ def commits_and_config(
     return commits, parse_config(committed)
 
 
+def web_address(head: Revision) -> str | None:
+    """The page of `origin`, if that is on GitHub and is known to have this commit."""
+    if not isinstance(head, Commit):
+        return None
+    git = head.repository.git
+    try:
+        on_github = _ON_GITHUB.fullmatch(git("config", "remote.origin.url").strip())
+        is_pushed = on_github and not git("rev-list", "-1", head.sha, "--not", "--remotes=origin")
+    except GitError:
+        return None
+    return f"https://github.com/{on_github[1]}" if on_github and is_pushed else None
+
+
 def narrowed(config: Config, **flags: object) -> Config:
-    given = {name: value for name, value in flags.items() if value is not None}
-    return select(config, Selection.model_validate(given))
+    return select(config, selection_of(**flags))
+
+
+def selection_of(**flags: object) -> Selection:
+    return Selection.model_validate(
+        {name: each for name, each in flags.items() if each is not None}
+    )
 
 
 def installed(path: str, config_path: Path) -> Installed:
@@ -89,21 +121,49 @@ def measure_here(
     fresh: bool,
     callgrind: Path | None,
     writable: bool = False,
+    pprof: Path | None = None,
+    folded: Path | None = None,
+    call_trees: bool = False,
 ) -> list[RevisionResult]:
-    if callgrind and not os.access(callgrind.absolute().parent, os.W_OK):
-        raise InputError(f"Cannot write to {callgrind}. Check its folder.")
+    writers = (
+        (callgrind, _text(callgrind_lines)),
+        (pprof, pprof_bytes),
+        (folded, _text(folded_lines)),
+    )
+    exports = {path: write for path, write in writers if path}
+    for path in exports:
+        if not os.access(path if path.exists() else path.absolute().parent, os.W_OK):
+            raise InputError(f"Cannot write to {path}. Check its folder.")
+    if len(exports) < sum(path is not None for path, _ in writers):
+        raise InputError("Give --callgrind, --pprof and --folded each a file of its own.")
     with progress_bar() as (show, log), stopping_on_signals() as stop:
         show(Progress("Preparing the counter", 0, 1))
         machine = own_machine(revisions, writable=writable)
         results = measure(
-            config, revisions, machine, fresh=fresh, progress=show, cancelled=stop.is_set, log=log
+            config,
+            revisions,
+            machine,
+            fresh=fresh,
+            call_trees=call_trees or bool(exports),
+            progress=show,
+            cancelled=stop.is_set,
+            log=log,
         )
-    if callgrind:
-        if any(each.calls.names for result in results for each in result.details):
-            callgrind.write_text("\n".join(callgrind_lines(results)) + "\n", encoding="utf-8")
+    counted = [side for sides in profiles_by_case(results).values() for side in sides]
+    for path, write in exports.items():
+        if counted:
+            path.write_bytes(write(results))
         else:
-            say(f"{callgrind} was not written, since no function was counted.")
+            say(f"{path} was not written, since no function was counted.")
+    if exports and not all(side.is_tree for side in counted):
+        say("Not every run's calls could be recorded, so some functions stand without callers.")
     return results
+
+
+def _text(
+    lines_of: Callable[[Sequence[RevisionResult]], Iterator[str]],
+) -> Callable[[Sequence[RevisionResult]], bytes]:
+    return lambda results: "".join(f"{line}\n" for line in lines_of(results)).encode()
 
 
 def print_report(

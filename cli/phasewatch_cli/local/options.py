@@ -11,6 +11,10 @@ def _keep_to(what: str) -> Any:
     return typer.Option(f"--{what}", help=f"Keep to this {what}. May be repeated.")
 
 
+def _export(name: str, what: str) -> Any:
+    return typer.Option(f"--{name}", dir_okay=False, help=f"Also write {what}.")
+
+
 HERE = Path()
 
 Repo = Annotated[
@@ -42,5 +46,6 @@ CounterOption = Annotated[
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="Build and count again, whatever is already known.")
 ]
-_CALLGRIND = "Also write per-function counts for KCachegrind."
-Callgrind = Annotated[Path | None, typer.Option("--callgrind", dir_okay=False, help=_CALLGRIND)]
+Callgrind = Annotated[Path | None, _export("callgrind", "functions and calls for KCachegrind")]
+Pprof = Annotated[Path | None, _export("pprof", "the call tree for pprof")]
+Folded = Annotated[Path | None, _export("folded", "the call tree as stacks for flamegraph.pl")]

@@ -45,10 +45,12 @@ def profile(
     no_cache: options.NoCache = False,
     callgrind: options.Callgrind = None,
     form: FormatOption = Format.TEXT,
+    pprof: options.Pprof = None,
+    folded: options.Folded = None,
 ) -> None:
     """Measure one command, or one revision, and show where the work goes."""
     from phasewatch.report.as_json import profile_json
-    from phasewatch.report.layout.profile import profile_document
+    from phasewatch.report.layout.profile import profile_document, unsilenced_notes
     from phasewatch_cli.local import measure, profile_targets
 
     with reporting_errors():
@@ -65,10 +67,17 @@ def profile(
         lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
         config = measure.narrowed(config, reference=reference, counter=counter, **lists)
         [result] = measure.measure_here(
-            config, [target], fresh=no_cache, callgrind=callgrind, writable=bool(command)
+            config,
+            [target],
+            fresh=no_cache,
+            callgrind=callgrind,
+            pprof=pprof,
+            folded=folded,
+            call_trees=not metrics,
+            writable=bool(command),
         )
     measure.print_report(
-        form, partial(profile_document, result), profile_json(result), result.notes
+        form, partial(profile_document, result), profile_json(result), unsilenced_notes(result)
     )
     if result.failures:
         raise typer.Exit(ExitStatus.RUN_FAILED)

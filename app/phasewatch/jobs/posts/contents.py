@@ -1,19 +1,24 @@
 """What the comment and the check should say now."""
 
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
-from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
+from phasewatch.core.config.selection import RunOptions
+from phasewatch.github.app import site_url
+from phasewatch.github.checks import Annotation, CheckRun, CheckRunState, conclusion
 from phasewatch.jobs.queue import status
 from phasewatch.jobs.service import Service
 from phasewatch.report.formats import render_comment
+from phasewatch.report.layout.annotations import remarks
+from phasewatch.report.provenance import Provenance
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import code_span
 from phasewatch.store import repositories
-from phasewatch.store.models import Cause, Job, JobKind, JobState
+from phasewatch.store.models import Cause, Job, JobKind, JobState, StoredRepository
 from phasewatch.store.queue import jobs
 
 CHECK_NAME = "phasewatch"
@@ -69,7 +74,19 @@ def check(
         title += ", accepted" if _acceptance(session, job) else ""
     name = CUSTOM_CHECK_NAME if custom else CHECK_NAME
     state = _state(job, _acceptance(session, job, whole=False))
-    return CheckRun(name, sha, str(job.id), state, title, summary, service.report_url(job.id))
+    found = remarks(job.comparison) if job.comparison else []
+    annotations = tuple(
+        Annotation(each.file, each.line, each.level, each.message) for each in found
+    )
+    url = service.report_url(job.id)
+    return CheckRun(name, sha, str(job.id), state, title, summary, url, annotations)
+
+
+def provenance_of(
+    service: Service, repository: StoredRepository, options: RunOptions | None = None
+) -> Provenance:
+    url = f"{site_url(service.settings.github_api_url)}/{quote(repository.full_name)}"
+    return Provenance(url, options or RunOptions(), is_remote=True)
 
 
 def _state(job: Job, acceptance: Acceptance | None) -> CheckRunState:
@@ -112,6 +129,7 @@ def _result(service: Service, session: Session, job: Job, comparison: Comparison
             report_url=service.report_url(job.id),
             about_url=service.page_url("/about"),
             on_pull_request=job.kind is JobKind.PULL_REQUEST,
+            provenance=provenance_of(service, job.repository, job.options),
         ).rstrip(),
         chosen=[code_span(each) for each in chosen],
         accepted_by=acceptance and code_span(acceptance.by),

@@ -6,6 +6,7 @@ from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.profiles import FunctionChange
 from phasewatch.core.records import Number, grouped
+from phasewatch.core.results import OTHER_PHASE
 from phasewatch.core.verdicts import relative_change
 from phasewatch.report.document import (
     Bar,
@@ -43,33 +44,52 @@ def breakdowns(comparison: Comparison, head_name: str) -> list[list[Block]]:
         (row for row in comparison.rows if row.phase or row.derived_from),
         lambda row: (row.derived_from or row.workload, row.variant, row.subject, row.metric),
     )
-    chosen: dict[tuple[str | None, str | None], tuple[Row, list[Row]]] = {}
-    for total in sorted(comparison.moved, key=lambda row: row.metric != "instructions"):
-        if own := parts.get((total.workload, total.variant, total.subject, total.metric)):
-            chosen.setdefault((total.workload, total.variant), (total, own))
-    ordered = sorted(chosen.values(), key=lambda pair: by_relative_change(pair[0]))
-    return [_breakdown(total, own, head_name) for total, own in ordered]
+    found = []
+    for case, totals in explained_totals(comparison).items():
+        if total := next((each for each in totals if each.key[:-1] in parts), None):
+            times = parts.get((*case, total.subject, "wall"), [])
+            found.append(_breakdown(total, parts[total.key[:-1]], times, head_name))
+    return found
+
+
+def explained_totals(comparison: Comparison) -> dict[tuple[str, str | None], list[Row]]:
+    """By workload, the totals whose change needs explaining. The largest change comes first.
+
+    A derived workload has no phases or calls of its own, so the whole stands in for it.
+    """
+    rows = {row.key: row for row in comparison.rows if row.phase is None}
+    totals = {}
+    for row in sorted(comparison.moved, key=lambda row: row.metric != "instructions"):
+        total = rows.get(row.key._replace(workload=row.derived_from or row.workload))
+        if total and total.workload and total.difference:
+            totals[total.key] = total
+    cases = grouped(totals.values(), lambda row: (row.workload or "", row.variant))
+    return dict(sorted(cases.items(), key=lambda pair: by_relative_change(pair[1][0])))
 
 
 def by_relative_change(row: Row) -> float:
     return -abs(row.change) if row.change is not None else -float("inf")
 
 
-def _breakdown(total: Row, parts: Sequence[Row], head_name: str) -> list[Block]:
+def _breakdown(
+    total: Row, parts: Sequence[Row], times: Sequence[Row], head_name: str
+) -> list[Block]:
     phases = [row for row in parts if row.phase and not row.derived_from]
     phases.sort(key=lambda row: -abs(row.difference))
     is_spelled_out = total.metric in ("instructions", "allocations")
     noun = [total.metric] if is_spelled_out else metric_label(total.metric, total.subject)
     line: list[Span] = [f"{_difference(total, total)} ", *noun]
     least = abs(phases[0].difference) * _SHARE_NAMED if phases else 0
-    named = [row for row in phases[:_PHASES_NAMED] if abs(row.difference) > least]
-    for number, row in enumerate(named):
+    telling = [row for row in phases[:_PHASES_SHOWN] if abs(row.difference) > least]
+    for number, row in enumerate(telling[:_PHASES_NAMED]):
         line += [", " if number else ": ", Name(row.phase or ""), _attribution(row, total)]
     for row in parts:
         if row.derived_from:
             line += ["; of the whole, ", Name(row.workload or ""), _attribution(row, total)]
     heading = Heading(["Breakdown: ", *case_label(total.workload or "", total.variant)])
-    table = [phase_table(phases, head_name, _PHASES_SHOWN)] if phases else []
+    table = [phase_table(phases, head_name, len(telling), times=times)] if phases else []
+    if phases and times and not _times_by_phase(phases, times) and total.metric != "wall":
+        table.append(phase_table(times, head_name, _PHASES_SHOWN))
     largest = abs(phases[0].difference) if phases else 0
     bars = [
         Bar([Name(row.phase or "")], row.difference / largest, _difference(row, total))
@@ -87,7 +107,27 @@ def _attribution(row: Row, total: Row) -> str:
     return f" {_difference(row, total)} ({percent(row.change, row.unit, decimals=2)})"
 
 
-def phase_table(phases: Sequence[Row], head_name: str, shown: int, *, marks: bool = False) -> Table:
+def _times_by_phase(phases: Sequence[Row], times: Sequence[Row]) -> dict[str | None, Row]:
+    """Empty unless the counts and the times are split into the same phases."""
+    by_name = {row.phase: row for row in times}
+    is_shared = any(row.phase in by_name for row in phases if row.phase != OTHER_PHASE)
+    return by_name if is_shared and phases[0].metric != "wall" else {}
+
+
+def _time_cell(times: Sequence[Row]) -> Line:
+    base, head = sum(row.base for row in times), sum(row.head for row in times)
+    texts = (amount(value, "seconds", beside=max(base, head)) for value in (base, head))
+    return [" → ".join(texts)] if times else []
+
+
+def phase_table(
+    phases: Sequence[Row],
+    head_name: str,
+    shown: int,
+    *,
+    marks: bool = False,
+    times: Sequence[Row] = (),
+) -> Table:
     """The phases that changed most, and one row for all the rest."""
     ordered = sorted(phases, key=lambda row: (-abs(row.difference), -row.head))
     if len(ordered) == shown + 1:
@@ -110,13 +150,16 @@ def phase_table(phases: Sequence[Row], head_name: str, shown: int, *, marks: boo
         base, head = combine([row.base for row in rest]), combine([row.head for row in rest])
         change = percent(relative_change(base, head), unit)
         rows.append([[f"{len(rest):,} more"], *cells(base, head), [change]])
-    return Table([phase_heading(ordered[0]), ["Base"], [head_name], ["Δ"], ["Δ%"]], rows)
+    header = [phase_heading(ordered[0]), ["Base"], [head_name], ["Δ"], ["Δ%"]]
+    if timed := _times_by_phase(phases, times):
+        header.append(["Wall time"])
+        for line, own in zip(rows, [*([row] for row in ordered[:shown]), rest], strict=False):
+            line.append(_time_cell([timed[row.phase] for row in own if row.phase in timed]))
+    return Table(header, rows)
 
 
 def moved_functions(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
-    moved = dict.fromkeys(
-        (row.workload, row.variant) for row in sorted(comparison.moved, key=by_relative_change)
-    )
+    moved = dict.fromkeys(explained_totals(comparison))
     changes = {
         (each.workload, each.variant): each for each in comparison.workloads if each.functions
     }

@@ -1,8 +1,9 @@
 """A comparison as a document. The verdict comes first, and the unfolded part fits one screen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.profiles import Profile
 from phasewatch.core.records import grouped
 from phasewatch.core.seeds import is_beyond
 from phasewatch.core.verdicts import Verdict
@@ -29,16 +30,17 @@ from phasewatch.report.labels import (
     series_label,
     sides,
 )
-from phasewatch.report.layout import caveats, problems, side_by_side
+from phasewatch.report.layout import caveats, guilty_calls, outputs, problems, side_by_side
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
     by_relative_change,
     moved_functions,
     phase_table,
 )
+from phasewatch.report.layout.flames import differential_flames
 from phasewatch.report.layout.profile import workload_profiles
-
-_OUTPUTS_NAMED = 3
+from phasewatch.report.provenance import Provenance
+from phasewatch.report.trees.merged import Case
 
 
 def headline(comparison: Comparison) -> str:
@@ -61,15 +63,21 @@ def headline(comparison: Comparison) -> str:
 
 def _has_a_verdict(comparison: Comparison) -> bool:
     """The compiler's own size does not speak for its workloads."""
-    totals = [row for row in comparison.rows if row.phase is None]
+    totals = [row for row in comparison.rows if row.phase is None and row.headline]
     telling = [row for row in totals if row.workload] or totals
     is_judged = any(row.verdict is not Verdict.INCONCLUSIVE for row in telling)
     return is_judged or bool(comparison.checks and not any(row.workload for row in totals))
 
 
 def comparison_document(
-    comparison: Comparison, limits: Limits, *, on_pull_request: bool = False
+    comparison: Comparison,
+    limits: Limits,
+    *,
+    on_pull_request: bool = False,
+    provenance: Provenance | None = None,
+    trees: Mapping[Case, Sequence[Profile]] | None = None,
 ) -> Document:
+    provenance = provenance or Provenance()
     head_name = "PR" if on_pull_request else "Head"
     suites = side_by_side.moved_suites(comparison, head_name, limits.rows)
     details = breakdowns(comparison, head_name)
@@ -81,11 +89,15 @@ def comparison_document(
         *caveats.doubt_blocks(comparison, limits),
         *problems.first_then_folded(suites, len(suites), "suites", limits),
         *problems.first_then_folded(details, len(details), "breakdowns", limits),
+        *guilty_calls.why_blocks(comparison, provenance),
         *problems.check_blocks(comparison, limits),
-        *_outputs(comparison),
+        *outputs.output_blocks(comparison),
         *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),
         *side_by_side.variant_table(values, comparison.reference, limits),
-        *problems.note_blocks(comparison.notes, limits),
+        *problems.comparison_notes([comparison], limits),
+        *fold("Flame graph", differential_flames(comparison, trees or {}, limits)),
+        *fold("Calls and lines", guilty_calls.every_call(comparison, provenance, limits)),
+        *fold("The generated code", outputs.output_diffs(comparison, limits)),
         *fold("Functions that moved", moved_functions(comparison, head_name, limits)),
     ]
     if comparison.profile:
@@ -93,7 +105,8 @@ def comparison_document(
         blocks += fold("Profile of the head", profiles)
     blocks += fold("All measurements", _everything(comparison, head_name, limits))
     footer = _revisions(comparison, on_pull_request)
-    return Document([f"Perf check: {headline(comparison)}"], blocks, footer)
+    commands = provenance.commands(comparison, fetches=on_pull_request or provenance.is_remote)
+    return Document([f"Perf check: {headline(comparison)}"], blocks, footer, commands)
 
 
 def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Document:
@@ -108,19 +121,20 @@ def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Doc
             *caveats.unmeasured_blocks(comparison, limits),
             *caveats.doubt_blocks(comparison, limits),
             *problems.first_then_folded(details, len(details), "breakdowns", limits),
+            *guilty_calls.why_blocks(comparison, Provenance()),
             *problems.check_blocks(comparison, limits),
         ]
-    notes = list(dict.fromkeys(note for each in comparisons for note in each.notes))
     base = comparisons[0].base
     name = base.label or base.short_name
     title: Line = [f"Perf check: {len(comparisons)} revisions against ", Name(name)]
-    return Document(title, blocks + problems.note_blocks(notes, limits))
+    return Document(title, blocks + problems.comparison_notes(comparisons, limits))
 
 
 def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
     moved = [row for row in comparison.moved if not row.suite]
     if not comparison.moved:
-        judged = [row for row in comparison.rows if row.phase is None and row.threshold is not None]
+        totals = (row for row in comparison.rows if row.phase is None and row.headline)
+        judged = [row for row in totals if row.threshold is not None]
         same = sum(row.verdict is Verdict.UNCHANGED for row in judged)
         unclear = sum(row.verdict is Verdict.INCONCLUSIVE and not row.doubt for row in judged)
         text = f"No change beyond the thresholds in {counted(same, 'total')}. " if same else ""
@@ -145,26 +159,11 @@ def _totals(
 
 
 def _threshold(row: Row) -> str:
-    if row.threshold is None:
+    if row.threshold is None or not row.headline:
         return "informs"
     text = f"{row.threshold * 100:.3g}%" + (" (learned)" if row.threshold_learned else "")
     is_noisy = row.noise and is_beyond(row.noise, row.threshold)
     return f"{text}, noise ±{row.noise:.2%}" if is_noisy else text
-
-
-def _outputs(comparison: Comparison) -> list[Block]:
-    known = [each for each in comparison.workloads if each.output_changed is not None]
-    changed = [each for each in known if each.output_changed]
-    if not known:
-        return []
-    if not changed and len(known) == len(comparison.workloads):
-        text = "The output is" if len(known) == 1 else f"All {len(known):,} outputs are"
-        return [Paragraph([f"{text} identical on both sides."])]
-    line: list[Span] = ["The output changed for " if changed else "The output is identical for "]
-    for number, each in enumerate((changed or known)[:_OUTPUTS_NAMED]):
-        line += ["; " if number else "", *case_label(each.workload, each.variant)]
-    rest = len(changed or known) - _OUTPUTS_NAMED
-    return [Paragraph([*line, f" and {rest:,} more." if rest > 0 else "."])]
 
 
 def _timed_build(row: Row) -> Block:
@@ -199,11 +198,15 @@ def _everything(comparison: Comparison, head_name: str, limits: Limits) -> list[
     ]
     tables.sort(key=lambda phases: not any(row.verdict.moved for row in phases))
     shown = tables[: limits.folded_sections]
+    # A phase that moved alone decides nothing, so it gets no colour.
+    moved = {row.key[:-1] for row in comparison.moved}
     for phases in shown:
-        rows_each = max(1, limits.folded_rows // max(len(shown), 8))
+        rows_each, first = max(1, limits.folded_rows // max(len(shown), 8)), phases[0]
+        is_count = first.metric == "instructions"
+        times = by_series.get((first.workload, first.variant, first.subject, "wall"), []) * is_count
         blocks += [
-            Heading(case_label(phases[0].workload or "", phases[0].variant)),
-            phase_table(phases, head_name, rows_each, marks=True),
+            Heading(case_label(first.workload or "", first.variant)),
+            phase_table(phases, head_name, rows_each, marks=first.key[:-1] in moved, times=times),
         ]
     return blocks + left_out(len(tables), len(shown), "tables of phases")
 

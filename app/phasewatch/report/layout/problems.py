@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from phasewatch.core.comparison import CheckState, Comparison, SideFailure
+from phasewatch.core.records import Note
 from phasewatch.core.results import Failure
 from phasewatch.report.document import (
     Block,
     Bullets,
+    Code,
     Heading,
     Limits,
+    Line,
     Log,
     Paragraph,
     Prose,
@@ -17,6 +20,7 @@ from phasewatch.report.document import (
     left_out,
 )
 from phasewatch.report.labels import case_label, counted
+from phasewatch.report.notes import without_repeats
 
 _STEPS = {
     "config": "The config cannot be used",
@@ -85,6 +89,27 @@ def check_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
         for block in (Heading(case_label(check.name, check.variant)), *_log(check.log, limits))
     ]
     return blocks + fold("What the failing checks printed", logs)
+
+
+def comparison_notes(comparisons: Sequence[Comparison], limits: Limits) -> list[Block]:
+    """The notes that are news stand open. Those that any change would get are folded."""
+    kinds = {note: kind for each in comparisons for note, kind in each.standing_notes.items()}
+    notes = [note for each in comparisons for note in each.notes]
+    news = without_repeats(Note(note) for note in notes if note not in kinds)
+    standing = without_repeats(Note(note, kinds[note]) for note in notes if note in kinds)
+    if not standing:
+        return note_blocks(news, limits)
+    lines: list[Line] = [[Code(note.kind), ": ", Prose(note)] for note in standing[: limits.rows]]
+    example = Code(f'silence = ["{standing[0].kind}"]')
+    folded = [
+        Bullets(lines),
+        *left_out(len(standing), limits.rows, "notes"),
+        Paragraph(
+            ["To hide a kind, put ", example, " under ", Code("[report]"), " in the config."]
+        ),
+    ]
+    title = f"{counted(len(standing), 'note')} on how this project is measured"
+    return [*note_blocks(news, limits), *fold(title, folded, stays_shut=True)]
 
 
 def note_blocks(notes: Sequence[str], limits: Limits) -> list[Block]:

@@ -1,15 +1,18 @@
 """One revision's results as a document: where the work goes."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from phasewatch.core import results
 from phasewatch.core.metrics import metric_named
+from phasewatch.core.profiles import Profile
 from phasewatch.core.records import Number, grouped
 from phasewatch.report.document import (
     Block,
     Bullets,
     Code,
     Document,
+    Flame,
     Heading,
     Limits,
     Line,
@@ -26,13 +29,18 @@ from phasewatch.report.labels import (
     phase_heading,
     series_label,
     share,
+    shares,
+    short_name,
 )
 from phasewatch.report.layout.problems import failure_blocks, note_blocks
 from phasewatch.report.layout.side_by_side import variant_table
+from phasewatch.report.trees.flame import flame_data
 
 # Bytes rank phases much as allocations do, so they are left to the JSON unless asked for alone.
 _REDUNDANT = {"allocated-bytes": "allocations"}
 _RUNS_LISTED = 8
+_CALL_TITLES = {"allocations": "Call that allocates", "peak-heap": "Live at the peak, from"}
+_CALLS_LISTED = 50
 
 
 def profile_document(result: results.RevisionResult, limits: Limits) -> Document:
@@ -53,7 +61,11 @@ def profile_document(result: results.RevisionResult, limits: Limits) -> Document
         blocks.append(Table([["Metric"], ["Value"]], rows))
     name = result.revision.short_name
     title: Line = ["Profile of ", Name(name)] if name else ["Profile"]
-    return Document(title, blocks + note_blocks(result.notes, limits))
+    return Document(title, blocks + note_blocks(unsilenced_notes(result), limits))
+
+
+def unsilenced_notes(result: results.RevisionResult) -> list[str]:
+    return [note for note in result.notes if note.kind not in result.silenced]
 
 
 def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits) -> list[Block]:
@@ -63,8 +75,11 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
         lambda each: (each.workload or "", each.variant),
     )
     blocks: list[Block] = []
-    for case, measurements in list(cases.items())[:shown]:
-        blocks += [Heading(case_label(*case)), *_profile(measurements, details.get(case), limits)]
+    for number, (case, measurements) in enumerate(list(cases.items())[:shown]):
+        blocks.append(Heading(case_label(*case)))
+        if number < limits.flames and case in details and details[case].calls.is_tree:
+            blocks.append(Flame(flame_data([details[case].calls])))
+        blocks += _profile(measurements, details.get(case), limits)
     return blocks + left_out(len(cases), shown, "workloads")
 
 
@@ -87,13 +102,43 @@ def _profile(
         if _REDUNDANT.get(metric) not in by_metric:
             blocks += _ranking(phases, limits.rows)
     if details and limits.functions and (costs := details.calls.by_function()):
-        whole = own.get("instructions") or costs.total()
-        functions: list[list[Line]] = [
-            [[Code(name)], [amount(count, "count", beside=whole)], [share(count, whole)]]
-            for name, count in costs.most_common(limits.functions)
+        ranked: list[tuple[Line, int]] = [
+            ([Code(name)], count) for name, count in costs.most_common(limits.functions)
         ]
-        blocks.append(Table([["Function (instr, self)"], ["Value"], ["Share"]], functions))
+        # A stored profile may have only its largest functions.
+        whole = max(own.get("instructions", 0), costs.total())
+        blocks.append(_largest("Function (instr, self)", ranked, whole, "count"))
+    if details and details.calls.is_tree and limits.functions:
+        shown = min(limits.functions, _CALLS_LISTED)
+        for metric in (each for each in _CALL_TITLES if each in own):
+            blocks += _allocating_calls(details.calls, metric, shown)
     return blocks
+
+
+def _allocating_calls(tree: Profile, metric: str, shown: int) -> list[Block]:
+    """With the caller, since what calls the allocator is often a wrapper that all code shares."""
+    costs = Counter[tuple[str, str | None]]()
+    for name, caller, cost in zip(
+        tree.names, tree.callers, tree.costs.get(metric, ()), strict=False
+    ):
+        if cost:
+            costs[name, None if caller is None else tree.names[caller]] += cost
+    ranked: list[tuple[Line, int]] = []
+    for (name, by), cost in costs.most_common(shown):
+        origin: Line = [Code(short_name(by)), " → "] if by else []
+        ranked.append(([*origin, Code(short_name(name))], cost))
+    unit = metric_named(metric).unit
+    return [_largest(_CALL_TITLES[metric], ranked, costs.total(), unit)] if ranked else []
+
+
+def _largest(title: str, ranked: Sequence[tuple[Line, int]], whole: Number, unit: str) -> Table:
+    rest = whole - sum(value for _, value in ranked)
+    parts: list[tuple[Line, Number]] = [*ranked, *([(["all others"], rest)] if rest > 0 else [])]
+    rows: list[list[Line]] = [
+        [label, [amount(value, unit, beside=whole)], [part]]
+        for (label, value), part in zip(parts, shares([value for _, value in parts]), strict=True)
+    ]
+    return Table([[title], ["Value"], ["Share"]], rows)
 
 
 def _ranking(phases: Sequence[results.Measurement], shown: int) -> list[Block]:
@@ -101,16 +146,20 @@ def _ranking(phases: Sequence[results.Measurement], shown: int) -> list[Block]:
     first = ordered[0]
     adds_up = metric_named(first.metric).adds_up
     repeats = any(each.runs for each in ordered[:shown])
-    whole = sum(each.value for each in ordered)
+    rest = sum(each.value for each in ordered[shown:])
+    parts = shares([*(each.value for each in ordered[:shown]), rest])
     header: list[Line] = [phase_heading(first), ["Value"]]
     header += [["Share"]] * adds_up + [["Each run"]] * repeats
     # On a small input, start-up dwarfs every pass, and must not set their scale.
     scale = max((each.value for each in ordered if each.phase != results.OTHER_PHASE), default=0)
     rows = []
-    for each in ordered[:shown]:
+    for each, part in zip(ordered[:shown], parts, strict=False):
         row: list[Line] = [[Name(each.phase or "")], [_amount(each.value, each.unit, scale)]]
-        rows.append(row + [[share(each.value, whole)]] * adds_up + [[_runs(each)]] * repeats)
-    return [Table(header, rows), *left_out(len(ordered), shown, "phases")]
+        rows.append(row + [[part]] * adds_up + [[_runs(each)]] * repeats)
+    if not adds_up or len(ordered) <= shown:
+        return [Table(header, rows), *left_out(len(ordered), shown, "phases")]
+    row = [[f"{len(ordered) - shown:,} more"], [_amount(rest, first.unit, scale)], [parts[-1]]]
+    return [Table(header, [*rows, row + [[""]] * repeats])]
 
 
 def _runs(phase: results.Measurement) -> str:

@@ -65,6 +65,10 @@ def variant_table(
 def revision_table(comparisons: Sequence[Comparison], limits: Limits) -> list[Block]:
     """Each of `comparisons` has the same base."""
     by_head = [{row.key: row for row in each.rows if _is_shown(row)} for each in comparisons]
+    # A section that moved alone decides nothing, so it gets no colour.
+    for comparison, own in zip(comparisons, by_head, strict=True):
+        if not comparison.moved:
+            own |= {key: row.model_copy(update={"headline": False}) for key, row in own.items()}
     lines = {key: r for rows in by_head for key, r in rows.items() if r.difference or not r.phase}
     rows: list[list[Line]] = [
         [
@@ -106,7 +110,7 @@ def moved_suites(comparison: Comparison, head_name: str, shown: int) -> list[lis
     return [
         _suite(suite, variant, rows, means.get((suite, variant), []), head_name, shown)
         for (suite, variant), rows in grouped(totals, lambda r: (r.suite or "", r.variant)).items()
-        if any(row.verdict.moved for row in rows)
+        if any(row.verdict.moved and row.headline for row in rows)
     ]
 
 

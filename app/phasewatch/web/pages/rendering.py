@@ -13,9 +13,14 @@ from phasewatch.web.dependencies import TOKEN_COOKIE
 
 # To choose from in the form that compares two.
 COMMITS_OFFERED = 100
+# Of the style sheet that d3-flame-graph adds to a page.
+_FLAME_STYLE = "sha256-PjPkXjWPssRCMzB6p5SnF25xrwIH7ThbVHWlE+SG1DE="
 _HEADERS = {
     # Names in a page come from pull requests. Should one ever escape, it still cannot run.
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        f"default-src 'self'; style-src 'self' '{_FLAME_STYLE}'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",
 }

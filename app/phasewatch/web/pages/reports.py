@@ -7,11 +7,14 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison, workload_changes
+from phasewatch.jobs.posts.contents import provenance_of
 from phasewatch.jobs.queue import status
+from phasewatch.jobs.service import Service
 from phasewatch.report.document import Document
 from phasewatch.report.formats import FULL
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.layout.profile import profile_document
+from phasewatch.report.trees.merged import profiles_by_case
 from phasewatch.store import repositories
 from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.models import ACTIVE, Job
@@ -37,12 +40,12 @@ def show_job(
         pull=repositories.pull_request(session, job.repository_id, job.pr),
         is_active=job.state in ACTIVE,
         status_line=status.describe(session, job, service.settings.lease_s),
-        documents=_documents(session, job),
+        documents=_documents(service, session, job),
         log=log_of(job),
     )
 
 
-def _documents(session: Session, job: Job) -> list[Document]:
+def _documents(service: Service, session: Session, job: Job) -> list[Document]:
     results = [results_of_part(session, part) for part in job.parts if part.result]
     if job.comparison is None:
         return [profile_document(each[0], FULL) for each in results if len(each) == 1]
@@ -51,7 +54,14 @@ def _documents(session: Session, job: Job) -> list[Document]:
     whole = [each for base, head in results for each in workload_changes(base, head)]
     if any(each.functions for each in whole):
         comparison = comparison.model_copy(update={"workloads": whole})
-    return [comparison_document(comparison, FULL, on_pull_request=job.pr is not None)]
+    document = comparison_document(
+        comparison,
+        FULL,
+        on_pull_request=job.pr is not None,
+        provenance=provenance_of(service, job.repository, job.options),
+        trees={case: sides for each in results for case, sides in profiles_by_case(each).items()},
+    )
+    return [document]
 
 
 @router.get("/repos/{owner}/{name}/compare")

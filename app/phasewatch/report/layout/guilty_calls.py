@@ -1,0 +1,238 @@
+"""The calls that explain a change, in words, and the changed lines that cost most."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from phasewatch.core.calls.findings import GuiltyPath, TouchedLine
+from phasewatch.core.calls.graph import OUTSIDE
+from phasewatch.core.comparison import Comparison, Row, WorkloadChange
+from phasewatch.core.metrics import metric_named
+from phasewatch.core.records import grouped
+from phasewatch.report.document import (
+    Block,
+    Bullets,
+    Code,
+    Heading,
+    Limits,
+    Line,
+    Paragraph,
+    Place,
+    Span,
+    Table,
+    left_out,
+)
+from phasewatch.report.labels import amount, case_label, counted, rounded_to_sum, short_name
+from phasewatch.report.layout.breakdowns import explained_totals
+from phasewatch.report.provenance import Provenance
+
+CALLS_SHOWN = 3
+_LINES_NAMED = 3
+# A line that costs less than this share of the costliest is not worth a reader's look.
+_SHARE_OF_A_LINE = 0.01
+_NOUNS = {
+    "instructions": " instructions",
+    "allocations": " allocations",
+    "allocated-bytes": " allocated",
+    "peak-heap": " live at the peak",
+}
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a call did to one total."""
+
+    path: GuiltyPath
+    total: Row
+    # In whole percent. None: it went against the total.
+    share: int | None
+    # What the share is of: the change, or all that went its way where other calls offset some.
+    whole: str
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """One call, with what it did to each metric of the workload in which it tells most."""
+
+    effects: list[Effect]
+    other_workloads: int
+
+    @property
+    def path(self) -> GuiltyPath:
+        return self.effects[0].path
+
+    @property
+    def total(self) -> Row:
+        return self.effects[0].total
+
+
+def culprits(comparison: Comparison) -> list[Culprit]:
+    """Every total's first call comes before any total's second, and no call comes twice."""
+    ranked = [
+        (rank, effect)
+        for workload, totals in _explained(comparison)
+        for total in totals
+        for rank, effect in enumerate(_effects(workload, total))
+    ]
+    ordered = (effect for _, effect in sorted(ranked, key=lambda pair: pair[0]))
+    found = []
+    for effects in grouped(ordered, lambda effect: _call_of(effect.path)).values():
+        own, *others = grouped(effects, lambda effect: effect.total.key[:2]).values()
+        found.append(Culprit(own, len(others)))
+    return found
+
+
+def costly_lines(comparison: Comparison) -> list[tuple[TouchedLine, WorkloadChange]]:
+    """Each line once, with the workload in which it costs most. The costliest comes first."""
+    lines = [(line, workload) for workload, _ in _explained(comparison) for line in workload.lines]
+    lines.sort(key=lambda pair: -pair[0].instructions)
+    least = max(1, lines[0][0].instructions * _SHARE_OF_A_LINE) if lines else 0
+    places = grouped(lines, lambda pair: (pair[0].file, pair[0].line))
+    return [first for first, *_ in places.values() if first[0].instructions >= least]
+
+
+def why_blocks(comparison: Comparison, provenance: Provenance) -> list[Block]:
+    shown = culprits(comparison)[:CALLS_SHOWN]
+    names_workloads = len(_explained(comparison)) > 1
+    lines = []
+    for culprit in shown:
+        line = sentence(culprit, names_workload=names_workloads)
+        place = provenance.place(comparison, culprit.path.file, culprit.path.line)
+        lines.append([*line, " · ", place] if place else line)
+    blocks: list[Block] = [Bullets(lines)] if lines else []
+    if remarks := [*_remainder(shown), *_costliest(comparison, provenance)]:
+        blocks.append(Paragraph([span for remark in remarks for span in (" ", *remark)][1:]))
+    return [Heading(["Why"]), *blocks] if blocks else []
+
+
+def every_call(comparison: Comparison, provenance: Provenance, limits: Limits) -> list[Block]:
+    """For a full report: each call with its whole path, and each line."""
+    workloads = _explained(comparison) if limits.calls else []
+    blocks: list[Block] = []
+    for workload, totals in workloads[: limits.folded_sections]:
+        effects = [effect for total in totals for effect in _effects(workload, total)]
+        calls: list[Line] = []
+        for effect in effects[: limits.calls]:
+            place = provenance.place(comparison, effect.path.file, effect.path.line)
+            where: Line = [" · ", place] if place else []
+            calls.append([*sentence(Culprit([effect], 0)), *where, ". ", *_chain(effect.path)])
+        rows: list[list[Line]] = [
+            [[place], [amount(line.instructions, "count")]]
+            for line in workload.lines[: limits.calls]
+            if (place := provenance.place(comparison, line.file, line.line))
+        ]
+        if calls or rows:
+            blocks.append(Heading(case_label(workload.workload, workload.variant)))
+        if calls:
+            blocks += [Bullets(calls), *left_out(len(effects), limits.calls, "calls")]
+        if rows:
+            blocks.append(Table([["Changed line"], ["Instr, with callees"]], rows))
+            blocks += left_out(len(workload.lines), limits.calls, "lines")
+    return blocks + left_out(len(workloads), limits.folded_sections, "workloads")
+
+
+def sentence(culprit: Culprit, *, names_workload: bool = False) -> list[Span]:
+    first, *others = culprit.effects
+    line = [*_what_happened(first.path), f": {_amount_of(first)}"]
+    line.append(f", {first.share}% of the {first.whole}" if first.share else "")
+    line.append(", against the change" if first.share is None else "")
+    if names_workload:
+        line += [" in ", *case_label(first.total.workload or "", first.total.variant)]
+    if culprit.other_workloads:
+        line.append(f" (also in {counted(culprit.other_workloads, 'other workload')})")
+    if others:
+        line.append(f"; also {', '.join(map(_amount_of, others))}")
+    return line
+
+
+def _explained(comparison: Comparison) -> list[tuple[WorkloadChange, list[Row]]]:
+    workloads = {(each.workload, each.variant): each for each in comparison.workloads}
+    return [
+        (workloads[case], totals)
+        for case, totals in explained_totals(comparison).items()
+        if case in workloads
+    ]
+
+
+def _effects(workload: WorkloadChange, total: Row) -> list[Effect]:
+    if total.subject != "compiler" or total.metric not in _NOUNS:
+        return []
+    paths = [each for each in workload.paths if each.metric == total.metric and each.path]
+    shares = [max(0.0, each.share) for each in paths]
+    # Where some calls offset others, those that went the total's way explain more than all of it.
+    is_offset = round(sum(shares), 2) > 1
+    whole = ("increase" if total.difference > 0 else "decrease") if is_offset else "change"
+    percents = rounded_to_sum([*shares, max(0, 1 - sum(shares))], 100)
+    return [
+        Effect(path, total, None if path.share < 0 else percent, whole)
+        for path, percent in zip(paths, percents, strict=False)
+    ]
+
+
+def _call_of(path: GuiltyPath) -> tuple[str, ...]:
+    return tuple(path.path[-1:] if path.cause == "cost" else path.path[-2:])
+
+
+def _what_happened(path: GuiltyPath) -> list[Span]:
+    def named(name: str) -> list[Span]:
+        return [Code(short_name(name)), " (new)" if name in path.new else ""]
+
+    *callers, callee = [name for name in path.path if name != OUTSIDE] or path.path
+    origin: list[Span] = [" from ", *named(callers[-1])] if callers else []
+    if path.changed in callers[:-1] and path.changed not in (callee, callers[-1]):
+        origin += [", under ", *named(path.changed)]
+    more = path.head_calls - path.base_calls
+    if path.cause == "gone":
+        return [*named(callee), " is no longer called", *origin]
+    if path.cause == "new":
+        times = {1: "once", 2: "twice"}.get(path.head_calls) or counted(path.head_calls, "time")
+        return [*named(callee), f" is now called {times}", *origin]
+    if path.cause == "calls":
+        times = counted(abs(more), "more time" if more > 0 else "fewer time")
+        return [*named(callee), f" is called {times}", *origin]
+    return [*named(callee), _per_call(path)]
+
+
+def _per_call(path: GuiltyPath) -> str:
+    unit, way = metric_named(path.metric).unit, "more" if path.explains > 0 else "less"
+    if path.metric == "peak-heap":
+        return f" holds {way} memory ({amount(path.base, unit)} → {amount(path.head, unit)})"
+    verb = "costs" if path.metric == "instructions" else "allocates"
+    if max(path.base_calls, path.head_calls) <= 1 or not (path.base_calls and path.head_calls):
+        return f" {verb} {way} ({amount(path.base, unit)} → {amount(path.head, unit)})"
+    each = path.base / path.base_calls, path.head / path.head_calls
+    before, after = (amount(round(v) if v >= 100 else round(v, 2), unit) for v in each)
+    return f" {verb} {way} per call ({before} → {after}, {counted(path.head_calls, 'call')})"
+
+
+def _amount_of(effect: Effect) -> str:
+    total, path = effect.total, effect.path
+    scale = max(total.base, total.head)
+    text = amount(path.explains, metric_named(path.metric).unit, beside=scale, signed=True)
+    return text + _NOUNS[path.metric]
+
+
+def _chain(path: GuiltyPath) -> list[Span]:
+    names = [Code(short_name(name)) for name in path.path if name != OUTSIDE]
+    return ["Path: ", *[span for name in names for span in (" → ", name)][1:]]
+
+
+def _remainder(shown: Sequence[Culprit]) -> Iterator[Line]:
+    """So that the shares add up, where they are all shares of one thing."""
+    if len({each.total.key for each in shown}) == 1:
+        rest = 100 - sum(each.effects[0].share or 0 for each in shown)
+        if 0 < rest < 100:
+            yield [f"The other {rest}% is elsewhere."]
+
+
+def _costliest(comparison: Comparison, provenance: Provenance) -> Iterator[Line]:
+    places: list[tuple[Place, int]] = [
+        (place, line.instructions)
+        for line, _ in costly_lines(comparison)[:_LINES_NAMED]
+        if (place := provenance.place(comparison, line.file, line.line))
+    ]
+    if places:
+        spans: list[Span] = []
+        for place, cost in places:
+            spans += [", ", place, f" ({amount(cost, 'count', beside=places[0][1] * 10)})"]
+        title = "The costliest changed line" + "s" * (len(places) > 1)
+        yield [f"{title}, in instructions with callees: ", *spans[1:], "."]

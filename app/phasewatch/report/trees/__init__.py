@@ -1,0 +1,1 @@
+"""Call trees for other tools, and for the flame graph."""
