@@ -12,6 +12,7 @@ from phasewatch_cli.action.post_result import MAX_ARCHIVE_BYTES, MAX_RESULT_BYTE
 from tests.action.runner import Run, zipped
 from tests.service.contract import assert_conforms
 from tests.service.projects import replies, report
+from tests.support.results import guilty
 
 SHA = "a" * 40
 HOSTILE = "@EVIL [EVIL](https://evil.invalid) <img src=EVIL>\n\n# EVIL ` | -->"
@@ -110,10 +111,15 @@ def test_no_text_of_an_artifact_becomes_markup():
     side = {"sha": SHA, "label": HOSTILE, "repositories": {HOSTILE: HOSTILE}}
     function = {"name": HOSTILE, "base": 1, "head": 2}
     details = texts | {"functions": {HOSTILE: 1}, "profile": True}
+    line = {"file": HOSTILE, "line": 1, "instructions": 1}
+    path = guilty(HOSTILE, HOSTILE, explains=1, share=1, file=HOSTILE).model_dump()
+    why = {"paths": [path], "lines": [line], "output_diff": HOSTILE}
     forged = {
         "base": {"label": HOSTILE},
         "head": side,
-        "notes": [HOSTILE],
+        "notes": [HOSTILE, f"{HOSTILE}."],
+        "standing_notes": {HOSTILE: HOSTILE},
+        "silenced": [HOSTILE],
         "reference": HOSTILE,
         "rows": [
             total,
@@ -127,7 +133,7 @@ def test_no_text_of_an_artifact_becomes_markup():
         "unmeasured": [texts | {"cause": "machine"}],
         "missing_metrics": [HOSTILE],
         "suites": [texts | {"suite": HOSTILE, "subject": "output", "workloads": 2, "change": 1}],
-        "workloads": [texts | {"functions": [function], "output_changed": True}],
+        "workloads": [texts | why | {"functions": [function], "output_changed": True}],
         "checks": [{"name": HOSTILE, "state": "newly-failing", "log": HOSTILE}],
         "failures": [texts | {"step": "workload", "message": HOSTILE, "log": HOSTILE}],
         "profile": {"revision": side, "measurements": samples, "details": [details]},

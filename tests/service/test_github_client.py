@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -142,6 +143,18 @@ def test_texts_are_cut_to_githubs_limits(pull, connect):
     checks.put_check_run(client, check)
     checks.put_status(client, check)
     assert len(pull.comments) == len(pull.check_runs) == len(pull.statuses) == 1
+
+
+def test_a_check_run_gets_fifty_annotations_and_gets_them_once(pull, connect):
+    client, queued = connect("app"), checks.CheckRun("x", pull.head_sha, "1", "queued", "a", "b")
+    run_id = checks.put_check_run(client, queued)
+    annotations = tuple(checks.Annotation("a.c", line, "notice", "Costly") for line in range(1, 80))
+    for title in ("1 regression", "1 regression, accepted"):
+        done = replace(queued, state="neutral", title=title, annotations=annotations)
+        checks.put_check_run(client, done, run_id)
+    [run] = pull.check_runs
+    assert run["output"]["title"] == "1 regression, accepted"
+    assert [each["start_line"] for each in run["output"]["annotations"]] == list(range(1, 51))
 
 
 def test_threads_can_share_a_client(stand_in, pull, connect):
