@@ -70,6 +70,8 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(saved):
         (CLEAN.replace("= 600", "600"), r"not valid TOML.*line 8"),
         (WORKLOAD * 2, r"line 5: .*another workload is named `a`"),
         (WORKLOAD + 'output = "/etc/passwd"', r"line 4: .*under \{out\}"),
+        (WORKLOAD + "headline = false", r"line 4: .*no \[\[derived\]\] uses"),
+        ("[phases]\ntimes = true\n" + WORKLOAD, r"line 2: .*needs a `toolchain`"),
         (WORKLOAD + 'variants = ["O3"]', r"line 4: .*unknown variant `O3`"),
         ('[[workload]]\nname = "a"\n', r"line 1: `workload.run` is missing"),
         ("[phases]\npattern = '(x)'\n" + WORKLOAD, r"line 2: .*needs the groups"),

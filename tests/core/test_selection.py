@@ -16,7 +16,7 @@ variant = [
 workload = [
   { name = "full", run = "cc" },
   { name = "small", run = "cc", suite = "quick", variants = ["O0"] },
-  { name = "front", run = "cc" },
+  { name = "front", run = "cc", headline = false },
   { name = "huge", run = "cc", on_request = true },
 ]
 check = [{ name = "works", run = "true" }]
@@ -40,6 +40,11 @@ def test_a_workload_on_request_runs_only_when_named():
 
 def test_a_derived_workload_brings_its_sources():
     assert names(Selection(workloads=("back",))) == ["full", "front"]
+
+
+def test_a_workload_that_is_set_aside_speaks_for_itself_when_it_runs_alone():
+    assert not select(CONFIG, Selection(workloads=("back",))).workloads[1].headline
+    assert select(CONFIG, Selection(workloads=("front",))).workloads[0].headline
 
 
 def test_naming_a_variant_leaves_the_other_axes_free():

@@ -164,15 +164,15 @@ def test_nothing_is_blamed_for_a_total_that_did_not_move():
 @pytest.mark.parametrize(
     ("lines", "is_cut", "extent"),
     [
-        (2, False, "That is the whole diff. The limit is"),
-        (2, True, "cut at its limit, after 2 lines"),
-        (5000, False, "cut at its limit, after 1,000 lines"),
+        (2, False, "That is the whole diff. The limit is 200 lines"),
+        (2, True, "cut short. The limit is 200 lines"),
+        (5000, False, "cut short. The limit is 200 lines"),
     ],
 )
 def test_only_the_full_report_has_the_diff_and_it_states_its_limit(lines, is_cut, extent):
     comparison = slower(output_diff="+\tmov <b>\n" * lines, output_diff_is_cut=is_cut)
     html = standalone_html(partial(comparison_document, comparison))
-    assert html.count("+       mov &lt;b&gt;") == min(lines, 1000)
+    assert html.count("+       mov &lt;b&gt;") == min(lines, 200)
     assert extent in html
     assert extent in render_comment(comparison, in_full=True)
     assert "mov" not in render_comment(comparison).replace("moved", "")

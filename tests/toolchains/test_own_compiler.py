@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -57,6 +58,15 @@ def test_timers_that_are_not_counted_give_times_and_say_so(lab):
     profile = of_config(lab, config)
     assert row(profile["rows"], "wall", "parse")["phase_source"] == "timers"
     assert any("Phases are times" in note for note in profile["notes"])
+
+
+def test_times_stand_beside_the_counts_when_the_config_asks(lab):
+    table = f"{BY_PATTERN}, times = true"
+    config = lab.write("job/perf.toml", job(table, "'{compiler} text'", "['instructions', 'wall']"))
+    sides = [lab.folder / "job/staged"] * 2
+    text = lab.run("compare", "--prebuilt", *sides, "--config", config, "--format=markdown").out
+    assert "| Phase (instr, self, traced run) | Base | Head | Δ | Δ% | Wall time |" in text
+    assert re.search(r"^\| fold \|.* 0.000% \| [\d.]+ ms → [\d.]+ ms \|$", text, re.MULTILINE)
 
 
 def test_instructions_alone_from_such_timers_say_why_there_are_no_phases(lab):

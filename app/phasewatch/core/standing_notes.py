@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from phasewatch.core.records import Note
 
 # Both sides have these, but the report makes no sense without them.
-ALWAYS_NEWS = frozenset({"foreign-code", "unknown-kind"})
+ALWAYS_NEWS = frozenset({"foreign-code", "phases-changed", "unknown-kind"})
 # These are about the project, even where only one side happened to show it.
-ALWAYS_STANDING = frozenset({"noisy", "waited"})
+ALWAYS_STANDING = frozenset({"no-debug-info", "noisy", "waited"})
 
 
 def standing_notes(base: Sequence[Note], head: Sequence[Note]) -> list[Note]:

@@ -22,7 +22,7 @@ FULL = Limits(
     functions=2000,
     complete=True,
     calls=50,
-    diff_lines=1000,
+    diff_lines=200,
     flames=5,
 )
 # A workflow's summary is the Action's full report, but it is Markdown, and cannot draw.

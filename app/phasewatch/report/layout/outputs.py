@@ -6,7 +6,7 @@ from phasewatch.report.labels import case_label, counted
 from phasewatch.report.text_safety import shorten
 
 _OUTPUTS_NAMED = 3
-_MAX_LINE_LENGTH = 300
+_MAX_LINE_LENGTH = 200
 
 
 def output_blocks(comparison: Comparison) -> list[Block]:
@@ -32,13 +32,12 @@ def output_diffs(comparison: Comparison, limits: Limits) -> list[Block]:
         shown = [
             shorten(line.expandtabs(), _MAX_LINE_LENGTH) for line in lines[: limits.diff_lines]
         ]
-        if workload.output_diff_is_cut or len(shown) < len(lines):
-            extent = f"The diff is cut at its limit, after {counted(len(shown), 'line')}."
-        else:
-            extent = f"That is the whole diff. The limit is {counted(limits.diff_lines, 'line')}."
+        is_cut = workload.output_diff_is_cut or len(shown) < len(lines)
+        extent = "The diff is cut short." if is_cut else "That is the whole diff."
+        limit = f"{counted(limits.diff_lines, 'line')} of {_MAX_LINE_LENGTH} characters"
         blocks += [
             Heading(case_label(workload.workload, workload.variant)),
             Log("\n".join(shown), "diff"),
-            Paragraph([extent]),
+            Paragraph([f"{extent} The limit is {limit}."]),
         ]
     return blocks + left_out(len(workloads), limits.sections, "diffs")
