@@ -14,6 +14,7 @@ COPY workers workers
 COPY cli cli
 COPY templates templates
 COPY migrations migrations
+COPY examples/workflows examples/workflows
 RUN python3 -m venv /opt/phasewatch \
     && /opt/phasewatch/bin/pip install --no-cache-dir --constraint constraints.txt .
 

@@ -19,3 +19,4 @@ def _folder(name: str) -> Path:
 
 TEMPLATES = _folder("templates")
 MIGRATIONS = _folder("migrations")
+WORKFLOWS = _folder("examples/workflows")
