@@ -80,7 +80,8 @@ class Builder:
             )
         return error
 
-    def build(self, revision: Revision, variant: Combination) -> Built:
+    def build(self, revision: Revision, variant: Combination, whole: Built | None = None) -> Built:
+        """`whole` is the same build with no `artifacts`. It is cut down, and nothing runs again."""
         if isinstance(revision, Installed):
             return self._adopt(revision)
         bench, plan = self._bench, self.plan
@@ -95,9 +96,14 @@ class Builder:
             *(plan.repositories, self._sources.repository_shas),
             *(bench.testbed.stamp, bench.path("")),
         )
-        entry = bench.cache.folder(
-            "builds", key, lambda to: self._make(revision, prepared, to, start, keeps_tree)
-        )
+
+        def make(entry: Path) -> None:
+            if whole:
+                self._keep(whole.setting.mounts["src"].source.parent, entry, whole.seconds)
+            else:
+                self._make(revision, prepared, entry, start, keeps_tree)
+
+        entry = bench.cache.folder("builds", key, make)
         if keeps_tree:
             self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
         if entry.was_cached:
@@ -168,7 +174,7 @@ class Builder:
     def _make(
         self, commit: Commit, prepared: Prepared, entry: Path, start: Start | None, keeps_tree: bool
     ) -> None:
-        bench, build = self._bench, self.plan.build
+        bench = self._bench
         bench.tracker.log(f"Building {commit.sha[:7]}{', incrementally' if start else ''}")
         with bench.cache.temporary_folder() as scratch:
             work = scratch / "work"
@@ -179,20 +185,24 @@ class Builder:
                 seconds = self._run(commit, prepared, work, timed=False)
             except MeasurementError as error:
                 raise self._explained(error, commit) from error
-            tree, inside = work / "src", bench.path("src")
-            own = artifacts.compiler_files(tree, inside, build.compiler) if build.compiler else []
-            artifacts.keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
-            for name, beside in self.plan.repositories.items():
-                artifacts.keep_artifacts(
-                    work / name, bench.path(name), beside.artifacts, [], entry / name
-                )
-            record = _Record(
-                digest=digest_tree(entry),
-                size_bytes=artifacts.compiler_bytes(bench, entry / "src", own),
-                seconds=None if start else seconds,
-            )
+            self._keep(work, entry, None if start else seconds)
             if keeps_tree:
                 work.rename(entry / _WHOLE)
+
+    def _keep(self, work: Path, entry: Path, seconds: float | None) -> None:
+        bench, build = self._bench, self.plan.build
+        tree, inside = work / "src", bench.path("src")
+        own = artifacts.compiler_files(tree, inside, build.compiler) if build.compiler else []
+        artifacts.keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
+        for name, beside in self.plan.repositories.items():
+            artifacts.keep_artifacts(
+                work / name, bench.path(name), beside.artifacts, [], entry / name
+            )
+        record = _Record(
+            digest=digest_tree(entry),
+            size_bytes=artifacts.compiler_bytes(bench, entry / "src", own),
+            seconds=seconds,
+        )
         (entry / "record.json").write_text(record.model_dump_json())
 
     def _adopt(self, installed: Installed) -> Built:

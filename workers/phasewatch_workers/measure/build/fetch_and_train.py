@@ -23,6 +23,11 @@ from phasewatch_workers.measure.sandbox.interface import Mount
 _VARIABLES_FILE = "vars"
 _MAX_VARIABLES_BYTES = 1 << 20
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "all_proxy")
+# Behind a proxy that opens TLS, each package manager is told of its certificate in its own way.
+_CERTIFICATE_VARIABLES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
+    *("NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE"),
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,11 @@ def run_step(bench: Workbench, what: str, step: Step, setting: RunSetting) -> fl
         usage, _ = workdir.run(what, expand_script(step.run, workdir.values), one_log=True)
         workdir.reclaim()
     return usage.wall_s
+
+
+def certificates() -> dict[str, str]:
+    """The variables that name the certificates to trust."""
+    return {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if os.environ.get(name)}
 
 
 def fetch(bench: Workbench, plan: BuildPlan, sources: Sources) -> Prepared:
@@ -85,16 +95,15 @@ def _fetch_in(
     def make(entry: Path) -> None:
         bench.tracker.log(f"Running {what}")
         (entry / "fetched").mkdir()
-        proxies = {
-            key: value for key, value in os.environ.items() if key.lower() in _PROXY_VARIABLES
-        }
+        env = {key: value for key, value in os.environ.items() if key.lower() in _PROXY_VARIABLES}
+        env |= certificates()
         with bench.cache.temporary_folder() as work, bench.cpu():
             copy_tree(tree, work / "src")
             mounts = sources.check_out(None, work) | {
                 "src": Mount(work / "src", writable=True),
                 "fetched": Mount(entry / "fetched", writable=True),
             }
-            run_step(bench, "The fetch step", step, RunSetting(mounts, env=proxies, network=True))
+            run_step(bench, "The fetch step", step, RunSetting(mounts, env=env, network=True))
         (entry / "digest").write_text(digest_tree(entry / "fetched"))
 
     command = step.run, step.env, step.inputs

@@ -24,7 +24,10 @@ _SYSTEM_FOLDERS = ("/usr", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", 
 _TOOLCHAIN_SETTINGS = (
     *("alternatives", "ld.so.*", "debian_version", "lsb-release", "os-release"),
     *("clang", "dmd.conf", "java-*", "ldc2.conf", "perl", "python3*"),
+    *("maven/m2.conf", "maven/logging", "ocamlfind.conf"),
 )
+# Debian's GHC keeps the list of its libraries here.
+_TOOLCHAIN_STATE = Path("/var/lib/ghc")
 _NETWORK_SETTINGS = ("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs", "ssl/openssl.cnf")
 _MADE_ANEW = ("/dev", "/proc", "/phasewatch")
 # Each mount makes every start slower, and /tmp can hold thousands of entries.
@@ -70,7 +73,8 @@ def _working(start: tuple[str, ...]) -> tuple[str, ...]:
 
 def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
     """The system's programs and `folders`, read-only, less anything `hidden` among them."""
-    shown = [*map(Path, _SYSTEM_FOLDERS), *_settings(_TOOLCHAIN_SETTINGS), *folders]
+    toolchains = [*_settings(_TOOLCHAIN_SETTINGS), _TOOLCHAIN_STATE]
+    shown = [*map(Path, _SYSTEM_FOLDERS), *toolchains, *folders]
     arguments = ["--tmpfs", "/tmp", *(word for path in shown for word in _read_only(path))]
     covered: list[Path] = []
     sealing: list[str] = []
