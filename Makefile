@@ -4,7 +4,8 @@ BIN := .venv/bin
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
 TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server chromium docker-compose \
 	python3-setuptools shellcheck binaryen ccache clang-14 clang-15 g++ ldc lld lld-14 llvm-14 \
-	xz-utils zstd default-jdk-headless ghc golang-go libdevel-nytprof-perl
+	xz-utils zstd default-jdk-headless ghc golang-go libdevel-nytprof-perl \
+	automake cabal-install cmake dub meson
 
 # The tests that need no server and little building. They take about two minutes with the lint.
 QUICK_TESTS := tests/core tests/report tests/timing tests/counter tests/test_manual.py \
@@ -42,6 +43,7 @@ test-packages:
 	@scripts/install-packages $(TEST_PACKAGES)
 	@command -v npm >/dev/null || scripts/install-packages npm  # for GitHub's OpenAPI description
 	@command -v rustc >/dev/null || scripts/install-packages rustc
+	@command -v cargo >/dev/null || scripts/install-packages cargo
 
 .venv/installed: pyproject.toml constraints.txt | run-packages
 	$(PYTHON) -m venv .venv

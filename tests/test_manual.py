@@ -44,9 +44,8 @@ def test_every_link_leads_somewhere(page):
 def test_the_readmes_first_steps_work_on_a_compiler_without_a_config(lab):
     repo = lab.repo(files={".phasewatch.toml": None})
     repo.git("merge", "--quiet", repo.branch("change", "slower-check"))
-    *_, checked, compared = (lab.run(*each, cwd=repo.path) for each in commands(ROOT / "README.md"))
-    assert "parse_program" in checked.out
-    assert "instructions: check +" in compared.out
+    *_, compared = (lab.run(*each, cwd=repo.path) for each in commands(ROOT / "README.md"))
+    assert "1 regression" in compared.out
 
 
 def test_the_python_page_runs_and_names_the_whole_interface(lab):

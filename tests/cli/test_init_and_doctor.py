@@ -5,37 +5,14 @@ import tomllib
 import pytest
 from jsonschema import Draft202012Validator
 
-from phasewatch.core.config.file import parse_config
 from tests.support.paths import ROOT
 
 
 def test_without_a_config_doctor_points_to_init_which_writes_it_at_the_root(lab):
     repo = lab.repo(files={".phasewatch.toml": None})
     assert "phasewatch init" in lab.run("doctor", cwd=repo.path).out
-    lab.run("init", cwd=repo.path / "src")
+    lab.run("init", "--no-build", cwd=repo.path / "src")
     assert "GUESS" in (repo.path / ".phasewatch.toml").read_text()
-
-
-def test_an_existing_config_is_not_overwritten(lab):
-    repo = lab.repo()
-    assert "--force" in lab.run("init", cwd=repo.path, status=2).err
-    assert repo.git("status", "--porcelain") == ""
-
-
-@pytest.mark.parametrize(
-    ("files", "compiler"),
-    [
-        ({"Cargo.toml": '[package]\nname = "rc"\n'}, "target/release/rc"),
-        ({"CMakeLists.txt": "add_executable(cm main.cpp)\n"}, "build/cm"),
-        ({"go.mod": "module example.com/goc\n"}, "build/goc"),
-        ({"Makefile": "CC := cc\n.PHONY: all\nall: bin/mk docs\n"}, "bin/mk"),
-        ({"Makefile": None, "bench/the largest.c": "x" * 10**6}, "build/compiler"),
-    ],
-)
-def test_init_recognises_a_build_system_and_always_writes_a_valid_config(lab, files, compiler):
-    repo = lab.repo(files=files)
-    lab.run("init", "--force", "--repo", repo.path)
-    assert parse_config((repo.path / ".phasewatch.toml").read_bytes()).build.compiler == compiler
 
 
 @pytest.mark.parametrize(

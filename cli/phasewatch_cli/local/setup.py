@@ -4,37 +4,33 @@ from typing import Annotated
 
 import typer
 
-from phasewatch.core.errors import InputError
 from phasewatch_cli.console import ExitStatus, reporting_errors
 from phasewatch_cli.local import options
+
+_EXAMPLE = typer.Argument(
+    metavar="[-- COMMAND...]", help="How you call the compiler. Without it, init finds out."
+)
+_FORCE = typer.Option("--force", help="Replace an existing config, and existing workflows.")
+_BUILD = typer.Option(help="Build HEAD and try workloads on it. --no-build only writes a draft.")
+_UNCONFINED = typer.Option("--unconfined", help="Go on even if no sandbox can start here.")
+_ACTION = typer.Option("--action", help="Also write the workflows of the GitHub Action.")
+_USES = typer.Option(metavar="OWNER/REPO@REF", help="Your copy of phasewatch, for --action.")
 
 
 def init(
     repo: options.Repo = options.HERE,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing config.")] = False,
+    force: Annotated[bool, _FORCE] = False,
+    command: Annotated[list[str] | None, _EXAMPLE] = None,
+    build: Annotated[bool, _BUILD] = True,
+    unconfined: Annotated[bool, _UNCONFINED] = False,
+    action: Annotated[bool, _ACTION] = False,
+    uses: Annotated[str | None, _USES] = None,
 ) -> None:
-    """Look at a repository, and write a first config for it."""
-    from pydantic_core import to_json
-
-    from phasewatch.core.config import CONFIG_FILE
-    from phasewatch.report.templating import render
-    from phasewatch_cli.local.survey import survey
-    from phasewatch_workers.measure.git.repository import Repository
+    """Build a repository's compiler, find work for it, and write a config that was tried."""
+    from phasewatch_cli.local.init.command import Wishes, set_up
 
     with reporting_errors():
-        repository, root = Repository.containing(repo)
-        path = root / CONFIG_FILE
-        if path.exists() and not force:
-            raise InputError(f"{path} exists already. Add --force to replace it.")
-        found = survey(repository, root)
-        text = render(
-            "first-config.toml.j2", found=found, quote=lambda text: to_json(text).decode()
-        )
-        try:
-            path.write_text(text + "\n", encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    typer.echo(f"Wrote {path}. Check the lines marked GUESS, then run: phasewatch doctor")
+        set_up(repo, Wishes(command or [], force, build, unconfined, action, uses))
 
 
 def schema() -> None:

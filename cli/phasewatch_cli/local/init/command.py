@@ -1,0 +1,174 @@
+"""What `init` asks, writes and says."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import typer
+
+from phasewatch.core.config import CONFIG_FILE
+from phasewatch.core.errors import InputError
+from phasewatch.core.results import RevisionResult
+from phasewatch.report.formats import terminal_text
+from phasewatch.report.layout.profile import profile_document
+from phasewatch.report.text_safety import printable, shorten
+from phasewatch_cli.local.init import workflows
+from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, first_draft
+from phasewatch_cli.local.init.fetch_sandbox import with_private_files
+from phasewatch_cli.local.init.reading.files import write_within
+from phasewatch_cli.local.init.reading.survey import Survey, survey
+from phasewatch_cli.local.init.rehearsal import Rehearsal, Setback
+from phasewatch_cli.local.init.search.calls import Places
+from phasewatch_cli.local.init.search.example import read_example, require_text
+from phasewatch_cli.local.measure import own_machine, progress_bar, say, stopping_on_signals
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.workbench import Tracker
+from phasewatch_workers.measure.session import measure
+
+_LOG_LINES, _LOG_WIDTH = 8, 200
+_TO_FILL_IN = {
+    FETCH: ("[fetch]", "a command that downloads the dependencies into {fetched}"),
+    BUILD: ("[build]", "a command that builds the compiler"),
+    WORKLOAD: ("[[workload]]", "a command that compiles a large file"),
+}
+
+
+@dataclass(frozen=True)
+class Wishes:
+    example: Sequence[str]
+    force: bool
+    build: bool
+    unconfined: bool
+    action: bool
+    uses: str | None
+
+
+def set_up(folder: Path, wishes: Wishes) -> None:
+    repository, root = Repository.containing(folder)
+    require_text(wishes.example)
+    workflows.require_action_name(wishes.uses)
+    if wishes.uses and not wishes.action:
+        raise InputError("--uses is for the workflows. Add --action.")
+    is_kept = os.path.lexists(root / CONFIG_FILE) and not wishes.force
+    if is_kept and (wishes.example or not wishes.action):
+        raise InputError(f"{root / CONFIG_FILE} exists already. Add --force to replace it.")
+    found, branch = survey(repository, root), workflows.default_branch(repository)
+    if is_kept:
+        draft, next_step = first_draft(found), f"Kept {root / CONFIG_FILE}."
+    else:
+        draft, next_step = _write_config(repository, found, wishes, branch)
+    if wishes.action:
+        packages, uses = draft.recipe.project.system.packages, wishes.uses
+        _tell(*workflows.write_workflows(root, branch, packages, uses, force=wishes.force))
+    _tell(next_step)
+
+
+def _write_config(
+    repository: Repository, found: Survey, wishes: Wishes, branch: str
+) -> tuple[Draft, str]:
+    """With the next step."""
+    draft, path = _drafted(found, wishes.example), found.root / CONFIG_FILE
+    commit = _head(repository) if wishes.build else None
+    machine = _machine(found, wishes) if commit else None
+    if not (commit and machine):
+        _write(found, draft)
+        return draft, f"Wrote {path}. Check the lines marked GUESS, then run: phasewatch doctor"
+    with progress_bar() as (show, _), stopping_on_signals() as stop:
+        with Cache(machine.home, fresh=False) as cache:
+            rehearsal = Rehearsal(found, commit, machine, cache, Tracker(show, say), stop.is_set)
+            tried = rehearsal.finish(draft, wishes.example)
+        if tried:
+            # Whoever interrupts the profile still has the config.
+            _write(found, tried)
+            say("Taking a first profile")
+            [result] = measure(
+                tried.config, [commit], machine, progress=show, cancelled=stop.is_set
+            )
+    if not tried:
+        return _give_up(found, rehearsal.setbacks)
+    for failure in result.failures[:1]:
+        stuck, what = replace(tried, guesses=[WORKLOAD]), f"The first profile: {failure.message}"
+        return _give_up(found, [Setback(WORKLOAD, stuck, what, failure.log)])
+    largest = _largest_workload(result)
+    cuts = [each.discovered for each in largest.details]
+    _write(found, draft := replace(tried, phases=next(iter(cuts), {})))
+    typer.echo(terminal_text(partial(profile_document, largest)).rstrip("\n").encode())
+    _tell("", f"Wrote {path}:", "", *(f"  {line}".rstrip() for line in draft.text.splitlines()), "")
+    _tell(*draft.doubts)
+    return draft, f"Next, commit a change on a branch, and run: phasewatch compare {branch} HEAD"
+
+
+def _drafted(found: Survey, words: Sequence[str]) -> Draft:
+    draft = first_draft(found)
+    if not words:
+        return draft
+    places = Places(str(found.root), dict.fromkeys(found.paths, 1))
+    given = read_example(words, places, [], found.compiler)
+    name = f"compile {Path(given.file).name}" if given.file else "example"
+    workload = {"name": name, **given.shapes[0].keys(given.program, "")}
+    draft = replace(draft, compiler=given.program.path, workload=workload)
+    # A mistake in a placeholder should show before anything is built or written.
+    _ = draft.config
+    return draft
+
+
+def _head(repository: Repository) -> Commit | None:
+    try:
+        return Commit(repository, repository.resolve("HEAD"), label="HEAD", trusted=True)
+    except GitError:
+        _tell("Only committed files are built, and there is no commit yet. So this is a draft.")
+        return None
+
+
+def _machine(found: Survey, wishes: Wishes) -> Machine | None:
+    """None if nothing may run."""
+    machine = own_machine()
+    if not (machine.sandbox.confines or wishes.unconfined):
+        _tell("No sandbox can start here, so the repository's code would run with your rights.")
+        has_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+        if not (has_terminal and typer.confirm("Build it all the same?", err=True)):
+            _tell("This is only a draft. To try it: phasewatch init --force --unconfined")
+            return None
+    tools = [tool for each in found.projects for tool in each.system.tools]
+    return with_private_files(machine, found.root, tools)
+
+
+def _largest_workload(result: RevisionResult) -> RevisionResult:
+    """The result without the others, whose profiles would say much the same."""
+    totals = [each for each in result.measurements if each.workload and not each.phase]
+    name = max(totals, key=lambda each: (each.metric == "instructions", each.value)).workload
+    measurements = [each for each in result.measurements if each.workload in (name, None)]
+    details = [each for each in result.details if each.workload == name]
+    return result.model_copy(update={"measurements": measurements, "details": details})
+
+
+def _give_up(found: Survey, setbacks: Sequence[Setback]) -> tuple[Draft, str]:
+    """The first attempt among those that came furthest is the one to mend."""
+    worst = next((each for each in setbacks if each.line == WORKLOAD), None)
+    worst = worst or next((each for each in setbacks if each.log), setbacks[0])
+    _write(found, worst.draft)
+    _tell("phasewatch could not finish the config. It tried:")
+    for each in setbacks:
+        lines = each.log.splitlines()[-_LOG_LINES:] if each is worst else []
+        _tell(f"  - {each.what}", *(f"      {shorten(line, _LOG_WIDTH)}" for line in lines))
+    table, wanted = _TO_FILL_IN[worst.line]
+    lines = worst.draft.text.splitlines()
+    start = lines.index(table)
+    number = next(n for n in range(start, len(lines)) if lines[n].startswith("run = ")) + 1
+    _tell(f"Wrote a draft. In line {number} of {found.root / CONFIG_FILE}, set `run` to {wanted}.")
+    other_way = " Or give an example: phasewatch init --force -- COMMAND"
+    return worst.draft, f"Then run `phasewatch doctor`.{other_way * (worst.line == WORKLOAD)}"
+
+
+def _write(found: Survey, draft: Draft) -> None:
+    write_within(found.root, CONFIG_FILE, draft.text)
+
+
+def _tell(*lines: str) -> None:
+    for line in lines:
+        typer.echo(printable(line).encode())

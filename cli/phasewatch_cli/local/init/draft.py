@@ -1,0 +1,75 @@
+"""The config as far as it is known, and its text."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from phasewatch.core.config import Config
+from phasewatch.core.config.file import parse_config
+from phasewatch.core.config.globs import matcher
+from phasewatch.report.templating import render
+from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
+from phasewatch_cli.local.init.reading.survey import Survey
+from phasewatch_cli.local.init.search.workloads import WorkloadKeys
+
+# The lines that may still be guesses, in the order in which they are tried.
+FETCH, BUILD, COMPILER, WORKLOAD = "fetch.run", "build.run", "build.compiler", "workload.run"
+_PROSE = ("docs/**", "doc/**", "documentation/**", "website/**", "**/*.md", "**/*.rst")
+
+
+@dataclass(frozen=True)
+class Draft:
+    recipe: Recipe
+    compiler: str | None
+    workload: WorkloadKeys
+    ignore: Sequence[str]
+    guesses: Collection[str] = (BUILD, COMPILER, WORKLOAD)
+    artifacts: Sequence[str] = ()
+    phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Shown as comments, since patterns that match nothing would be worse than none.
+    guessed_phases: Mapping[str, str] = field(default_factory=dict)
+    # What the user should know of a config that works.
+    doubts: Sequence[str] = ()
+
+    @property
+    def text(self) -> str:
+        values = {"draft": self, "recipe": self.recipe, "toml": _toml, "key": _key}
+        return render("first-config.toml.j2", **values).rstrip() + "\n"
+
+    @property
+    def config(self) -> Config:
+        return parse_config(self.text.encode())
+
+
+def first_draft(found: Survey) -> Draft:
+    workload = {"name": f"compile {found.input.name}", "run": found.command}
+    recipe = recipes_for(found.projects[0], found)[0]
+    ignore = ignorable(found.paths, [str(found.input)])
+    return Draft(recipe, found.compiler, workload, ignore, guessed_phases=found.phases)
+
+
+def ignorable(paths: Sequence[str], used: Sequence[str]) -> list[str]:
+    """The usual places of prose that the repository has, unless a workload reads from them."""
+    matchers = {glob: matcher([glob]) for glob in _PROSE}
+    wanted = [glob for glob, matches in matchers.items() if not any(map(matches, used))]
+    return [glob for glob in wanted if glob == "**/*.md" or any(map(matchers[glob], paths))]
+
+
+def _toml(value: str | Sequence[str] | Mapping[str, str]) -> str:
+    if isinstance(value, str):
+        return f'"{"".join(map(_escaped, value))}"'
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{_key(key)} = {_toml(each)}' for key, each in value.items())} }}"
+    return f"[{', '.join(map(_toml, value))}]"
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name)
+
+
+def _escaped(character: str) -> str:
+    """Also whatever could drive a terminal, or reorder the line in an editor."""
+    if character.isprintable():
+        return f"\\{character}" if character in '"\\' else character
+    is_surrogate = "\ud800" <= character <= "\udfff"
+    return f"\\U{0xFFFD if is_surrogate else ord(character):08X}"

@@ -1,0 +1,201 @@
+"""Guesses from a repository's files how its compiler is built, and what to run it on."""
+
+import os
+import re
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from phasewatch.core.config.globs import matcher
+from phasewatch.resources import table_beside
+from phasewatch_cli.local.init.reading.files import is_plain, text_of
+from phasewatch_cli.local.init.reading.names import likeness
+from phasewatch_cli.local.init.reading.samples import is_aside, is_own_code, sample_groups
+from phasewatch_workers.measure.git.repository import GitError, Repository
+
+
+@dataclass(frozen=True)
+class BuildSystem:
+    """A table of build_systems.toml, which explains the fields."""
+
+    marker: str
+    run: str | Sequence[str]
+    name_pattern: str
+    compiler: str
+    fetch: str | None = None
+    title: str = ""
+    tools: Sequence[str] = ()
+    packages: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    env_if: str = ""
+    env_in_fetch: bool = False
+    fetch_if: str = ""
+    fetch_inputs: Sequence[str] = ()
+    restore: str = ""
+    restore_nothing: str = ""
+    test: str = ""
+    name_in: str = ""
+    target_pattern: str = ""
+    data_pattern: str = ""
+    data_variable: str = ""
+
+    @property
+    def missing_tools(self) -> list[str]:
+        return [tool for tool in self.tools if not shutil.which(tool)]
+
+
+@dataclass(frozen=True)
+class Project:
+    """A build system, as one repository uses it."""
+
+    system: BuildSystem
+    # Where its marker is.
+    folder: PurePosixPath
+    manifest: str
+    # Of the program that is most likely the compiler, and the file that names it.
+    name: str
+    named_in: PurePosixPath
+    # Of every program or package that it declares.
+    declared: Sequence[str] = ()
+
+    def filled(self, text: str) -> str:
+        folder = self.named_in.parent.relative_to(self.folder)
+        return text.replace("<name>", self.name).replace("<folder>", str(folder))
+
+    @property
+    def compiler(self) -> str:
+        return str(self.folder / self.filled(self.system.compiler))
+
+
+@dataclass(frozen=True)
+class Survey:
+    build: BuildSystem
+    compiler: str
+    phases: dict[str, str]
+    input: PurePosixPath
+    root: Path = Path()
+    paths: Sequence[str] = ()
+    # The likeliest first. There is always one.
+    projects: Sequence[Project] = ()
+    # What the repository is called.
+    names: Sequence[str] = ()
+    version: str = "0"
+
+    @property
+    def readme(self) -> str:
+        files = [path for path in self.paths if path.lower().partition(".")[0] == "readme"]
+        return "\n".join(text_of(self.root, path) for path in files)
+
+    @property
+    def command(self) -> str:
+        return f"{{compiler}} {{inputs}}/{shlex.quote(str(self.input))}"
+
+
+_BUILD_SYSTEMS = [
+    BuildSystem(title=title, **table)
+    for title, table in table_beside(__file__, "build_systems.toml").items()
+]
+_NOTHING = BuildSystem("", "true", "", "build/<name>")
+_HERE = PurePosixPath()
+# Compilers' sources are mostly named after their phases, and so are the functions in them.
+_PHASE_WORDS = ("lex", "parse", "resolve", "check", "sema", "lower", "optimi", "codegen", "emit")
+_PATTERN_BY_LANGUAGE = {".c": "%s*", ".go": "*.%s*"}
+_MAX_MANIFESTS = 200
+
+
+def survey(repository: Repository, root: Path) -> Survey:
+    git = "-C", str(root), f"--work-tree={root}"
+    listing = repository.git(*git, "ls-files", "-z") or repository.git(
+        *git, "ls-files", "-z", "--others", "--exclude-standard"
+    )
+    paths = [each for each in listing.split("\0") if is_plain(each) and os.path.isfile(root / each)]
+    remote = PurePosixPath(repository.url).name.removesuffix(".git")
+    names = [name for name in dict.fromkeys([remote, root.name]) if re.fullmatch(r"[\w.-]+", name)]
+    projects = _projects(root, paths, names)
+    sizes = {path: (root / path).stat().st_size for path in paths}
+    groups = sample_groups(sizes, [*names, projects[0].name])
+    version = "0"
+    with suppress(GitError):
+        tag = repository.git("describe", "--tags", "--abbrev=0")
+        version = number[0] if (number := re.search(r"\d+(\.\d+)*", tag, re.ASCII)) else version
+    return Survey(
+        build=projects[0].system,
+        compiler=projects[0].compiler,
+        phases=_phases(paths),
+        input=PurePosixPath(groups[0][0] if groups else "bench/a-large-input"),
+        root=root,
+        paths=paths,
+        projects=projects,
+        names=names,
+        version=version,
+    )
+
+
+def _projects(root: Path, paths: Sequence[str], names: Sequence[str]) -> list[Project]:
+    code = list(filter(is_own_code, paths))
+
+    def is_minor(project: Project) -> bool:
+        """Such as the package.json of a web site, or the pyproject.toml of a test runner."""
+        own = tuple(project.system.sources)
+        return bool(own) and 2 * sum(path.endswith(own) for path in code) < len(code)
+
+    def within(folder: PurePosixPath) -> list[Project]:
+        beside = [PurePosixPath(path) for path in paths if PurePosixPath(path).parent == folder]
+        found = []
+        for system in _BUILD_SYSTEMS:
+            is_marker = matcher([system.marker], folders=False)
+            if markers := [str(path) for path in beside if is_marker(path.name)]:
+                found.append(_project(system, root, folder, markers, paths, names))
+        return found
+
+    projects = within(_HERE)
+    tops = Counter(path.partition("/")[0] for path in code if "/" in path)
+    for folder, _ in tops.most_common(1):
+        # Below a CMakeLists.txt, another one is only a part of it.
+        markers = {each.system.marker for each in projects}
+        below = within(PurePosixPath(folder))
+        projects += [each for each in below if each.system.marker not in markers]
+    taken = {each.system.marker for each in projects if not is_minor(each)}
+    projects = [each for each in projects if not (is_minor(each) and each.system.marker in taken)]
+    projects.sort(key=is_minor)
+    return projects or [Project(_NOTHING, _HERE, "", "compiler", _HERE)]
+
+
+def _project(
+    system: BuildSystem,
+    root: Path,
+    folder: PurePosixPath,
+    markers: Sequence[str],
+    paths: Sequence[str],
+    names: Sequence[str],
+) -> Project:
+    files = markers
+    if system.name_in:
+        is_named = matcher([str(folder / system.name_in)], folders=False)
+        files = [path for path in paths if is_named(path) and not is_aside(path)]
+        files = [path for path in files if " " not in path]
+    declared = {
+        name: PurePosixPath(path)
+        for path in sorted(files, key=lambda path: path.count("/"))[:_MAX_MANIFESTS]
+        for found in re.finditer(system.name_pattern, text_of(root, path), re.MULTILINE)
+        for name in found.groups()
+        if name and is_plain(name)
+    }
+    name = max(declared, key=lambda name: likeness(name, names), default="compiler")
+    manifest = "\n".join(text_of(root, path) for path in markers)
+    named_in = declared.get(name, PurePosixPath(markers[0]))
+    return Project(system, folder, manifest, name, named_in, list(declared))
+
+
+def _phases(paths: Sequence[str]) -> dict[str, str]:
+    code = [PurePosixPath(path) for path in paths if is_own_code(path)]
+    phases = {}
+    for word in _PHASE_WORDS:
+        if source := next((path for path in code if path.stem.lower().startswith(word)), None):
+            phases[source.stem.lower()] = _PATTERN_BY_LANGUAGE.get(source.suffix, "*%s*") % word
+    return phases

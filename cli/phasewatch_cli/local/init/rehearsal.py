@@ -1,0 +1,209 @@
+"""Tries a draft out, one line after the other: the build, the compiler and the workload."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from phasewatch.core.config.variants import Combination
+from phasewatch.core.errors import MeasurementError, PhasewatchError
+from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, ignorable
+from phasewatch_cli.local.init.reading.files import sizes_in
+from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
+from phasewatch_cli.local.init.reading.samples import sample_groups
+from phasewatch_cli.local.init.reading.survey import Project, Survey
+from phasewatch_cli.local.init.search import calls
+from phasewatch_cli.local.init.search.doubts import doubts_about
+from phasewatch_cli.local.init.search.example import read_example
+from phasewatch_cli.local.init.search.narrowing import needed_files
+from phasewatch_cli.local.init.search.programs import Program, find_programs
+from phasewatch_cli.local.init.search.trials import Tryout
+from phasewatch_cli.local.init.search.workloads import Choice, Search
+from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.files.trees import list_tree
+from phasewatch_workers.measure.git.repository import Commit
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.workbench import RunSetting, Tracker, Workbench
+from phasewatch_workers.measure.plan import BuildPlan, testbed_for
+from phasewatch_workers.measure.sandbox.interface import Mount
+from phasewatch_workers.measure.sides import Built
+
+_PROGRAMS_TRIED = 3
+_EXAMPLE_TIMEOUT_S = 600
+
+
+@dataclass(frozen=True)
+class Setback:
+    """Something that was tried in vain."""
+
+    # The line of the config that it speaks against, and the draft that had it.
+    line: str
+    draft: Draft
+    what: str
+    log: str = ""
+
+
+@dataclass(frozen=True)
+class _Made:
+    """A build that succeeded."""
+
+    draft: Draft
+    built: Built
+    # For workloads.
+    setting: RunSetting
+    places: calls.Places
+    # Each list starts with the likeliest.
+    programs: Sequence[Program]
+    names: Sequence[str]
+
+
+class Rehearsal:
+    def __init__(
+        self,
+        found: Survey,
+        commit: Commit,
+        machine: Machine,
+        cache: Cache,
+        tracker: Tracker,
+        cancelled: Callable[[], bool],
+    ) -> None:
+        self._found, self._commit, self._tracker = found, commit, tracker
+        self._bench = Workbench(machine, machine.testbed, cache, tracker, cancelled)
+        self._sources = Sources(cache, commit, {}, is_own=True)
+        self.setbacks: list[Setback] = []
+
+    def finish(self, draft: Draft, example: Sequence[str]) -> Draft | None:
+        """A draft without guesses. Otherwise `setbacks` tells why not."""
+        try:
+            # Builds take long, so the first that makes a program is the last.
+            if made := next(self._builds(draft, bool(example)), None):
+                choice = self._follow(made, example) if example else self._search(made)
+                return self._completed(made, choice) if choice else None
+        except PhasewatchError as error:
+            # Such as a submodule that cannot be had.
+            self.setbacks.append(Setback(BUILD, draft, str(error)))
+        return None
+
+    @contextmanager
+    def _step(self, name: str) -> Iterator[None]:
+        self._tracker.log(name)
+        self._tracker.expect(1)
+        with self._tracker.step(name):
+            yield
+
+    def _builder(self, draft: Draft) -> Builder:
+        """Fetches too."""
+        config = draft.config
+        testbed = testbed_for(config, self._bench.machine, self._sources)
+        plan = BuildPlan(config.build, config.fetch, None, {}, set(), None)
+        quiet = Tracker(lambda _: None, lambda _: None)
+        bench = replace(self._bench, testbed=testbed, tracker=quiet)
+        return Builder(bench, plan, self._sources, self._commit)
+
+    def _builds(self, draft: Draft, has_example: bool) -> Iterator[_Made]:
+        for project in self._found.projects:
+            draft = replace(draft, compiler=project.compiler)
+            if missing := project.system.missing_tools:
+                what = f"{project.system.title} needs `{missing[0]}`, which is not installed."
+                stuck = replace(draft, recipe=recipes_for(project, self._found)[0])
+                self.setbacks.append(Setback(BUILD, stuck, what))
+                continue
+            for recipe in self._recipes(project, draft):
+                if made := self._build(replace(draft, recipe=recipe), has_example):
+                    yield made
+
+    def _recipes(self, project: Project, draft: Draft) -> Iterator[Recipe]:
+        """Fetches when it comes to those that need it."""
+        recipes = recipes_for(project, self._found)
+        offline = recipes_for(project, self._found, fetching=False)
+        if project.system.restore_nothing:
+            yield from offline
+            offline = []
+        if fetch := recipes[0].fetch:
+            draft = replace(draft, recipe=recipes[0], guesses=(FETCH, *draft.guesses))
+            try:
+                with self._step(f"Fetching with: {fetch}"):
+                    self._builder(draft)
+            except MeasurementError as error:
+                self.setbacks.append(Setback(FETCH, draft, f"`{fetch}`: {error}", error.log))
+                # All that it needs may be installed already.
+                recipes = offline
+        yield from recipes
+
+    def _build(self, draft: Draft, has_example: bool) -> _Made | None:
+        run, project = draft.recipe.run, draft.recipe.project
+        try:
+            with self._step(f"Building with: {run}"):
+                builder = self._builder(replace(draft, compiler=None))
+                built = builder.build(self._commit, Combination())
+        except MeasurementError as error:
+            self.setbacks.append(Setback(BUILD, draft, f"`{run}`: {error}", error.log))
+            return None
+        tree, inside = built.setting.mounts["src"].source, self._bench.path("src")
+        inputs = self._sources.inputs(()).folder
+        places = calls.Places(inside, sizes_in(inputs), list_tree(tree))
+        names = [*self._found.names, *([project.name] if project.declared else [])]
+        programs = find_programs(tree, inside, places.committed, names, project.compiler)
+        if programs or has_example:
+            setting = built.setting.adding({"inputs": Mount(inputs)}, env=draft.recipe.workload_env)
+            return _Made(
+                replace(draft, guesses=[WORKLOAD]), built, setting, places, programs, names
+            )
+        what = f"`{run}` succeeded, but made no program."
+        what = what if project.system.marker else "No build system was recognised."
+        self.setbacks.append(Setback(BUILD, draft, what))
+        return None
+
+    def _follow(self, made: _Made, example: Sequence[str]) -> Choice | None:
+        places = replace(made.places, root=str(self._found.root))
+        given = read_example(example, places, made.programs, made.draft.recipe.project.compiler)
+        tryout, tried = Tryout(self._bench, made.setting, given.program, _EXAMPLE_TIMEOUT_S), []
+        with self._step(f"Trying: {shlex.join(example)}"):
+            for shape in given.shapes:
+                tried.append(Choice(tryout, shape, [tryout.run(shape, given.file)]))
+                if not tried[-1].runs[0].problem:
+                    return tried[-1]
+        table, [done] = tried[0].table, tried[0].runs
+        stuck = replace(made.draft, compiler=given.program.path, workload=table)
+        self.setbacks.append(
+            Setback(WORKLOAD, stuck, f"`{table['run']}`: {done.problem}", done.log)
+        )
+        return None
+
+    def _search(self, made: _Made) -> Choice | None:
+        programs, sizes, watched = made.programs[:_PROGRAMS_TRIED], made.places.committed, {}
+        if test := made.draft.recipe.test:
+            with self._step("Watching how the tests call the compiler"):
+                watched = calls.watch(self._bench, made.built.setting, test, programs)
+        for program in programs:
+            groups = sample_groups(sizes, [*made.names, (program.path or "").rpartition("/")[2]])
+            search = Search(Tryout(self._bench, made.setting, program), sizes, self._found.readme)
+            shapes = calls.shapes_of(watched.get(program, ()), made.places)
+            with self._step(f"Trying {program.path} on the repository's files"):
+                if choice := search.best(shapes, groups):
+                    return choice
+            what = f"`{program.path}` compiled no file of the repository in {search.runs} calls."
+            run = self._found.command.replace("{compiler}", " ".join(program.words))
+            workload = {**made.draft.workload, "run": run}
+            stuck = replace(made.draft, compiler=program.path, workload=workload)
+            log = search.failure.log if search.failure else ""
+            self.setbacks.append(Setback(WORKLOAD, stuck, what, log))
+        return None
+
+    def _completed(self, made: _Made, choice: Choice) -> Draft:
+        with self._step("Finding the files that it needs"):
+            artifacts, inputs = needed_files(choice)
+        draft = replace(
+            made.draft,
+            compiler=choice.tryout.program.path,
+            artifacts=artifacts,
+            workload={**choice.table, **({"inputs": inputs} if inputs else {})},
+            ignore=ignorable(self._found.paths, [*choice.files, *artifacts, *inputs]),
+            guesses=(),
+            doubts=list(doubts_about(choice, made.places.committed)),
+        )
+        # The first profile and the first `compare` then find this build in the cache.
+        self._builder(draft).build(self._commit, Combination(), made.built)
+        return draft

@@ -1,0 +1,23 @@
+"""Why a workload that succeeds may still measure the wrong thing."""
+
+from collections.abc import Iterator, Mapping
+
+from phasewatch_cli.local.init.search.workloads import SMALL_BYTES, Choice
+from phasewatch_workers.measure.files.binaries import read_elf
+from phasewatch_workers.measure.files.trees import follow_links
+
+
+def doubts_about(choice: Choice, sizes: Mapping[str, int]) -> Iterator[str]:
+    tryout, files = choice.tryout, list(filter(None, choice.files))
+    if "{file}" in choice.shape.run and choice.shape.may_run and not choice.runs[0].output:
+        yield "The workload writes no file. Check that it compiles its input, and does not run it."
+    if files and max(sizes[file] for file in files) < SMALL_BYTES:
+        yield (
+            f"No input has {SMALL_BYTES >> 10} KiB, so start-up may hide a change. "
+            "Commit a large one, and name it in the config."
+        )
+    if tryout.program.path and tryout.program.is_native:
+        tree = tryout.setting.mounts["src"].source
+        elf = read_elf(tree / follow_links(tree, tryout.bench.path("src"), tryout.program.path)[-1])
+        if elf and ".symtab" not in elf.section_bytes:
+            yield "The build strips the compiler, so reports cannot name its functions or phases."

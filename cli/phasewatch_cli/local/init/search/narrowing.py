@@ -1,0 +1,97 @@
+"""Finds `artifacts` and `inputs`, by taking files away while the workload still does the same."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from phasewatch_cli.local.init.reading.files import is_plain
+from phasewatch_cli.local.init.search.trials import Tryout
+from phasewatch_cli.local.init.search.workloads import Choice
+from phasewatch_workers.measure.build.artifacts import compiler_files, keep_artifacts
+from phasewatch_workers.measure.files.trees import follow_links, list_tree
+
+_PATIENCE_S = 45
+# A longer list is harder to read than it is worth.
+_MAX_GLOBS = 8
+
+
+def needed_files(choice: Choice) -> tuple[list[str], list[str]]:
+    """`artifacts` and `inputs`. An empty list stands for the whole tree."""
+    inputs = _inputs(choice)
+    # Both trees have the sources, so a file that may go from either must not go from both.
+    with _cut(choice.tryout, "inputs", inputs, []) as tryout:
+        return _artifacts(replace(choice, tryout=tryout)), inputs
+
+
+def _artifacts(choice: Choice) -> list[str]:
+    program, bench = choice.tryout.program, choice.tryout.bench
+    if program.path is None:
+        return []
+    tree = choice.tryout.setting.mounts["src"].source
+    own = compiler_files(tree, bench.path("src"), program.path)
+    if _works_with(choice, "src", [program.path], own):
+        return [program.path]
+    # A script's neighbours are its modules, and their caches change its cost but not its result.
+    real = follow_links(tree, bench.path("src"), program.path)[-1:] or [program.path]
+    opened = PurePosixPath(real[0]).parents if program.is_native else [PurePosixPath()]
+    needed = _fewest(choice, "src", _parts(tree, opened, own), own, [program.path])
+    if needed is None:
+        return []
+    is_covered = any(program.path.startswith(f"{glob}/") for glob in needed)
+    return needed[1:] if is_covered else needed
+
+
+def _inputs(choice: Choice) -> list[str]:
+    tree = choice.tryout.setting.mounts["inputs"].source
+    folders = sorted({file.partition("/")[0] for file in choice.files if file})
+    if not (folders and all(map(is_plain, folders))):
+        return []
+    if _works_with(choice, "inputs", folders, []):
+        return folders
+    rest = [each for each in _parts(tree, [PurePosixPath()], folders) if each not in folders]
+    return _fewest(choice, "inputs", rest, [], folders) or []
+
+
+def _parts(tree: Path, opened: Sequence[PurePosixPath], kept: Sequence[str]) -> list[str]:
+    """Globs for all that is in these folders: one for each folder, and each ending of a file."""
+    names = defaultdict(list)
+    for name in list_tree(tree):
+        path = PurePosixPath(name)
+        if path.parent in opened and path not in opened and name not in kept and is_plain(name):
+            is_grouped = path.suffix and not (tree / name).is_dir()
+            names[str(path.with_name(f"*{path.suffix}")) if is_grouped else name].append(name)
+    return [each[0] if len(each) == 1 else glob for glob, each in names.items()]
+
+
+def _fewest(
+    choice: Choice, mount: str, parts: list[str], also: Sequence[str], always: list[str]
+) -> list[str] | None:
+    deadline, kept, pending = time.monotonic() + _PATIENCE_S, parts, [parts]
+    while pending and time.monotonic() < deadline:
+        some = pending.pop()
+        rest = [each for each in kept if each not in some]
+        if rest and _works_with(choice, mount, always + rest, also):
+            kept = rest
+        elif len(some) > 1:
+            pending += [some[: len(some) // 2], some[len(some) // 2 :]]
+    return always + kept if len(kept) < min(len(parts), _MAX_GLOBS) else None
+
+
+def _works_with(choice: Choice, mount: str, globs: Sequence[str], also: Sequence[str]) -> bool:
+    with _cut(choice.tryout, mount, globs, also) as tryout:
+        runs = tryout.run_all([(choice.shape, file) for file in choice.files])
+        return all(
+            replace(again, cpu_s=first.cpu_s, log=first.log) == first
+            for first, again in zip(choice.runs, runs, strict=False)
+        )
+
+
+@contextmanager
+def _cut(tryout: Tryout, mount: str, globs: Sequence[str], also: Sequence[str]) -> Iterator[Tryout]:
+    with tryout.bench.cache.temporary_folder() as folder:
+        tree = tryout.setting.mounts[mount].source
+        keep_artifacts(tree, tryout.bench.path(mount), globs, also, folder)
+        yield tryout.seeing(mount, folder)

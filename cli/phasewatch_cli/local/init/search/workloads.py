@@ -1,0 +1,167 @@
+"""Searches for a way to call a compiler, and for the largest files that it then compiles."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import filterfalse, product
+from pathlib import PurePosixPath
+
+from phasewatch.resources import table_beside
+from phasewatch_cli.local.init.reading.samples import is_own_code
+from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
+from phasewatch_cli.local.init.search.trials import Attempt, CallShape, Tryout, compiles
+
+WorkloadKeys = Mapping[str, str | Sequence[str] | Mapping[str, str]]
+
+_USUAL = [CallShape(**each) for each in table_beside(__file__, "shapes.toml")["shape"]]
+_KEPT = 3
+# Compiling less than this rarely costs more than starting does.
+SMALL_BYTES = 4096
+_ENDINGS, _PROBES, _WATCHED_SHAPES, _FILES = 6, 6, 12, 60
+# For each of: the tests' calls, the usual shapes, and the files of one shape.
+_PATIENCE_S = 60
+# A longer run takes minutes to count.
+_LONG_S = 3
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A shape, with runs that succeeded."""
+
+    tryout: Tryout
+    shape: CallShape
+    runs: Sequence[Attempt]
+
+    @property
+    def files(self) -> list[str]:
+        return [each.file for each in self.runs]
+
+    @property
+    def table(self) -> WorkloadKeys:
+        files = [file for file in self.files if file]
+        suffix = PurePosixPath(self.files[0]).suffix
+        table: dict[str, str | list[str]] = {}
+        if "{file}" in self.shape.run or "<copy>" in self.shape.run or self.shape.stdin:
+            are_distinct = len({PurePosixPath(file).stem for file in files}) == len(files)
+            name = "{stem}" if are_distinct else "{file}"
+            table |= {"name": name, "suite": "samples", "files": files}
+        else:
+            table["name"] = f"compile {PurePosixPath(files[0]).name}" if files else "example"
+        table |= self.shape.keys(self.tryout.program, suffix)
+        outputs = {each.output for each in self.runs}
+        if len(outputs) > 1:
+            outputs = {_by_stem(each) for each in self.runs}
+        if len(outputs) == 1 and (output := outputs.pop()):
+            table["output"] = f"{{out}}/{output}"
+        env = self.tryout.setting.env
+        return {**table, "env": env} if env else table
+
+
+def _by_stem(run: Attempt) -> str | None:
+    if run.output is None:
+        return None
+    before, stem, after = run.output.rpartition(PurePosixPath(run.file).stem + ".")
+    return f"{before}{{stem}}.{after}" if stem else run.output
+
+
+class Search:
+    def __init__(self, tryout: Tryout, sizes: Mapping[str, int], readme: str) -> None:
+        self._tryout, self._sizes, self._readme = tryout, sizes, readme
+        self.runs = 0
+        # The plainest call that failed, for the user to learn from.
+        self.failure: Attempt | None = None
+
+    def best(
+        self, watched: Mapping[CallShape, Sequence[str]], groups: Sequence[Sequence[str]]
+    ) -> Choice | None:
+        choices = [*self._as_watched(watched, groups), *self._as_usual(groups)]
+        return max(choices, key=self._worth, default=None)
+
+    def _worth(self, choice: Choice) -> tuple[bool, int, bool]:
+        """Close sizes count as equal. A shape that stops at assembly starts no other program."""
+        size_bytes = sum(self._sizes[file] for file in choice.files)
+        return not choice.shape.may_run, size_bytes.bit_length(), bool(choice.shape.writes)
+
+    def _as_watched(
+        self, watched: Mapping[CallShape, Sequence[str]], groups: Sequence[Sequence[str]]
+    ) -> Iterator[Choice]:
+        def promise(shape: CallShape) -> tuple[bool, int]:
+            return shape.may_run, -sum(self._sizes[file] for file in watched[shape])
+
+        deadline = time.monotonic() + _PATIENCE_S
+        for shape in sorted(watched, key=promise)[:_WATCHED_SHAPES]:
+            files = sorted(watched[shape], key=lambda file: -self._sizes[file])
+            for placed in (shape, replace(shape, cwd=".")):
+                if time.monotonic() < deadline and self._first([placed], files[-1]):
+                    # Larger samples of the same kind may be called in that way too.
+                    alike = next((group for group in groups if files[0] in group), [])
+                    pool = {*files, *alike[: _FILES // 2]}
+                    yield from self._largest(placed, sorted(pool, key=self._largest_first))
+                    return
+
+    def _largest_first(self, file: str) -> tuple[int, str]:
+        return -self._sizes[file], file
+
+    def _as_usual(self, groups: Sequence[Sequence[str]]) -> Iterator[Choice]:
+        deadline, checking = time.monotonic() + _PATIENCE_S, shapes_in_help(self._tryout.help())
+        # From the repository's root, a compiler may find its library.
+        for cwd, group in product(("{out}", "."), groups[:_ENDINGS]):
+            suffix = PurePosixPath(group[0]).suffix
+            told = shapes_in_readme(self._readme, self._tryout.program.path or "", suffix)
+            known = sorted([*checking, *_USUAL, *told], key=lambda each: each.may_run)
+            shapes, found = [replace(each, cwd=cwd) for each in dict.fromkeys(known)], None
+            for number, file in enumerate(_spread(group, _PROBES)):
+                if time.monotonic() > deadline or (found and number > 2):
+                    break
+                # A better shape may have failed only because of that file.
+                if shape := self._first(shapes, file):
+                    shapes, found = shapes[: shapes.index(shape)], (shape, file)
+            if found:
+                yield from self._largest(found[0], self._candidates(group, groups, found[1]))
+                return
+
+    def _candidates(
+        self, group: Sequence[str], groups: Sequence[Sequence[str]], good: str
+    ) -> list[str]:
+        """Where the samples are all small, a library in the same language is the better work."""
+        files = [*group[:_FILES], good]
+        if self._sizes[group[0]] < SMALL_BYTES:
+            suffix = PurePosixPath(good).suffix
+            files += [file for each in groups if each[0].endswith(suffix) for file in each[:_FILES]]
+        return sorted(filterfalse(is_own_code, files), key=self._largest_first) or files
+
+    def _first(self, shapes: Sequence[CallShape], file: str) -> CallShape | None:
+        runs = self._tryout.run_all([(shape, file) for shape in shapes])
+        for shape, done in zip(shapes, runs, strict=False):
+            self.runs += 1
+            if compiles(done) and self._tryout.reads(shape, done):
+                return shape
+            if shape.run == "{file}" or done.timed_out:
+                self.failure = self.failure or done
+            if done.timed_out:
+                # It is probably being run, and would be in the next shapes too.
+                break
+        return None
+
+    def _largest(self, shape: CallShape, files: Sequence[str]) -> Iterator[Choice]:
+        deadline = time.monotonic() + _PATIENCE_S
+        suffix, good = PurePosixPath(files[0]).suffix, list[Attempt]()
+        files = [file for file in dict.fromkeys(files) if file.endswith(suffix)]
+        for done in self._tryout.run_all([(shape, file) for file in files]):
+            self.runs += 1
+            good += [done] if compiles(done) else []
+            is_enough = sum(each.cpu_s < _LONG_S for each in good) >= _KEPT
+            if is_enough or (good and time.monotonic() > deadline):
+                break
+        quick = [each for each in good if each.cpu_s < _LONG_S]
+        if kept := quick[:_KEPT] or sorted(good, key=lambda each: each.cpu_s)[:1]:
+            # A tiny file beside a large one would measure nothing but the start.
+            least_bytes = self._sizes[kept[0].file] / 20
+            kept = [each for each in kept if self._sizes[each.file] >= least_bytes]
+            yield Choice(self._tryout, shape, kept)
+
+
+def _spread(files: Sequence[str], count: int) -> list[str]:
+    """Of all sizes, starting in the middle. Many test files are meant to fail."""
+    picks = [files[(2 * number + 1) * len(files) // (2 * count)] for number in range(count)]
+    return list(dict.fromkeys([*picks[count // 2 :: -1], *picks]))

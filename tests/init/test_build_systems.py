@@ -1,0 +1,112 @@
+"""Each build system is recognised. Those that start quickly also build a toy compiler."""
+
+import pytest
+
+from phasewatch_cli.local.init.draft import first_draft
+from phasewatch_cli.local.init.reading.survey import survey
+from phasewatch_workers.measure.git.repository import Repository
+from tests.init.projects import SAMPLES, config_of, config_text, project, toy_source
+from tests.support.languages import toy_files
+
+CMAKE = "cmake_minimum_required(VERSION 3.16)\nproject(toy C)\nadd_executable(toy toy.c)\n"
+CABAL = """cabal-version: 2.0
+name: toy
+version: 1
+build-type: Simple
+executable toy
+  main-is: Main.hs
+  other-modules: Check, Parse
+  build-depends: base, containers, directory
+  default-language: Haskell2010
+"""
+C = {"toy.c": toy_source("c")}
+HASKELL = {name: text for name, text in toy_files("haskell").items() if name.endswith(".hs")}
+BUILT = {
+    "CMake": ("build/toy", {**C, "CMakeLists.txt": CMAKE}),
+    "Meson": ("build/toy", {**C, "meson.build": "project('toy', 'c')\nexecutable('toy', 'toy.c')"}),
+    "autotools": (
+        "toy",
+        {
+            **C,
+            "configure.ac": "AC_INIT([toy], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n"
+            "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+            "Makefile.am": "bin_PROGRAMS = toy\n",
+        },
+    ),
+    "Cargo": (
+        "target/release/toy",
+        {
+            "Cargo.toml": '[package]\nname = "toy"\nversion = "1.0.0"\nedition = "2021"\n',
+            "src/main.rs": toy_source("rust"),
+        },
+    ),
+    "Go": (
+        "build/toy",
+        {"go.mod": "module example.com/toy/v2\ngo 1.19\n", "cmd/toy/toy.go": toy_source("go")},
+    ),
+    "dub": ("toy", {"dub.sdl": 'name "toy"\n', "source/app.d": toy_source("d")}),
+    "cabal": ("build/toy", {"toy.cabal": CABAL, **HASKELL}),
+    "npm": (
+        "bin/toy.js",
+        {
+            "package.json": '{"name": "toy", "bin": "bin/toy.js"}',
+            "bin/toy.js": toy_source("javascript"),
+        },
+    ),
+}
+DRAFTED = {
+    "Make": ("bin/mk", {"Makefile": "CC := cc\n.PHONY: all\nall: bin/mk docs\n"}),
+    "configure": ("toy", {"configure": "", "Makefile.in": "PROGS = toy\n"}),
+    "dune": (
+        "_build/default/bin/main.exe",
+        {"dune-project": "", "bin/dune": "(executable\n (name main))"},
+    ),
+    "Zig": ("zig-out/bin/toy", {"build.zig": 'b.addExecutable(.{ .name = "toy" });'}),
+    "Python": (
+        ".venv/bin/toyc",
+        {"pyproject.toml": '[project]\nname = "toy"\n[project.scripts]\ntoyc = "toy:main"\n'},
+    ),
+    "Maven": ("target/toy.jar", {"pom.xml": "<project><artifactId>toy</artifactId></project>"}),
+    "Gradle": ("build/install/toy/bin/toy", {"settings.gradle.kts": 'rootProject.name = "toy"'}),
+    "one folder down": (
+        "compiler/build/toy",
+        {"compiler/CMakeLists.txt": CMAKE, "compiler/toy.c": "int a;", "package.json": "{}"},
+    ),
+    "none": ("build/compiler", {"bench/the largest.c": "x"}),
+}
+KNOWN = DRAFTED | {name: each for name, each in BUILT.items() if name != "npm"}
+
+
+def drafted(repo):
+    return first_draft(survey(*Repository.containing(repo.path)))
+
+
+@pytest.mark.parametrize("system", BUILT)
+def test_it_builds_and_finds_the_compiler(lab, system):
+    compiler, files = BUILT[system]
+    repo = project(lab, files | SAMPLES)
+    done = lab.run("init", cwd=repo.path)
+    assert "Profile of" in done.out
+    assert "strips the compiler" not in done.out
+    config = config_of(repo)
+    assert (config.build.compiler, config.workloads[0].files) == (compiler, ("examples/large.toy",))
+    assert len(config_text(repo).partition("[phases")[0].splitlines()) <= 20
+
+
+@pytest.mark.parametrize("system", KNOWN)
+def test_a_draft_names_the_compiler_however_the_files_were_saved(lab, system):
+    compiler, files = KNOWN[system]
+    repo = project(lab, files)
+    clean = drafted(repo)
+    assert clean.config.build.compiler == compiler
+    repo.commit("As on Windows", {n: "\ufeff" + t.replace("\n", "\r\n") for n, t in files.items()})
+    assert drafted(repo).text == clean.text
+
+
+def test_a_repositorys_text_stays_out_of_commands(lab):
+    hostile = "$(reboot)'\"{src}\x1b[2J"
+    pyproject = f"[build-system]\nrequires = ['a>1; b', '--index-url=x', {hostile!a}]\n"
+    files = {"pyproject.toml": pyproject, f"tests/{hostile}.toy": "x", f"{hostile}/a.py": ""}
+    text = drafted(project(lab, files)).text
+    assert "reboot" not in text
+    assert "index-url" not in text

@@ -1,0 +1,82 @@
+"""How `init` learns to call a compiler."""
+
+import pytest
+
+from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
+from tests.init.projects import SAMPLES, config_of, script_project
+
+# It takes nothing but `--to=FILE --level=2 SOURCE`, and only sources that start with a statement.
+FUSSY = """
+[ "$2" = --level=2 ] && read -r line < "$3" || exit 2
+case $line in v0*) echo "$line" > "${1#--output=}" ;; *) exit 1 ;; esac
+"""
+FUSSY_RUN = "{compiler} --output={out}/out.s --level=2 {file}"
+
+
+def test_it_calls_the_compiler_as_the_tests_do_on_the_largest_files_that_compile(lab):
+    makefile = """
+bin/toy: toy.in
+\tinstall -D toy.in bin/toy
+test:
+\tcd examples && ../bin/toy --output=small.s --level=2 small.toy
+"""
+    files = {"Makefile": makefile, "examples/wrong.toy": "wrong\n" * 20_000}
+    repo = script_project(lab, FUSSY, SAMPLES | files)
+    lab.run("init", cwd=repo.path)
+    [workload] = config_of(repo).workloads
+    assert (workload.run, workload.files) == ((FUSSY_RUN,), ("examples/large.toy",))
+    assert workload.output == "{out}/out.s"
+
+
+def test_it_calls_the_compiler_as_the_readme_does_on_files_of_one_name(lab):
+    files = {f"tests/{folder}/main.toy": SAMPLES["examples/large.toy"] for folder in ("a", "b c")}
+    files["Readme.MD"] = "\ufeff$ ./toy --output=hello.s \\\r\n  --level=2 hello.toy\r\n"
+    repo = script_project(lab, FUSSY, files)
+    lab.run("init", cwd=repo.path)
+    [workload] = config_of(repo).workloads
+    assert (workload.run, workload.name, len(workload.files)) == ((FUSSY_RUN,), "{file}", 2)
+
+
+def test_an_interpreter_is_kept_from_running_the_file(lab):
+    script = """
+    case $1 in
+        --help) echo '  -k  Compile the script, but do not execute it' ;;
+        -k) read -r line < "$2" && [ "${line%% *}" = v0 ] ;;
+        *) read -r line < "$1" && [ "${line%% *}" = v0 ] && echo ran > log.txt ;;
+    esac
+    """
+    repo = script_project(lab, script, SAMPLES)
+    lab.run("init", cwd=repo.path)
+    assert config_of(repo).workloads[0].run == ("{compiler} -k {file}",)
+
+
+def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
+    script = """
+    . "${0%/*}/../lib/prelude" && . "${1%/*}/../include/common" || exit 1
+    read -r line < "$1" && [ "${line%% *}" = v0 ] && echo "$line" > "$3"
+    """
+    files = {"lib/prelude": ":", "include/common": ":", "docs/a.md": "a", "tools/other": "b"}
+    repo = script_project(lab, script, SAMPLES | files)
+    lab.run("init", cwd=repo.path)
+    config = config_of(repo)
+    assert config.build.artifacts == ("bin/toy", "lib")
+    assert config.workloads[0].inputs == ("examples", "include")
+    assert config.ignore == ("docs/**", "**/*.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "runs"),
+    [
+        ("Run `toy [options] --emit=c <file>`.", ["--emit=c {file}"]),
+        ("    toy a.toy -O2 > a.c\n    toy -o b a.toy", ["-o {out}/out {file}", "{file} -O2"]),
+        ("$ toy run a.toy\n$ toy fmt a.toy\n$ toy a.toy b.toy\n$ mytoy a.toy", []),
+        ("$ toy '$(reboot)' a.toy\n$ toy {src} a.toy\n$ toy 'a.toy\n$ toy \x1b[2J a.toy", []),
+    ],
+)
+def test_only_plain_calls_are_taken_from_a_readme(text, runs):
+    assert [each.run for each in shapes_in_readme(text, "bin/toy", ".toy")] == runs
+
+
+def test_an_option_that_skips_another_program_is_not_taken_for_one_that_only_compiles():
+    text = "-c  Do not run the linker\r\n--check (-n)  Parse, without running it.\r\n"
+    assert [each.run for each in shapes_in_help(text)] == ["--check {file}"]
