@@ -36,14 +36,16 @@ def test_the_comments_last_line_measures_the_same_change_again(lab):
 
 
 def test_a_config_sets_workloads_aside_and_silences_notes(lab):
-    top = 'report.silence = ["unmatched-pattern", "mostly-othre"]\n'
-    top += 'phases.functions = { lex = "lex", gone = "none" }'
+    top = 'report.silence = ["mostly-other", "thread"]\n'
+    top += 'phases.functions = { lex = "lex" }'
     repo = lab.repo(toy.config(top, more=DERIVED), toy.toy())
     repo.branch("change", files=toy.toy(EMIT=400_000))
     comment = lab.run("compare", "main", "change", "--format=markdown", cwd=repo.path).out
-    shown, _, folded = comment.partition("<details>")
+    shown = comment.partition("<details>")[0]
     assert shown.startswith("### Perf check: no change")
-    assert "Did you mean `mostly-other`?" in shown
-    assert "- `mostly-other`: More than half" in folded
-    assert "matches no function" not in comment
+    assert "Did you mean `threads`?" in shown
+    assert "More than half" not in comment
     assert "🔴" not in comment
+    unsilenced = lab.write("perf.toml", toy.config(top.partition("\n")[2], more=DERIVED))
+    text = lab.run("compare", "main", "change", "--config", unsilenced, cwd=repo.path).out
+    assert "- mostly-other: More than half" in text
