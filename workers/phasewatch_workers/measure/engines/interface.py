@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.config.toolchains import Toolchain
+from phasewatch.core.profiles import Profile
 from phasewatch.core.records import Note, NoteField
 
 Clock = Literal["instructions", "allocations", "allocated-bytes"]
@@ -54,6 +56,34 @@ class CountRequest:
     own_paths: Sequence[str] = ()
     # Have an interpreter show its functions to `phases`, even if that changes the total.
     source_functions: bool = False
+    # Record who calls whom.
+    calls: bool = False
+    # With that, count the code of the programs and libraries in this folder by address.
+    lines_path: str | None = None
+
+
+class Stretch(NamedTuple):
+    """Instructions that ran together. Functions go by their place in the call graph."""
+
+    function: int
+    # What the last instruction called, or the latest of them.
+    called: int | None
+    # As linked.
+    start: int
+    # A hexadecimal digit for each instruction.
+    lengths: str
+    runs: int
+    called_instructions: int
+
+
+@dataclass(frozen=True)
+class RecordedCalls:
+    tree: Profile
+    graph: CallGraph
+    # By the path of the program or library. The very cheapest stretches are left out.
+    code: dict[str, list[Stretch]] = field(default_factory=dict)
+    # The file of each interpreted function.
+    scripts: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -107,8 +137,10 @@ class Counts:
     runtimes: list[str] = field(default_factory=list)
     # The phases that the program marked itself.
     marks: list[str] = field(default_factory=list)
-    # The phases need a run of their own, with `source_functions`.
+    # The phases or calls need a run of their own, with `source_functions`.
     hides_functions: bool = False
+    # None where they were not asked for, or cannot be followed.
+    calls: RecordedCalls | None = None
 
 
 class Engine(Protocol):

@@ -23,7 +23,7 @@
     waited NS             a wait moved the clock on
     overflow              the clock passed 2**63 ns
 
-Counts are those since the last `start`.
+Counts are those since the last `start`. call_report.py has the lines that record calls.
 """
 
 import operator
@@ -39,6 +39,7 @@ from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines import report_files
+from phasewatch_workers.measure.engines.counter import call_report
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
 from phasewatch_workers.measure.engines.interface import Chance, CountRequest, Counts, Tally
 
@@ -109,6 +110,7 @@ class _Report:
         # Each runtime's instructions.
         self.runtimes: defaultdict[str, int] = defaultdict(int)
         self.settings: dict[str, None] = {}
+        self.calls = call_report.CallReport()
         self.threads = 1
         self.waited_ns = 0
         self.instructions_without_allocator = 0
@@ -127,6 +129,7 @@ class _Report:
                 raise report_files.damaged("it has lines outside any process")
             elif line in ("exec", "end"):
                 last_event = line
+                self.calls.end_process()
                 if not has_allocator:
                     unseen = self.total.instructions - instructions_at_start
                     self.instructions_without_allocator += unseen
@@ -143,6 +146,9 @@ class _Report:
 
     def _add_fact(self, line: str) -> None:
         kind, _, rest = line.partition(" ")
+        if kind in call_report.KINDS and self.request.calls:
+            self.calls.add(kind, rest)
+            return
         number, _, text = rest.partition(" ")
         match kind:
             case "function":
@@ -208,8 +214,10 @@ class _Report:
         # A collector frees without a call, so what is live cannot be told.
         has_heap = request.heap and not self._main_runtimes()
         known = has_allocator, self.missized_allocator is None, has_heap
+        total = self.total.as_tally(*known)
+        metrics = [name for name, value in total.by_metric().items() if value is not None]
         return Counts(
-            total=self.total.as_tally(*known),
+            total=total,
             phases={
                 name: self.phases[name].as_tally(*known)
                 for name in ([*named, OTHER_PHASE] if named else [])
@@ -227,6 +235,7 @@ class _Report:
             setup=self._setup(),
             runtimes=self._main_runtimes(),
             hides_functions=self._hides_functions(),
+            calls=self.calls.recorded(instructions, metrics) if request.calls else None,
         )
 
     def _main_runtimes(self) -> list[str]:
@@ -236,8 +245,10 @@ class _Report:
     def _hides_functions(self) -> bool:
         # The JVM's show as long as it only interprets, which a seed sees to.
         hiding = {"Node", "Python", *(["JVM"] if self.request.seed is None else [])}
-        is_asked = bool(self.request.phases) and not self.request.source_functions
-        return is_asked and not hiding.isdisjoint(self._main_runtimes())
+        is_asked = self.request.phases or self.request.calls
+        if self.request.source_functions or not is_asked:
+            return False
+        return not hiding.isdisjoint(self._main_runtimes())
 
     def _chances(self) -> list[Chance]:
         used = self.events | {"threads" if self.threads > 1 else ""}

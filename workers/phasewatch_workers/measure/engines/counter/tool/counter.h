@@ -58,7 +58,8 @@ typedef struct {
     ULong stream; /* this process's place among those of the command */
     const HChar **own_paths;
     Int own_path_count;
-    Bool functions, heap, pages, readings, source_functions;
+    const HChar *lines_path; /* the folder of the code whose addresses are counted, or NULL */
+    Bool functions, heap, pages, readings, source_functions, calls;
     /* Calls cannot be followed, so a phase has only its functions' own instructions. */
     Bool splits_by_own_code;
 } Options;
@@ -92,6 +93,7 @@ const HChar *readable_text(UWord address); /* or NULL */
 
 /* paths.c */
 
+Bool path_is_within(const HChar *path, const HChar *folder);
 void paths_note_use(const HChar *path);
 void paths_after_syscall(UInt number, const UWord *arguments, SysRes result);
 
@@ -190,11 +192,16 @@ Bool name_matches(const Name *name, const HChar *glob);
 
 /* symbols/functions.c */
 
+typedef struct Callee Callee;
+
 struct Function {
     ULong instructions; /* since the last report */
     Function *next;
     const HChar *symbol; /* NULL for all of a file's code that has none */
-    const HChar *file_name;
+    const HChar *path, *file_name;
+    Callee *callee;      /* where calls are recorded, and this function is among them */
+    Bool starts_call;    /* unlike a cold part */
+    Bool has_lines;      /* its code is counted in stretches */
     Int phase;
     Role role;
     Bool is_local_code; /* Haskell's, which has no symbol and lies before this one */
@@ -205,13 +212,15 @@ struct Function {
 /* Whether stack_enter must hear of its calls. */
 static inline Bool function_is_watched(const Function *function) {
     return (function->phase != NO_PHASE && !options.splits_by_own_code)
-           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE;
+           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
+           || function->starts_call;
 }
 
 /* A range of addresses that all belong to one function. */
 typedef struct {
     Addr start, end;
     Function *function;
+    Addr bias; /* how far it lies from where it was linked */
 } Extent;
 
 extern Function *functions_that_ran;
@@ -220,8 +229,8 @@ void functions_note_pages(Addr address, UInt size_bytes);
 void functions_find_executable(void);
 void functions_report(void);
 UWord auxiliary_value(UWord type);
-/* Of a function that an interpreter runs. `placed` is "FILE:NAME", or NULL. */
-Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed);
+/* One that an interpreter runs. `file` may be NULL. */
+Function *source_function(const HChar *full, const HChar *bare, const HChar *file);
 void runtime_report(void);
 
 /* tally.c */
@@ -243,7 +252,6 @@ void tally_report(void);
 /* A return or an indirect jump matters only if it leaves the stack pointer above this. */
 extern Addr stack_watermark;
 void stack_enter(const Registers *registers, Function *function);
-void stack_enter_phase(Int phase, Addr sp);
 void stack_after_return(const Registers *registers);
 void stack_after_jump(const Registers *registers);
 void stack_report_open_phases(void);
@@ -258,6 +266,30 @@ void switch_to_threads_stack(void);
 void switch_expect_move(void);
 void switch_after_load(const Registers *registers, Addr from, Addr to, UWord is_sure);
 Bool instruction_may_switch_stacks(Addr address);
+
+/* calls/ */
+
+/* Instructions that always run together. */
+typedef struct Stretch {
+    ULong runs;
+    Function *function;
+    Callee *called; /* most recently, by its last instruction */
+    ULong called_instructions;
+    struct Stretch *next;
+    Addr linked_start;
+    UInt depth; /* how many of its calls are on the running stack */
+    UChar count, lengths[];
+} Stretch;
+
+extern Stretch *last_stretch;
+/* NULL where only the function's count is kept. */
+Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count);
+Callee *calls_callee_named(const HChar *name, const HChar *file);
+void calls_note_allocation(ULong size_bytes);
+void *calls_holder_of_block(ULong size_bytes);
+void calls_note_live(void *holder, Long bytes);
+void calls_report(void);
+void calls_reset(void);
 
 /* instrument.c */
 
@@ -292,6 +324,7 @@ void readings_end(void);
 
 void report_append(const HChar *suffix, const void *data, UInt size_bytes);
 void report_line(const HChar *format, ...) PRINTF_CHECK(1, 2);
+HChar *printable_copy(const HChar *text); /* that fits on a line */
 void report_flush(void);
 void report_discard(void);
 

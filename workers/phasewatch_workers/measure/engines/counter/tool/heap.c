@@ -10,6 +10,7 @@ typedef struct Block {
     struct Block *next;
     UWord address;
     ULong size_bytes;
+    void *holder; /* the call that asked for it, where calls are recorded */
 } Block;
 
 ULong heap_live_bytes;
@@ -21,6 +22,7 @@ static void remove_block(UWord address) {
     Block *block = VG_(HT_remove)(blocks, address);
     if (!block) return;
     heap_live_bytes -= block->size_bytes;
+    if (block->holder) calls_note_live(block->holder, -block->size_bytes);
     VG_(freeEltPA)(pool, block);
 }
 
@@ -30,6 +32,7 @@ static void add_block(UWord address, ULong size_bytes) {
     *block = (Block){.address = address, .size_bytes = size_bytes};
     VG_(HT_add_node)(blocks, block);
     heap_live_bytes += size_bytes;
+    if (options.calls) calls_note_live(block->holder = calls_holder_of_block(size_bytes), size_bytes);
     recent_peak_bytes = VG_MAX(recent_peak_bytes, heap_live_bytes);
 }
 

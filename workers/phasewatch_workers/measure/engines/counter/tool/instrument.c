@@ -7,9 +7,11 @@
 
 /* Instructions of one function that are passed but not yet added. */
 typedef struct {
-    Function *function;
-    ULong instructions;
-} Stretch;
+    Extent extent;
+    Addr start;
+    UInt count;
+    UChar lengths[128];
+} Passed;
 
 static IRExpr *bind(IRSB *block, IRType type, IRExpr *value) {
     IRTemp name = newIRTemp(block->tyenv, type);
@@ -29,17 +31,24 @@ static IRExpr *plus(IRSB *block, IRExpr *value, ULong amount) {
     return bind(block, Ity_I64, IRExpr_Binop(Iop_Add64, value, mkIRExpr_HWord(amount)));
 }
 
-static void add_stretch(IRSB *block, Stretch *stretch) {
-    if (stretch->instructions == 0) return;
+static void add_to(IRSB *block, ULong *counter, ULong amount) {
+    IRExpr *address = bind(block, Ity_I64, mkIRExpr_HWord((HWord)counter));
+    addStmtToIRSB(block, IRStmt_Store(Iend_LE, address, plus(block, load(block, address), amount)));
+}
+
+static void add_passed(IRSB *block, Passed *passed) {
+    if (passed->count == 0) return;
     IRExpr *count = bind(block, Ity_I64, IRExpr_Get(SHADOW_COUNT_OFFSET, Ity_I64));
-    count = plus(block, count, stretch->instructions);
-    addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, count));
-    if (functions_are_counted()) {
-        IRExpr *own = bind(block, Ity_I64, mkIRExpr_HWord((HWord)&stretch->function->instructions));
-        IRExpr *sum = plus(block, load(block, own), stretch->instructions);
-        addStmtToIRSB(block, IRStmt_Store(Iend_LE, own, sum));
+    addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, plus(block, count, passed->count)));
+    Stretch *stretch = stretch_new(&passed->extent, passed->start, passed->lengths, passed->count);
+    if (stretch) {
+        add_to(block, &stretch->runs, 1);
+        addStmtToIRSB(block, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)&last_stretch),
+                                          mkIRExpr_HWord((HWord)stretch)));
+    } else if (functions_are_counted()) {
+        add_to(block, &passed->extent.function->instructions, passed->count);
     }
-    stretch->instructions = 0;
+    passed->count = 0;
 }
 
 /* Helpers read the registers in place: arguments would be computed even for a call not made. */
@@ -103,39 +112,45 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
                        const VexGuestExtents *extents, const VexArchInfo *host,
                        IRType guest_word, IRType host_word) {
     IRSB *out = deepCopyIRSBExceptStmts(in);
-    Stretch stretch = {0};
+    Passed passed = {0};
     Extent extent = {0};
+    Addr next_address = 0;
     IRExpr *sp_before_switch = NULL;
     for (Int i = 0; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];
         if (statement->tag == Ist_NoOp) continue;
         /* An alignment check is a fault like any other, which is not worth an add of its own. */
         if (statement->tag == Ist_Exit && statement->Ist.Exit.jk != Ijk_SigSEGV)
-            add_stretch(out, &stretch);
+            add_passed(out, &passed);
         if (statement->tag == Ist_Dirty && options.seed)
             take_out_chance(statement->Ist.Dirty.details);
         addStmtToIRSB(out, statement);
         if (sp_before_switch && statement->tag == Ist_Put
             && statement->Ist.Put.offset == REGISTER(RSP)) {
-            add_stretch(out, &stretch);
+            add_passed(out, &passed);
             add_switch(out, sp_before_switch, statement->Ist.Put.data, extent.function);
             sp_before_switch = NULL;
         }
         if (statement->tag != Ist_IMark) continue;
 
         Addr address = statement->Ist.IMark.addr;
+        /* VEX unrolls a loop, so the next instruction need not be the one that follows. */
+        if (extent.function && extent.function->has_lines && address != next_address)
+            add_passed(out, &passed);
+        next_address = address + statement->Ist.IMark.len;
         if (address < extent.start || address >= extent.end) {
-            add_stretch(out, &stretch);
-            extent = functions_find(address);
-            stretch.function = extent.function;
+            add_passed(out, &passed);
+            passed.extent = extent = functions_find(address);
         }
         if (address == extent.start) add_entry(out, extent.function);
         if (options.pages) functions_note_pages(address, statement->Ist.IMark.len);
-        stretch.instructions++;
+        if (passed.count == sizeof passed.lengths) add_passed(out, &passed);
+        if (passed.count == 0) passed.start = address;
+        passed.lengths[passed.count++] = statement->Ist.IMark.len;
         if (!sp_before_switch && instruction_may_switch_stacks(address))
             sp_before_switch = stack_pointer(out);
     }
-    add_stretch(out, &stretch);
+    add_passed(out, &passed);
     if (in->jumpkind == Ijk_Yield)
         addStmtToIRSB(out, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)&turns_spin_seen),
                                         mkIRExpr_HWord(1)));

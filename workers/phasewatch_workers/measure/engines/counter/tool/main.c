@@ -61,6 +61,7 @@ static void announce_start(void) {
 
 static void report_and_announce(const HChar *event) {
     readings_end();
+    if (options.calls) calls_report();
     tally_report();
     functions_report();
     sizes_report();
@@ -77,6 +78,7 @@ static void forked(ThreadId thread) {
     tally_reset_phases();
     for (Function *function = functions_that_ran; function; function = function->next)
         function->instructions = 0;
+    if (options.calls) calls_reset();
     sizes_forget_blocks();
     clock_forget_waits();
     random_in_child();

@@ -42,6 +42,8 @@ Bool options_read(const HChar *argument) {
     else if VG_STR_CLO (argument, "--own-path", value) add_own_path(value);
     else if VG_BOOL_CLO (argument, "--source-functions", options.source_functions) {}
     else if VG_BOOL_CLO (argument, "--functions", options.functions) {}
+    else if VG_BOOL_CLO (argument, "--calls", options.calls) {}
+    else if VG_STR_CLO (argument, "--lines-path", options.lines_path) {}
     else if VG_BOOL_CLO (argument, "--heap", options.heap) {}
     else if VG_BOOL_CLO (argument, "--pages", options.pages) {}
     else if VG_BOOL_CLO (argument, "--readings", options.readings) {}
@@ -60,6 +62,8 @@ void options_print_usage(void) {
         "    --own-path=PATH        say whether a file there was run or opened\n"
         "    --source-functions=no|yes   have an interpreter show its functions [no]\n"
         "    --functions=no|yes     count each function's own instructions [no]\n"
+        "    --calls=no|yes         record the call graph and the call tree [no]\n"
+        "    --lines-path=PATH      with that, count the code of the files there by address\n"
         "    --heap=no|yes          find the peak of live heap bytes [no]\n"
         "    --readings=no|yes      log the counts at each reading of that clock [no]\n"
         "    --pages=no|yes         list the executable's code pages that ran [no]\n");

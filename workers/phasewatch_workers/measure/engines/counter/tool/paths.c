@@ -26,10 +26,14 @@ static const HChar *path_in(UInt number, const UWord *arguments) {
     }
 }
 
+Bool path_is_within(const HChar *path, const HChar *folder) {
+    const HChar *rest = after_prefix(path, folder);
+    return rest && (*rest == '\0' || *rest == '/');
+}
+
 void paths_note_use(const HChar *path) {
     for (Int i = 0; !has_used_own_file && i < options.own_path_count; i++) {
-        const HChar *rest = after_prefix(path, options.own_paths[i]);
-        has_used_own_file = rest && (*rest == '\0' || *rest == '/');
+        has_used_own_file = path_is_within(path, options.own_paths[i]);
         if (has_used_own_file) report_line("own");
     }
 }

@@ -43,3 +43,10 @@ void report_line(const HChar *format, ...) {
     pending_bytes += VG_(strlen)(line);
     pending[pending_bytes++] = '\n';
 }
+
+HChar *printable_copy(const HChar *text) {
+    HChar *copy = VG_(strdup)("counter.text", text);
+    for (HChar *at = copy; *at; at++)
+        if ((UChar)*at < ' ') *at = '?';
+    return copy;
+}

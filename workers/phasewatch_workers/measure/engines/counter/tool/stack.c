@@ -5,19 +5,19 @@
 #include "runtimes/runtimes.h"
 #include "stack.h"
 
-#define BOTTOM_SP (~(Addr)0)
-
 Addr stack_watermark = BOTTOM_SP;
+static Addr frames_watermark = BOTTOM_SP;
 
-/* Signal handlers, and a runtime's calls of its own, run elsewhere, higher or lower. */
-static Bool is_home(Addr sp) { return !visited && stack_holds(running, sp); }
+static void set_watermark(void) { stack_watermark = VG_MIN(frames_watermark, calls_watermark); }
 
 void stack_top_changed(void) {
     const Frame *top = running->top;
     tally_switch(top->phase, top->in_allocator);
-    stack_watermark = top->is_away || visited ? 0
-                      : running->is_coroutine ? VG_MIN(top->entry_sp, running->high)
-                                              : top->entry_sp;
+    frames_watermark = top->is_away || visited ? 0
+                       : running->is_coroutine ? VG_MIN(top->entry_sp, running->high)
+                                               : top->entry_sp;
+    if (options.calls) calls_follow_stack();
+    set_watermark();
 }
 
 static Frame *push(Addr sp) {
@@ -30,15 +30,15 @@ static Frame *push(Addr sp) {
     Frame *frame = running->top = running->frames + depth + 1;
     *frame = frame[-1];
     frame->entry_sp = sp;
-    frame->is_away = !is_home(sp);
+    frame->is_away = !stack_is_home(sp);
     frame->call.kind = ALLOCATOR_NONE;
     return frame;
 }
 
-void stack_enter_phase(Int phase, Addr sp) {
+static void enter_phase(Int phase, Addr sp) {
     Frame *top = running->top;
     /* Recursion, or a loop back to the first instruction: the frame that is there outlasts it. */
-    if (phase == NO_PHASE || (top->phase == phase && top != running->frames)) return;
+    if (top->phase == phase && top != running->frames) return;
     Bool is_tail_call = top->entry_sp == sp && top->call.kind == ALLOCATOR_NONE;
     (is_tail_call ? top : push(sp))->phase = phase;
     stack_top_changed();
@@ -63,24 +63,32 @@ static void enter_allocator(Function *function, const Registers *registers) {
 
 void stack_enter(const Registers *registers, Function *function) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
-    if (function->role != NO_ROLE) runtime_enter(registers, function->role);
-    if (!options.splits_by_own_code) stack_enter_phase(function->phase, registers->guest_RSP);
+    Addr sp = registers->guest_RSP;
+    if (function->role != NO_ROLE) function = runtime_enter(registers, function);
+    if (!options.splits_by_own_code && function->phase != NO_PHASE) enter_phase(function->phase, sp);
+    /* What an allocator calls is its own business, and what it hands out is its caller's. */
+    Bool is_recorded = function->starts_call && !running->top->in_allocator;
+    if (is_recorded) calls_end_below(sp);
     if (function->allocator.kind != ALLOCATOR_NONE) enter_allocator(function, registers);
-}
-
-static Bool has_ended(const Frame *frame, Addr sp) {
-    if (frame == running->frames) return False;
-    return frame->is_away != is_home(sp) ? frame->entry_sp < sp : frame->is_away;
+    if (!is_recorded) return;
+    calls_enter(function->callee, sp);
+    set_watermark();
 }
 
 static void pop_ended_frames(const Registers *registers, Bool has_result) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
-    if (visited || running->is_coroutine) switch_after_return(registers->guest_RSP);
-    while (has_ended(running->top, registers->guest_RSP)) {
+    Addr sp = registers->guest_RSP;
+    if (visited || running->is_coroutine) switch_after_return(sp);
+    if (options.calls) calls_end_below(sp);
+    if (sp <= frames_watermark) {
+        set_watermark();
+        return;
+    }
+    while (running->top > running->frames
+           && has_ended(running->top->entry_sp, running->top->is_away, sp, stack_is_home(sp))) {
         const Frame *frame = running->top--;
         if (options.heap && has_result && frame->in_malloc_family
-            && frame->call.kind != ALLOCATOR_NONE
-            && registers->guest_RSP == frame->entry_sp + sizeof(Addr))
+            && frame->call.kind != ALLOCATOR_NONE && sp == frame->entry_sp + sizeof(Addr))
             heap_apply(&frame->call, registers->guest_RAX);
     }
     stack_top_changed();
@@ -97,6 +105,7 @@ void stack_clear(Stack *stack) {
     }
     stack->top = stack->frames;
     *stack->top = (Frame){.entry_sp = BOTTOM_SP};
+    if (options.calls) calls_clear(stack);
 }
 
 void stack_report_open_phases(void) {

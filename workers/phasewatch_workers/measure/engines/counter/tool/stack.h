@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What stack.c and switches.c share. */
+/* What stack.c, switches.c and calls/frames.c share. */
 #ifndef STACK_H
 #define STACK_H
 
 #include "counter.h"
+
+#define BOTTOM_SP (~(Addr)0)
+
+typedef struct Call Call;
 
 typedef struct {
     Addr entry_sp;
@@ -19,6 +23,8 @@ typedef struct Stack {
     Frame *frames; /* the first one stands for no function and never ends */
     Frame *top;
     SizeT capacity;
+    Call *calls, *top_call; /* the same for all calls, where those are recorded */
+    SizeT call_capacity;
     Addr high;
     SizeT size_bytes;
     Bool is_coroutine;     /* then its bounds are guessed from where the program enters it */
@@ -34,8 +40,22 @@ static inline Bool stack_holds(const Stack *stack, Addr sp) {
     return stack->high - sp <= stack->size_bytes;
 }
 
+/* Signal handlers, and a runtime's calls of its own, run elsewhere, higher or lower. */
+static inline Bool stack_is_home(Addr sp) { return !visited && stack_holds(running, sp); }
+
+static inline Bool has_ended(Addr entry_sp, Bool was_away, Addr sp, Bool is_home) {
+    return was_away != is_home ? entry_sp < sp : was_away;
+}
+
 void stack_clear(Stack *stack);
 void stack_top_changed(void);
 void switch_after_return(Addr sp);
+
+extern Addr calls_watermark;
+void calls_clear(Stack *stack);
+void calls_move(Stack *stack, Addr distance);
+void calls_follow_stack(void);
+void calls_end_below(Addr sp);
+void calls_enter(Callee *callee, Addr sp);
 
 #endif

@@ -63,6 +63,7 @@ static void move(Stack *stack, Addr high) {
     Addr distance = high - stack->high;
     for (Frame *frame = stack->top; distance && frame > stack->frames; frame--)
         if (!frame->is_away) frame->entry_sp += distance;
+    if (options.calls && distance) calls_move(stack, distance);
     stack->left_sp += distance;
     stack->high = high;
 }
@@ -169,7 +170,7 @@ void switch_after_return(Addr sp) {
 /* `mov` into RSP, from anywhere but the frame pointer. */
 Bool instruction_may_switch_stacks(Addr address) {
     const UChar *bytes = (const UChar *)address;
-    if (!options.pattern_count || runtime == GO || runtime == JVM) return False;
+    if (!(options.pattern_count || options.calls) || runtime == GO || runtime == JVM) return False;
     if ((bytes[0] & 0xF8) != 0x48 || (bytes[1] != 0x8B && bytes[1] != 0x89)) return False;
     Bool is_direct = bytes[2] >= 0xC0;
     Int reg = (bytes[2] >> 3 & 7) | (bytes[0] & 4) << 1, rm = (bytes[2] & 7) | (bytes[0] & 1) << 3;

@@ -47,6 +47,7 @@ void tally_mark(const HChar *name) {
 
 void tally_allocation(ULong size_bytes) {
     sizes_note_block(size_bytes);
+    if (options.calls) calls_note_allocation(size_bytes);
     current->allocations++;
     current->allocated_bytes += size_bytes;
     process_tally.allocations++;

@@ -82,7 +82,7 @@ static HChar *copy_symbol(HChar *to, Addr symbol) {
     return to + length;
 }
 
-static Int find_phase(Addr method) {
+static Function *find_function(Addr method) {
     Addr constants = word_at(method + offsets[CONSTANTS_OF_METHOD]);
     Addr pool = word_at(constants + offsets[POOL]);
     UShort name_index = word_at(constants + offsets[NAME_INDEX]);
@@ -94,20 +94,20 @@ static Int find_phase(Addr method) {
     }
     *end = '.';
     copy_symbol(end + 1, word_at(pool + pool_header_bytes + name_index * sizeof(Addr)) & ~1UL);
-    return phase_of_source_function(full, without_package, NULL);
+    return source_function(full, without_package, NULL);
 }
 
-Int java_phase_of(Addr method) {
-    static WordFM *phases;
+Function *java_function_of(Addr method) {
+    static WordFM *functions;
     static struct {
         Addr method;
-        UWord phase;
+        UWord function;
     } recent[4096], *slot;
     slot = &recent[method / sizeof(Addr) % COUNT_OF(recent)];
-    if (slot->method == method) return slot->phase;
-    if (!phases) phases = VG_(newFM)(VG_(malloc), "counter.java", VG_(free), NULL);
-    if (!VG_(lookupFM)(phases, NULL, &slot->phase, method))
-        VG_(addToFM)(phases, method, slot->phase = find_phase(method));
+    if (slot->method == method && slot->function) return (Function *)slot->function;
+    if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.java", VG_(free), NULL);
+    if (!VG_(lookupFM)(functions, NULL, &slot->function, method))
+        VG_(addToFM)(functions, method, slot->function = (UWord)find_function(method));
     slot->method = method;
-    return slot->phase;
+    return (Function *)slot->function;
 }

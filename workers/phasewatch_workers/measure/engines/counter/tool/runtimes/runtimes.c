@@ -135,15 +135,17 @@ void runtime_set_up(ThreadId thread) {
 }
 
 /* python_functions.c passes "FILE:NAME", at an address that is never used again. */
-static Int python_phase_of(Addr text) {
-    static WordFM *phases;
-    if (!phases) phases = VG_(newFM)(VG_(malloc), "counter.python", VG_(free), NULL);
-    UWord phase;
-    if (VG_(lookupFM)(phases, NULL, &phase, text)) return phase;
-    const HChar *placed = readable_text(text), *colon = placed ? VG_(strrchr)(placed, ':') : NULL;
-    phase = colon ? phase_of_source_function(colon + 1, colon + 1, placed) : NO_PHASE;
-    VG_(addToFM)(phases, text, phase);
-    return phase;
+static Function *python_function_of(Addr text) {
+    static WordFM *functions;
+    if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.python", VG_(free), NULL);
+    UWord known;
+    if (VG_(lookupFM)(functions, NULL, &known, text)) return (Function *)known;
+    HChar *file = printable_copy(readable_text(text) ?: ""), *name = VG_(strrchr)(file, ':');
+    if (name) *name++ = '\0';
+    Function *function = name ? source_function(name, name, file) : NULL;
+    VG_(free)(file);
+    VG_(addToFM)(functions, text, (UWord)function);
+    return function;
 }
 
 /* gogo's argument is on the stack: a saved state, whose third word is its goroutine. That in turn
@@ -156,14 +158,14 @@ static void run_goroutine(Addr sp) {
         switch_to_goroutine((Addr)goroutine, goroutine[0], goroutine[1]);
 }
 
-void runtime_enter(const Registers *registers, Role role) {
-    Addr sp = registers->guest_RSP;
-    switch (role) {
-    case RUNS_GOROUTINE: run_goroutine(sp); break;
+Function *runtime_enter(const Registers *registers, Function *function) {
+    switch (function->role) {
+    case RUNS_GOROUTINE: run_goroutine(registers->guest_RSP); break;
     case LEAVES_GOROUTINE: switch_to_threads_stack(); break;
     case MOVES_STACK: switch_expect_move(); break;
-    case CALLS_PYTHON: stack_enter_phase(python_phase_of(registers->guest_RCX), sp); break;
-    case CALLS_JAVA: stack_enter_phase(java_phase_of(registers->guest_RBX), sp); break;
+    case CALLS_PYTHON: return python_function_of(registers->guest_RCX) ?: function;
+    case CALLS_JAVA: return java_function_of(registers->guest_RBX);
     default: break;
     }
+    return function;
 }

@@ -13,7 +13,8 @@ void runtime_start(RuntimeKind kind);
 void runtime_set_up(ThreadId thread);
 Role runtime_role_of(const HChar *symbol);
 Bool runtime_owns_file(const HChar *file_name);
-void runtime_enter(const Registers *registers, Role role);
+/* The function that begins: a script's, where this one only starts that. */
+Function *runtime_enter(const Registers *registers, Function *function);
 
 /* startup.c */
 
@@ -27,12 +28,12 @@ void startup_write(ThreadId thread);
 
 void java_find_layout(const HChar *path, Addr bias);
 Bool java_is_method_entry(Addr address);
-Int java_phase_of(Addr method);
+Function *java_function_of(Addr method);
 
 /* v8.c */
 
 void v8_note_opened(const HChar *path, Int descriptor);
 void v8_note_written(Int descriptor, const HChar *text, SizeT size_bytes);
-Int v8_phase_starting_at(Addr address);
+Function *v8_function_starting_at(Addr address); /* or NULL */
 
 #endif

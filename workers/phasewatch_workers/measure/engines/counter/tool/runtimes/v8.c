@@ -4,7 +4,6 @@
 #include "runtimes/runtimes.h"
 
 #include "pub_tool_libcfile.h"
-#include "pub_tool_libcprint.h"
 #include "pub_tool_wordfm.h"
 
 #define MAX_LINE_BYTES 4096
@@ -12,29 +11,29 @@
 extern void VG_(discard_translations)(Addr start, ULong size_bytes, const HChar *who);
 
 static Int map_descriptor = -1;
-static WordFM *phases; /* by the start of the code */
+static WordFM *functions; /* by the start of the code */
 
 void v8_note_opened(const HChar *path, Int descriptor) {
     if (runtime != NODE || !options.source_functions || !after_prefix(path, "/tmp/perf-")) return;
     map_descriptor = descriptor;
     VG_(unlink)(path);
-    if (!phases) phases = VG_(newFM)(VG_(malloc), "counter.v8", VG_(free), NULL);
+    if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.v8", VG_(free), NULL);
 }
 
-static Int phase_of(HChar *description) {
-    HChar *name = VG_(strchr)(description, ':'), *file, placed[MAX_LINE_BYTES + 1];
-    if (!name) return NO_PHASE;
+static Function *function_of(HChar *description) {
+    HChar *name = VG_(strchr)(description, ':'), *file;
+    if (!name) return NULL;
     /* A sign tells which of V8's compilers made the code. */
     name += 1 + VG_(strspn)(name + 1, "~^+*'");
     Bool is_accessor = (after_prefix(name, "get ") || after_prefix(name, "set "))
                        && VG_(strchr)(name + 4, ' ');
-    if (!(file = VG_(strchr)(name + 4 * is_accessor, ' '))) return NO_PHASE;
+    if (!(file = VG_(strchr)(name + 4 * is_accessor, ' '))) return NULL;
     *file++ = '\0';
     for (Int numbers = 0; numbers < 2 && VG_(strrchr)(file, ':'); numbers++)
         *VG_(strrchr)(file, ':') = '\0';
     if (!*name) name = (HChar *)"(anonymous)";
-    VG_(snprintf)(placed, sizeof placed, "%s:%s", file, name);
-    return phase_of_source_function(name, name, placed);
+    Function *function = source_function(name, name, file);
+    return function_is_watched(function) ? function : NULL;
 }
 
 static void read_line(HChar *line) {
@@ -42,15 +41,15 @@ static void read_line(HChar *line) {
     ULong size_bytes = VG_(strtoull16)(line, &line);
     if (size_bytes == 0) return;
     /* New code may lie where other code was, even with the very same bytes. */
-    Bool had_phase = False;
-    for (UWord old; VG_(initIterAtFM)(phases, start), VG_(nextIterFM)(phases, &old, NULL)
+    Bool was_watched = False;
+    for (UWord old; VG_(initIterAtFM)(functions, start), VG_(nextIterFM)(functions, &old, NULL)
                     && old < start + size_bytes;) {
-        VG_(delFromFM)(phases, NULL, NULL, old);
-        had_phase = True;
+        VG_(delFromFM)(functions, NULL, NULL, old);
+        was_watched = True;
     }
-    Int phase = phase_of(line);
-    if (phase != NO_PHASE) VG_(addToFM)(phases, start, phase);
-    if (phase != NO_PHASE || had_phase) VG_(discard_translations)(start, size_bytes, "counter.v8");
+    Function *function = function_of(line);
+    if (function) VG_(addToFM)(functions, start, (UWord)function);
+    if (function || was_watched) VG_(discard_translations)(start, size_bytes, "counter.v8");
 }
 
 void v8_note_written(Int descriptor, const HChar *text, SizeT size_bytes) {
@@ -67,7 +66,7 @@ void v8_note_written(Int descriptor, const HChar *text, SizeT size_bytes) {
     }
 }
 
-Int v8_phase_starting_at(Addr address) {
-    UWord phase;
-    return phases && VG_(lookupFM)(phases, NULL, &phase, address) ? (Int)phase : NO_PHASE;
+Function *v8_function_starting_at(Addr address) {
+    UWord found;
+    return functions && VG_(lookupFM)(functions, NULL, &found, address) ? (Function *)found : NULL;
 }

@@ -23,6 +23,7 @@ typedef struct {
     const NSegment *mapping;
     Extent extent;
     Instruction instructions[MAX_INSTRUCTIONS];
+    UChar lengths[MAX_INSTRUCTIONS];
     UInt count;
 } Block;
 
@@ -57,6 +58,7 @@ static void read_block(Block *block) {
             || !decode_instruction(address, it) || (it->form & FLAGS_IN && flags != OURS)
             || instruction_may_switch_stacks(address))
             return;
+        block->lengths[i] = it->next - address;
         if (it->form & FLAGS_OUT) flags = OURS;
         if (it->form & SOME_FLAGS_OUT && flags == INHERITED) flags = MIXED;
         if (flags != MIXED) block->count = i + 1;
@@ -182,9 +184,15 @@ static void emit_add(Operand counter, UInt amount) {
 static void settle(const Block *block, Residents *residents, UInt instructions_run) {
     registers_save_all(residents);
     emit_add(at(RBP, SHADOW_COUNT_OFFSET), instructions_run);
-    if (!functions_are_counted()) return;
-    emit_load_constant(RAX, (Addr)&block->extent.function->instructions);
-    emit_add(at(RAX, 0), instructions_run);
+    Stretch *stretch = stretch_new(&block->extent, block->start, block->lengths, instructions_run);
+    if (stretch) {
+        emit_load_constant(RAX, (Addr)stretch);
+        emit_add(at(RAX, offsetof(Stretch, runs)), 1);
+        emit_store(at(NO_REGISTER, (Addr)&last_stretch), RAX);
+    } else if (functions_are_counted()) {
+        emit_load_constant(RAX, (Addr)&block->extent.function->instructions);
+        emit_add(at(RAX, 0), instructions_run);
+    }
 }
 
 static void emit_call_with_registers(void *helper) {

@@ -5,6 +5,7 @@
 
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_clientstate.h"
+#include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_oset.h"
 #include "pub_tool_wordfm.h"
@@ -32,6 +33,7 @@ static Function *new_function(const Object *object, const HChar *symbol) {
     *function = (Function){
         .next = functions_that_ran,
         .symbol = symbol,
+        .path = object->path,
         .file_name = slash ? slash + 1 : object->path,
         .phase = NO_PHASE,
     };
@@ -40,10 +42,7 @@ static Function *new_function(const Object *object, const HChar *symbol) {
 
 static Object *load_object(const NSegment *mapping, const HChar *path) {
     Object *object = VG_(calloc)("counter.object", 1, sizeof(Object));
-    HChar *printable_path = VG_(strdup)("counter.object", path);
-    for (HChar *at = printable_path; *at; at++)
-        if ((UChar)*at < ' ') *at = '?';
-    *object = (Object){objects, mapping->dev, mapping->ino, printable_path};
+    *object = (Object){objects, mapping->dev, mapping->ino, printable_copy(path)};
     Elf *elf = &object->elf;
     elf_read(path, !executable, elf);
     paths_note_use(path);
@@ -61,11 +60,14 @@ static Object *object_of(const NSegment *mapping) {
     return path ? load_object(mapping, path) : &generated_code;
 }
 
+static Bool is_an_interpreters(const Object *object, const Function *function) {
+    return (runtime == PYTHON || runtime == NODE || runtime == JVM)
+           && (object == executable || runtime_owns_file(function->file_name));
+}
+
 /* In an interpreter, `*parse*` means the script's functions, and not the interpreter's own. */
 static Bool can_mean(const HChar *glob, const Object *object, const Function *function) {
-    Bool is_interpreter = runtime == PYTHON || runtime == NODE || runtime == JVM;
-    return *glob != '*' || !is_interpreter
-           || (object != executable && !runtime_owns_file(function->file_name));
+    return *glob != '*' || !is_an_interpreters(object, function);
 }
 
 /* The first pattern to match decides, whichever of the function's aliases it matches. */
@@ -89,17 +91,28 @@ static void apply_patterns(const Object *object, Function *function, Name name,
     }
 }
 
-Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed) {
+static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *file) {
     Int phase = NO_PHASE;
+    HChar placed[2 * VKI_PATH_MAX];
+    if (file) VG_(snprintf)(placed, sizeof placed, "%s:%s", file, full);
     for (Int i = options.pattern_count - 1; i >= 0; i--) {
         const Pattern *pattern = &options.patterns[i];
-        Bool names_file = placed && VG_(strchr)(pattern->glob, ':');
+        Bool names_file = file && VG_(strchr)(pattern->glob, ':');
         Name name = names_file ? (Name){placed, placed} : (Name){full, bare};
         if (pattern->phase == NO_PHASE || !name_matches(&name, pattern->glob)) continue;
         report_line("match %d %s", i, full);
         phase = pattern->phase;
     }
     return phase;
+}
+
+Function *source_function(const HChar *full, const HChar *bare, const HChar *file) {
+    Function *function = new_function(&generated_code, NULL);
+    function->phase = phase_of_source_function(full, bare, file);
+    /* Nothing tells one function without a name from the next. */
+    function->starts_call = options.calls && *full != '(';
+    if (function->starts_call) function->callee = calls_callee_named(full, file);
+    return function;
 }
 
 /* Of a function's aliases, `malloc` reads better than `__libc_malloc`. */
@@ -112,6 +125,15 @@ static Bool reads_better(const HChar *symbol, const HChar *other) {
 
 static Name name_of(const Function *function, const HChar *symbol) {
     return function->is_local_code ? name_of_code_before(symbol) : name_of_symbol(symbol);
+}
+
+/* Haskell has no calls to follow, and an interpreter's own say nothing about its script. */
+static void record_calls(const Object *object, Function *function) {
+    if (runtime == GHC || is_an_interpreters(object, function)) return;
+    Name name = name_of_symbol(function->symbol);
+    function->callee = calls_callee_named(name.full, NULL);
+    function->starts_call = !name.is_cold_part;
+    function->has_lines = options.lines_path && path_is_within(object->path, options.lines_path);
 }
 
 static Function *describe(const Object *object, const Symbol *first, const Symbol *end,
@@ -133,6 +155,7 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
     }
     if (phase_pattern < options.pattern_count)
         function->phase = options.patterns[phase_pattern].phase;
+    if (options.calls) record_calls(object, function);
     return function;
 }
 
@@ -169,13 +192,10 @@ static Function *local_code_before(const Object *object, const Symbol *next) {
 
 /* Code that a runtime has made has no name. But where it starts a function, it is watched. */
 static Function *generated_entry(Addr address) {
-    if (options.phase_count == 1) return NULL;
-    Int phase = v8_phase_starting_at(address);
-    Bool is_java = runtime == JVM && java_is_method_entry(address);
-    if (phase == NO_PHASE && !is_java) return NULL;
+    if (options.phase_count == 1 && !options.calls) return NULL;
+    if (runtime != JVM || !java_is_method_entry(address)) return v8_function_starting_at(address);
     Function *function = new_function(&generated_code, NULL);
-    function->phase = phase;
-    function->role = is_java ? CALLS_JAVA : NO_ROLE;
+    function->role = CALLS_JAVA;
     return function;
 }
 
@@ -200,7 +220,7 @@ Extent functions_find(Addr address) {
         if (first < next && linked - first->start < size_bytes) {
             if (!first->function) first->function = describe(object, first, next, False);
             Addr start = first->start + bias;
-            return (Extent){start, VG_MIN(end, start + size_bytes), first->function};
+            return (Extent){start, VG_MIN(end, start + size_bytes), first->function, bias};
         }
         if (runtime == GHC && next < elf->symbols + elf->symbol_count)
             special = local_code_before(object, next);

@@ -1,0 +1,155 @@
+"""The lines of a report that record calls. Numbers stand for functions within one process:
+
+    callee N I A B NAME             a function's own instructions, allocations and bytes
+    script N FILE                   the file of an interpreted function
+    edge N M CALLS OUTER I A B      N called M; the costs are those of the outer calls
+    node K PARENT N CALLS I A B L   a call of N in the tree, with L bytes live at the peak
+    in PATH                         the file of the code that follows
+    code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in calling M
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import add
+
+from phasewatch.core.calls.graph import CallGraph
+from phasewatch.core.calls.trees import pruned
+from phasewatch.core.profiles import Profile
+from phasewatch.core.records import storable
+from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
+from phasewatch_workers.measure.engines.report_files import damaged, parse_count
+
+KINDS = frozenset({"callee", "script", "edge", "node", "in", "code"})
+MAX_RECORDS = 3_000_000
+_METRICS = ("instructions", "allocations", "allocated-bytes")
+_NUMBERS = re.compile(r"[0-9]{1,18}(?: [0-9]{1,18})*")
+_LENGTHS = re.compile(r"[0-9a-f]{1,255}")
+
+
+class CallReport:
+    """Adds up all processes. Functions of one name are one function."""
+
+    def __init__(self) -> None:
+        self._functions: dict[str, int] = {}
+        self._own: list[list[int]] = []
+        self._edges: dict[tuple[int, int], list[int]] = {}
+        # By the caller's entry and the function.
+        self._entries: dict[tuple[int | None, int], int] = {}
+        self._entry_costs: list[list[int]] = []
+        self._at_peak: dict[int, int] = {}
+        self._code: defaultdict[str, list[Stretch]] = defaultdict(list)
+        self._scripts: dict[str, str] = {}
+        self._records = 0
+        self._start_process()
+
+    def _start_process(self) -> None:
+        self._callees: dict[int, tuple[int, str]] = {}
+        self._nodes: dict[int, int] = {}
+        self._live: dict[int, int] = {}
+        self._path = ""
+
+    def end_process(self) -> None:
+        self._at_peak = max(self._at_peak, self._live, key=lambda live: sum(live.values()))
+        self._start_process()
+
+    def add(self, kind: str, rest: str) -> None:
+        self._records += 1
+        if self._records > MAX_RECORDS:
+            raise damaged(f"it has over {MAX_RECORDS:,} records of calls")
+        try:
+            self._add(kind, rest)
+        except (KeyError, ValueError) as error:
+            raise damaged("a record of calls is not as the counter writes it") from error
+
+    def _add(self, kind: str, rest: str) -> None:
+        match kind:
+            case "edge":
+                caller, callee, *counts = _numbers(rest, 7)
+                key = self._callees[caller][0], self._callees[callee][0]
+                known = self._edges.get(key)
+                self._edges[key] = list(map(add, known, counts)) if known else counts
+            case "node":
+                self._add_node(*_numbers(rest, 8))
+            case "callee":
+                *fields, name = rest.split(" ", 4)
+                number, *own = _numbers(" ".join(fields), 4)
+                function = self._functions.setdefault(name := storable(name), len(self._own))
+                self._callees[number] = function, name
+                _add_to(self._own, function, own)
+            case "script":
+                field, _, file = rest.partition(" ")
+                self._scripts[self._callees[parse_count(field)][1]] = storable(file)
+            case "in":
+                self._path = storable(rest)
+            case _:
+                numbers, _, lengths = rest.rpartition(" ")
+                function, called, start, runs, spent = _numbers(numbers, 5)
+                if not _LENGTHS.fullmatch(lengths):
+                    raise ValueError(lengths)
+                functions = self._callees[function][0], self._callees[called][0] if called else None
+                self._code[self._path].append(Stretch(*functions, start, lengths, runs, spent))
+
+    def _add_node(self, number: int, parent: int, callee: int, *counts: int) -> None:
+        # The root stands beside the outermost calls, and is no caller of theirs.
+        key = self._nodes[parent] if parent else None, self._callees[callee][0]
+        entry = self._nodes[number] = self._entries.setdefault(key, len(self._entries))
+        *costs, self._live[entry] = counts
+        _add_to(self._entry_costs, entry, costs)
+
+    def recorded(self, instructions: int, metrics: Sequence[str]) -> RecordedCalls | None:
+        """With those of `metrics` that it has. None if no call could be followed."""
+        for rows, column in ((self._own, 0), (self._entry_costs, 1)):
+            if sum(row[column] for row in rows) != instructions:
+                raise damaged("its calls do not add up to its total")
+        if not self._edges:
+            return None
+        names, kept = list(self._functions), [each for each in _METRICS if each in metrics]
+
+        def columns(rows: Sequence[Sequence[int]], first: int) -> dict[str, list[int]]:
+            return {name: [row[first + _METRICS.index(name)] for row in rows] for name in kept}
+
+        tree = Profile.model_construct(
+            names=[names[function] for _, function in self._entries],
+            callers=[caller for caller, _ in self._entries],
+            calls=[row[0] for row in self._entry_costs],
+            costs=columns(self._entry_costs, 1),
+        )
+        counts = list(self._edges.values())
+        graph = CallGraph.model_construct(
+            names=names,
+            own=columns(self._own, 0),
+            callers=[caller for caller, _ in self._edges],
+            callees=[callee for _, callee in self._edges],
+            calls=[row[0] for row in counts],
+            outer_calls=[row[1] for row in counts],
+            costs=columns(counts, 2),
+        )
+        if "peak-heap" in metrics:
+            self._add_peak(tree, graph)
+        return RecordedCalls(pruned(tree), graph, dict(self._code), self._scripts)
+
+    def _add_peak(self, tree: Profile, graph: CallGraph) -> None:
+        """No function is twice on a path of the tree, so its sums are those of outer calls."""
+        tree.costs["peak-heap"] = [self._at_peak.get(entry, 0) for entry in range(len(tree.names))]
+        own, by_edge = [0] * len(graph.names), dict.fromkeys(self._edges, 0)
+        functions = [function for _, function in self._entries]
+        for entry, live in enumerate(tree.with_callees("peak-heap")):
+            own[functions[entry]] += self._at_peak.get(entry, 0)
+            caller = tree.callers[entry]
+            if (edge := (0 if caller is None else functions[caller], functions[entry])) in by_edge:
+                by_edge[edge] += live
+        graph.own["peak-heap"], graph.costs["peak-heap"] = own, list(by_edge.values())
+
+
+def _numbers(text: str, count: int) -> list[int]:
+    if not _NUMBERS.fullmatch(text) or len(fields := text.split(" ")) != count:
+        raise ValueError(text)
+    return list(map(int, fields))
+
+
+def _add_to(rows: list[list[int]], index: int, counts: list[int]) -> None:
+    if index == len(rows):
+        rows.append(counts)
+    else:
+        rows[index] = list(map(add, rows[index], counts))
