@@ -18,8 +18,9 @@ from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.machine import Machine, with_engine
 from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
+from phasewatch_workers.measure.phases.kept_cuts import KnownCuts
 from phasewatch_workers.measure.plan import make_plan, testbed_for
-from phasewatch_workers.measure.run.batch import Trials
+from phasewatch_workers.measure.run.batch import Trials, Wishes
 from phasewatch_workers.measure.run.checks import check_sides
 from phasewatch_workers.measure.run.noise_memory import KnownNoise
 from phasewatch_workers.measure.sides import results_of, sides_of
@@ -34,7 +35,9 @@ def measure(
     *,
     fresh: bool = False,
     call_trees: bool = False,
+    discovers: bool = True,
     known_noise: KnownNoise | None = None,
+    known_cuts: KnownCuts | None = None,
     progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
     log: Callable[[str], None] = lambda _: None,
@@ -43,11 +46,13 @@ def measure(
 
     Failed builds and workloads are part of the results. `fresh` bypasses the caches.
     `call_trees` records every workload's calls, and not only those of one that moved.
-    `known_noise` is what history knows, from a caller whose results may become history.
+    Without `discovers`, no run is spent on finding phases for a config that names none.
+    `known_noise` and `known_cuts` are what history knows, where the results may join it.
     `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """
+    wishes = Wishes(call_trees, discovers, known_noise, known_cuts or {})
     with Cache(machine.home, fresh=fresh) as cache:
-        measure_on = partial(_measure, config, revisions, known_noise, cache, cancelled)
+        measure_on = partial(_measure, config, revisions, wishes, cache, cancelled)
         try:
             return measure_on(with_engine(machine, config), Tracker(progress, log))
         except OutOfReach as cause:
@@ -58,7 +63,7 @@ def measure(
 def _measure(
     config: Config,
     revisions: Sequence[Revision],
-    known_noise: KnownNoise | None,
+    wishes: Wishes,
     cache: Cache,
     cancelled: Callable[[], bool],
     machine: Machine,
@@ -94,7 +99,7 @@ def _measure(
 
     pool = ThreadPoolExecutor(CORES if machine.sandbox.confines else 1)
     try:
-        Trials(bench, sources, sides, config.derived, known_noise).run(plan.cases, pool)
+        Trials(bench, sources, sides, config.derived, wishes).run(plan.cases, pool)
     finally:
         stopping.set()
         pool.shutdown(cancel_futures=True)

@@ -91,12 +91,14 @@ def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> No
         raise PhasewatchError("The repository is not in this worker's PHASEWATCH_REPOSITORIES.")
     with service.database.reading() as session:
         known_noise = snapshots.known_noise(session, repository.id)
+        known_cuts = snapshots.known_cuts(session, repository.id)
     results = measure(
         Config.model_validate_json(config_json),
         _revisions(service, repository, job),
         machine_for(service),
         fresh=job.requested_by is not None,
         known_noise=known_noise,
+        known_cuts=known_cuts,
         progress=journal.progress,
         cancelled=holding.cancelled,
         log=journal.log,

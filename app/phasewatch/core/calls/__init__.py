@@ -1,1 +1,1 @@
-"""Which call a change in cost comes from."""
+"""The records of calls, and of what explains a change."""

@@ -15,7 +15,7 @@ class GuiltyPath(Record):
     # From the outermost call to the guilty one.
     path: list[Text]
     metric: Text
-    # With callees. Where the cause is `cost`, of the function's calls from anywhere.
+    # With callees. Where a function got dearer for many of its callers, of all its calls.
     base: int
     head: int
     base_calls: int

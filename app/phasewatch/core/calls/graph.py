@@ -7,9 +7,15 @@ OUTSIDE = "(outside any function)"
 
 
 class CallGraph(Record):
-    """Columns: `names` and `own` have an entry for each function, the rest for each edge."""
+    """Columns: up to `own` they have an entry for each function, and then for each edge."""
 
     names: list[str] = []
+    # Without parameters, as a phase's pattern would have them.
+    bare: list[str] = []
+    # The program, library or script that holds it. Empty where that is unknown.
+    files: list[str] = []
+    # The bytes of its machine code. 0 where it is interpreted.
+    sizes: list[int] = []
     # By metric. What an allocator hands out is its caller's own cost.
     own: dict[str, list[int]] = {}
     callers: list[int] = []

@@ -20,9 +20,11 @@ from phasewatch.store.history.measurements import (
     find_series,
 )
 from phasewatch.store.history.testbeds import TestbedLink
-from phasewatch.store.models import Job
+from phasewatch.store.models import Job, Part
 from phasewatch.store.profiles import results_of_part
 
+# The very newest may have failed to build.
+_COMMITS_ASKED_FOR_CUTS = 3
 _VALUE = func.coalesce(StoredValue.real, StoredValue.whole)
 _DESCRIBED = [
     column for column in StoredSeries.__table__.c if column.name in results.Measurement.model_fields
@@ -151,6 +153,24 @@ def known_noise(session: Session, repository_id: int) -> dict[tuple[SeriesKey, s
         if series.noise is not None
         for testbed in (series.testbed, *(link.id for link in linked.get(series.testbed, ())))
     }
+
+
+def known_cuts(
+    session: Session, repository_id: int
+) -> dict[tuple[str, str | None], dict[str, list[str]]]:
+    """The discovered phases of the newest measured commits, by workload and variant."""
+    newest = (
+        select(StoredCommit.job_id)
+        .filter_by(repository_id=repository_id)
+        .where(StoredCommit.job_id.is_not(None), StoredCommit.position.is_not(None))
+        .order_by(StoredCommit.position.desc())
+    )
+    cuts: dict[tuple[str, str | None], dict[str, list[str]]] = {}
+    for job_id in reversed(session.scalars(newest.limit(_COMMITS_ASKED_FOR_CUTS)).all()):
+        for result in filter(None, session.scalars(select(Part.result).filter_by(job_id=job_id))):
+            details = (each for revision in result.revisions for each in revision.details)
+            cuts |= {(d.workload, d.variant): d.discovered for d in details if d.discovered}
+    return cuts
 
 
 def _details(session: Session, commit: StoredCommit) -> list[results.WorkloadDetails]:

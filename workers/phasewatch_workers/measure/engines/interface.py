@@ -20,7 +20,7 @@ class Abilities:
     metrics: frozenset[str]
     # The formats of the compilers' timers whose clock it can answer with counts. None: all.
     timer_formats: tuple[str, ...] | None = ()
-    # Whether it knows which function runs, for phases, allocators and profiles.
+    # Whether it knows which function runs, for phases, allocators, profiles and calls.
     sees_functions: bool = False
     # Whether it logs all counts at each reading of the clock, so that one run splits them all.
     logs_readings: bool = False
@@ -82,8 +82,10 @@ class RecordedCalls:
     graph: CallGraph
     # By the path of the program or library. The very cheapest stretches are left out.
     code: dict[str, list[Stretch]] = field(default_factory=dict)
-    # The file of each interpreted function.
-    scripts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def profile(self) -> Profile:
+        return self.tree.model_copy(update={"graph": self.graph})
 
 
 @dataclass(frozen=True)

@@ -84,19 +84,27 @@ class Cache:
 
     def text(self, kind: str, key: str, make: Callable[[], str]) -> tuple[str, bool]:
         """A small result, and whether it came from the cache."""
+        if not self.fresh and (text := self.recall(kind, key)) is not None:
+            return text, True
+        self.keep(kind, key, text := make())
+        return text, False
+
+    def recall(self, kind: str, key: str) -> str | None:
+        """Even for a job that is to be fresh."""
         path = self.home / "cache" / kind / key
-        if not self.fresh:
-            try:
-                os.utime(path)
-                return path.read_text(encoding="utf-8"), True
-            except FileNotFoundError:
-                pass
-        text = make()
+        try:
+            # What was used least recently is evicted first.
+            os.utime(path)
+            return path.read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return None
+
+    def keep(self, kind: str, key: str, text: str) -> None:
+        path = self.home / "cache" / kind / key
         with self.temporary_folder() as folder:
             (folder / "text").write_text(text, encoding="utf-8")
             path.parent.mkdir(parents=True, exist_ok=True)
             (folder / "text").replace(path)
-        return text, False
 
     def _take_over(self, scratch: Path) -> bool:
         """Whether this is what a killed job left behind."""

@@ -2,26 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, replace
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
 from phasewatch.core.config.tables import Derived
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.profiles import trimmed
-from phasewatch.core.records import Note, grouped
-from phasewatch.core.results import Measurement, PhaseSource, Subject, Unmeasured, WorkloadDetails
+from phasewatch.core.records import grouped
 from phasewatch.report.notes import NoteKind
-from phasewatch.report.verdict_notes import VerdictNote, noise_note
-from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch.report.verdict_notes import noise_note
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import CORES, Workbench
-from phasewatch_workers.measure.phases.sums import Traced
+from phasewatch_workers.measure.phases.kept_cuts import KnownCuts
 from phasewatch_workers.measure.plan.cases import Case, inputs_digest
-from phasewatch_workers.measure.run.count_pool import Counting, Pending
-from phasewatch_workers.measure.run.counted_runs import Counted, doubts_about
+from phasewatch_workers.measure.run.calls.discovery import Discovery, is_discoverable, workload_of
+from phasewatch_workers.measure.run.calls.explaining import MAX_TREES, Explainer
+from phasewatch_workers.measure.run.count_pool import Counting
 from phasewatch_workers.measure.run.draws import Draws
 from phasewatch_workers.measure.run.more_seeds import Sampler, is_noisy_total
 from phasewatch_workers.measure.run.native_runs import NativeRuns, run_natively
@@ -34,6 +31,7 @@ from phasewatch_workers.measure.run.traced_runs import (
     trace_times,
     why_only_times,
 )
+from phasewatch_workers.measure.run.trial import Trial, record
 from phasewatch_workers.measure.sides import Built, Side, derive
 
 # Enough to keep all cores counting, while few outputs wait on disk.
@@ -42,26 +40,14 @@ _CASES_PER_BATCH = max(16, 2 * CORES)
 _FUNCTIONS_HELD = 250_000
 
 
-@dataclass
-class _Trial:
-    """One case on one side: the compiler's runs, then its program's."""
+@dataclass(frozen=True)
+class Wishes:
+    """What the caller of `measure` asked for, and knows."""
 
-    case: Case
-    side: Side
-    own_code: OwnCode
-    native: list[NativeRuns] = field(default_factory=list)
-    pending: list[Pending] = field(default_factory=list)
-    traced: list[tuple[Traced, bool]] = field(default_factory=list)
-    counted: Counted | None = None
-    draws: dict[Subject, Draws] = field(default_factory=dict)
-    foreign: Sequence[Subject] = ()
-
-    def fail(self, error: PhasewatchError) -> None:
-        self.side.fail("workload", error, self.case.name, self.case.variant.name)
-
-    def doubt(self, *notes: Note) -> None:
-        for note in notes:
-            self.side.doubt(self.case.title, note)
+    call_trees: bool
+    discovers: bool
+    known_noise: KnownNoise | None
+    known_cuts: KnownCuts
 
 
 class Trials:
@@ -71,7 +57,7 @@ class Trials:
         sources: Sources,
         sides: Sequence[Side],
         derived: Sequence[Derived],
-        known_noise: KnownNoise | None,
+        wishes: Wishes,
     ) -> None:
         self._bench, self._sources, self._sides, self._derived = bench, sources, sides, derived
         self._is_history = len(sides) == 1 and isinstance(sides[0].revision, Commit)
@@ -79,12 +65,17 @@ class Trials:
         self._sampler = Sampler(
             sides,
             derived,
-            NoiseMemory(bench.cache, known_noise or {}),
+            NoiseMemory(bench.cache, wishes.known_noise or {}),
             is_history=self._is_history,
-            confirms_first_count=known_noise is not None,
+            confirms_first_count=wishes.known_noise is not None,
         )
+        self._wishes, self._explainer = wishes, Explainer(bench)
+        self._discoveries: dict[tuple[str, str | None], Discovery] = {}
+        self._with_trees: set[str] = set()
 
     def run(self, cases: Sequence[Case], pool: Executor) -> None:
+        if self._wishes.call_trees:
+            self._with_trees = {case.title for case in cases[:MAX_TREES]}
         for batch in self._batches(cases):
             self._run_batch(batch, pool, len(cases))
         for side in self._sides:
@@ -108,31 +99,76 @@ class Trials:
         is_one_off = len(self._sides) == 1 and not self._is_history
         counting = Counting(pool, fresh=self._bench.cache.fresh, is_one_off=is_one_off)
         trials = [trial for group in groups for trial in group]
+        counted = self._count_in_phases(trials, counting)
+        groups = [[trial for trial in group if trial in counted] for group in groups]
+        self._explainer.choose(groups)
+        draws = [each for group in groups for trial in group for each in trial.draws.values()]
+        self._sampler.settle(draws, counting)
+        for case, group in zip(cases, groups, strict=True):
+            self._record(case, group, all_cases)
         for trial in trials:
+            trial.native[0].remove_files()
+
+    def _count_in_phases(self, trials: Sequence[Trial], counting: Counting) -> set[Trial]:
+        """Those that did not fail. A cut that no longer fits shows in the base's counts."""
+        unnamed = grouped(
+            (trial for trial in trials if is_discoverable(trial.runnable)),
+            lambda trial: workload_of(trial.runnable),
+        )
+        for workload, own in unnamed.items():
+            if workload not in self._discoveries:
+                of_base = [trial.native[0] for trial in own if trial.is_base]
+                known, may_cut = self._wishes.known_cuts, self._wishes.discovers
+                found = Discovery(self._sides[0].revision, of_base, known, may_cut=may_cut)
+                self._discoveries[workload] = found
+                found.start(counting)
+        counted = self._count(trials, counting)
+        for workload, own in unnamed.items():
+            discovery, own = self._discoveries[workload], [t for t in own if t in counted]
+            counts = [trial.counted.counts for trial in own if trial.is_base and trial.counted]
+            if discovery.revise(counts, counting):
+                counted = counted - {*own} | self._count(own, counting)
+                for trial in own:
+                    trial.doubt(*filter(None, [discovery.note]))
+        return counted
+
+    def _count(self, trials: Sequence[Trial], counting: Counting) -> set[Trial]:
+        for trial in trials:
+            trial.native[0].runnable = self._to_be_counted(trial)
             trial.pending = [
                 counting.start(runs.runnable, trial.side.name, runs.longest_s)
                 for runs in trial.native
             ]
-        groups = [[trial for trial in group if self._collect(trial)] for group in groups]
-        draws = [each for group in groups for trial in group for each in trial.draws.values()]
-        self._sampler.settle(draws, counting)
-        for case, group in zip(cases, groups, strict=True):
-            found = {trial.side: details for trial in group if (details := _record(trial))}
-            profiles = [details.calls for details in found.values()]
-            if all_cases > _CASES_PER_BATCH:
-                profiles = trimmed(profiles, FUNCTIONS_KEPT, _FUNCTIONS_HELD // all_cases)
-            # Only history compares one commit's inputs with another's.
-            context = self._is_history and {
-                "config_digest": case.config_digest,
-                "inputs_digest": inputs_digest(case, self._sources),
-            }
-            for (side, details), calls in zip(found.items(), profiles, strict=True):
-                side.details.append(details.with_calls(calls).model_copy(update=context or {}))
-        for trial in trials:
-            if product := trial.native[0].product:
-                remove_tree(product)
+        return set(filter(self._collect, trials))
 
-    def _collect(self, trial: _Trial) -> bool:
+    def _to_be_counted(self, trial: Trial) -> Runnable:
+        runnable, engine = trial.runnable, self._bench.machine.counter
+        wants_tree = (
+            trial.case.title in self._with_trees and engine and engine.abilities.sees_functions
+        )
+        if discovery := self._discoveries.get(workload_of(runnable)):
+            runnable = discovery.applied(runnable)
+            if wants_tree and trial.is_base:
+                trial.calls = discovery.recorded(runnable)
+        return replace(runnable, records_calls=bool(wants_tree and not trial.calls))
+
+    def _record(self, case: Case, group: Sequence[Trial], all_cases: int) -> None:
+        found = {trial: details for trial in group if (details := record(trial))}
+        profiles = [details.calls for details in found.values()]
+        if all_cases > _CASES_PER_BATCH and not any(each.is_tree for each in profiles):
+            profiles = trimmed(profiles, FUNCTIONS_KEPT, _FUNCTIONS_HELD // all_cases)
+        context: dict[str, object] = {}
+        # Only history compares one commit's inputs with another's.
+        if self._is_history:
+            context["config_digest"] = case.config_digest
+            context["inputs_digest"] = inputs_digest(case, self._sources)
+        base = next((trial for trial in found if trial.is_base), None)
+        for (trial, details), calls in zip(found.items(), profiles, strict=True):
+            if base and trial is not base:
+                context["explanation"] = self._explainer.explanation(base, trial)
+            trial.side.details.append(details.with_calls(calls).model_copy(update=context))
+
+    def _collect(self, trial: Trial) -> bool:
         """Waits for the first seed. A side that failed in any run of a case gives no number."""
         try:
             results = [each.counted.result() if each.counted else None for each in trial.pending]
@@ -140,9 +176,10 @@ class Trials:
             trial.fail(error)
             return False
         trial.counted = results[0][0] if results[0] else None
+        counts = trial.counted.counts if trial.counted else None
+        trial.calls = trial.calls or (counts.calls if counts else None)
         if len(self._sides) > 1:
-            counts = trial.counted.counts if trial.counted else None
-            trial.foreign = trial.own_code.foreign_subjects(trial.native[0].runnable, counts)
+            trial.foreign = trial.own_code.foreign_subjects(trial.runnable, counts)
         for runs, result in zip(trial.native, results, strict=True):
             if result:
                 subject, (counted, cached) = runs.runnable.subject, result
@@ -156,7 +193,7 @@ class Trials:
             self._own_code[key] = OwnCode(side.revision, built, self._sources)
         return self._own_code[key]
 
-    def _time(self, case: Case) -> list[_Trial]:
+    def _time(self, case: Case) -> list[Trial]:
         runnables, trials = [], []
         for side in self._sides:
             if built := side.builds.get(case.variant.for_build.name):
@@ -164,7 +201,7 @@ class Trials:
                     own_code = self._own_code_of(side, case, built)
                     runnable = place(self._bench, case, built, self._sources)
                     runnables.append(own_code.watched(runnable))
-                    trials.append(_Trial(case, side, own_code))
+                    trials.append(Trial(case, side, side is self._sides[0], own_code))
                 except PhasewatchError as error:
                     side.fail("workload", error, case.name, case.variant.name)
         if not self._can_compare(trials):
@@ -178,7 +215,7 @@ class Trials:
             _time_phases(trial)
         return trials
 
-    def _survivors(self, trials: Sequence[_Trial], runs: Sequence[NativeRuns]) -> list[_Trial]:
+    def _survivors(self, trials: Sequence[Trial], runs: Sequence[NativeRuns]) -> list[Trial]:
         left = []
         for trial, native in zip(trials, runs, strict=True):
             if native.error:
@@ -188,15 +225,15 @@ class Trials:
                 left.append(trial)
         return left if self._can_compare(left) else []
 
-    def _can_compare(self, trials: Sequence[_Trial]) -> bool:
+    def _can_compare(self, trials: Sequence[Trial]) -> bool:
         """Without the base, or without any head, nobody would see the numbers."""
         enough = len(trials) >= min(2, len(self._sides))
         return enough and trials[0].side is self._sides[0]
 
 
-def _time_phases(trial: _Trial) -> None:
+def _time_phases(trial: Trial) -> None:
     """Times per phase are noisy: they are for a profile, or for phases that cannot be counted."""
-    runnable = trial.native[0].runnable
+    runnable = trial.runnable
     if not runnable.timers:
         return
     has_times = "wall" in runnable.metrics
@@ -210,89 +247,3 @@ def _time_phases(trial: _Trial) -> None:
             trial.traced.append((trace_times(runnable, runnable.timers), False))
         except MeasurementError as error:
             trial.fail(error)
-
-
-def _record(trial: _Trial) -> WorkloadDetails | None:
-    """Phases may fail alone."""
-    if failed := next((each.error for each in trial.draws.values() if each.error), None):
-        trial.fail(failed)
-        return None
-    measurements: list[Measurement] = []
-    for runs in trial.native:
-        if draws := trial.draws.get(runs.runnable.subject):
-            measurements += draws.measurements()
-            trial.doubt(*doubts_about(runs.runnable, draws.counts))
-        measurements += [*runs.measurements(), *runs.of_output]
-    if future := trial.pending[0].traced:
-        try:
-            by_metric, cached = future.result()
-            trial.traced += [(traced, cached) for traced in by_metric]
-        except MeasurementError as error:
-            trial.fail(error)
-    for traced, cached in trial.traced:
-        measurements += _by_phase(trial.native[0].runnable, traced, cached=cached)
-        trial.doubt(*traced.warnings)
-    trial.doubt(*(noise_note(each.chances) for each in measurements if is_noisy_total(each)))
-    if trial.foreign:
-        trial.doubt(VerdictNote.FOREIGN_CODE.note())
-    trial.side.measurements += (
-        each.model_copy(update={"foreign": True}) if each.subject in trial.foreign else each
-        for each in measurements
-    )
-    trial.side.unmeasured += _unmeasured(trial, measurements)
-    return _details(trial, trial.counted)
-
-
-def _unmeasured(trial: _Trial, measurements: Sequence[Measurement]) -> Iterator[Unmeasured]:
-    measured = {(each.subject, each.metric) for each in measurements if each.phase is None}
-    for runnable in (runs.runnable for runs in trial.native):
-        for metric in runnable.metrics:
-            probe, machine = metric_named(metric).probe, runnable.bench.machine
-            # Sizes are among the default metrics even where there is no output.
-            is_due = probe is not Probe.FILE and trial.case.thresholds[metric] is not None
-            if is_due and (runnable.subject, metric) not in measured:
-                has_means = probe is Probe.COUNTER and machine.counter and machine.offers(metric)
-                yield Unmeasured(
-                    workload=trial.case.name,
-                    variant=trial.case.variant.name,
-                    subject=runnable.subject,
-                    metric=metric,
-                    cause="runtime" if has_means else "machine",
-                )
-
-
-def _by_phase(runnable: Runnable, traced: Traced, *, cached: bool) -> Iterator[Measurement]:
-    measurement = partial(runnable.measurement, traced.metric, cached=cached)
-    if traced.total is not None:
-        yield measurement([traced.total])
-    source: PhaseSource = "timers" if traced.metric == "wall" else "trace"
-    for name, value in traced.phases.items():
-        yield measurement([value], phase=(name, source), runs=traced.runs.get(name, ()))
-
-
-def _details(trial: _Trial, counted: Counted | None) -> WorkloadDetails:
-    digests = set(trial.native[0].output_digests)
-    digest = digests.pop() if len(digests) == 1 else None
-    if digests:
-        trial.doubt(NoteKind.OUTPUT_VARIES.note())
-    elif digest and counted and counted.output_digest != digest:
-        trial.doubt(NoteKind.COUNTED_OUTPUT_DIFFERS.note())
-    matches = counted.counts.matches if counted else {}
-    return WorkloadDetails(
-        workload=trial.case.name,
-        variant=trial.case.variant.name,
-        functions=counted.counts.functions if counted else {},
-        matched={
-            phase: sorted({name for names in globs.values() for name in names})
-            for phase, globs in matches.items()
-        },
-        unmatched={
-            phase: missed
-            for phase, globs in matches.items()
-            if (missed := [glob for glob, names in globs.items() if not names])
-        },
-        output_digest=digest,
-        repeatable=trial.case.repeatable,
-        setup={subject: each.counts.setup for subject, each in trial.draws.items()},
-        profile=trial.case.workload.profile,
-    )

@@ -63,9 +63,9 @@ class Counting:
         return Pending(counted, traced)
 
     def again(
-        self, runnable: Runnable, seed: int, side: str, native_s: float | None
+        self, runnable: Runnable, side: str, native_s: float | None
     ) -> Future[tuple[Counted, bool]]:
-        runnable, counter = replace(runnable, seed=seed), runnable.bench.machine.counter
+        seed, counter = runnable.seed, runnable.bench.machine.counter
         assert counter, "only what was counted is counted again"
 
         def run() -> Counted:
@@ -77,6 +77,18 @@ class Counting:
         # Where the config turns seeds off, the request alone is the same for every draw.
         step = f"Confirming {runnable.case.title} ({side}) with seed {seed}"
         return self._submit(runnable, step, (request_for(runnable), seed), Counted, run)
+
+    def for_calls(self, runnable: Runnable, native_s: float | None) -> Future[tuple[Counted, bool]]:
+        """A run of its own, with no phases, from whose tree they are then cut."""
+        bare = runnable.phases.model_copy(update={"functions": {}})
+        runnable = replace(runnable, phases=bare, records_calls=True)
+        counter = runnable.bench.machine.counter
+        assert counter, "phases are discovered only where there is a counter"
+        step, run = (
+            f"Finding the phases of {runnable.case.title}",
+            partial(count, runnable, counter, native_s),
+        )
+        return self._submit(runnable, step, request_for(runnable), Counted, run)
 
     def _submit(
         self,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.records import Note
-from phasewatch.core.results import OTHER_PHASE, Measurement, Subject
+from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Subject
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine
@@ -39,6 +39,11 @@ def request_for(runnable: Runnable) -> CountRequest:
         metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
         seed=runnable.seed if runnable.case.repeatable else None,
         own_paths=runnable.own_paths,
+        calls=runnable.records_calls,
+        # Only the run that confirms a change has a diff to put the costs on.
+        lines_path=runnable.bench.path("src")
+        if runnable.records_calls and runnable.seed > 1
+        else None,
     )
 
 
@@ -49,6 +54,8 @@ def count(runnable: Runnable, counter: Engine, native_s: float | None) -> Counte
         return plain
     request = replace(request, source_functions=True, functions=False, pages=False)
     shown = _count_once(runnable, counter, request, native_s).counts
+    if shown.calls:
+        plain = replace(plain, counts=replace(plain.counts, calls=shown.calls))
     if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
         return plain
     note = RuntimeNote.PHASES_FROM_OWN_RUN.note(runtimes=" and ".join(shown.runtimes))
@@ -112,24 +119,28 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
     # The compiler's own timers give the phases, unless patterns do.
     if runnable.phases.functions or not runnable.timers:
         found = list(dict.fromkeys([*found, *counts.marks]))
+    source: PhaseSource = "discovered" if runnable.has_discovered_phases else "functions"
     for metric in runnable.wanted(Probe.COUNTER):
         if (total := totals.get(metric)) is None:
             continue
         yield runnable.measurement(metric, [total], cached=cached)
         for phase in [*found, OTHER_PHASE] if found and METRICS[metric].by_phase else []:
             value = counts.phases[phase].by_metric().get(metric) or 0
-            yield runnable.measurement(metric, [value], phase=(phase, "functions"), cached=cached)
+            yield runnable.measurement(metric, [value], phase=(phase, source), cached=cached)
 
 
 def doubts_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
     yield from counts.warnings
+    # Nobody wrote the patterns of discovered phases, so nobody can be asked to mend them.
+    are_users = not runnable.has_discovered_phases
     for glob in counts.unmatched:
-        yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
+        if are_users or glob in runnable.phases.allocators:
+            yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
     of_the_heap = {"allocations", "allocated-bytes", "peak-heap"}
     if counts.total.allocations is None and of_the_heap & set(runnable.wanted(Probe.COUNTER)):
         managed = RuntimeNote.MANAGED_HEAP.note(runtimes=" and ".join(counts.runtimes))
         yield managed if counts.runtimes else NoteKind.NO_ALLOCATOR.note()
     other = counts.phases.get(OTHER_PHASE)
     in_phases = sum(each.instructions for each in counts.phases.values())
-    if other and not counts.unmatched and other.instructions * 2 > in_phases:
+    if are_users and other and not counts.unmatched and other.instructions * 2 > in_phases:
         yield NoteKind.MOSTLY_OTHER.note()

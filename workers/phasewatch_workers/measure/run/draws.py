@@ -1,13 +1,13 @@
 """The counted runs of one case on one side: a draw for each seed."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, SeriesKey
 from phasewatch.core.seeds import with_samples
-from phasewatch_workers.measure.engines.interface import Counts
+from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.run.counted_runs import measurements_of
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sides import Side
@@ -29,14 +29,21 @@ class Draws:
     foreign: bool = False
     known_noise: Mapping[str, float] = field(default_factory=dict)
     error: MeasurementError | None = None
+    # Whether the second seed is to record its calls, and then those.
+    is_to_explain: bool = False
+    calls: RecordedCalls | None = None
     _later: list[dict[SeriesKey, Number]] = field(default_factory=list)
 
     @property
     def seeds(self) -> int:
         return 1 + len(self._later)
 
+    def with_seed(self, seed: int) -> Runnable:
+        return replace(self.runnable, seed=seed, records_calls=self.is_to_explain and seed == 2)
+
     def add(self, counts: Counts) -> None:
         """Those of the next seed."""
+        self.calls = counts.calls or self.calls
         found = measurements_of(self.runnable, counts, cached=False)
         self._later.append({each.key: each.value for each in found})
 

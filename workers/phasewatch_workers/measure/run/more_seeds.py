@@ -121,7 +121,7 @@ def is_noisy_total(each: Measurement) -> bool:
 
 def _draw(wanted: Mapping[Draws, int], counting: Counting) -> None:
     started = [
-        (draws, counting.again(draws.runnable, seed, draws.side.name, draws.native_s))
+        (draws, counting.again(draws.with_seed(seed), draws.side.name, draws.native_s))
         for draws, last in wanted.items()
         for seed in range(draws.seeds + 1, last + 1)
     ]

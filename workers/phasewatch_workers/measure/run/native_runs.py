@@ -11,7 +11,8 @@ from phasewatch.core.metrics import Probe
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
-from phasewatch_workers.measure.run.outputs import measure_output, output_digest
+from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.run.outputs import kept_output, measure_output, output_digest
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.process import Usage
 
@@ -34,6 +35,8 @@ class NativeRuns:
     output_digests: list[str | None] = field(default_factory=list)
     # The first run's {out}, kept if there is a program to run.
     product: Path | None = None
+    # The first run's `output`, kept if it is small enough to be shown as a diff.
+    output: Path | None = None
     error: MeasurementError | None = None
 
     @property
@@ -44,6 +47,10 @@ class NativeRuns:
         for metric in self.runnable.wanted(Probe.NATIVE_RUN):
             if metric in self.samples:
                 yield self.runnable.measurement(metric, self.samples[metric])
+
+    def remove_files(self) -> None:
+        for folder in filter(None, [self.product, self.output and self.output.parent]):
+            remove_tree(folder)
 
     def run_once(self) -> None:
         runnable = self.runnable
@@ -56,6 +63,7 @@ class NativeRuns:
             self.output_digests.append(output_digest(runnable, workdir))
             if len(self.output_digests) == 1:
                 self.of_output = list(measure_output(runnable, workdir))
+                self.output = kept_output(runnable, workdir)
                 if runnable.case.workload.program:
                     self.product = (workdir.folder / "out").rename(workdir.bench.cache.new_folder())
 

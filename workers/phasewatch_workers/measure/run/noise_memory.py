@@ -1,7 +1,6 @@
 """What earlier jobs learned about how a workload's counts vary."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -46,25 +45,15 @@ class NoiseMemory:
         counts = {each.metric: each.samples[0] for each in totals}
         self._write("levels", _workload_key(runnable), counts)
 
-    def _path(self, kind: str, key: str) -> Path:
-        return self._cache.home / "cache" / kind / key
-
     def _read(self, kind: str, key: str) -> dict[str, Number]:
         try:
-            path = self._path(kind, key)
-            values = _BY_METRIC.validate_json(path.read_bytes())
-            # The cache evicts what was used least recently.
-            path.touch()
-        except (FileNotFoundError, ValidationError):
+            return _BY_METRIC.validate_json(self._cache.recall(kind, key) or "")
+        except ValidationError:
             return {}
-        return values
 
     def _write(self, kind: str, key: str, values: Mapping[str, Number]) -> None:
-        path, merged = self._path(kind, key), {**self._read(kind, key), **values}
-        with self._cache.temporary_folder() as folder:
-            (folder / "new").write_bytes(_BY_METRIC.dump_json(merged))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (folder / "new").replace(path)
+        merged = {**self._read(kind, key), **values}
+        self._cache.keep(kind, key, _BY_METRIC.dump_json(merged).decode())
 
 
 def _workload_key(runnable: Runnable) -> str:

@@ -13,6 +13,7 @@ from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.build.artifacts import stripped
+from phasewatch_workers.measure.explain.output_diff import MAX_OUTPUT_BYTES
 from phasewatch_workers.measure.files import binaries
 from phasewatch_workers.measure.files.trees import digest_file, follow_links
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -27,6 +28,18 @@ def output_digest(runnable: Runnable, workdir: Workdir) -> str | None:
     if not runnable.case.workload.output:
         return None
     return digest_file(workdir.folder / "out" / _output_path(runnable, workdir))
+
+
+def kept_output(runnable: Runnable, workdir: Workdir) -> Path | None:
+    """It outlasts the workdir, in a folder of its own."""
+    if not runnable.case.workload.output:
+        return None
+    file = workdir.folder / "out" / _output_path(runnable, workdir)
+    if file.stat().st_size > MAX_OUTPUT_BYTES:
+        return None
+    kept = workdir.bench.cache.new_folder() / "output"
+    kept.hardlink_to(file)
+    return kept
 
 
 def measure_output(runnable: Runnable, workdir: Workdir) -> Iterator[Measurement]:

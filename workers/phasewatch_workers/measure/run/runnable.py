@@ -45,6 +45,10 @@ class Runnable:
     seed: int = 1
     # Where its commands find what belongs to this side alone.
     own_paths: Sequence[str] = ()
+    # Whether its counted runs record who calls whom.
+    records_calls: bool = False
+    # Whether `phases.functions` came from the call tree, and not from the config.
+    has_discovered_phases: bool = False
 
     @property
     def what(self) -> str:
@@ -99,6 +103,8 @@ class Runnable:
             product=product,
             # The compiler made it, so it is this side's own if the compiler is.
             own_paths=(),
+            records_calls=False,
+            has_discovered_phases=False,
         )
 
     def measurement(

@@ -1,11 +1,12 @@
 """The lines of a report that record calls. Numbers stand for functions within one process:
 
-    callee N I A B NAME             a function's own instructions, allocations and bytes
-    script N FILE                   the file of an interpreted function
-    edge N M CALLS OUTER I A B      N called M; the costs are those of the outer calls
-    node K PARENT N CALLS I A B L   a call of N in the tree, with L bytes live at the peak
-    in PATH                         the file of the code that follows
-    code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in calling M
+callee N I A B NAME             a function's own instructions, allocations and bytes
+bare N NAME                     its name without parameters, where that differs
+file N SIZE PATH                its program, library or script, and its bytes of machine code
+edge N M CALLS OUTER I A B      N called M; the costs are those of the outer calls
+node K PARENT N CALLS I A B L   a call of N in the tree, with L bytes live at the peak
+in PATH                         the file of the code that follows
+code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in calling M
 """
 
 import re
@@ -13,14 +14,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import add
 
+from phasewatch.core.call_analysis.trees import pruned
 from phasewatch.core.calls.graph import CallGraph
-from phasewatch.core.calls.trees import pruned
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import storable
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
 from phasewatch_workers.measure.engines.report_files import damaged, parse_count
 
-KINDS = frozenset({"callee", "script", "edge", "node", "in", "code"})
+KINDS = frozenset({"callee", "bare", "file", "edge", "node", "in", "code"})
 MAX_RECORDS = 3_000_000
 _METRICS = ("instructions", "allocations", "allocated-bytes")
 _NUMBERS = re.compile(r"[0-9]{1,18}(?: [0-9]{1,18})*")
@@ -39,12 +40,14 @@ class CallReport:
         self._entry_costs: list[list[int]] = []
         self._at_peak: dict[int, int] = {}
         self._code: defaultdict[str, list[Stretch]] = defaultdict(list)
-        self._scripts: dict[str, str] = {}
+        self._bare: dict[int, str] = {}
+        self._files: dict[int, str] = {}
+        self._sizes: dict[int, int] = {}
         self._records = 0
         self._start_process()
 
     def _start_process(self) -> None:
-        self._callees: dict[int, tuple[int, str]] = {}
+        self._callees: dict[int, int] = {}
         self._nodes: dict[int, int] = {}
         self._live: dict[int, int] = {}
         self._path = ""
@@ -66,7 +69,7 @@ class CallReport:
         match kind:
             case "edge":
                 caller, callee, *counts = _numbers(rest, 7)
-                key = self._callees[caller][0], self._callees[callee][0]
+                key = self._callees[caller], self._callees[callee]
                 known = self._edges.get(key)
                 self._edges[key] = list(map(add, known, counts)) if known else counts
             case "node":
@@ -74,12 +77,16 @@ class CallReport:
             case "callee":
                 *fields, name = rest.split(" ", 4)
                 number, *own = _numbers(" ".join(fields), 4)
-                function = self._functions.setdefault(name := storable(name), len(self._own))
-                self._callees[number] = function, name
+                function = self._functions.setdefault(storable(name), len(self._own))
+                self._callees[number] = function
                 _add_to(self._own, function, own)
-            case "script":
-                field, _, file = rest.partition(" ")
-                self._scripts[self._callees[parse_count(field)][1]] = storable(file)
+            case "bare":
+                field, _, name = rest.partition(" ")
+                self._bare[self._callees[parse_count(field)]] = storable(name)
+            case "file":
+                field, size, file = rest.split(" ", 2)
+                function = self._callees[parse_count(field)]
+                self._files[function], self._sizes[function] = storable(file), parse_count(size)
             case "in":
                 self._path = storable(rest)
             case _:
@@ -87,12 +94,12 @@ class CallReport:
                 function, called, start, runs, spent = _numbers(numbers, 5)
                 if not _LENGTHS.fullmatch(lengths):
                     raise ValueError(lengths)
-                functions = self._callees[function][0], self._callees[called][0] if called else None
+                functions = self._callees[function], self._callees[called] if called else None
                 self._code[self._path].append(Stretch(*functions, start, lengths, runs, spent))
 
     def _add_node(self, number: int, parent: int, callee: int, *counts: int) -> None:
         # The root stands beside the outermost calls, and is no caller of theirs.
-        key = self._nodes[parent] if parent else None, self._callees[callee][0]
+        key = self._nodes[parent] if parent else None, self._callees[callee]
         entry = self._nodes[number] = self._entries.setdefault(key, len(self._entries))
         *costs, self._live[entry] = counts
         _add_to(self._entry_costs, entry, costs)
@@ -118,6 +125,9 @@ class CallReport:
         counts = list(self._edges.values())
         graph = CallGraph.model_construct(
             names=names,
+            bare=[self._bare.get(function, name) for function, name in enumerate(names)],
+            files=[self._files.get(function, "") for function in range(len(names))],
+            sizes=[self._sizes.get(function, 0) for function in range(len(names))],
             own=columns(self._own, 0),
             callers=[caller for caller, _ in self._edges],
             callees=[callee for _, callee in self._edges],
@@ -127,7 +137,7 @@ class CallReport:
         )
         if "peak-heap" in metrics:
             self._add_peak(tree, graph)
-        return RecordedCalls(pruned(tree), graph, dict(self._code), self._scripts)
+        return RecordedCalls(pruned(tree), graph, dict(self._code))
 
     def _add_peak(self, tree: Profile, graph: CallGraph) -> None:
         """No function is twice on a path of the tree, so its sums are those of outer calls."""

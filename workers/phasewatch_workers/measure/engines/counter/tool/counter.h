@@ -284,7 +284,7 @@ typedef struct Stretch {
 extern Stretch *last_stretch;
 /* NULL where only the function's count is kept. */
 Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count);
-Callee *calls_callee_named(const HChar *name, const HChar *file);
+Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes);
 void calls_note_allocation(ULong size_bytes);
 void *calls_holder_of_block(ULong size_bytes);
 void calls_note_live(void *holder, Long bytes);

@@ -18,7 +18,8 @@ struct Callee {
     UInt number;
     Edge *last_edge;
     Cost own;
-    const HChar *name, *file;
+    const HChar *name, *bare, *file;
+    UInt size_bytes; /* of its largest piece of machine code */
     UInt named_in_report;
 };
 

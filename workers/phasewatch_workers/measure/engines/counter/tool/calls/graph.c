@@ -13,14 +13,21 @@ static Word compare_names(UWord left, UWord right) {
     return VG_(strcmp)((const HChar *)left, (const HChar *)right);
 }
 
-Callee *calls_callee_named(const HChar *name, const HChar *file) {
-    if (!callees) callees = VG_(newFM)(VG_(malloc), "counter.callees", VG_(free), compare_names);
-    UWord known;
-    if (VG_(lookupFM)(callees, NULL, &known, (UWord)name)) return (Callee *)known;
+static Callee *new_callee(Name name, const HChar *file) {
     Callee *callee = VG_(perm_malloc)(sizeof(Callee), sizeof(ULong));
-    *callee = (Callee){.number = VG_(sizeFM)(callees) + 1, .name = printable_copy(name)};
+    *callee = (Callee){.number = VG_(sizeFM)(callees) + 1, .name = printable_copy(name.full)};
+    callee->bare = VG_(strcmp)(name.bare, name.full) ? printable_copy(name.bare) : NULL;
     callee->file = file ? printable_copy(file) : NULL;
     VG_(addToFM)(callees, (UWord)callee->name, (UWord)callee);
+    return callee;
+}
+
+Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes) {
+    if (!callees) callees = VG_(newFM)(VG_(malloc), "counter.callees", VG_(free), compare_names);
+    UWord known;
+    Bool is_known = VG_(lookupFM)(callees, NULL, &known, (UWord)name.full);
+    Callee *callee = is_known ? (Callee *)known : new_callee(name, file);
+    callee->size_bytes = VG_MAX(callee->size_bytes, size_bytes);
     return callee;
 }
 
@@ -40,7 +47,9 @@ UInt graph_number_in_report(Callee *callee) {
         Cost own = callee->own;
         report_line("callee %u %llu %llu %llu %s", callee->number, own.instructions,
                     own.allocations, own.bytes, callee->name);
-        if (callee->file) report_line("script %u %s", callee->number, callee->file);
+        if (callee->bare) report_line("bare %u %s", callee->number, callee->bare);
+        if (callee->file)
+            report_line("file %u %u %s", callee->number, callee->size_bytes, callee->file);
     }
     return callee->number;
 }

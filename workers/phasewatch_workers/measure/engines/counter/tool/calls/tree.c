@@ -15,8 +15,10 @@ static Pairs children;
 static ULong peak_bytes, peak_number;
 
 void tree_start(void) {
-    /* Only the part that is used takes memory. */
-    end = tree_root = VG_(malloc)("counter.tree", (MAX_ENTRIES + 1) * sizeof(Node));
+    /* Only the part that is used takes memory. A mapping of its own would show in /proc/self/maps,
+     * and so change the count of a program that reads it. */
+    static Node nodes[MAX_ENTRIES + 1];
+    end = tree_root = nodes;
     *end++ = (Node){.callee = &outside};
 }
 

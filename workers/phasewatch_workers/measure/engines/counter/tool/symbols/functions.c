@@ -111,7 +111,7 @@ Function *source_function(const HChar *full, const HChar *bare, const HChar *fil
     function->phase = phase_of_source_function(full, bare, file);
     /* Nothing tells one function without a name from the next. */
     function->starts_call = options.calls && *full != '(';
-    if (function->starts_call) function->callee = calls_callee_named(full, file);
+    if (function->starts_call) function->callee = calls_callee_named((Name){full, bare}, file, 0);
     return function;
 }
 
@@ -128,10 +128,10 @@ static Name name_of(const Function *function, const HChar *symbol) {
 }
 
 /* Haskell has no calls to follow, and an interpreter's own say nothing about its script. */
-static void record_calls(const Object *object, Function *function) {
+static void record_calls(const Object *object, Function *function, UInt size_bytes) {
     if (runtime == GHC || is_an_interpreters(object, function)) return;
     Name name = name_of_symbol(function->symbol);
-    function->callee = calls_callee_named(name.full, NULL);
+    function->callee = calls_callee_named(name, object->path, name.is_cold_part ? 0 : size_bytes);
     function->starts_call = !name.is_cold_part;
     function->has_lines = options.lines_path && path_is_within(object->path, options.lines_path);
 }
@@ -155,7 +155,7 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
     }
     if (phase_pattern < options.pattern_count)
         function->phase = options.patterns[phase_pattern].phase;
-    if (options.calls) record_calls(object, function);
+    if (options.calls) record_calls(object, function, first->size_bytes);
     return function;
 }
 

@@ -1,0 +1,129 @@
+"""The few calls that explain how a metric changed from a base to a head."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import dropwhile
+
+from phasewatch.core.call_analysis.blame import Kept, blame
+from phasewatch.core.call_analysis.pairing import (
+    BASE,
+    HEAD,
+    Amounts,
+    PairedFunction,
+    paired,
+    renames,
+)
+from phasewatch.core.calls.findings import Cause, GuiltyPath
+from phasewatch.core.profiles import Profile
+
+PATHS_PER_METRIC = 3
+LEAST_SHARE = 0.1
+# Of a function's change, for one caller or callee to stand for it.
+_MOST = 0.8
+
+
+def guilty_paths(
+    base: Profile, head: Profile, metrics: Sequence[str], touched: Collection[str] = ()
+) -> list[GuiltyPath]:
+    """The most telling first. `touched` names the functions that the diff is known to touch."""
+    if base.graph is None or head.graph is None:
+        return []
+    renamed, found = renames(base.graph, head.graph), list[GuiltyPath]()
+    for metric in (each for each in metrics if each in base.graph.own and each in head.graph.own):
+        functions = paired(base.graph, head.graph, renamed, metric, touched)
+        found += _paths(functions, _TreeChange(base, head, renamed, metric), metric)
+    return found[:1] + sorted(found[1:], key=lambda path: -min(path.share, 1))
+
+
+class _TreeChange:
+    def __init__(
+        self, base: Profile, head: Profile, renamed: Mapping[str, str], metric: str
+    ) -> None:
+        # Both trees as one: a path is the number of its caller's path, and a name.
+        self._numbers: dict[tuple[int | None, str], int] = {}
+        self._change: Counter[int] = Counter()
+        for tree, names, sign in ((base, renamed, -1), (head, {}, 1)):
+            numbers: list[int] = []
+            for name, caller, cost in zip(
+                tree.names, tree.callers, tree.with_callees(metric), strict=True
+            ):
+                key = None if caller is None else numbers[caller], names.get(name, name)
+                numbers.append(self._numbers.setdefault(key, len(self._numbers)))
+                self._change[numbers[-1]] += sign * cost
+
+    def path_to(self, name: str, sign: int) -> list[str]:
+        """That on which the function changed most."""
+        keys = list(self._numbers)
+        own = (number for number, key in enumerate(keys) if key[1] == name)
+        number = max(own, key=lambda each: sign * self._change[each], default=None)
+        path = []
+        while number is not None:
+            number, step = keys[number]
+            path.append(step)
+        return path[::-1] or [name]
+
+
+def _paths(
+    functions: Sequence[PairedFunction], tree: _TreeChange, metric: str
+) -> Iterator[GuiltyPath]:
+    total = sum(each.own[HEAD] - each.own[BASE] for each in functions)
+    if total == 0:
+        return
+    sign, by_name = (1 if total > 0 else -1), {each.name: each for each in functions}
+    kept = blame(functions)
+    net = {function: sum(parts.values()) for function, parts in kept.items()}
+    for function in sorted(net, key=lambda each: -sign * net[each])[:PATHS_PER_METRIC]:
+        if net[function] / total < LEAST_SHARE:
+            return
+        if function.is_library:
+            continue
+        way = [by_name[name] for name in tree.path_to(function.name, sign)]
+        way = list(dropwhile(lambda each: each.is_library, way))
+        changed, way, cause, amounts = _story(way, kept[function], sign)
+        yield GuiltyPath(
+            path=[each.name for each in way],
+            metric=metric,
+            base=amounts.cost[BASE],
+            head=amounts.cost[HEAD],
+            base_calls=amounts.calls[BASE],
+            head_calls=amounts.calls[HEAD],
+            cause=cause,
+            changed=changed.name,
+            new=[each.name for each in way if not each.ran[BASE]],
+            explains=round(net[function]),
+            share=net[function] / total,
+        )
+
+
+def _story(
+    way: list[PairedFunction], kept: Kept, sign: int
+) -> tuple[PairedFunction, list[PairedFunction], Cause, Amounts]:
+    """`way` ends in the function that `kept` stayed with."""
+    function = way[-1]
+    callee = max(kept, key=lambda each: sign * kept[each])
+    # A callee that took over work from its caller, or handed it back, is no finding.
+    if callee is None or sign * kept[callee] > 2 * sign * sum(kept.values()):
+        return _dearer_calls(way)
+    edge = function.callees[callee]
+    way = [*way, callee]
+    if callee.is_one_sided and not callee.is_library:
+        inner = max(callee.callees.items(), key=lambda each: sign * each[1].more_cost, default=None)
+        if inner and sign * inner[1].more_cost > _MOST * sign * callee.whole.more_cost > 0:
+            way, edge = [*way, inner[0]], inner[1]
+    cause: Cause = "calls" if sign * edge.more_calls > 0 else "cost"
+    if not all(edge.calls):
+        cause = "new" if edge.calls[HEAD] else "gone"
+    return function, way, cause, edge
+
+
+def _dearer_calls(
+    way: list[PairedFunction],
+) -> tuple[PairedFunction, list[PairedFunction], Cause, Amounts]:
+    function = way[-1]
+    edge = function.callers.get(way[-2]) if len(way) > 1 else None
+    if not (edge and all(edge.calls)) or edge.more_cost / (function.whole.more_cost or 1) < _MOST:
+        return function, way, "cost", function.whole
+    # The same code is dearer for one caller alone, so that one gave it more to do.
+    is_shared = sum(each is not function for each in function.callers) > 1
+    by_caller = not function.is_edited and (way[-2].is_edited or is_shared)
+    return way[-2] if by_caller and not way[-2].is_library else function, way, "cost", edge

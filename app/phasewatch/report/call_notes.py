@@ -1,0 +1,12 @@
+"""The notes on guilty calls, lines of source, and discovered phases."""
+
+from phasewatch.report.notes import Wording
+
+
+class CallNote(Wording):
+    NO_DEBUG_INFO = "Build with {flag} to see what each changed line costs."
+    NO_LINES = "Changed lines have no costs, since the debug information was not read. {cause}"
+    PHASES_CHANGED = (
+        "The discovered phases had to change, since {cause}. They are now {phases}, "
+        "so they do not all compare with those of earlier reports."
+    )

@@ -1,0 +1,77 @@
+"""From addresses to lines of the repository. LLVM or binutils reads the file, in the sandbox."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import PurePosixPath
+from shutil import which
+from typing import NamedTuple
+
+from phasewatch.core.text import decode_output
+from phasewatch_workers.measure.explain.source_diff import SourceDiff
+from phasewatch_workers.measure.files.untrusted import open_untrusted
+from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
+from phasewatch_workers.measure.sandbox.interface import CommandIo
+
+_TIMEOUT_S = 120
+_MAX_ANSWER_BYTES = 256 << 20
+_MAX_PROGRAMS = 8
+_ANSWER = re.compile(r"^(?:0x([0-9a-f]{1,16})|(.+):([0-9]{1,9})(?: \(discriminator \d+\))?)$", re.M)
+_FLAGS = {
+    "`-g`": (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".d", ".ml", ".swift"),
+    "`CARGO_PROFILE_RELEASE_DEBUG=line-tables-only`": (".rs",),
+    "no `-s` or `-w` among `-ldflags`": (".go",),
+    "`-fno-strip`": (".zig",),
+}
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+# By program and address: its line, and then those of the calls that it was inlined into.
+Places = Mapping[tuple[str, int], Sequence[Place]]
+
+
+def debug_flag(changed_files: Collection[str]) -> str | None:
+    """What gives debug information, in the language of the change."""
+    suffixes = {PurePosixPath(file).suffix.lower() for file in changed_files}
+    return next((flag for flag, own in _FLAGS.items() if suffixes.intersection(own)), None)
+
+
+def places_of(
+    bench: Workbench, setting: RunSetting, addresses: Mapping[str, Iterable[int]], diff: SourceDiff
+) -> Places:
+    """Only those in the repository's own files."""
+    places: dict[tuple[str, int], list[Place]] = {}
+    # LLVM's is much faster on a large program.
+    reader = "llvm-addr2line"
+    reader = reader if which(reader, path=bench.machine.env["PATH"]) else "addr2line"
+    in_repository = cache(diff.repository_path)
+    for program in list(addresses)[:_MAX_PROGRAMS]:
+        with bench.cpu(), bench.workdir(RunSetting({"src": setting.mounts["src"]})) as workdir:
+            answer = _ask(workdir, reader, program, addresses[program])
+        for address, place in _places_in(answer, in_repository):
+            places.setdefault((program, address), []).append(place)
+    return places
+
+
+def _ask(workdir: Workdir, reader: str, program: str, addresses: Iterable[int]) -> str:
+    (workdir.folder / "out/addresses").write_text("".join(f"{at:#x}\n" for at in sorted(addresses)))
+    argv = [reader, "--addresses", "--inlines", f"--exe={program}"]
+    io = CommandIo("{out}/addresses")
+    answer = workdir.run(f"`{reader}`", argv, timeout_s=_TIMEOUT_S, io=io)[1].stdout
+    with open_untrusted(answer.parent, answer.name, _MAX_ANSWER_BYTES) as file:
+        return decode_output(file.read())
+
+
+def _places_in(
+    answer: str, in_repository: Callable[[str], str | None]
+) -> Iterator[tuple[int, Place]]:
+    address = 0
+    for found in _ANSWER.finditer(answer):
+        if found[1]:
+            address = int(found[1], 16)
+        elif int(found[3]) and (file := in_repository(found[2])):
+            yield address, Place(file, int(found[3]))

@@ -1,0 +1,1 @@
+"""What the runs do with call trees: discover phases, and explain a change."""
