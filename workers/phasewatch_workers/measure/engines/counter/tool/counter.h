@@ -209,11 +209,14 @@ struct Function {
     ULong calls, addresses, largest_bytes; /* a named allocator's, for sizes.c */
 };
 
-/* Whether stack_enter must hear of its calls. */
-static inline Bool function_is_watched(const Function *function) {
+/* Whether stack_enter must hear of its calls, even where not all calls are recorded. */
+static inline Bool function_is_special(const Function *function) {
     return (function->phase != NO_PHASE && !options.splits_by_own_code)
-           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
-           || function->starts_call;
+           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE;
+}
+
+static inline Bool function_is_watched(const Function *function) {
+    return function_is_special(function) || function->starts_call;
 }
 
 /* A range of addresses that all belong to one function. */
@@ -272,12 +275,12 @@ Bool instruction_may_switch_stacks(Addr address);
 /* Instructions that always run together. */
 typedef struct Stretch {
     ULong runs;
-    Function *function;
-    Callee *called; /* most recently, by its last instruction */
+    Callee *within, *called; /* the latter most recently, by its last instruction */
     ULong called_instructions;
+    UInt depth; /* how many of its calls are on the running stack */
+    Function *function;
     struct Stretch *next;
     Addr linked_start;
-    UInt depth; /* how many of its calls are on the running stack */
     UChar count, lengths[];
 } Stretch;
 
@@ -285,11 +288,22 @@ extern Stretch *last_stretch;
 /* NULL where only the function's count is kept. */
 Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count);
 Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes);
+void calls_enter_quickly(const Registers *registers, Function *function, Callee *callee);
+void calls_return_quickly(const Registers *registers);
 void calls_note_allocation(ULong size_bytes);
-void *calls_holder_of_block(ULong size_bytes);
+void *calls_holder_of_block(void);
 void calls_note_live(void *holder, Long bytes);
 void calls_report(void);
 void calls_reset(void);
+
+/* The helpers that generated code calls. The first takes the function and its callee. */
+static inline void *helper_for_entry(const Function *function) {
+    return function_is_special(function) ? (void *)stack_enter : calls_enter_quickly;
+}
+
+static inline void *helper_for_return(void) {
+    return options.calls ? calls_return_quickly : stack_after_return;
+}
 
 /* instrument.c */
 

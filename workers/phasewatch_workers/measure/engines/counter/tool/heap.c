@@ -32,7 +32,7 @@ static void add_block(UWord address, ULong size_bytes) {
     *block = (Block){.address = address, .size_bytes = size_bytes};
     VG_(HT_add_node)(blocks, block);
     heap_live_bytes += size_bytes;
-    if (options.calls) calls_note_live(block->holder = calls_holder_of_block(size_bytes), size_bytes);
+    if (options.calls) calls_note_live(block->holder = calls_holder_of_block(), size_bytes);
     recent_peak_bytes = VG_MAX(recent_peak_bytes, heap_live_bytes);
 }
 

@@ -63,8 +63,10 @@ static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **ar
 
 static void add_entry(IRSB *block, const Function *function) {
     if (!function_is_watched(function)) return;
-    IRExpr **arguments = mkIRExprVec_2(IRExpr_GSPTR(), mkIRExpr_HWord((HWord)function));
-    addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("stack_enter", stack_enter, arguments)));
+    IRExpr **arguments = mkIRExprVec_3(IRExpr_GSPTR(), mkIRExpr_HWord((HWord)function),
+                                       mkIRExpr_HWord((HWord)function->callee));
+    IRDirty *call = call_with_registers("enter", helper_for_entry(function), arguments);
+    addStmtToIRSB(block, IRStmt_Dirty(call));
 }
 
 static void add_watermark_check(IRSB *block, const HChar *name, void *helper) {
@@ -156,7 +158,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
                                         mkIRExpr_HWord(1)));
     /* longjmp and the unwinder end in an indirect jump. */
     if (in->jumpkind == Ijk_Ret)
-        add_watermark_check(out, "stack_after_return", stack_after_return);
+        add_watermark_check(out, "after_return", helper_for_return());
     else if (in->jumpkind == Ijk_Boring && in->next->tag != Iex_Const)
         add_watermark_check(out, "stack_after_jump", stack_after_jump);
     return out;

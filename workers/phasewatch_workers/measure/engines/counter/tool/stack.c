@@ -6,7 +6,8 @@
 #include "stack.h"
 
 Addr stack_watermark = BOTTOM_SP;
-static Addr frames_watermark = BOTTOM_SP;
+Addr frames_watermark = BOTTOM_SP;
+Bool stack_is_in_allocator;
 
 static void set_watermark(void) { stack_watermark = VG_MIN(frames_watermark, calls_watermark); }
 
@@ -16,6 +17,7 @@ void stack_top_changed(void) {
     frames_watermark = top->is_away || visited ? 0
                        : running->is_coroutine ? VG_MIN(top->entry_sp, running->high)
                                                : top->entry_sp;
+    stack_is_in_allocator = top->in_allocator;
     if (options.calls) calls_follow_stack();
     set_watermark();
 }

@@ -51,7 +51,10 @@ void stack_clear(Stack *stack);
 void stack_top_changed(void);
 void switch_after_return(Addr sp);
 
-extern Addr calls_watermark;
+/* stack_watermark is the lower of these. */
+extern Addr frames_watermark, calls_watermark;
+extern Bool stack_is_in_allocator;
+
 void calls_clear(Stack *stack);
 void calls_move(Stack *stack, Addr distance);
 void calls_follow_stack(void);

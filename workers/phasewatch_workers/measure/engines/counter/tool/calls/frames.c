@@ -6,198 +6,220 @@
 #include "calls.h"
 #include "stack.h"
 
-/* Calls without a node get theirs once they have cost this part of the run so far. */
-#define SAMPLED_PART 20000
+/* The running calls get nodes in the tree whenever the run has grown by this part. */
+#define SAMPLED_PART 10000
 #define LEAST_SAMPLED_INSTRUCTIONS 20000
 #define LEAST_SAMPLED_BYTES 4096
 /* Code that cost less than this part of the run is not reported. */
 #define SMALLEST_PART_OF_CODE 2000000
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 struct Call {
     Addr entry_sp;
-    Edge *edge;
-    Stretch *site; /* where the call was made, if that is known */
-    Node *node;    /* its own if it is placed, and else its caller's */
-    Bool is_placed, is_away;
+    Addr watermark; /* the same, but 0 for a call that was entered on another stack */
+    Link *link;
+    Stretch *site; /* where the call was made */
+    Cost at_start;
 };
 
 Addr calls_watermark = BOTTOM_SP;
 static Stack *open_stack;
-static Edge no_edge = {.callee = &outside};
-static ULong settled_instructions, reported_instructions, unplaced_instructions;
+static Call *top, *last_room; /* of the open stack */
+/* Where the stack pointer is while calls need no more than the two quick helpers. */
+static Addr plain_high, plain_bytes;
+static Link first_link;
+static Cost reported;
+static ULong next_sample;
 
-static inline void open_call(const Call *call) {
-    Edge *edge = call->edge;
-    if (edge->callee->depth++ == 0) {
-        edge->outer.instructions -= process_tally.instructions;
-        edge->outer.allocations -= process_tally.allocations;
-        edge->outer.bytes -= process_tally.allocated_bytes;
+static inline Cost cost_so_far(ULong instructions) {
+    return (Cost){instructions, process_tally.allocations, process_tally.allocated_bytes};
+}
+
+static inline void open_call(Call *call, Callee *callee, ULong instructions) {
+    call->at_start = cost_so_far(instructions);
+    callee->depth++;
+    call->site->depth++;
+}
+
+static inline void close_call(const Call *call, ULong instructions) {
+    Link *link = call->link;
+    ULong spent = instructions - call->at_start.instructions;
+    link->cost.instructions += spent;
+    link->cost.allocations += process_tally.allocations - call->at_start.allocations;
+    link->cost.bytes += process_tally.allocated_bytes - call->at_start.bytes;
+    link_callee(link)->depth--;
+    call->site->called_instructions += spent & -(ULong)(--call->site->depth == 0);
+}
+
+static inline void push(Callee *callee, Link *link, Addr sp, Addr watermark, ULong instructions) {
+    Stretch *site = last_stretch->within == link_callee(top->link) ? last_stretch : &no_stretch;
+    last_stretch = &no_stretch;
+    site->called = callee;
+    link->calls++;
+    Call *call = ++top;
+    call->entry_sp = sp;
+    call->watermark = calls_watermark = watermark;
+    call->link = link;
+    call->site = site;
+    open_call(call, callee, instructions);
+}
+
+static void place_running_calls(void) {
+    Call *call = top;
+    while (!node_is_placed(call->link->to)) call--;
+    while (call < top && node_is_placed(call->link->to)) {
+        Link *old = call[1].link, *link = link_between(call->link->to, old->key);
+        link_place(link);
+        /* A forked child has not counted the calls that it was born in. */
+        if (old->calls) old->calls--, link->calls++;
+        (++call)->link = link;
     }
-    if (call->site && call->site->depth++ == 0)
-        call->site->called_instructions -= process_tally.instructions;
 }
 
-static inline void close_call(const Call *call) {
-    Edge *edge = call->edge;
-    if (--edge->callee->depth == 0) {
-        edge->outer.instructions += process_tally.instructions;
-        edge->outer.allocations += process_tally.allocations;
-        edge->outer.bytes += process_tally.allocated_bytes;
-    }
-    if (call->site && --call->site->depth == 0)
-        call->site->called_instructions += process_tally.instructions;
-}
-
-static inline void place(Call *call, Bool is_sample) {
-    Edge *edge = call->edge;
-    Node *parent = call->node = call[-1].node;
-    call->is_placed = False;
-    if (!call[-1].is_placed) return;
-    if (edge->last_parent != parent) {
-        Node *node = tree_child(parent, edge->callee, is_sample);
-        if (!node) return;
-        edge->last_parent = parent;
-        edge->last_node = node;
-    }
-    (call->node = edge->last_node)->calls++;
-    call->is_placed = True;
-}
-
-static void place_all(void) {
-    Call *top = open_stack->top_call, *call = top;
-    while (!call->is_placed) call--;
-    while (call < top) place(++call, True);
-    unplaced_instructions = 0;
-}
-
-static inline void settle(void) {
-    ULong instructions = process_tally.instructions - settled_instructions;
-    settled_instructions = process_tally.instructions;
-    Call *top = open_stack->top_call;
-    if (!top->is_placed && (unplaced_instructions += instructions) > LEAST_SAMPLED_INSTRUCTIONS
-        && unplaced_instructions * SAMPLED_PART > process_tally.instructions)
-        place_all();
-    top->edge->callee->own.instructions += instructions;
-    top->node->own.instructions += instructions;
-}
-
-static inline void top_changed(const Call *top) {
-    calls_watermark = top->is_away ? 0 : top->entry_sp;
+static void sample(void) {
+    ULong now = process_tally.instructions;
+    if (now < next_sample) return;
+    next_sample = now + VG_MAX(now / SAMPLED_PART, LEAST_SAMPLED_INSTRUCTIONS);
+    place_running_calls();
 }
 
 static void close_stack(void) {
     if (!open_stack) return;
-    settle();
-    for (Call *call = open_stack->top_call; call > open_stack->calls; call--) close_call(call);
+    for (Call *call = top; call > open_stack->calls; call--)
+        close_call(call, process_tally.instructions);
+    open_stack->top_call = top;
     open_stack = NULL;
+    plain_high = plain_bytes = 0;
 }
 
 void calls_follow_stack(void) {
     if (open_stack != running) {
         close_stack();
-        last_stretch = NULL;
+        last_stretch = &no_stretch;
         open_stack = running;
-        for (Call *call = running->calls; call < running->top_call;) open_call(++call);
+        top = running->top_call;
+        last_room = running->calls + running->call_capacity - 1;
+        for (Call *call = running->calls + 1; call <= top; call++)
+            open_call(call, link_callee(call->link), process_tally.instructions);
     }
-    top_changed(running->top_call);
+    calls_watermark = top->watermark;
+    plain_high = visited ? 0 : running->high;
+    plain_bytes = visited ? 0 : running->size_bytes;
 }
 
 void calls_end_below(Addr sp) {
     if (open_stack != running) calls_follow_stack();
-    settle();
-    Call *top = running->top_call;
+    sample();
     Bool is_home = stack_is_home(sp);
-    while (top > running->calls && has_ended(top->entry_sp, top->is_away, sp, is_home))
-        close_call(top--);
-    top_changed(running->top_call = top);
+    while (top > running->calls && has_ended(top->entry_sp, !top->watermark, sp, is_home))
+        close_call(top--, process_tally.instructions);
+    calls_watermark = top->watermark;
 }
 
 /* A loop may jump to its function's start, and tail calls may go round for ever. */
 static Bool goes_back_to(const Callee *callee, Addr sp) {
-    Call *top = running->top_call, *call = top;
-    while (call->entry_sp == sp && call->edge->callee != callee) call--;
+    Call *call = top;
+    while (call->entry_sp == sp && link_callee(call->link) != callee) call--;
     if (call->entry_sp != sp) return False;
-    if (call != top) graph_edge(top->edge->callee, call->edge->callee)->calls++;
-    while (top > call) close_call(top--);
-    running->top_call = top;
+    if (call != top) link_between(&link_callee(top->link)->anywhere, link_key(callee, True))->calls++;
+    while (top > call) close_call(top--, process_tally.instructions);
     return True;
 }
 
-static Call *push(void) {
-    SizeT depth = running->top_call - running->calls;
-    if (depth + 1 == running->call_capacity) {
-        running->call_capacity *= 2;
-        running->calls =
-            VG_(realloc)("counter.calls", running->calls, running->call_capacity * sizeof(Call));
-    }
-    return running->top_call = running->calls + depth + 1;
+static void make_room(void) {
+    SizeT depth = top - running->calls;
+    running->call_capacity *= 2;
+    running->calls =
+        VG_(realloc)("counter.calls", running->calls, running->call_capacity * sizeof(Call));
+    top = running->calls + depth;
+    last_room = running->calls + running->call_capacity - 1;
 }
 
 void calls_enter(Callee *callee, Addr sp) {
     if (callee->depth && goes_back_to(callee, sp)) return;
-    Call *call = push();
-    Callee *caller = call[-1].edge->callee;
-    Edge *edge = callee->last_edge;
-    if (!edge || edge->caller != caller) edge = callee->last_edge = graph_edge(caller, callee);
-    edge->calls++;
-    edge->outer_calls += callee->depth == 0;
-    Stretch *site = last_stretch && last_stretch->function->callee == caller ? last_stretch : NULL;
-    last_stretch = NULL;
-    if (site) site->called = callee;
-    *call = (Call){sp, edge, site, .is_away = !stack_is_home(sp)};
-    place(call, False);
-    open_call(call);
-    top_changed(call);
+    if (top == last_room) make_room();
+    Link *link = link_between(top->link->to, link_key(callee, callee->depth != 0));
+    push(callee, link, sp, stack_is_home(sp) ? sp : 0, process_tally.instructions);
 }
 
-static Node *node_for_block(ULong size_bytes) {
-    if (!open_stack->top_call->is_placed && size_bytes >= LEAST_SAMPLED_BYTES
-        && size_bytes > process_tally.allocated_bytes / SAMPLED_PART)
-        place_all();
-    return open_stack->top_call->node;
+/* These two do what stack_enter and stack_after_return would, for nearly all calls. */
+
+void calls_enter_quickly(const Registers *registers, Function *function, Callee *callee) {
+    if (stack_is_in_allocator) return;
+    Addr sp = registers->guest_RSP;
+    Bool is_inner = callee->depth != 0;
+    if (RARELY(plain_high - sp > plain_bytes || sp + is_inner > calls_watermark || top == last_room))
+        return stack_enter(registers, function);
+    Node *from = top->link->to;
+    UWord key = link_key(callee, is_inner);
+    Link *link = callee->last_link;
+    if (!link_is(link, from, key)) {
+        link = *link_bucket(from, key);
+        if (RARELY(!link || !link_is(link, from, key))) return stack_enter(registers, function);
+        callee->last_link = link;
+    }
+    push(callee, link, sp, sp, registers[1].COUNT_REGISTER);
+    stack_watermark = VG_MIN(frames_watermark, sp);
 }
 
-void *calls_holder_of_block(ULong size_bytes) { return node_for_block(size_bytes); }
+void calls_return_quickly(const Registers *registers) {
+    Addr sp = registers->guest_RSP;
+    ULong now = registers[1].COUNT_REGISTER;
+    if (RARELY(plain_high - sp > plain_bytes || sp > frames_watermark || now >= next_sample))
+        return stack_after_return(registers);
+    Call *call = top;
+    /* At home, a call that was entered on another stack has ended too. */
+    while (call->watermark < sp) close_call(call--, now);
+    top = call;
+    calls_watermark = call->watermark;
+    stack_watermark = VG_MIN(frames_watermark, calls_watermark);
+}
 
 void calls_note_allocation(ULong size_bytes) {
-    Cost *of_node = &node_for_block(size_bytes)->own;
-    Cost *of_function = &open_stack->top_call->edge->callee->own;
-    of_node->allocations++;
-    of_node->bytes += size_bytes;
-    of_function->allocations++;
-    of_function->bytes += size_bytes;
+    if (size_bytes >= LEAST_SAMPLED_BYTES && size_bytes > process_tally.allocated_bytes / SAMPLED_PART)
+        place_running_calls();
+}
+
+void *calls_holder_of_block(void) {
+    const Call *call = top;
+    while (!node_is_placed(call->link->to)) call--;
+    return call->link->to;
 }
 
 void calls_clear(Stack *stack) {
-    if (!tree_root) tree_start();
+    tree_root->callee = &outside;
+    first_link = (Link){.key = link_key(&outside, False), .to = tree_root};
     if (stack == open_stack) close_stack();
     if (!stack->calls) {
         stack->call_capacity = 16;
         stack->calls = VG_(malloc)("counter.calls", stack->call_capacity * sizeof(Call));
     }
     stack->top_call = stack->calls;
-    *stack->top_call = (Call){BOTTOM_SP, &no_edge, .node = tree_root, .is_placed = True};
+    *stack->top_call = (Call){BOTTOM_SP, BOTTOM_SP, &first_link};
 }
 
 void calls_move(Stack *stack, Addr distance) {
-    for (Call *call = stack->top_call; call > stack->calls; call--)
-        if (!call->is_away) call->entry_sp += distance;
+    for (Call *call = stack == open_stack ? top : stack->top_call; call > stack->calls; call--)
+        if (call->watermark) call->watermark = call->entry_sp += distance;
 }
 
 void calls_reset(void) {
     close_stack();
+    for (Link *link = links; link < links_end; link++) link->calls = 0, link->cost = (Cost){0};
     graph_reset();
     tree_reset();
     stretches_reset();
-    reported_instructions = process_tally.instructions;
+    reported = cost_so_far(process_tally.instructions);
     calls_follow_stack();
 }
 
 void calls_report(void) {
     if (!running) return;
     close_stack();
-    graph_report();
-    tree_report();
-    stretches_report((process_tally.instructions - reported_instructions) / SMALLEST_PART_OF_CODE);
+    Cost total = cost_so_far(process_tally.instructions);
+    cost_add(&total, reported, -1);
+    graph_report(total);
+    tree_report(total);
+    stretches_report(total.instructions / SMALLEST_PART_OF_CODE);
     calls_reset();
 }

@@ -4,10 +4,10 @@
 
 #include "pub_tool_wordfm.h"
 
-Callee outside = {.name = "(outside any function)"};
+Callee outside = {.anywhere.callee = &outside, .name = "(outside any function)"};
 static WordFM *callees;
-static Pairs edges;
-static UInt report_number = 1;
+static Link no_link;
+static UInt callee_count, report_number = 1;
 
 static Word compare_names(UWord left, UWord right) {
     return VG_(strcmp)((const HChar *)left, (const HChar *)right);
@@ -15,7 +15,9 @@ static Word compare_names(UWord left, UWord right) {
 
 static Callee *new_callee(Name name, const HChar *file) {
     Callee *callee = VG_(perm_malloc)(sizeof(Callee), sizeof(ULong));
-    *callee = (Callee){.number = VG_(sizeFM)(callees) + 1, .name = printable_copy(name.full)};
+    *callee = (Callee){.number = ++callee_count, .name = printable_copy(name.full)};
+    callee->anywhere.callee = callee;
+    callee->last_link = &no_link;
     callee->bare = VG_(strcmp)(name.bare, name.full) ? printable_copy(name.bare) : NULL;
     callee->file = file ? printable_copy(file) : NULL;
     VG_(addToFM)(callees, (UWord)callee->name, (UWord)callee);
@@ -31,20 +33,11 @@ Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes) {
     return callee;
 }
 
-Edge *graph_edge(Callee *caller, Callee *callee) {
-    Edge *edge = pairs_find(&edges, caller, callee);
-    if (edge) return edge;
-    edge = VG_(perm_malloc)(sizeof(Edge), sizeof(ULong));
-    *edge = (Edge){caller, callee};
-    pairs_add(&edges, caller, callee, edge);
-    return edge;
-}
-
 /* A forked child uses few of its parent's functions, so each is named when it is first needed. */
 UInt graph_number_in_report(Callee *callee) {
     if (callee->named_in_report != report_number) {
         callee->named_in_report = report_number;
-        Cost own = callee->own;
+        Cost own = callee->anywhere.own;
         report_line("callee %u %llu %llu %llu %s", callee->number, own.instructions,
                     own.allocations, own.bytes, callee->name);
         if (callee->bare) report_line("bare %u %s", callee->number, callee->bare);
@@ -54,26 +47,40 @@ UInt graph_number_in_report(Callee *callee) {
     return callee->number;
 }
 
-void graph_report(void) {
+static Bool is_unused(const Link *link) { return link->calls == 0 && link->cost.instructions == 0; }
+
+/* An edge is the sum of the links between two functions. The tree's links must stay as they are. */
+static void sum_up_edges(Cost total) {
+    outside.anywhere.own = total;
+    for (const Link *link = links, *end = links_end; link < end; link++) {
+        if (is_unused(link)) continue;
+        cost_add(&link_callee(link)->anywhere.own, link->cost, 1);
+        cost_add(&link->from->callee->anywhere.own, link->cost, -1);
+    }
+    for (const Link *link = links, *end = links_end; link < end; link++) {
+        if (is_unused(link) || !node_is_placed(link->from)) continue;
+        Link *edge = link_between(&link->from->callee->anywhere, link->key);
+        edge->calls += link->calls;
+        cost_add(&edge->cost, link->cost, 1);
+    }
+}
+
+void graph_report(Cost total) {
+    sum_up_edges(total);
     graph_number_in_report(&outside);
-    for (const Pair *pair = edges.slots; pair < edges.slots + edges.capacity; pair++) {
-        const Edge *edge = pair->value;
-        if (!edge || (edge->calls == 0 && edge->outer.instructions == 0)) continue;
-        UInt caller = graph_number_in_report(edge->caller);
-        UInt callee = graph_number_in_report(edge->callee);
+    for (const Link *edge = links; edge < links_end; edge++) {
+        if (is_unused(edge) || node_is_placed(edge->from)) continue;
+        UInt caller = graph_number_in_report(edge->from->callee);
+        UInt callee = graph_number_in_report(link_callee(edge));
+        Bool is_outer = edge->key == link_key(link_callee(edge), False);
+        Cost cost = is_outer ? edge->cost : (Cost){0};
         report_line("edge %u %u %llu %llu %llu %llu %llu", caller, callee, edge->calls,
-                    edge->outer_calls, edge->outer.instructions, edge->outer.allocations,
-                    edge->outer.bytes);
+                    is_outer * edge->calls, cost.instructions, cost.allocations, cost.bytes);
     }
 }
 
 void graph_reset(void) {
     report_number++;
-    outside.own = (Cost){0};
-    for (const Pair *pair = edges.slots; pair < edges.slots + edges.capacity; pair++) {
-        Edge *edge = pair->value;
-        if (!edge) continue;
-        edge->calls = edge->outer_calls = 0;
-        edge->outer = edge->callee->own = (Cost){0};
-    }
+    for (const Link *link = links; link < links_end; link++)
+        link_callee(link)->anywhere.own = (Cost){0};
 }

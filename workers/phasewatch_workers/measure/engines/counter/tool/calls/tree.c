@@ -4,31 +4,21 @@
 #include "calls.h"
 
 /* Up to here every call gets a node. Beyond, only those that frames.c samples do. */
-#define FREE_ENTRIES 30000
-#define MAX_ENTRIES (1 << 19)
+#define FREE_NODES 20000
+#define MAX_NODES (1 << 18)
 /* The report keeps what has at least this part of a metric. */
 #define SMALLEST_PART 50000
 
-Node *tree_root;
-static Node *end;
-static Pairs children;
+static Node nodes[MAX_NODES], *end = nodes + 1;
+Node *const tree_root = nodes;
 static ULong peak_bytes, peak_number;
 
-void tree_start(void) {
-    /* Only the part that is used takes memory. A mapping of its own would show in /proc/self/maps,
-     * and so change the count of a program that reads it. */
-    static Node nodes[MAX_ENTRIES + 1];
-    end = tree_root = nodes;
-    *end++ = (Node){.callee = &outside};
-}
-
-Node *tree_child(Node *parent, Callee *callee, Bool is_sample) {
-    Node *node = pairs_find(&children, parent, callee);
-    if (node || children.used >= (is_sample ? MAX_ENTRIES : FREE_ENTRIES)) return node;
-    for (node = parent; node && node->callee != callee;) node = node->parent;
-    if (!node) *(node = end++) = (Node){.parent = parent, .callee = callee};
-    pairs_add(&children, parent, callee, node);
-    return node;
+Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample) {
+    if (end - nodes >= (is_sample ? MAX_NODES : FREE_NODES)) return NULL;
+    for (Node *node = parent; node; node = node->parent)
+        if (node->callee == callee) return node;
+    *end = (Node){callee, parent};
+    return end++;
 }
 
 /* A node that has not changed since the last peak still has the bytes that it had then. */
@@ -48,17 +38,19 @@ void calls_note_live(void *holder, Long bytes) {
 
 static Bool is_large(ULong part, ULong whole) { return part > whole / SMALLEST_PART; }
 
-static void add(Cost *sum, Cost more) {
-    sum->instructions += more.instructions;
-    sum->allocations += more.allocations;
-    sum->bytes += more.bytes;
+static void sum_up_nodes(Cost total) {
+    tree_root->own = total;
+    for (const Link *link = links; link < links_end; link++) {
+        if (!node_is_placed(link->to)) continue;
+        link->to->calls += link->calls;
+        cost_add(&link->to->own, link->cost, 1);
+        cost_add(&link->from->own, link->cost, -1);
+    }
 }
 
-static void prune(void) {
-    Cost total = {0};
+static void prune(Cost total) {
     for (Node *node = tree_root; node < end; node++) {
         remember_peak(node);
-        add(&total, node->own);
         node->is_kept = False;
     }
     for (Node *node = end - 1; node > tree_root; node--) {
@@ -68,14 +60,15 @@ static void prune(void) {
                          || is_large(node->bytes_at_peak, peak_bytes);
         node->parent->is_kept |= node->is_kept;
         if (node->is_kept) continue;
-        add(&node->parent->own, node->own);
+        cost_add(&node->parent->own, node->own, 1);
         node->parent->bytes_at_peak += node->bytes_at_peak;
     }
     tree_root->is_kept = True;
 }
 
-void tree_report(void) {
-    prune();
+void tree_report(Cost total) {
+    sum_up_nodes(total);
+    prune(total);
     for (const Node *node = tree_root; node < end; node++) {
         if (!node->is_kept) continue;
         UInt callee = graph_number_in_report(node->callee);

@@ -230,7 +230,7 @@ static void end_block(const Block *block, Residents *residents) {
 
     if (action == CALL) returns_expect(block->request, last->next);
     if (action == RETURN) {
-        check_watermark(stack_after_return);
+        check_watermark(helper_for_return());
         returns_go_back();
     } else if (is_indirect(last)) {
         if (action == JUMP) check_watermark(stack_after_jump);
@@ -248,7 +248,8 @@ static void begin_block(const Block *block) {
     Function *function = block->extent.function;
     if (block->start != block->extent.start || !function_is_watched(function)) return;
     emit_load_constant(RSI, (Addr)function);
-    emit_call_with_registers(stack_enter);
+    emit_load_constant(RDX, (Addr)function->callee);
+    emit_call_with_registers(helper_for_entry(function));
 }
 
 static void write_block(const Block *block) {
