@@ -15,6 +15,7 @@ from phasewatch.core.call_analysis.pairing import (
 )
 from phasewatch.core.calls.findings import Cause, GuiltyPath
 from phasewatch.core.profiles import Profile
+from phasewatch.core.records import grouped
 
 PATHS_PER_METRIC = 3
 LEAST_SHARE = 0.1
@@ -72,14 +73,18 @@ def _paths(
     sign, by_name = (1 if total > 0 else -1), {each.name: each for each in functions}
     kept = blame(functions)
     net = {function: sum(parts.values()) for function, parts in kept.items()}
-    for function in sorted(net, key=lambda each: -sign * net[each])[:PATHS_PER_METRIC]:
-        if net[function] / total < LEAST_SHARE:
-            return
-        if function.is_library:
+    ranked = sorted(net, key=lambda each: -sign * net[each])
+    groups = grouped(ranked, lambda each: _grown_out_of(each, kept[each], sign) or each)
+    explained = {culprit: sum(net[each] for each in group) for culprit, group in groups.items()}
+    for culprit in sorted(explained, key=lambda each: -sign * explained[each])[:PATHS_PER_METRIC]:
+        function, amount = groups[culprit][0], explained[culprit]
+        if amount / total < LEAST_SHARE or function.is_library:
             continue
         way = [by_name[name] for name in tree.path_to(function.name, sign)]
         way = list(dropwhile(lambda each: each.is_library, way))
         changed, way, cause, amounts = _story(way, kept[function], sign)
+        if culprit is not function:
+            changed, way = culprit, way if culprit in way else [*way, culprit]
         yield GuiltyPath(
             path=[each.name for each in way],
             metric=metric,
@@ -90,9 +95,16 @@ def _paths(
             cause=cause,
             changed=changed.name,
             new=[each.name for each in way if not each.ran[BASE]],
-            explains=round(net[function]),
-            share=net[function] / total,
+            explains=round(amount),
+            share=amount / total,
         )
+
+
+def _grown_out_of(function: PairedFunction, kept: Kept, sign: int) -> PairedFunction | None:
+    """A callee that used to be inlined here, until the diff made it larger."""
+    callee = max(kept, key=lambda each: sign * kept[each])
+    is_new_and_touched = callee and not callee.ran[BASE] and callee.is_touched
+    return callee if is_new_and_touched and not function.is_touched else None
 
 
 def _story(

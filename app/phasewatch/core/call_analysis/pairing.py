@@ -38,13 +38,18 @@ class Amounts:
 class PairedFunction:
     name: str
     is_library: bool
-    # Its machine code has another size, or the diff touches its source.
-    is_edited: bool = False
+    # Whether the diff is known to touch its source.
+    is_touched: bool
+    has_another_size: bool = False
     ran: list[bool] = field(default_factory=lambda: [False, False])
     own: list[int] = field(default_factory=lambda: [0, 0])
     whole: Amounts = field(default_factory=Amounts)
     callers: dict["PairedFunction", Amounts] = field(default_factory=dict)
     callees: dict["PairedFunction", Amounts] = field(default_factory=dict)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.is_touched or self.has_another_size
 
     @property
     def is_one_sided(self) -> bool:
@@ -64,10 +69,12 @@ def paired(
             names, graph.bare, graph.files, graph.sizes, graph.own[metric], strict=True
         ):
             if not (function := functions.get(name)):
-                function = functions[name] = PairedFunction(name, is_library(bare, file))
+                function = functions[name] = PairedFunction(
+                    name, is_library(bare, file), name in touched
+                )
             function.ran[side] = True
             function.own[side] += own
-            function.is_edited = sizes.setdefault(name, size) != size or name in touched
+            function.has_another_size = sizes.setdefault(name, size) != size
             numbered.append(function)
         counts = zip(graph.calls, graph.outer_calls, graph.costs[metric], strict=True)
         for first, second, amounts in zip(graph.callers, graph.callees, counts, strict=True):

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
@@ -22,13 +24,23 @@ _DEFINITION = re.compile(
     r"|(\w+) *(?:<[^<>]*>)?\("
 )
 _MAX_DEFINITION_LENGTH = 500
+_NEAR = (0, -1, 1, -2, 2)
+
+
+class _Edits(NamedTuple):
+    touched: frozenset[int]
+    # The lines after which others were removed.
+    gaps: frozenset[int]
+
+
+_NO_EDITS = _Edits(frozenset(), frozenset())
 
 
 class SourceDiff:
     def __init__(self, base: Commit, head: Commit, built_at: str) -> None:
         """`built_at` is where the build saw the head's files."""
         self._base, self._head, self._built_at = base, head, built_at
-        self._touched: dict[str, frozenset[int]] = {}
+        self._edits: dict[str, _Edits] = {}
 
     @classmethod
     def between(cls, base: Revision, head: Revision, built_at: str) -> "SourceDiff | None":
@@ -60,41 +72,53 @@ class SourceDiff:
         return next((ending for ending in endings if ending in self._files), None)
 
     def touched_lines(self, file: str) -> frozenset[int]:
-        if file not in self.changed_files:
-            return frozenset()
-        if file not in self._touched and len(self._touched) < _MAX_FILES_READ:
-            self._touched[file] = frozenset(self._read_touched(file))
-        return self._touched.get(file, frozenset())
+        """Those that were added or changed."""
+        return self._edits_of(file).touched
 
-    def _read_touched(self, file: str) -> Iterator[int]:
+    def edit_near(self, file: str, line: int) -> int | None:
+        """A line that is gone, or has no code of its own, shows only in those around it."""
+        edits = self._edits_of(file)
+        around = (line + distance for distance in _NEAR)
+        return next((each for each in around if each in edits.touched or each in edits.gaps), None)
+
+    def _edits_of(self, file: str) -> _Edits:
+        is_due = file in self.changed_files and len(self._edits) < _MAX_FILES_READ
+        if is_due and file not in self._edits:
+            hunks = list(self._hunks(file))
+            spans = (range(at, at + min(count, _MAX_LINES_OF_A_FILE)) for at, count in hunks)
+            gaps = (max(at, 1) for at, count in hunks if count == 0)
+            self._edits[file] = _Edits(frozenset(chain.from_iterable(spans)), frozenset(gaps))
+        return self._edits.get(file, _NO_EDITS)
+
+    def _hunks(self, file: str) -> Iterator[tuple[int, int]]:
+        """Each one's first line on the head, and how many it has there."""
         old, new = self.changed_files[file]
         if not old.strip("0"):
-            yield from range(1, min(len(self._lines(file)), _MAX_LINES_OF_A_FILE) + 1)
+            yield 1, len(self._lines(file))
             return
         options = "-U0", "--inter-hunk-context=0", "--no-color", "--no-ext-diff", "--no-textconv"
-        diff = self._head.repository.git(
-            "-c", "core.bigFileThreshold=8m", "diff", *options, old, new
-        )
-        for first, count in _HUNK.findall(diff):
-            yield from range(int(first), int(first) + min(int(count or 1), _MAX_LINES_OF_A_FILE))
+        git = self._head.repository.git
+        diff = git("-c", "core.bigFileThreshold=8m", "diff", *options, old, new)
+        yield from ((int(first), int(count or 1)) for first, count in _HUNK.findall(diff))
 
     def touched_definitions(self, file: str) -> dict[str, int]:
         """The names that seem to be defined around a touched line, each with the first such line.
 
         It goes by indentation, so it needs neither debug information nor a parser.
         """
-        touched, found = self.touched_lines(file), dict[str, int]()
+        touched, gaps = self._edits_of(file)
+        edited, found = touched | {line + 1 for line in gaps}, dict[str, int]()
         around: list[tuple[int, str]] = []
-        for number, line in enumerate(self._lines(file) if touched else (), start=1):
+        for number, line in enumerate(self._lines(file) if edited else (), start=1):
             text = line.lstrip()[:_MAX_DEFINITION_LENGTH]
-            if not text or text.startswith(("{", ")", "#", "//", "where")):
-                continue
             depth = len(line) - len(line.lstrip())
-            while around and around[-1][0] >= depth:
+            is_code = text and not text.startswith(("{", ")", "#", "//", "where"))
+            while is_code and around and around[-1][0] >= depth:
                 around.pop()
-            if number in touched:
-                found = dict.fromkeys((name for _, name in around), number) | found
-            if defined := _DEFINITION.search(text):
+            if number in edited and (is_code or number not in touched):
+                for _, name in around:
+                    found.setdefault(name, number)
+            if is_code and (defined := _DEFINITION.search(text)):
                 around.append((depth, defined[1] or defined[2]))
         return found
 

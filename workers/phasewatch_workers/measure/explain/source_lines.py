@@ -57,6 +57,7 @@ class SourceLines:
         self._graph, self._diff = head.graph, diff
         self._costs: Counter[Place] = Counter()
         self._touched: dict[str, Counter[Place]] = defaultdict(Counter)
+        self._near: dict[str, Place] = {}
         self._calls: dict[tuple[str, str], Counter[Place]] = defaultdict(Counter)
         self._starts: dict[str, tuple[int, Place]] = {}
         for program, stretches in head.code.items() if places else ():
@@ -78,6 +79,9 @@ class SourceLines:
             for place in touched:
                 self._costs[place] += cost
                 self._touched[name][place] += cost
+            for place in () if name in self._near else chain:
+                if line := self._diff.edit_near(*place):
+                    self._near.setdefault(name, Place(place.file, line))
             if is_call and stretch.called is not None:
                 self._calls[name, self._graph.names[stretch.called]][(touched or chain)[0]] += cost
             start = address, chain[-1]
@@ -105,7 +109,7 @@ class SourceLines:
 
     @property
     def touched_functions(self) -> set[str]:
-        return {*self._touched, *self._by_name}
+        return {*self._touched, *self._near, *self._by_name}
 
     def touched_lines(self, least_instructions: float) -> list[TouchedLine]:
         """The dearest first."""
@@ -122,13 +126,15 @@ class SourceLines:
         return path.model_copy(update=place._asdict()) if place else path
 
     def _place_of(self, path: GuiltyPath) -> Place | None:
-        """The call that `changed` makes, or else its dearest touched line, or else its start."""
+        """An edit in `changed`, best the guilty call. Else that call, or the function's start."""
         name = path.changed
         callee = path.path[path.path.index(name) + 1 :][:1]
-        calls = self._calls.get((name, callee[0])) if callee else None
-        touched = self._touched.get(name)
-        if calls and (not touched or any(map(self._is_touched, calls))):
-            return max(calls, key=lambda place: (self._is_touched(place), calls[place]))
-        if touched:
-            return touched.most_common(1)[0][0]
-        return self._starts[name][1] if name in self._starts else self._by_name.get(name)
+        calls = [place for place, _ in self._calls[name, "".join(callee)].most_common()]
+        places = [
+            *filter(self._is_touched, calls),
+            *(place for place, _ in self._touched.get(name, Counter()).most_common(1)),
+            self._near.get(name),
+            *calls,
+            self._starts[name][1] if name in self._starts else self._by_name.get(name),
+        ]
+        return next(filter(None, places), None)
