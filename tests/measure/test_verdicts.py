@@ -32,7 +32,8 @@ def test_only_a_count_that_moved_is_run_again(lab):
         **dict.fromkeys((None, "check"), "regressed"),
         **dict.fromkeys(("parse", "emit", "other"), "unchanged"),
     }
-    assert (row(slower.rows)["repeats"], slower.notes) == (True, [])
+    assert row(slower.rows)["repeats"]
+    assert [note.kind for note in slower.notes] == ["no-debug-info"]
 
 
 def test_noise_is_sampled_named_and_remembered(lab):

@@ -138,14 +138,16 @@ class _Forest:
         inside = self._summed([c * (o == part) for o, c in zip(owners, self.own, strict=True)])
         tops = [e for e in self._outermost(self.callees[None]) if self.names[e] == part]
         below = [each for top in tops for each in self.callees[top]] if part else self.callees[None]
-        size = sum(cost for owner, cost in zip(owners, self.own, strict=True) if owner == part)
-        driver = None
+        # Loading the program is no part of what `main` wraps.
+        size, driver = sum(inside[top] for top in tops), None
         while stages := self._first_stages(below, inside, chosen, part is None):
             name, entries = next(iter(stages.items()))
-            if sum(inside[each] for each in entries) < _NEARLY_ALL * size or len(stages) > 1:
+            cost = sum(inside[each] for each in entries)
+            if cost < _NEARLY_ALL * size or len(stages) > 1:
                 return list(stages)
             # It only wraps the real stages.
-            driver, below = name, [each for entry in entries for each in self.callees[entry]]
+            size, driver = cost, name
+            below = [each for entry in entries for each in self.callees[entry]]
         return [driver] if driver and part is None else []
 
     def _first_stages(

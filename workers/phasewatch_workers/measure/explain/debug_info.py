@@ -25,13 +25,13 @@ _FLAGS = {
 }
 
 
-class Place(NamedTuple):
+class SourcePlace(NamedTuple):
     file: str
     line: int
 
 
 # By program and address: its line, and then those of the calls that it was inlined into.
-Places = Mapping[tuple[str, int], Sequence[Place]]
+Places = Mapping[tuple[str, int], Sequence[SourcePlace]]
 
 
 def debug_flag(changed_files: Collection[str]) -> str | None:
@@ -44,7 +44,7 @@ def places_of(
     bench: Workbench, setting: RunSetting, addresses: Mapping[str, Iterable[int]], diff: SourceDiff
 ) -> Places:
     """Only those in the repository's own files."""
-    places: dict[tuple[str, int], list[Place]] = {}
+    places: dict[tuple[str, int], list[SourcePlace]] = {}
     # LLVM's is much faster on a large program.
     reader = "llvm-addr2line"
     reader = reader if which(reader, path=bench.machine.env["PATH"]) else "addr2line"
@@ -68,10 +68,10 @@ def _ask(workdir: Workdir, reader: str, program: str, addresses: Iterable[int]) 
 
 def _places_in(
     answer: str, in_repository: Callable[[str], str | None]
-) -> Iterator[tuple[int, Place]]:
+) -> Iterator[tuple[int, SourcePlace]]:
     address = 0
     for found in _ANSWER.finditer(answer):
         if found[1]:
             address = int(found[1], 16)
         elif int(found[3]) and (file := in_repository(found[2])):
-            yield address, Place(file, int(found[3]))
+            yield address, SourcePlace(file, int(found[3]))

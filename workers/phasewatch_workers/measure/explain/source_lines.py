@@ -9,7 +9,7 @@ from phasewatch.core.calls.findings import GuiltyPath, TouchedLine
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.records import grouped
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
-from phasewatch_workers.measure.explain.debug_info import Place, Places
+from phasewatch_workers.measure.explain.debug_info import Places, SourcePlace
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 
 # Reading them takes a second or two with LLVM.
@@ -55,17 +55,17 @@ def _addresses(stretch: Stretch) -> list[int]:
 class SourceLines:
     def __init__(self, head: RecordedCalls, places: Places, diff: SourceDiff) -> None:
         self._graph, self._diff = head.graph, diff
-        self._costs: Counter[Place] = Counter()
-        self._touched: dict[str, Counter[Place]] = defaultdict(Counter)
-        self._near: dict[str, Place] = {}
-        self._calls: dict[tuple[str, str], Counter[Place]] = defaultdict(Counter)
-        self._starts: dict[str, tuple[int, Place]] = {}
+        self._costs: Counter[SourcePlace] = Counter()
+        self._touched: dict[str, Counter[SourcePlace]] = defaultdict(Counter)
+        self._near: dict[str, SourcePlace] = {}
+        self._calls: dict[tuple[str, str], Counter[SourcePlace]] = defaultdict(Counter)
+        self._starts: dict[str, tuple[int, SourcePlace]] = {}
         for program, stretches in head.code.items() if places else ():
             for stretch in stretches:
                 self._add(program, stretch, places)
         self._by_name = {} if places else dict(self._touched_by_name())
 
-    def _is_touched(self, place: Place) -> bool:
+    def _is_touched(self, place: SourcePlace) -> bool:
         return place.line in self._diff.touched_lines(place.file)
 
     def _add(self, program: str, stretch: Stretch, places: Places) -> None:
@@ -81,18 +81,18 @@ class SourceLines:
                 self._touched[name][place] += cost
             for place in () if name in self._near else chain:
                 if line := self._diff.edit_near(*place):
-                    self._near.setdefault(name, Place(place.file, line))
+                    self._near.setdefault(name, SourcePlace(place.file, line))
             if is_call and stretch.called is not None:
                 self._calls[name, self._graph.names[stretch.called]][(touched or chain)[0]] += cost
             start = address, chain[-1]
             self._starts[name] = min(self._starts.get(name, start), start)
 
-    def _touched_by_name(self) -> Iterator[tuple[str, Place]]:
+    def _touched_by_name(self) -> Iterator[tuple[str, SourcePlace]]:
         """Without debug information: functions whose name leaves no doubt which one is meant."""
         graph, diff = self._graph, self._diff
         by_word = grouped(range(len(graph.names)), lambda each: last_word(graph.bare[each]))
         defined = [
-            (word, Place(file, line))
+            (word, SourcePlace(file, line))
             for file in diff.changed_files
             for word, line in diff.touched_definitions(file).items()
         ]
@@ -125,7 +125,7 @@ class SourceLines:
         place = self._place_of(path)
         return path.model_copy(update=place._asdict()) if place else path
 
-    def _place_of(self, path: GuiltyPath) -> Place | None:
+    def _place_of(self, path: GuiltyPath) -> SourcePlace | None:
         """An edit in `changed`, best the guilty call. Else that call, or the function's start."""
         name = path.changed
         callee = path.path[path.path.index(name) + 1 :][:1]
