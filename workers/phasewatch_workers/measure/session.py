@@ -20,7 +20,7 @@ from phasewatch_workers.measure.host.machine import Machine, with_engine
 from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
 from phasewatch_workers.measure.phases.kept_cuts import KnownCuts
 from phasewatch_workers.measure.plan import make_plan, testbed_for
-from phasewatch_workers.measure.run.batch import RunOptions, Trials
+from phasewatch_workers.measure.run.batch import JobSettings, Trials
 from phasewatch_workers.measure.run.checks import check_sides
 from phasewatch_workers.measure.run.noise_memory import KnownNoise
 from phasewatch_workers.measure.sides import results_of, sides_of
@@ -50,9 +50,9 @@ def measure(
     `known_noise` and `known_cuts` are what history knows, where the results may join it.
     `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """
-    options = RunOptions(call_trees, discovers, known_noise, known_cuts or {})
+    settings = JobSettings(call_trees, discovers, known_noise, known_cuts or {})
     with Cache(machine.home, fresh=fresh) as cache:
-        measure_on = partial(_measure, config, revisions, options, cache, cancelled)
+        measure_on = partial(_measure, config, revisions, settings, cache, cancelled)
         try:
             return measure_on(with_engine(machine, config), Tracker(progress, log))
         except OutOfReach as cause:
@@ -63,7 +63,7 @@ def measure(
 def _measure(
     config: Config,
     revisions: Sequence[Revision],
-    options: RunOptions,
+    settings: JobSettings,
     cache: Cache,
     cancelled: Callable[[], bool],
     machine: Machine,
@@ -99,7 +99,7 @@ def _measure(
 
     pool = ThreadPoolExecutor(CORES if machine.sandbox.confines else 1)
     try:
-        Trials(bench, sources, sides, config.derived, options).run(plan.cases, pool)
+        Trials(bench, sources, sides, config.derived, settings).run(plan.cases, pool)
     finally:
         stopping.set()
         pool.shutdown(cancel_futures=True)

@@ -41,7 +41,7 @@ _FUNCTIONS_HELD = 250_000
 
 
 @dataclass(frozen=True)
-class RunOptions:
+class JobSettings:
     """What the caller of `measure` asked for, and knows."""
 
     call_trees: bool
@@ -57,7 +57,7 @@ class Trials:
         sources: Sources,
         sides: Sequence[Side],
         derived: Sequence[Derived],
-        options: RunOptions,
+        settings: JobSettings,
     ) -> None:
         self._bench, self._sources, self._sides, self._derived = bench, sources, sides, derived
         self._is_history = len(sides) == 1 and isinstance(sides[0].revision, Commit)
@@ -65,16 +65,16 @@ class Trials:
         self._sampler = Sampler(
             sides,
             derived,
-            NoiseMemory(bench.cache, options.known_noise or {}),
+            NoiseMemory(bench.cache, settings.known_noise or {}),
             is_history=self._is_history,
-            confirms_first_count=options.known_noise is not None,
+            confirms_first_count=settings.known_noise is not None,
         )
-        self._options, self._explainer = options, Explainer(bench)
+        self._settings, self._explainer = settings, Explainer(bench)
         self._discoveries: dict[tuple[str, str | None], Discovery] = {}
         self._with_trees: set[str] = set()
 
     def run(self, cases: Sequence[Case], pool: Executor) -> None:
-        if self._options.call_trees:
+        if self._settings.call_trees:
             self._with_trees = {case.title for case in cases[:MAX_TREES]}
         for batch in self._batches(cases):
             self._run_batch(batch, pool, len(cases))
@@ -118,7 +118,7 @@ class Trials:
         for workload, own in unnamed.items():
             if workload not in self._discoveries:
                 of_base = [trial.native[0] for trial in own if trial.is_base]
-                known, may_cut = self._options.known_cuts, self._options.discovers
+                known, may_cut = self._settings.known_cuts, self._settings.discovers
                 found = Discovery(self._sides[0].revision, of_base, known, may_cut=may_cut)
                 self._discoveries[workload] = found
                 found.start(counting)
