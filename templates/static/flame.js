@@ -34,7 +34,6 @@
       // Changes that cancel out are larger than their caller's, so they share its width.
       const scale = Math.min(1, frame.value / (d3.sum(frame.children, size) || 1));
       for (const child of frame.children) child.value = size(child) * scale;
-      frame.children = frame.children.filter((child) => child.value > 0);
     }
     return root;
   };
@@ -104,7 +103,7 @@
     }
 
     found(matches, root) {
-      this.matches = matches.sort((a, b) => b.data.value - a.data.value);
+      this.matches = matches.filter((frame) => frame.data.value > 0).sort((a, b) => b.data.value - a.data.value);
       this.visited = 0;
       const outermost = matches.filter((frame) => !frame.parent.ancestors().some((each) => each.highlight));
       const sides = root.sides.map((_, side) => d3.sum(outermost, (frame) => frame.data.sides[side]));

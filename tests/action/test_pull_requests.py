@@ -30,6 +30,10 @@ def test_a_slower_phase_is_reported_and_the_base_comes_from_the_default_branchs_
     assert (job.outputs["conclusion"], job.outputs["headline"][-10:]) == ("neutral", "regression")
     assert "| check |" in report(pull)
     assert "| check |" in job.summary
+    assert f"/blob/{pull.head_sha}/src/check.c#L" in report(pull)
+    assert "Path: `main` → " in job.summary
+    [guilty] = [each for each in job.commands if each.startswith("::warning file=src/check.c,")]
+    assert "count_uses" in guilty
     total = row(job.result["rows"])
     assert (total["verdict"], total["base_cached"], total["head_cached"]) == (
         "regressed",

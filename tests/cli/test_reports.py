@@ -3,6 +3,8 @@
 import shlex
 
 from tests.support import toy
+from tests.support.lab import row
+from tests.support.readers import callgrind_costs, flame_titles, pprof_costs
 
 TWO_WORKLOADS = """
 [[workload]]
@@ -49,3 +51,36 @@ def test_a_config_sets_workloads_aside_and_silences_notes(lab):
     unsilenced = lab.write("perf.toml", toy.config(top.partition("\n")[2], more=DERIVED))
     text = lab.run("compare", "main", "change", "--config", unsilenced, cwd=repo.path).out
     assert "- mostly-other: More than half" in text
+
+
+def test_each_export_of_a_real_run_has_the_same_calls_in_its_reader(lab):
+    repo = lab.repo(toy.config('phases.functions.parse = "parse"'), toy.toy())
+    files = {name: lab.folder / name for name in ("pprof", "folded", "callgrind")}
+    flags = [f"--{name}={file}" for name, file in files.items()]
+    done = lab.run("profile", "--metric=instructions", "--format=json", *flags, cwd=repo.path)
+    parse = row(done.json["rows"], phase="parse")["value"]
+    own, with_callees = pprof_costs(files["pprof"])["parse"]
+    assert own < with_callees == parse
+    assert callgrind_costs(files["callgrind"], "--inclusive=yes")["parse"] == parse
+    titles = flame_titles(files["folded"])
+    assert titles["parse"].startswith(f"{parse:,} samples")
+    assert titles["all"].startswith(f"{row(done.json['rows'])['value']:,} samples")
+
+
+def test_only_a_full_profile_records_calls_unasked(lab):
+    repo = lab.repo(toy.config('phases.functions.parse = "parse"'), toy.toy())
+    profile = "profile", "--format=html"
+    assert "<flame-graph>" in lab.run(*profile, cwd=repo.path).out
+    assert "<flame-graph>" not in lab.run(*profile, "--metric=instructions", cwd=repo.path).out
+
+
+def test_a_report_links_to_github_once_the_head_is_there(lab):
+    repo = lab.repo()
+    head = repo.branch("change", "slower-check")
+    repo.git("remote", "add", "origin", "https://me:secret@github.com/acme/minic.git")
+    command = "compare", "main", "change", "--metric=instructions", "--format=markdown"
+    assert "github.com" not in lab.run(*command, cwd=repo.path).out
+    repo.git("update-ref", "refs/remotes/origin/change", head)
+    comment = lab.run(*command, cwd=repo.path).out
+    assert f"(<https://github.com/acme/minic/blob/{head}/src/check.c#L" in comment
+    assert "secret" not in comment

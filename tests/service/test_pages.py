@@ -168,6 +168,21 @@ def test_the_flame_graph_is_searched_and_zoomed_and_its_names_stay_text(page, la
     assert page.evaluate("[window.hacked, document.images.length]") == [None, 0]
 
 
+def test_a_jobs_page_draws_the_guilty_call_once_the_job_is_done(bot, page, make_project, gate):
+    project = make_project()
+    waits = {"GNUmakefile": "$(shell sh build.sh)\ninclude Makefile\n", **gate.files}
+    head = project.git.branch("slower", "slower-check", waits)
+    pull = bot.github.open_pull_request(project.repository, head)
+    gate.wait_until_reached()
+    page.goto(f"/jobs/{bot.jobs(pull)[0]['id']}")
+    gate.open()
+    expect(frame(page, "count_uses")).to_be_visible(timeout=90_000)
+    link = page.get_by_role("listitem").filter(has_text="Path: main").get_by_role("link").first
+    expect(link).to_have_attribute("href", re.compile(rf"/blob/{head}/src/check\.c#L\d+$"))
+    page.reload()
+    expect(frame(page, "count_uses")).to_be_visible()
+
+
 def test_compare_writes_the_report_as_one_file(page, lab):
     repo = lab.repo()
     repo.branch("change", "slower-check")

@@ -25,6 +25,11 @@ def test_a_slower_phase_is_blamed_and_a_second_push_reuses_the_base(bot, github,
     [comment] = pull.bot_comments
     assert "regression" in comment.body.splitlines()[0]
     assert "| check |" in comment.body
+    assert f"/{project.name}/blob/{slower}/src/check.c#L" in comment.body
+    guilty, *others = pull.check_runs[-1]["output"]["annotations"]
+    assert (guilty["path"], guilty["annotation_level"]) == ("src/check.c", "warning")
+    assert "count_uses" in guilty["message"]
+    assert {each["annotation_level"] for each in others} == {"notice"}
     first = bot.comparison(pull)
     assert (first["base"]["sha"], first["head"]["sha"]) == (project.git.base, slower)
     phases = instructions(first)

@@ -1,6 +1,7 @@
 """A comparison as a document. The verdict comes first, and the unfolded part fits one screen."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.profiles import Profile
@@ -81,6 +82,9 @@ def comparison_document(
     head_name = "PR" if on_pull_request else "Head"
     suites = side_by_side.moved_suites(comparison, head_name, limits.rows)
     details = breakdowns(comparison, head_name)
+    why = guilty_calls.why_blocks(comparison, provenance)
+    # So that the guilty call is on the first screen.
+    above_why = replace(limits, sections=max(1, limits.sections // 2)) if why else limits
     values = ((row, row.head) for row in comparison.rows)
     blocks = [
         *problems.failure_blocks(comparison.failures, head_name, limits),
@@ -88,8 +92,8 @@ def comparison_document(
         *_summary(comparison, head_name, limits),
         *caveats.doubt_blocks(comparison, limits),
         *problems.first_then_folded(suites, len(suites), "suites", limits),
-        *problems.first_then_folded(details, len(details), "breakdowns", limits),
-        *guilty_calls.why_blocks(comparison, provenance),
+        *problems.first_then_folded(details, len(details), "breakdowns", above_why),
+        *why,
         *problems.check_blocks(comparison, limits),
         *outputs.output_blocks(comparison),
         *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),

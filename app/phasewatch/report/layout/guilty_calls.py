@@ -75,7 +75,7 @@ def culprits(comparison: Comparison) -> list[Culprit]:
     ]
     ordered = (effect for _, effect in sorted(ranked, key=lambda pair: pair[0]))
     found = []
-    for effects in grouped(ordered, lambda effect: _call_of(effect.path)).values():
+    for effects in grouped(ordered, _call_of).values():
         own, *others = grouped(effects, lambda effect: effect.total.key[:2]).values()
         found.append(Culprit(own, len(others)))
     return found
@@ -93,11 +93,10 @@ def costly_lines(comparison: Comparison) -> list[tuple[TouchedLine, WorkloadChan
 def why_blocks(comparison: Comparison, provenance: Provenance) -> list[Block]:
     shown = culprits(comparison)[:CALLS_SHOWN]
     names_workloads = len(_explained(comparison)) > 1
-    lines = []
-    for culprit in shown:
-        line = sentence(culprit, names_workload=names_workloads)
-        place = provenance.place(comparison, culprit.path.file, culprit.path.line)
-        lines.append([*line, " · ", place] if place else line)
+    lines = [
+        [*sentence(each, names_workload=names_workloads), *_place_of(each, comparison, provenance)]
+        for each in shown
+    ]
     blocks: list[Block] = [Bullets(lines)] if lines else []
     if remarks := [*_remainder(shown), *_costliest(comparison, provenance)]:
         blocks.append(Paragraph([span for remark in remarks for span in (" ", *remark)][1:]))
@@ -110,20 +109,21 @@ def every_call(comparison: Comparison, provenance: Provenance, limits: Limits) -
     blocks: list[Block] = []
     for workload, totals in workloads[: limits.folded_sections]:
         effects = [effect for total in totals for effect in _effects(workload, total)]
-        calls: list[Line] = []
-        for effect in effects[: limits.calls]:
-            place = provenance.place(comparison, effect.path.file, effect.path.line)
-            where: Line = [" · ", place] if place else []
-            calls.append([*sentence(Culprit([effect], 0)), *where, ". ", *_chain(effect.path)])
+        found = [Culprit(own, 0) for own in grouped(effects, _call_of).values()]
+        calls: list[Line] = [
+            [*sentence(each), *_place_of(each, comparison, provenance), ". ", *_chain(each.path)]
+            for each in found[: limits.calls]
+        ]
+        largest = max((line.instructions for line in workload.lines), default=0)
         rows: list[list[Line]] = [
-            [[place], [amount(line.instructions, "count")]]
+            [[place], [amount(line.instructions, "count", beside=largest)]]
             for line in workload.lines[: limits.calls]
             if (place := provenance.place(comparison, line.file, line.line))
         ]
         if calls or rows:
             blocks.append(Heading(case_label(workload.workload, workload.variant)))
         if calls:
-            blocks += [Bullets(calls), *left_out(len(effects), limits.calls, "calls")]
+            blocks += [Bullets(calls), *left_out(len(found), limits.calls, "calls")]
         if rows:
             blocks.append(Table([["Changed line"], ["Instr, with callees"]], rows))
             blocks += left_out(len(workload.lines), limits.calls, "lines")
@@ -168,8 +168,14 @@ def _effects(workload: WorkloadChange, total: Row) -> list[Effect]:
     ]
 
 
-def _call_of(path: GuiltyPath) -> tuple[str, ...]:
+def _call_of(effect: Effect) -> tuple[str, ...]:
+    path = effect.path
     return tuple(path.path[-1:] if path.cause == "cost" else path.path[-2:])
+
+
+def _place_of(culprit: Culprit, comparison: Comparison, provenance: Provenance) -> Line:
+    place = provenance.place(comparison, culprit.path.file, culprit.path.line)
+    return [" · ", place] if place else []
 
 
 def _what_happened(path: GuiltyPath) -> list[Span]:
@@ -225,6 +231,9 @@ def _remainder(shown: Sequence[Culprit]) -> Iterator[Line]:
 
 
 def _costliest(comparison: Comparison, provenance: Provenance) -> Iterator[Line]:
+    """A line's cost is not its saving, so it says nothing about an improvement."""
+    if not any(row.metric == "instructions" for row in comparison.regressions):
+        return
     places: list[tuple[Place, int]] = [
         (place, line.instructions)
         for line, _ in costly_lines(comparison)[:_LINES_NAMED]
