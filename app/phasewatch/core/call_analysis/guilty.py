@@ -11,8 +11,8 @@ from phasewatch.core.call_analysis.pairing import (
     Amounts,
     PairedFunction,
     paired,
-    renames,
 )
+from phasewatch.core.call_analysis.renames import renames
 from phasewatch.core.calls.findings import Cause, GuiltyPath
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import grouped

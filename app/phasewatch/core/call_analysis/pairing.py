@@ -1,12 +1,10 @@
 """The call graphs of a base and a head, laid over each other."""
 
-import re
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from phasewatch.core.call_analysis.libraries import is_library
 from phasewatch.core.calls.graph import CallGraph
-from phasewatch.core.records import grouped
 
 BASE, HEAD = 0, 1
 
@@ -84,47 +82,3 @@ def paired(
             edge.add(side, *amounts)
             callee.whole.add(side, *amounts)
     return list(functions.values())
-
-
-def renames(base: CallGraph, head: CallGraph) -> dict[str, str]:
-    """The head's name for each function of the base that only changed its name."""
-    found: dict[str, str] = {}
-    on_both = set(base.names) & set(head.names)
-    left = [
-        [number for number, name in enumerate(graph.names) if name not in on_both]
-        for graph in (base, head)
-    ]
-    uses = [_uses(graph, on_both) for graph in (base, head)]
-
-    def stem(graph: CallGraph, number: int) -> str:
-        # Lambdas, closures and OCaml's functions are numbered in the order of the source.
-        return re.sub(r"\d+", "", graph.bare[number])
-
-    likenesses: Iterable[Callable[[CallGraph, int, int], Hashable]] = (
-        lambda graph, side, number: (stem(graph, number), uses[side][number]),
-        lambda graph, side, number: graph.bare[number],
-        lambda graph, side, number: stem(graph, number),
-        lambda graph, side, number: (uses[side][number], graph.sizes[number]),
-        lambda graph, side, number: uses[side][number],
-    )
-    for likeness in likenesses:
-        before = grouped(left[BASE], lambda number: likeness(base, BASE, number))  # noqa: B023
-        after = grouped(left[HEAD], lambda number: likeness(head, HEAD, number))  # noqa: B023
-        pairs = {
-            old[0]: after[key][0]
-            for key, old in before.items()
-            if len(old) == 1 == len(after.get(key, ()))
-        }
-        found |= {base.names[old]: head.names[new] for old, new in pairs.items()}
-        left = [sorted({*left[BASE]} - {*pairs}), sorted({*left[HEAD]} - {*pairs.values()})]
-    return found
-
-
-def _uses(graph: CallGraph, on_both: Collection[str]) -> list[tuple[int, frozenset[str]]]:
-    """How often each function is called, and by which of those that kept their names."""
-    calls, callers = [0] * len(graph.names), [set[str]() for _ in graph.names]
-    for caller, callee, count in zip(graph.callers, graph.callees, graph.calls, strict=True):
-        calls[callee] += count
-        if graph.names[caller] in on_both:
-            callers[callee].add(graph.names[caller])
-    return list(zip(calls, map(frozenset, callers), strict=True))
