@@ -30,7 +30,8 @@ from phasewatch_workers.measure.plan import BuildPlan, testbed_for
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
 
-_PROGRAMS_TRIED = 3
+# For each program that is tried, from the likeliest on.
+_PATIENCE_S = (60, 20, 10)
 _EXAMPLE_TIMEOUT_S = 600
 
 
@@ -173,13 +174,14 @@ class Rehearsal:
         return None
 
     def _search(self, made: _Made) -> Choice | None:
-        programs, sizes, watched = made.programs[:_PROGRAMS_TRIED], made.places.committed, {}
+        programs, sizes, watched = made.programs[: len(_PATIENCE_S)], made.places.committed, {}
         if test := made.draft.recipe.test:
             with self._step("Watching how the tests call the compiler"):
                 watched = calls.watch(self._bench, made.built.setting, test, programs)
-        for program in programs:
+        for program, patience_s in zip(programs, _PATIENCE_S, strict=False):
             groups = sample_groups(sizes, [*made.names, (program.path or "").rpartition("/")[2]])
-            search = Search(Tryout(self._bench, made.setting, program), sizes, self._found.readme)
+            tryout = Tryout(self._bench, made.setting, program)
+            search = Search(tryout, sizes, self._found.readme, patience_s)
             shapes = calls.shapes_of(watched.get(program, ()), made.places)
             with self._step(f"Trying {program.path} on the repository's files"):
                 if choice := search.best(shapes, groups):

@@ -14,50 +14,39 @@ from phasewatch_cli.local.init.reading.survey import Project, Survey
 
 _REQUIREMENT = re.compile(r"\w[\w .,<>=!~*;'\"\[\]()-]*", re.ASCII)
 _ASKS_GIT = re.compile(r"(?i)git\w*\W{1,8}(?:describe|rev-parse|rev-list|log)\b")
-# Checkouts have no .git. This one is the same for all revisions, so it moves no count.
-_STAND_IN_HISTORY = (
-    "git init -q && GIT_COMMITTER_DATE='@0 +0000' git -c user.name=x -c user.email=x "
-    "commit -qm x --allow-empty --date='@0 +0000'"
-)
+# Checkouts have no .git.
+_MAKE_HISTORY = "git init -q && git add -A && git -c user.name=x -c user.email=x commit -qm x"
 
 
 @dataclass(frozen=True)
 class Recipe:
     project: Project
     run: str
-    env: Mapping[str, str] = field(default_factory=dict)
     fetch: str | None = None
     fetch_inputs: Sequence[str] = ()
     # What the compiler needs to run where it was built.
     workload_env: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def fetch_env(self) -> Mapping[str, str]:
-        return self.env if self.project.system.env_in_fetch else {}
-
-    @property
     def test(self) -> str | None:
         test = self.project.system.test
-        return _in_folder(self.project, f"({test})") if test else None
+        return _script(self.project, "", f"({test})") if test else None
 
 
 def recipes_for(project: Project, found: Survey, *, fetching: bool = True) -> list[Recipe]:
-    system = project.system
-    env = {name: value.replace("<version>", found.version) for name, value in system.env.items()}
-    if not re.search(system.env_if, project.manifest):
-        env = {}
-    fetch, inputs, before = None, [], system.restore_nothing
+    system, history = project.system, f"{_MAKE_HISTORY} && git tag v{found.version}"
+    needs_git = system.needs_git_if and re.search(system.needs_git_if, project.manifest)
+    start = history if needs_git else ""
+    fetch, inputs, restore = None, [], system.restore_nothing
     if fetching and system.fetch and re.search(system.fetch_if, project.manifest):
-        fetch = _in_folder(project, system.fetch)
+        fetch, restore = _script(project, start, system.fetch), system.restore
         fetch = fetch.replace("<build_requirements>", _build_requirements(project, found))
         globs = [str(project.folder / glob) for glob in system.fetch_inputs]
         inputs = [glob for glob in globs if any(map(matcher([glob]), found.paths))]
-        before = system.restore
-    runs = [" && ".join(filter(None, [before, run])) for run in _runs(project)]
-    if _ASKS_GIT.search(project.manifest):
-        runs.append(f"{_STAND_IN_HISTORY} && git tag v{found.version} && {runs[0]}")
-    data = _data(project, found)
-    return [Recipe(project, _in_folder(project, run), env, fetch, inputs, data) for run in runs]
+    runs = [_script(project, start, restore, run) for run in _runs(project)]
+    if not needs_git and _ASKS_GIT.search(project.manifest):
+        runs.append(f"{history} && {runs[0]}")
+    return [Recipe(project, run, fetch, inputs, _data(project, found)) for run in runs]
 
 
 def _runs(project: Project) -> list[str]:
@@ -67,9 +56,10 @@ def _runs(project: Project) -> list[str]:
     return [run for run in runs if "<target>" not in run]
 
 
-def _in_folder(project: Project, script: str) -> str:
-    way = f"cd {shlex.quote(str(project.folder))} && " if project.folder.name else ""
-    return way + project.filled(script)
+def _script(project: Project, start: str, *commands: str) -> str:
+    """`start` runs at the repository's root, and the commands in the project's folder."""
+    way = f"cd {shlex.quote(str(project.folder))}" if project.folder.name else ""
+    return " && ".join(filter(None, [start, way, *map(project.filled, commands)]))
 
 
 def _build_requirements(project: Project, found: Survey) -> str:

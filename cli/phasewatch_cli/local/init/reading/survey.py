@@ -32,8 +32,7 @@ class BuildSystem:
     packages: Sequence[str] = ()
     sources: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
-    env_if: str = ""
-    env_in_fetch: bool = False
+    needs_git_if: str = ""
     fetch_if: str = ""
     fetch_inputs: Sequence[str] = ()
     restore: str = ""

@@ -1,5 +1,6 @@
 """Searches for a way to call a compiler, and for the largest files that it then compiles."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,10 +19,8 @@ _KEPT = 3
 # Compiling less than this rarely costs more than starting does.
 SMALL_BYTES = 4096
 _ENDINGS, _PROBES, _WATCHED_SHAPES, _FILES = 6, 6, 12, 60
-# For each of: the tests' calls, the usual shapes, and the files of one shape.
-_PATIENCE_S = 60
 # A longer run takes minutes to count.
-_LONG_S = 3
+_LONG_S = 2
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,11 @@ def _by_stem(run: Attempt) -> str | None:
 
 
 class Search:
-    def __init__(self, tryout: Tryout, sizes: Mapping[str, int], readme: str) -> None:
+    def __init__(
+        self, tryout: Tryout, sizes: Mapping[str, int], readme: str, patience_s: float
+    ) -> None:
+        """It has `patience_s` for each of: the tests' calls, the usual shapes, and the files."""
+        self._patience_s = patience_s
         self._tryout, self._sizes, self._readme = tryout, sizes, readme
         self.runs = 0
         # The plainest call that failed, for the user to learn from.
@@ -88,22 +91,25 @@ class Search:
         def promise(shape: CallShape) -> tuple[bool, int]:
             return shape.may_run, -sum(self._sizes[file] for file in watched[shape])
 
-        deadline = time.monotonic() + _PATIENCE_S
+        deadline = time.monotonic() + self._patience_s
         for shape in sorted(watched, key=promise)[:_WATCHED_SHAPES]:
             files = sorted(watched[shape], key=lambda file: -self._sizes[file])
             for placed in (shape, replace(shape, cwd=".")):
                 if time.monotonic() < deadline and self._first([placed], files[-1]):
                     # Larger samples of the same kind may be called in that way too.
                     alike = next((group for group in groups if files[0] in group), [])
-                    pool = {*files, *alike[: _FILES // 2]}
-                    yield from self._largest(placed, sorted(pool, key=self._largest_first))
+                    pool = sorted({*files, *alike[: _FILES // 2]}, key=self._largest_first)
+                    yield from self._largest(placed, pool, files[-1])
                     return
 
     def _largest_first(self, file: str) -> tuple[int, str]:
         return -self._sizes[file], file
 
     def _as_usual(self, groups: Sequence[Sequence[str]]) -> Iterator[Choice]:
-        deadline, checking = time.monotonic() + _PATIENCE_S, shapes_in_help(self._tryout.help())
+        deadline, checking = (
+            time.monotonic() + self._patience_s,
+            shapes_in_help(self._tryout.help()),
+        )
         # From the repository's root, a compiler may find its library.
         for cwd, group in product(("{out}", "."), groups[:_ENDINGS]):
             suffix = PurePosixPath(group[0]).suffix
@@ -117,7 +123,8 @@ class Search:
                 if shape := self._first(shapes, file):
                     shapes, found = shapes[: shapes.index(shape)], (shape, file)
             if found:
-                yield from self._largest(found[0], self._candidates(group, groups, found[1]))
+                shape, file = found
+                yield from self._largest(shape, self._candidates(group, groups, file), file)
                 return
 
     def _candidates(
@@ -143,13 +150,20 @@ class Search:
                 break
         return None
 
-    def _largest(self, shape: CallShape, files: Sequence[str]) -> Iterator[Choice]:
-        deadline = time.monotonic() + _PATIENCE_S
-        suffix, good = PurePosixPath(files[0]).suffix, list[Attempt]()
-        files = [file for file in dict.fromkeys(files) if file.endswith(suffix)]
-        for done in self._tryout.run_all([(shape, file) for file in files]):
-            self.runs += 1
+    def _largest(self, shape: CallShape, files: Sequence[str], known: str) -> Iterator[Choice]:
+        """`files` start with the largest, and include one that is `known` to compile."""
+        deadline = time.monotonic() + self._patience_s
+        suffix, good = PurePosixPath(known).suffix, list[Attempt]()
+        most_bytes = math.inf
+        for file in dict.fromkeys(files):
+            is_in_reach = self._sizes[file] <= most_bytes or (file == known and not good)
+            if not (file.endswith(suffix) and is_in_reach):
+                continue
+            done = self._tryout.run(shape, file)
             good += [done] if compiles(done) else []
+            took_s = self._tryout.timeout_s if done.timed_out else done.cpu_s
+            if took_s >= _LONG_S:
+                most_bytes = self._sizes[file] * _LONG_S / took_s / 2
             is_enough = sum(each.cpu_s < _LONG_S for each in good) >= _KEPT
             if is_enough or (good and time.monotonic() > deadline):
                 break
