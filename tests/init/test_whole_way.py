@@ -53,7 +53,9 @@ def _line_named_in(done, repo):
 
 
 def test_a_build_that_fails_leaves_a_draft_and_names_the_line_to_fill_in(lab):
-    repo = project(lab, {"Makefile": "toy:\n\t@printf 'no \\033[31mlibfoo\\a\\n'; false\n"})
+    repo = project(
+        lab, {"Makefile": "toy:\n\t@printf 'error: no \\033[31mlibfoo\\a\\n'; seq 12; false\n"}
+    )
     done = lab.run("init", cwd=repo.path)
     assert "`make`: The build exited with status 2" in done.out
     assert "no libfoo" in done.out

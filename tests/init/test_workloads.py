@@ -50,6 +50,13 @@ def test_an_interpreter_is_kept_from_running_the_file(lab):
     assert config_of(repo).workloads[0].run == ("{compiler} -k {file}",)
 
 
+def test_a_library_in_the_language_is_preferred_to_tiny_samples(lab):
+    files = {"tests/a.toy": "v0 = 1\n", "library/list.toy": SAMPLES["examples/large.toy"]}
+    repo = script_project(lab, 'read -r line < "$1" && [ "${line%% *}" = v0 ]', files)
+    assert "writes no file" in lab.run("init", cwd=repo.path).out
+    assert config_of(repo).workloads[0].files == ("library/list.toy",)
+
+
 def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
     script = """
     . "${0%/*}/../lib/prelude" && . "${1%/*}/../include/common" || exit 1

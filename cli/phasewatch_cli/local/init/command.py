@@ -1,6 +1,7 @@
 """What `init` asks, writes and says."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,6 +32,7 @@ from phasewatch_workers.measure.host.workbench import Tracker
 from phasewatch_workers.measure.session import measure
 
 _LOG_LINES, _LOG_WIDTH = 8, 200
+_CAUSE = re.compile(r"(?i)(?<![\w-])error\b.{0,20}?[:\]]|what went wrong")
 _TO_FILL_IN = {
     FETCH: ("[fetch]", "a command that downloads the dependencies into {fetched}"),
     BUILD: ("[build]", "a command that builds the compiler"),
@@ -154,8 +156,8 @@ def _give_up(found: Survey, setbacks: Sequence[Setback]) -> tuple[Draft, str]:
     _write(found, worst.draft)
     _tell("phasewatch could not finish the config. It tried:")
     for each in setbacks:
-        lines = each.log.splitlines()[-_LOG_LINES:] if each is worst else []
-        _tell(f"  - {each.what}", *(f"      {shorten(line, _LOG_WIDTH)}" for line in lines))
+        lines = _excerpt(each.log) if each is worst else []
+        _tell(f"  - {each.what}", *(f"      {line}" for line in lines))
     table, wanted = _TO_FILL_IN[worst.line]
     lines = worst.draft.text.splitlines()
     start = lines.index(table)
@@ -163,6 +165,14 @@ def _give_up(found: Survey, setbacks: Sequence[Setback]) -> tuple[Draft, str]:
     _tell(f"Wrote a draft. In line {number} of {found.root / CONFIG_FILE}, set `run` to {wanted}.")
     other_way = " Or give an example: phasewatch init --force -- COMMAND"
     return worst.draft, f"Then run `phasewatch doctor`.{other_way * (worst.line == WORKLOAD)}"
+
+
+def _excerpt(log: str) -> list[str]:
+    """Build tools follow the cause with advice, so the last lines often miss it."""
+    lines = [shorten(line, _LOG_WIDTH) for line in log.splitlines() if line.strip()]
+    causes = (number - 1 for number, line in enumerate(lines) if _CAUSE.search(line))
+    start = max(0, min(next(causes, len(lines)), len(lines) - _LOG_LINES))
+    return lines[start : start + _LOG_LINES]
 
 
 def _write(found: Survey, draft: Draft) -> None:

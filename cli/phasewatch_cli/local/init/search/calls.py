@@ -117,7 +117,9 @@ def general(words: Sequence[str], file: str) -> CallShape:
     def for_any(word: str) -> str:
         before, out, name = word.partition("{out}/")
         if out:
-            return f"{before}{out}out{PurePosixPath(name).suffix}"
+            # A longer ending is the random part of a temporary file's name.
+            ending = re.search(r"\.[a-z\d]{1,5}$", name)
+            return f"{before}{out}out{ending[0] if ending else ''}"
         return re.sub(rf"{re.escape(f'{{inputs}}/{file}')}$", "{file}", word)
 
     # Makefiles often give one folder twice.

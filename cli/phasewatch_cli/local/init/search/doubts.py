@@ -1,5 +1,6 @@
 """Why a workload that succeeds may still measure the wrong thing."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from phasewatch_cli.local.init.search.workloads import SMALL_BYTES, Choice
@@ -16,6 +17,8 @@ def doubts_about(choice: Choice, sizes: Mapping[str, int]) -> Iterator[str]:
             f"No input has {SMALL_BYTES >> 10} KiB, so start-up may hide a change. "
             "Commit a large one, and name it in the config."
         )
+    if re.search(r"\d\.\d", tryout.program.path or ""):
+        yield "The compiler's path holds a version. Have the build copy it to a lasting name."
     if tryout.program.path and tryout.program.is_native:
         tree = tryout.setting.mounts["src"].source
         elf = read_elf(tree / follow_links(tree, tryout.bench.path("src"), tryout.program.path)[-1])

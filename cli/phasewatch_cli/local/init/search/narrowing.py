@@ -1,5 +1,6 @@
 """Finds `artifacts` and `inputs`, by taking files away while the workload still does the same."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from phasewatch_cli.local.init.reading.files import is_plain
-from phasewatch_cli.local.init.search.trials import Tryout
+from phasewatch_cli.local.init.search.trials import Attempt, Tryout
 from phasewatch_cli.local.init.search.workloads import Choice
 from phasewatch_workers.measure.build.artifacts import compiler_files, keep_artifacts
 from phasewatch_workers.measure.files.trees import follow_links, list_tree
@@ -83,10 +84,13 @@ def _fewest(
 def _works_with(choice: Choice, mount: str, globs: Sequence[str], also: Sequence[str]) -> bool:
     with _cut(choice.tryout, mount, globs, also) as tryout:
         runs = tryout.run_all([(choice.shape, file) for file in choice.files])
-        return all(
-            replace(again, cpu_s=first.cpu_s, log=first.log) == first
-            for first, again in zip(choice.runs, runs, strict=False)
-        )
+        return all(map(_are_alike, choice.runs, runs))
+
+
+def _are_alike(first: Attempt, again: Attempt) -> bool:
+    """The output of some compilers differs a little from run to run."""
+    has_same_size = math.isclose(first.made_bytes, again.made_bytes, rel_tol=0.02)
+    return not again.problem and has_same_size and first.written.keys() == again.written.keys()
 
 
 @contextmanager

@@ -123,19 +123,24 @@ class Search:
                 if shape := self._first(shapes, file):
                     shapes, found = shapes[: shapes.index(shape)], (shape, file)
             if found:
-                shape, file = found
-                yield from self._largest(shape, self._candidates(group, groups, file), file)
+                yield from self._with_large_files(*found, group, groups)
                 return
 
-    def _candidates(
-        self, group: Sequence[str], groups: Sequence[Sequence[str]], good: str
-    ) -> list[str]:
-        """Where the samples are all small, a library in the same language is the better work."""
-        files = [*group[:_FILES], good]
-        if self._sizes[group[0]] < SMALL_BYTES:
-            suffix = PurePosixPath(good).suffix
-            files += [file for each in groups if each[0].endswith(suffix) for file in each[:_FILES]]
-        return sorted(filterfalse(is_own_code, files), key=self._largest_first) or files
+    def _with_large_files(
+        self, shape: CallShape, known: str, group: Sequence[str], groups: Sequence[Sequence[str]]
+    ) -> Iterator[Choice]:
+        """Where the samples are all small, a library or another ending may be better work."""
+        deadline, found_bytes = time.monotonic() + self._patience_s, 0
+        for choice in self._largest(shape, [*group[:_FILES], known], known):
+            found_bytes = self._sizes[choice.files[0]]
+            yield choice
+        for other in groups[: 2 * _ENDINGS] if found_bytes < SMALL_BYTES else ():
+            large = [file for file in other[:_FILES] if self._sizes[file] > 2 * found_bytes]
+            large = list(filterfalse(is_own_code, large)) if other is not group else []
+            for file in _spread(large, _PROBES):
+                if time.monotonic() < deadline and self._first([shape], file):
+                    yield from self._largest(shape, large, file)
+                    return
 
     def _first(self, shapes: Sequence[CallShape], file: str) -> CallShape | None:
         runs = self._tryout.run_all([(shape, file) for shape in shapes])
@@ -177,5 +182,6 @@ class Search:
 
 def _spread(files: Sequence[str], count: int) -> list[str]:
     """Of all sizes, starting in the middle. Many test files are meant to fail."""
-    picks = [files[(2 * number + 1) * len(files) // (2 * count)] for number in range(count)]
+    places = [(2 * number + 1) * len(files) // (2 * count) for number in range(count)]
+    picks = [files[place] for place in places if files]
     return list(dict.fromkeys([*picks[count // 2 :: -1], *picks]))
