@@ -43,7 +43,7 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readmes_first_steps_work_on_a_compiler_without_a_config(lab):
     repo = lab.repo(files={".phasewatch.toml": None})
-    repo.git("merge", "--quiet", repo.branch("change", "slower-check"))
+    repo.git("checkout", "--quiet", repo.branch("change", "slower-check"))
     *_, compared = (lab.run(*each, cwd=repo.path) for each in commands(ROOT / "README.md"))
     assert "1 regression" in compared.out
 

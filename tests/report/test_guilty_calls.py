@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from markdown_it import MarkdownIt
 
 from phasewatch.report.formats import render_comment, standalone_html, terminal_text
-from phasewatch.report.layout.annotations import remarks
+from phasewatch.report.labels import short_name
+from phasewatch.report.layout.annotations import annotations_of
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.provenance import Provenance
@@ -78,6 +79,23 @@ def test_each_cause_has_its_words(fields, words):
     assert words in why(slower(guilty(*names, **{"explains": 58 * M, "share": 0.94} | fields)))
 
 
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("Vec<int>::push(int const&)", "Vec<int>::push"),
+        ("github.com/d5/tengo/v2.(*Compiler).emit", "github.com/d5/tengo/v2.Compiler.emit"),
+        ("github.com/acme/compiler/internal/sema.(*Scope).Find.func1", "Scope.Find.func1"),
+        ("wrecc_compiler::compiler::common::Environment::get_symbol", "Environment::get_symbol"),
+        ("wrecc_compiler::compiler::common::Scope::get::{{closure}}", "Scope::get::{{closure}}"),
+        ("std::vector<llvm::Value*, std::allocator<llvm::Value*> >::at(int)", "std::vector<…>::at"),
+        ("a_very_long_name_of_a_function_in_c_that_has_no_scope", None),
+        ("(anonymous namespace)::InstructionCombiner::operator<(int)", None),
+    ],
+)
+def test_a_sentence_has_a_functions_short_name(name, short):
+    assert short_name(name) == (short or name)
+
+
 def test_one_call_is_told_once_for_all_of_its_metrics():
     text = why(
         slower(
@@ -129,7 +147,7 @@ def test_a_path_outside_the_repository_is_neither_linked_nor_annotated(file):
     path = guilty("f", "g", explains=M, share=1, file=file, line=1)
     comparison = slower(path, lines=[(file, 1, M)])
     assert links(render_comment(comparison, provenance=ON_GITHUB, in_full=True)) == []
-    assert remarks(comparison) == []
+    assert annotations_of(comparison) == []
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -144,8 +162,8 @@ def test_a_files_name_cannot_bend_its_link(name):
 def test_the_guilty_line_is_a_warning_and_other_costly_lines_are_notices(capsys):
     path = guilty("f", "g\n::error::x", explains=62 * M, share=1, file="a,b:c%.c", line=8)
     lines = [("d.c", 9, 70 * M), ("a,b:c%.c", 8, 62 * M), ("d.c", 10, 5)]
-    for remark in remarks(slower(path, lines=lines)):
-        log.annotate_line(remark)
+    for annotation in annotations_of(slower(path, lines=lines)):
+        log.annotate_line(annotation)
     assert capsys.readouterr().out.splitlines() == [
         "::warning file=a%2Cb%3Ac%25.c,line=8,title=phasewatch::g ::error::x is now called once "
         "from f: +62.0 M instructions, 100%25 of the change in compile. "
@@ -158,7 +176,7 @@ def test_the_guilty_line_is_a_warning_and_other_costly_lines_are_notices(capsys)
 def test_nothing_is_blamed_for_a_total_that_did_not_move():
     why_not = explained(guilty("f", "g", explains=1, share=1), lines=[("a.c", 1, M)])
     comparison = comparison_with([why_not], moved(M, M + 1))
-    assert (why(comparison), remarks(comparison)) == ("", [])
+    assert (why(comparison), annotations_of(comparison)) == ("", [])
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 
 from demo.stand_in import Fault, StandIn
 from demo.stand_in.state import APP_ID
+from phasewatch.core.comparison import Annotation
 from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github import checks
 from phasewatch.github.client import GitHub
@@ -148,7 +149,9 @@ def test_texts_are_cut_to_githubs_limits(pull, connect):
 def test_a_check_run_gets_fifty_annotations_and_gets_them_once(pull, connect):
     client, queued = connect("app"), checks.CheckRun("x", pull.head_sha, "1", "queued", "a", "b")
     run_id = checks.put_check_run(client, queued)
-    annotations = tuple(checks.Annotation("a.c", line, "notice", "Costly") for line in range(1, 80))
+    annotations = tuple(
+        Annotation(file="a.c", line=line, level="notice", message="Costly") for line in range(1, 80)
+    )
     for title in ("1 regression", "1 regression, accepted"):
         done = replace(queued, state="neutral", title=title, annotations=annotations)
         checks.put_check_run(client, done, run_id)

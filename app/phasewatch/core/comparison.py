@@ -96,6 +96,16 @@ class WorkloadChange(Record):
     output_diff_is_cut: bool = False
 
 
+class Annotation(Record):
+    """A remark on a line of the head's source, for a check run or a workflow's log."""
+
+    file: Text
+    line: int
+    level: Literal["notice", "warning"]
+    # One line of plain text.
+    message: Text
+
+
 class CheckChange(Record):
     name: Text
     variant: Text | None = None

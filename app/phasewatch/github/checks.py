@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from phasewatch.core.comparison import Acceptance, Comparison
+from phasewatch.core.comparison import Acceptance, Annotation, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.gate import missing_metrics
 from phasewatch.github.comments import cut_to_bytes
@@ -20,14 +20,6 @@ _STATUS_OF = {"failure": "failure", "cancelled": "error"}
 _STATUS_OF |= dict.fromkeys(("queued", "in_progress", "action_required"), "pending")
 _STATUS_OF |= dict.fromkeys(("success", "neutral", "skipped"), "success")
 _RERUN_BUTTON = {"label": "Measure again", "description": "From scratch", "identifier": "rerun"}
-
-
-@dataclass(frozen=True)
-class Annotation:
-    path: str
-    line: int
-    level: Literal["notice", "warning"]
-    message: str
 
 
 @dataclass(frozen=True)
@@ -75,7 +67,7 @@ def _is_annotated(client: RepositoryClient, run_id: int) -> bool:
 
 def _as_json(annotation: Annotation) -> dict[str, Any]:
     return {
-        "path": annotation.path,
+        "path": annotation.file,
         "start_line": annotation.line,
         "end_line": annotation.line,
         "annotation_level": annotation.level,

@@ -10,6 +10,7 @@ from phasewatch.core.records import Number
 from phasewatch.core.results import PhaseSource, Series, Subject
 from phasewatch.core.verdicts import Verdict
 from phasewatch.report.document import Line, Name, Span
+from phasewatch.report.text_safety import shorten
 
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
 _SOURCES: dict[PhaseSource, str] = {
@@ -21,7 +22,13 @@ _SOURCES: dict[PhaseSource, str] = {
 # Below this, a count in millions would hide a change of a percent.
 _MILLIONS_FROM = 10_000_000
 _SMALLEST_IN_MILLIONS = 50_000
-_LONG_NAME = 60
+_LONG_NAME = 40
+_LONGEST_SYMBOL = 4000
+_GO_RECEIVER = re.compile(r"\.\(\*?(\w+)(?:\[[^()]*\])?\)\.")
+# A function with its class or module. A closure needs the function around it too.
+_OWN_SCOPE = re.compile(
+    r"(?<=[:./ ])([A-Za-z_]\w*\0?(?:::|\.)~?\w+\0?(?:::\{\{closure\}\}|\.func\d+)*)(?: const)?$"
+)
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _MAX_NESTING = 12
 
@@ -31,11 +38,14 @@ def case_label(name: str, variant: str | None) -> list[Span]:
 
 
 def short_name(name: str) -> str:
-    """A function as a sentence names it: without parameters or long template arguments."""
-    name = without_parameters(name)
-    for _ in range(_MAX_NESTING if len(name) > _LONG_NAME else 0):
+    """A function as a sentence names it: no parameters and, if it is long, only its own scope."""
+    name = without_parameters(_GO_RECEIVER.sub(r".\1.", shorten(name, _LONGEST_SYMBOL)))
+    if len(name) <= _LONG_NAME:
+        return name
+    for _ in range(_MAX_NESTING):
         name = _TEMPLATE_ARGUMENTS.sub("\0", name)
-    return name.replace("\0", "<…>")
+    own = _OWN_SCOPE.search(name) if len(name) > _LONG_NAME else None
+    return (own[1] if own else name).replace("\0", "<…>")
 
 
 def metric_label(metric: str, subject: Subject) -> list[Span]:

@@ -10,7 +10,7 @@ from phasewatch.core.results import Failure
 from phasewatch.github.checks import conclusion
 from phasewatch.github.events import Pushed
 from phasewatch.report.formats import render_comment
-from phasewatch.report.layout.annotations import remarks
+from phasewatch.report.layout.annotations import annotations_of
 from phasewatch.report.layout.comparison import headline
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch_cli.action import log
@@ -70,8 +70,8 @@ def conclude(job: ActionJob) -> bool:
     log.annotate("error" if outcome == "failure" else "notice", f"Perf check: {summary}")
     # After a /perf comment the run belongs to the default branch, whose lines are other lines.
     if job.event_name != "issue_comment":
-        for remark in remarks(comparison)[:_MAX_LINES_ANNOTATED]:
-            log.annotate_line(remark)
+        for annotation in annotations_of(comparison)[:_MAX_LINES_ANNOTATED]:
+            log.annotate_line(annotation)
     always = policy.comment == "always" or bool(plan.warnings)
     _on_the_pull_request(job, plan, lambda posting: posting.post(comparison, always=always))
     return outcome != "failure"

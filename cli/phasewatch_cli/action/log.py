@@ -4,7 +4,7 @@ from typing import Literal
 
 import typer
 
-from phasewatch.report.layout.annotations import Remark
+from phasewatch.core.comparison import Annotation
 from phasewatch.report.text_safety import printable, shorten
 
 _MAX_LINE_LENGTH = 2000
@@ -17,13 +17,17 @@ def say(text: str) -> None:
 
 
 def annotate(level: Literal["notice", "warning", "error"], text: str) -> None:
-    typer.echo(f"::{level} title=phasewatch::{_inert(text).replace('%', '%25')}".encode())
+    _command(f"{level} title=phasewatch", text)
 
 
-def annotate_line(remark: Remark) -> None:
-    file = _inert(remark.file).translate(_IN_A_PROPERTY)
-    where = f"file={file},line={remark.line},title=phasewatch"
-    typer.echo(f"::{remark.level} {where}::{_inert(remark.message).replace('%', '%25')}".encode())
+def annotate_line(annotation: Annotation) -> None:
+    file = _inert(annotation.file).translate(_IN_A_PROPERTY)
+    where = f"file={file},line={annotation.line},title=phasewatch"
+    _command(f"{annotation.level} {where}", annotation.message)
+
+
+def _command(head: str, text: str) -> None:
+    typer.echo(f"::{head}::{_inert(text).replace('%', '%25')}".encode())
 
 
 def _inert(text: str) -> str:

@@ -9,11 +9,11 @@ from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions
 from phasewatch.github.app import site_url
-from phasewatch.github.checks import Annotation, CheckRun, CheckRunState, conclusion
+from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
 from phasewatch.jobs.queue import status
 from phasewatch.jobs.service import Service
 from phasewatch.report.formats import render_comment
-from phasewatch.report.layout.annotations import remarks
+from phasewatch.report.layout.annotations import annotations_of
 from phasewatch.report.provenance import Provenance
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import code_span
@@ -74,10 +74,7 @@ def check(
         title += ", accepted" if _acceptance(session, job) else ""
     name = CUSTOM_CHECK_NAME if custom else CHECK_NAME
     state = _state(job, _acceptance(session, job, whole=False))
-    found = remarks(job.comparison) if job.comparison else []
-    annotations = tuple(
-        Annotation(each.file, each.line, each.level, each.message) for each in found
-    )
+    annotations = tuple(annotations_of(job.comparison)) if job.comparison else ()
     url = service.report_url(job.id)
     return CheckRun(name, sha, str(job.id), state, title, summary, url, annotations)
 

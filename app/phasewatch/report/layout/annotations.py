@@ -1,9 +1,6 @@
 """Remarks on lines of the head's source, for a check run or a workflow's log."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-from phasewatch.core.comparison import Comparison
+from phasewatch.core.comparison import Annotation, Comparison
 from phasewatch.core.metrics import worsening
 from phasewatch.report.labels import amount, case_label
 from phasewatch.report.layout.guilty_calls import CALLS_SHOWN, costly_lines, culprits, sentence
@@ -13,16 +10,7 @@ from phasewatch.report.templating import plain_line
 _MAX_LINE = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class Remark:
-    file: str
-    line: int
-    level: Literal["notice", "warning"]
-    # One line of plain text.
-    message: str
-
-
-def remarks(comparison: Comparison) -> list[Remark]:
+def annotations_of(comparison: Comparison) -> list[Annotation]:
     """At most one for a line, the most telling first: the guilty calls, then the changed lines."""
     messages: dict[tuple[str, int], list[str]] = {}
     guilty = set()
@@ -39,7 +27,12 @@ def remarks(comparison: Comparison) -> list[Remark]:
         text = f"This line costs {cost} instructions in {case}, with all that it calls."
         messages.setdefault((line.file, line.line), []).append(text)
     return [
-        Remark(file, line, "warning" if (file, line) in guilty else "notice", " ".join(texts))
+        Annotation(
+            file=file,
+            line=line,
+            level="warning" if (file, line) in guilty else "notice",
+            message=" ".join(texts),
+        )
         for (file, line), texts in messages.items()
         if is_in_repository(file) and 0 < line <= _MAX_LINE
     ]
