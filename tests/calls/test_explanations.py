@@ -96,3 +96,23 @@ def test_a_long_diff_is_cut_and_a_binary_one_is_left_out(tmp_path):
     assert (len(diff.split("\n")), is_cut) == (output_diff.MAX_DIFF_LINES, True)
     head.write_bytes(b"\0\n@@ ")
     assert output_diff.output_diff(base, head) == (None, False)
+
+
+def test_a_function_that_grew_too_large_to_inline_is_blamed_and_not_its_callers(lab):
+    base = edited("void check_name", "static inline __attribute__((always_inline)) void check_name")
+    repo = lab.repo(config(top="phases = {}"), {"src/toy.c": base})
+    head = repo.commit("Grow", {"src/toy.c": edited("lookup(200)", "lookup(200), lookup(50)")})
+    [path] = lab.compare(repo, head, base=repo.base).workloads[0].paths
+    assert (path.path[-1], path.changed, path.cause, path.new) == (*["check_name"] * 2, "cost", [])
+    assert path.head / path.base == pytest.approx(1.25, abs=0.02)
+
+
+def test_a_removed_line_is_where_the_guilty_call_links_to(lab):
+    guard = "    static int done;\n    if (done++ > 50) return;\n"
+    base = edited("void check_name(void) {\n", "void check_name(void) {\n" + guard)
+    repo = lab.repo(config(top="phases = {}"), {"src/toy.c": base})
+    head = repo.commit("Lose the cache", {"src/toy.c": SOURCE})
+    [workload] = lab.compare(repo, head, base=repo.base).workloads
+    [path] = workload.paths
+    assert (path.changed, path.line) == ("check_name", line_of(SOURCE, "void check_name"))
+    assert workload.lines == []

@@ -155,6 +155,20 @@ def test_ocamls_fibers_keep_their_phases(bench, tmp_path):
     assert_parse_has_three_times_the_work_of_lex(counts)
 
 
+def test_an_ocaml_phase_outlasts_a_call_that_directly_follows_one_into_c(bench, tmp_path):
+    source = """
+    let names = ref []
+    let[@inline never] spin n = for _ = 1 to n do ignore (Sys.opaque_identity n) done
+    let[@inline never] check name = names := name; spin 1_000_000; spin 1_000_000; ()
+    let () = check (Array.to_list Sys.argv)
+    """
+    build(tmp_path, "main.ml", source, "ocamlopt", "-o", "main")
+
+    counts = bench.count("./main", phases={"all": ["Main.entry"]}, seed=1)
+
+    assert counts.phases["all"].instructions > 0.8 * counts.total.instructions
+
+
 @pytest.mark.parametrize("python", [sys.executable, "/usr/bin/python3"], ids=["ours", "debian"])
 def test_pythons_generators_and_exceptions_end_their_phases(bench, tmp_path, python):
     (tmp_path / "cc.py").write_text(dedent(PYTHON))

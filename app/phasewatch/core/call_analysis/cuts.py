@@ -4,6 +4,7 @@ A phase is a function of the compiler's own, and holds all work for which it is 
 phase. The largest part is split into the stages that it calls, again and again.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
@@ -23,9 +24,9 @@ _MANY_FUNCTIONS = 40
 _FEW_FUNCTIONS = 5
 _MAX_NAME_LENGTH = 200
 # Lambdas are numbered anew with each edit, and these say nothing to a reader.
-_MARKS_OF_PLUMBING = (
-    *("lambda", "{closure", "$_", ".func", "__foreachbody", "<module>", ".fun_", ".anon_fn"),
-    *("::detail::", "_short_backtrace"),
+_PLUMBING = re.compile(
+    r"lambda|\{closure|\$_|\.func\d|__foreachbody|(^|[.:])<\w+>$|\.(fun|anon_fn)(_\d+|\[.*)?$"
+    r"|::detail::|_short_backtrace"
 )
 # Go collects in goroutines of its own, which belong to no stage.
 _COLLECTORS = ("runtime.gcBgMarkWorker", "runtime.bgsweep")
@@ -180,4 +181,4 @@ class _Forest:
 
 
 def _reads_well(name: str) -> bool:
-    return len(name) <= _MAX_NAME_LENGTH and not any(mark in name for mark in _MARKS_OF_PLUMBING)
+    return len(name) <= _MAX_NAME_LENGTH and not _PLUMBING.search(name)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import dropwhile
+from dataclasses import replace
 
 from phasewatch.core.call_analysis.blame import Kept, blame
 from phasewatch.core.call_analysis.pairing import (
@@ -80,11 +80,12 @@ def _paths(
         function, amount = groups[culprit][0], explained[culprit]
         if amount / total < LEAST_SHARE or function.is_library:
             continue
-        way = [by_name[name] for name in tree.path_to(function.name, sign)]
-        way = list(dropwhile(lambda each: each.is_library, way))
+        way = _from_main([by_name[name] for name in tree.path_to(function.name, sign)])
         changed, way, cause, amounts = _story(way, kept[function], sign)
         if culprit is not function:
-            changed, way = culprit, way if culprit in way else [*way, culprit]
+            changed, way, cause = culprit, [*way[: way.index(function) + 1], culprit], "cost"
+            cost = culprit.whole.cost[HEAD]
+            amounts = replace(culprit.whole, cost=[max(cost - round(amount), 0), cost])
         yield GuiltyPath(
             path=[each.name for each in way],
             metric=metric,
@@ -94,10 +95,17 @@ def _paths(
             head_calls=amounts.calls[HEAD],
             cause=cause,
             changed=changed.name,
-            new=[each.name for each in way if not each.ran[BASE]],
+            new=[each.name for each in way if not each.ran[BASE] and each is not culprit],
             explains=round(amount),
             share=amount / total,
         )
+
+
+def _from_main(way: Sequence[PairedFunction]) -> list[PairedFunction]:
+    """Without what starts a program. In Rust and D, that includes a `main` before the real one."""
+    own = [number for number, each in enumerate(way) if not each.is_library]
+    is_shim = way[own[0]].name == "main" and own[1:] and way[own[1]].name.endswith("main")
+    return list(way[own[1] if is_shim and own[1] > own[0] + 1 else own[0] :])
 
 
 def _grown_out_of(function: PairedFunction, kept: Kept, sign: int) -> PairedFunction | None:

@@ -9,6 +9,7 @@ from phasewatch.core.results import OTHER_PHASE
 _READABLE_LENGTH = 40
 _MAX_NESTING = 32
 _ARGUMENTS = re.compile(r"(?<=\w)(<[^<>]*>|!\([^()]*\)|\[[^\[\]]*\])")
+_FILE = re.compile(r"^\*[^:]*:")
 _RUST_TRAIT = re.compile(r"^<([^ ]+)(?: as [^ ]+)?>")
 
 
@@ -26,7 +27,7 @@ def phase_names(bare_names: Sequence[str]) -> list[str]:
     for brief, name in zip(short, bare_names, strict=True):
         if uses[brief] > 1:
             telling = min(re.findall(r"\w+", name), key=words.__getitem__, default="")
-            brief = name if len(name) <= _READABLE_LENGTH else f"{brief} ({telling})"
+            brief = name.lstrip("*") if len(name) <= _READABLE_LENGTH else f"{brief} ({telling})"
         while brief in (*names, OTHER_PHASE):
             brief += "'"
         names.append(brief)
@@ -34,6 +35,7 @@ def phase_names(bare_names: Sequence[str]) -> list[str]:
 
 
 def _shortened(name: str) -> str:
+    name = _FILE.sub("", name)
     if len(name) <= _READABLE_LENGTH:
         return name
     owner_and_own = re.search(r"([\w$]+\)?(::|\.))?[\w$]+$", _plain(name))

@@ -122,6 +122,15 @@ class SourceDiff:
                 around.append((depth, defined[1] or defined[2]))
         return found
 
+    def definition_of(self, name: str, file: str) -> int | None:
+        """The line of a script that defines this function, if only one does."""
+        defines = re.compile(
+            rf"\b(def|function\*?) +{name}\b|^\s*{name} *(= *function|\(.*\) *\{{$)"
+        )
+        lines = (line[:_MAX_DEFINITION_LENGTH] for line in self._lines(file))
+        found = [number for number, line in enumerate(lines, start=1) if defines.search(line)]
+        return found[0] if len(found) == 1 else None
+
     def _lines(self, file: str) -> list[str]:
         try:
             content = self._head.repository.read_file(self._head.sha, file)

@@ -122,8 +122,15 @@ class SourceLines:
         ]
 
     def placed(self, path: GuiltyPath) -> GuiltyPath:
-        place = self._place_of(path)
-        return path.model_copy(update=place._asdict()) if place else path
+        if place := self._place_of(path):
+            return path.model_copy(update=place._asdict())
+        graph = self._graph
+        function = graph.names.index(path.changed) if path.changed in graph.names else None
+        if function is None or graph.sizes[function]:
+            return path
+        script = self._diff.repository_path(graph.files[function])
+        line = script and self._diff.definition_of(last_word(graph.bare[function]), script)
+        return path.model_copy(update={"file": script, "line": line})
 
     def _place_of(self, path: GuiltyPath) -> SourcePlace | None:
         """An edit in `changed`, best the guilty call. Else that call, or the function's start."""

@@ -10,7 +10,7 @@ code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in cal
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from operator import add
 
@@ -111,7 +111,7 @@ class CallReport:
                 raise damaged("its calls do not add up to its total")
         if not self._edges:
             return None
-        names, kept = list(self._functions), [each for each in _METRICS if each in metrics]
+        (names, bare), kept = self._names(), [each for each in _METRICS if each in metrics]
 
         def columns(rows: Sequence[Sequence[int]], first: int) -> dict[str, list[int]]:
             return {name: [row[first + _METRICS.index(name)] for row in rows] for name in kept}
@@ -125,7 +125,7 @@ class CallReport:
         counts = list(self._edges.values())
         graph = CallGraph.model_construct(
             names=names,
-            bare=[self._bare.get(function, name) for function, name in enumerate(names)],
+            bare=bare,
             files=[self._files.get(function, "") for function in range(len(names))],
             sizes=[self._sizes.get(function, 0) for function in range(len(names))],
             own=columns(self._own, 0),
@@ -138,6 +138,22 @@ class CallReport:
         if "peak-heap" in metrics:
             self._add_peak(tree, graph)
         return RecordedCalls(pruned(tree), graph, dict(self._code))
+
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Full and bare. A script's function keeps its file only if its name is shared."""
+        names = list(self._functions)
+        bare = [self._bare.get(function, name) for function, name in enumerate(names)]
+        uses = Counter(bare)
+        for function, file in self._files.items():
+            if names[function] != f"{file}:{bare[function]}":
+                continue
+            if uses[bare[function]] == 1:
+                names[function] = bare[function]
+            else:
+                # Two packages often have a file of one name, but seldom in folders of one name.
+                names[function] = f"{'/'.join(file.split('/')[-2:])}:{bare[function]}"
+                bare[function] = f"*{names[function]}"
+        return names, bare
 
     def _add_peak(self, tree: Profile, graph: CallGraph) -> None:
         """No function is twice on a path of the tree, so its sums are those of outer calls."""

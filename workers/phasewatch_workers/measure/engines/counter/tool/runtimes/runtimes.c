@@ -5,6 +5,7 @@
 
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
+#include "pub_tool_options.h"
 #include "pub_tool_wordfm.h"
 
 RuntimeKind runtime;
@@ -90,6 +91,9 @@ void runtime_start(RuntimeKind kind) {
     runtime = kind;
     /* These read the clock before they start their first thread. */
     if (kind == GO || kind == GHC || kind == JVM || kind == NODE) turns_start(True);
+    /* VEX would merge the switch back from a C call with a call that follows it, and the stack
+     * pointer would then seem to be on another stack. */
+    if (kind == OCAML) VG_(clo_px_file_backed) = VexRegUpdAllregsAtEachInsn;
     options.splits_by_own_code = kind == GHC && options.phase_count > 1;
 }
 

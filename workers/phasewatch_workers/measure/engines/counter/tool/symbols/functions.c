@@ -91,13 +91,11 @@ static void apply_patterns(const Object *object, Function *function, Name name,
     }
 }
 
-static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *file) {
+static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed) {
     Int phase = NO_PHASE;
-    HChar placed[2 * VKI_PATH_MAX];
-    if (file) VG_(snprintf)(placed, sizeof placed, "%s:%s", file, full);
     for (Int i = options.pattern_count - 1; i >= 0; i--) {
         const Pattern *pattern = &options.patterns[i];
-        Bool names_file = file && VG_(strchr)(pattern->glob, ':');
+        Bool names_file = placed && VG_(strchr)(pattern->glob, ':');
         Name name = names_file ? (Name){placed, placed} : (Name){full, bare};
         if (pattern->phase == NO_PHASE || !name_matches(&name, pattern->glob)) continue;
         report_line("match %d %s", i, full);
@@ -108,10 +106,13 @@ static Int phase_of_source_function(const HChar *full, const HChar *bare, const 
 
 Function *source_function(const HChar *full, const HChar *bare, const HChar *file) {
     Function *function = new_function(&generated_code, NULL);
-    function->phase = phase_of_source_function(full, bare, file);
+    HChar placed[2 * VKI_PATH_MAX];
+    if (file) VG_(snprintf)(placed, sizeof placed, "%s:%s", file, full);
+    function->phase = phase_of_source_function(full, bare, file ? placed : NULL);
     /* Nothing tells one function without a name from the next. */
     function->starts_call = options.calls && *full != '(';
-    if (function->starts_call) function->callee = calls_callee_named((Name){full, bare}, file, 0);
+    Name name = {file ? placed : full, bare};
+    if (function->starts_call) function->callee = calls_callee_named(name, file, 0);
     return function;
 }
 
