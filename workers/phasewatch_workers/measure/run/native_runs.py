@@ -35,9 +35,9 @@ class NativeRuns:
     output_digests: list[str | None] = field(default_factory=list)
     # The first run's {out}, kept if there is a program to run.
     product: Path | None = None
+    error: MeasurementError | None = None
     # The first run's `output`, kept if it is small enough to be shown as a diff.
     output: Path | None = None
-    error: MeasurementError | None = None
 
     @property
     def longest_s(self) -> float | None:
