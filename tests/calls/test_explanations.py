@@ -2,6 +2,7 @@
 
 import pytest
 
+from phasewatch_workers.measure.engines.counter import call_report
 from phasewatch_workers.measure.explain import output_diff
 from phasewatch_workers.measure.host.machine import Machine
 from tests.calls.compiler import SOURCE, config, edited, line_of
@@ -116,3 +117,11 @@ def test_a_removed_line_is_where_the_guilty_call_links_to(lab):
     [path] = workload.paths
     assert (path.changed, path.line) == ("check_name", line_of(SOURCE, "void check_name"))
     assert workload.lines == []
+
+
+def test_a_recording_that_fails_costs_the_explanation_and_not_the_verdict(change, monkeypatch):
+    monkeypatch.setattr(call_report, "MAX_RECORDS", 10)
+    comparison = change(NEW_CALLER)
+    assert row(comparison.rows)["verdict"] == "regressed"
+    assert comparison.workloads[0].paths == []
+    assert [note.kind for note in comparison.notes] == ["no-calls"]

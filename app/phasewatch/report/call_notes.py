@@ -5,6 +5,7 @@ from phasewatch.report.notes import Wording
 
 class CallNote(Wording):
     NO_DEBUG_INFO = "Build with {flag} to see what each changed line costs."
+    NO_CALLS = "The calls could not be recorded, so it was counted without them. {cause}"
     NO_LINES = "Changed lines have no costs, since the debug information was not read. {cause}"
     PHASES_CHANGED = (
         "The discovered phases had to change, since {cause}. They are now {phases}, "

@@ -7,6 +7,7 @@ all that stays adds up to the whole change.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 
 from phasewatch.core.call_analysis.pairing import BASE, HEAD, Amounts, PairedFunction
 
@@ -16,6 +17,8 @@ _TOLERANCE = 30
 _TOLERANCE_IF_EDITED = 2
 # So that blame cannot circle for ever among functions that call each other.
 _LEAST_KEPT = 1e-7
+# Those that changed less keep their change. This bounds the equations, whatever a report claims.
+_MAX_FOLLOWED = 4000
 
 # What stays with a function: by the callee that it came through, or None for its own code.
 Kept = dict[PairedFunction | None, float]
@@ -25,7 +28,8 @@ _Route = tuple[int, int, float, float]
 
 def blame(functions: Sequence[PairedFunction]) -> dict[PairedFunction, Kept]:
     numbers = {function: number for number, function in enumerate(functions)}
-    causes = {function: _Cause(function) for function in functions}
+    largest = set(nlargest(_MAX_FOLLOWED, functions, key=lambda each: abs(each.whole.more_cost)))
+    causes = {function: _Cause(function, function in largest) for function in functions}
     kept: dict[PairedFunction, Kept] = defaultdict(lambda: defaultdict(float))
     passed, routes = [], list[_Route]()
     for function, cause in causes.items():
@@ -36,7 +40,7 @@ def blame(functions: Sequence[PairedFunction]) -> dict[PairedFunction, Kept]:
         for caller, share in cause.shares.items():
             onward = causes[caller].passes_on(caller.callees[function].calls)
             routes.append((numbers[function], numbers[caller], share, onward))
-    leaving = _solve(passed, routes)
+    leaving = _solve(passed, [route for route in routes if route[3]])
     for callee, caller_number, share, onward in routes:
         if amount := leaving[callee] * share * (1 - onward):
             kept[functions[caller_number]][functions[callee]] += amount
@@ -60,12 +64,12 @@ def _solve(passed: list[float], routes: Sequence[_Route]) -> list[float]:
 class _Cause:
     """How far a function's callers are behind its change, and which of them."""
 
-    def __init__(self, function: PairedFunction) -> None:
+    def __init__(self, function: PairedFunction, is_followed: bool) -> None:
         self._function = function
         self._tolerance = _TOLERANCE_IF_EDITED if function.is_edited else _TOLERANCE
-        weights = _by_calls(function)
+        weights = _by_calls(function) if is_followed else {}
         self._by_volume = self._explained_by_volume() if weights else 0.0
-        if function.is_library and (not weights or self._by_volume < 1 / 2):
+        if is_followed and function.is_library and (not weights or self._by_volume < 1 / 2):
             # Nobody edited it, so it was given more to do.
             weights = _by_cost(function) or weights
         total = sum(weights.values())

@@ -8,6 +8,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Subject
+from phasewatch.report.call_notes import CallNote
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine
@@ -49,6 +50,20 @@ def request_for(runnable: Runnable) -> CountRequest:
 
 def count(runnable: Runnable, counter: Engine, native_s: float | None) -> Counted:
     request = request_for(runnable)
+    try:
+        return _count(runnable, counter, request, native_s)
+    except MeasurementError as error:
+        if not request.calls:
+            raise
+        note = CallNote.NO_CALLS.note(cause=error)
+    # The calls only explain the counts, so they must not cost the workload its verdict.
+    plain = _count(runnable, counter, replace(request, calls=False, lines_path=None), native_s)
+    return replace(plain, counts=replace(plain.counts, warnings=[*plain.counts.warnings, note]))
+
+
+def _count(
+    runnable: Runnable, counter: Engine, request: CountRequest, native_s: float | None
+) -> Counted:
     plain = _count_once(runnable, counter, request, native_s)
     if not plain.counts.hides_functions:
         return plain

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.records import Number
+from phasewatch.core.records import Note, Number
 from phasewatch.core.results import Measurement, SeriesKey
 from phasewatch.core.seeds import with_samples
+from phasewatch.report.call_notes import CallNote
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.run.counted_runs import measurements_of
 from phasewatch_workers.measure.run.runnable import Runnable
@@ -32,6 +33,7 @@ class Draws:
     # Whether the second seed is to record its calls, and then those.
     is_to_explain: bool = False
     calls: RecordedCalls | None = None
+    why_no_calls: list[Note] = field(default_factory=list)
     _later: list[dict[SeriesKey, Number]] = field(default_factory=list)
 
     @property
@@ -44,6 +46,7 @@ class Draws:
     def add(self, counts: Counts) -> None:
         """Those of the next seed."""
         self.calls = counts.calls or self.calls
+        self.why_no_calls += [n for n in counts.warnings if n.kind == CallNote.NO_CALLS.kind]
         found = measurements_of(self.runnable, counts, cached=False)
         self._later.append({each.key: each.value for each in found})
 

@@ -66,7 +66,7 @@ def record(trial: Trial) -> WorkloadDetails | None:
     for runs in trial.native:
         if draws := trial.draws.get(runs.runnable.subject):
             measurements += draws.measurements()
-            trial.doubt(*doubts_about(runs.runnable, draws.counts))
+            trial.doubt(*doubts_about(runs.runnable, draws.counts), *draws.why_no_calls)
         measurements += [*runs.measurements(), *runs.of_output]
     if future := trial.pending[0].traced:
         try:

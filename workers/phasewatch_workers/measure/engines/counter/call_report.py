@@ -16,13 +16,14 @@ from operator import add
 
 from phasewatch.core.call_analysis.trees import pruned
 from phasewatch.core.calls.graph import CallGraph
+from phasewatch.core.errors import MeasurementError
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import storable
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
 from phasewatch_workers.measure.engines.report_files import damaged, parse_count
 
 KINDS = frozenset({"callee", "bare", "file", "edge", "node", "in", "code"})
-MAX_RECORDS = 3_000_000
+MAX_RECORDS = 2_000_000
 _METRICS = ("instructions", "allocations", "allocated-bytes")
 _NUMBERS = re.compile(r"[0-9]{1,18}(?: [0-9]{1,18})*")
 _LENGTHS = re.compile(r"[0-9a-f]{1,255}")
@@ -59,7 +60,7 @@ class CallReport:
     def add(self, kind: str, rest: str) -> None:
         self._records += 1
         if self._records > MAX_RECORDS:
-            raise damaged(f"it has over {MAX_RECORDS:,} records of calls")
+            raise MeasurementError(f"The processes left over {MAX_RECORDS:,} records of calls.")
         try:
             self._add(kind, rest)
         except (KeyError, ValueError) as error:
