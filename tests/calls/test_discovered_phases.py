@@ -73,3 +73,14 @@ def test_a_program_without_symbols_is_looked_at_once(lab):
     assert phases_of(lab.compare(repo, repo.base, base=repo.base)) == {}
     lab.compare(repo, repo.base, base=repo.base, fresh=True)
     assert not lab.did("Finding")
+
+
+def test_a_profile_of_chosen_metrics_spends_no_run_on_them(lab):
+    repo = lab.repo(config(), {"src/toy.c": SOURCE})
+
+    def phases(*flags):
+        rows = lab.run("profile", "--format=json", *flags, cwd=repo.path).json["rows"]
+        return {each["phase"] for each in rows if each["metric"] == "instructions"} - {None}
+
+    assert phases("--metric=instructions") == set()
+    assert phases() == phases("--metric=instructions") == {"parse", "check", "emit", "other"}

@@ -124,6 +124,7 @@ def measure_here(
     pprof: Path | None = None,
     folded: Path | None = None,
     call_trees: bool = False,
+    discovers: bool = True,
 ) -> list[RevisionResult]:
     writers = (
         (callgrind, _text(callgrind_lines)),
@@ -145,6 +146,7 @@ def measure_here(
             machine,
             fresh=fresh,
             call_trees=call_trees or bool(exports),
+            discovers=discovers or bool(exports),
             progress=show,
             cancelled=stop.is_set,
             log=log,

@@ -74,6 +74,7 @@ def profile(
             pprof=pprof,
             folded=folded,
             call_trees=not metrics,
+            discovers=not metrics,
             writable=bool(command),
         )
     measure.print_report(

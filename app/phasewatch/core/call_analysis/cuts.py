@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from phasewatch.core.call_analysis.libraries import is_library
+from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.profiles import Profile
 
 MAX_PHASES = 12
@@ -96,6 +97,7 @@ class _Forest:
             for name, file in zip(graph.bare, graph.files, strict=True)
             if (is_library(name, file) and name not in _COLLECTORS) or not _reads_well(name)
         )
+        self.passed_over.update(_mere_runners_of_lambdas(graph))
         self.names += [bare[name] for name in tree.names]
         self.callers += [None if each is None else start + each for each in tree.callers]
         self.calls += tree.calls
@@ -178,6 +180,19 @@ class _Forest:
         if here < _NEARLY_ALL * self.cost_of[name]:
             return not is_rare or len(below) < _MANY_FUNCTIONS
         return not (is_top or is_rare or len(below) > _FEW_FUNCTIONS)
+
+
+def _mere_runners_of_lambdas(graph: CallGraph) -> Iterator[str]:
+    """Such as a timer or an error handler, around whatever each of its callers hands it."""
+    is_lambda = [bool(_PLUMBING.search(name)) for name in graph.bare]
+    callers, calls, lambdas_run = Counter[int](), Counter[int](), Counter[int]()
+    for caller, callee, count in zip(graph.callers, graph.callees, graph.calls, strict=True):
+        callers[callee] += 1
+        calls[callee] += count
+        lambdas_run[caller] += count * is_lambda[callee]
+    for function, count in calls.items():
+        if callers[function] > 1 and count / 2 < lambdas_run[function] <= count:
+            yield graph.bare[function]
 
 
 def _reads_well(name: str) -> bool:

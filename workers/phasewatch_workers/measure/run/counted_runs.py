@@ -145,9 +145,9 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
 
 
 def doubts_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
-    yield from counts.warnings
     # Nobody wrote the patterns of discovered phases, so nobody can be asked to mend them.
     are_users = not runnable.has_discovered_phases
+    yield from (n for n in counts.warnings if are_users or n.kind != NoteKind.OPEN_PHASE.kind)
     for glob in counts.unmatched:
         if are_users or glob in runnable.phases.allocators:
             yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)

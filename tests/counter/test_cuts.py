@@ -1,0 +1,73 @@
+"""Which functions of a real program become its phases."""
+
+import subprocess
+
+import pytest
+
+from phasewatch.core.call_analysis.cuts import MAX_PHASES, cut, share_of_other
+from phasewatch.core.call_analysis.names import phase_names
+
+HELPER = "volatile long sink; void spin(long n) { for (long i = 0; i < n; i++) sink = i; }\n"
+
+
+@pytest.fixture
+def tree_of(bench, tmp_path):
+    def record(source):
+        argv = ["g++", "-x", "c++", "-", "-o", tmp_path / "toy"]
+        subprocess.run(argv, input=HELPER + source, text=True, check=True)
+        return bench.count(tmp_path / "toy", calls=True, seed=1).calls.profile
+
+    return record
+
+
+def stages(**millions):
+    return "".join(f"void {name}() {{ spin({n}00000); }}\n" for name, n in millions.items())
+
+
+def test_wrappers_and_a_helper_that_main_also_calls_are_no_phases(tree_of):
+    source = stages(parse=3, check=4, emit=3) + (
+        "void compile() { parse(); check(); emit(); }\n"
+        "void run() { compile(); spin(40000); }\n"
+        "int main() { run(); }"
+    )
+    assert cut([tree_of(source)]) == ["parse", "check", "emit"]
+
+
+def test_a_large_stage_is_split_into_its_own(tree_of):
+    source = stages(parse=2, fold=4, unroll=4) + (
+        "void optimise() { fold(); unroll(); }\nint main() { parse(); optimise(); }"
+    )
+    assert cut([tree_of(source)]) == ["parse", "fold", "unroll"]
+
+
+def test_a_timer_around_each_stage_is_looked_through(tree_of):
+    source = stages(parse=3, check=4, emit=3) + (
+        "void timed(void (*work)()) { work(); }\n"
+        "void back() { timed([] { emit(); }); }\n"
+        "int main() { timed([] { parse(); }); timed([] { check(); }); back(); }"
+    )
+    assert cut([tree_of(source)]) == ["parse", "check", "back"]
+
+
+def test_of_many_stages_the_largest_are_kept(tree_of):
+    sizes = {f"pass{n}": 1 + (n >= 4) for n in range(16)}
+    tree = tree_of(stages(**sizes) + f"int main() {{ {'(); '.join(sizes)}(); }}")
+    chosen = cut([tree])
+    assert chosen == list(sizes)[-MAX_PHASES:]
+    assert share_of_other([tree], chosen) == pytest.approx(4 / 28, abs=0.01)
+
+
+def test_a_program_of_one_stage_has_no_phases(tree_of):
+    assert cut([tree_of("int main() { spin(500000); }")]) == []
+
+
+def test_names_are_short_but_differ():
+    walker = "wasm::WalkerPass<wasm::PostWalker<wasm::{0}, void> >::runOnFunction"
+    names = [walker.format("Vacuum"), walker.format("Precompute"), "other", "*src/cc.py:parse"]
+    assert phase_names([*names, "<rustc_interface::queries::Linker>::codegen_and_build"]) == [
+        "WalkerPass::runOnFunction (Vacuum)",
+        "WalkerPass::runOnFunction (Precompute)",
+        "other'",
+        "parse",
+        "Linker::codegen_and_build",
+    ]
