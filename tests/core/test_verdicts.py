@@ -190,3 +190,8 @@ def test_a_function_whose_signature_changed_is_neither_new_nor_removed():
 def test_a_functions_name_is_made_fit_to_store():
     details = WorkloadDetails(workload="w", functions={"plain": 1, "a\0b": 2, "\ud800é": 3})
     assert details.functions == {"plain": 1, "a\ufffdb": 2, "?é": 3}
+
+
+def test_methods_of_two_go_types_are_two_functions():
+    changes = function_changes({"main.(*Lexer).next": 5}, {"main.(*Parser).next": 7})
+    assert [(each.base, each.head) for each in changes] == [(None, 7), (5, None)]

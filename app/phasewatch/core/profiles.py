@@ -9,8 +9,8 @@ from pydantic import Field
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.records import Record, Text, storable
 
-# Innermost parentheses that follow a name, unlike those of "(anonymous namespace)".
-_PARAMETERS = re.compile(r"(?<=[^\s:(,<])\([^()]*\)")
+# Innermost parentheses that follow a name, unlike "(anonymous namespace)" and Go's ".(*T)".
+_PARAMETERS = re.compile(r"(?<=[^\s:(,<.])\([^()]*\)")
 _MAX_NESTING = 8
 
 
