@@ -1,6 +1,14 @@
 """Repositories that have no config yet, and what `init` makes of them."""
 
 from phasewatch.core.config.file import parse_config
+from phasewatch_cli.local.init.draft import first_draft
+from phasewatch_cli.local.init.fetch_sandbox import with_private_files
+from phasewatch_cli.local.init.reading.survey import survey
+from phasewatch_cli.local.init.rehearsal import Rehearsal
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.git.repository import Commit, Repository
+from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.workbench import Tracker
 from tests.support.example import MINIC
 from tests.support.languages import source_program, toy_files
 
@@ -30,6 +38,19 @@ def script_project(lab, script, files=None):
     """Its compiler is a shell script, which is quick to build."""
     makefile = "bin/toy: toy.in\n\tinstall -D toy.in bin/toy\n"
     return project(lab, {"Makefile": makefile, "toy.in": f"#!/bin/sh\n{script}", **(files or {})})
+
+
+def rehearsed(lab, repo):
+    """The draft that `init` would write. Its first profile would take most of a test's time."""
+    repository, root = Repository.containing(repo.path)
+    found, head = survey(repository, root), Commit(repository, repo.base, trusted=True)
+    tools = [tool for each in found.projects for tool in each.system.tools]
+    machine = with_private_files(Machine.own(lab.home), root, tools)
+    with Cache(machine.home, fresh=False) as cache:
+        rehearsal = Rehearsal(found, head, machine, cache, Tracker(print, print), lambda: False)
+        draft = rehearsal.finish(first_draft(found), [])
+    assert draft, [(each.what, each.log) for each in rehearsal.setbacks]
+    return draft
 
 
 def config_text(repo):

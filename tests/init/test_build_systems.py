@@ -5,7 +5,7 @@ import pytest
 from phasewatch_cli.local.init.draft import first_draft
 from phasewatch_cli.local.init.reading.survey import survey
 from phasewatch_workers.measure.git.repository import Repository
-from tests.init.projects import SAMPLES, config_of, config_text, project, toy_source
+from tests.init.projects import SAMPLES, project, rehearsed, toy_source
 from tests.support.languages import toy_files
 
 CMAKE = "cmake_minimum_required(VERSION 3.16)\nproject(toy C)\nadd_executable(toy toy.c)\n"
@@ -84,13 +84,20 @@ def drafted(repo):
 @pytest.mark.parametrize("system", BUILT)
 def test_it_builds_and_finds_the_compiler(lab, system):
     compiler, files = BUILT[system]
-    repo = project(lab, files | SAMPLES)
-    done = lab.run("init", cwd=repo.path)
-    assert "Profile of" in done.out
-    assert "strips the compiler" not in done.out
-    config = config_of(repo)
-    assert (config.build.compiler, config.workloads[0].files) == (compiler, ("examples/large.toy",))
-    assert len(config_text(repo).partition("[phases")[0].splitlines()) <= 20
+    draft = rehearsed(lab, project(lab, files | SAMPLES))
+    build, [workload] = draft.config.build, draft.config.workloads
+    assert (build.compiler, workload.files) == (compiler, ("examples/large.toy",))
+    assert "strips" not in " ".join(draft.doubts)
+    assert len(draft.text.splitlines()) <= 20
+
+
+def test_a_build_that_asks_git_for_its_version_gets_a_history(lab):
+    makefile = "toy: toy.c\n\tgit describe --tags | grep v1.2\n\t$(CC) -s toy.c -o toy\n"
+    repo = project(lab, {**C, **SAMPLES, "Makefile": makefile})
+    repo.git("tag", "release-1.2")
+    draft = rehearsed(lab, repo)
+    assert draft.config.build.run.startswith("git init")
+    assert "strips the compiler" in draft.doubts[-1]
 
 
 @pytest.mark.parametrize("system", KNOWN)

@@ -3,7 +3,7 @@
 import pytest
 
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
-from tests.init.projects import SAMPLES, config_of, script_project
+from tests.init.projects import SAMPLES, rehearsed, script_project
 
 # It takes nothing but `--to=FILE --level=2 SOURCE`, and only sources that start with a statement.
 FUSSY = """
@@ -22,8 +22,7 @@ test:
 """
     files = {"Makefile": makefile, "examples/wrong.toy": "wrong\n" * 20_000}
     repo = script_project(lab, FUSSY, SAMPLES | files)
-    lab.run("init", cwd=repo.path)
-    [workload] = config_of(repo).workloads
+    [workload] = rehearsed(lab, repo).config.workloads
     assert (workload.run, workload.files) == ((FUSSY_RUN,), ("examples/large.toy",))
     assert workload.output == "{out}/out.s"
 
@@ -32,8 +31,7 @@ def test_it_calls_the_compiler_as_the_readme_does_on_files_of_one_name(lab):
     files = {f"tests/{folder}/main.toy": SAMPLES["examples/large.toy"] for folder in ("a", "b c")}
     files["Readme.MD"] = "\ufeff$ ./toy --output=hello.s \\\r\n  --level=2 hello.toy\r\n"
     repo = script_project(lab, FUSSY, files)
-    lab.run("init", cwd=repo.path)
-    [workload] = config_of(repo).workloads
+    [workload] = rehearsed(lab, repo).config.workloads
     assert (workload.run, workload.name, len(workload.files)) == ((FUSSY_RUN,), "{file}", 2)
 
 
@@ -46,15 +44,15 @@ def test_an_interpreter_is_kept_from_running_the_file(lab):
     esac
     """
     repo = script_project(lab, script, SAMPLES)
-    lab.run("init", cwd=repo.path)
-    assert config_of(repo).workloads[0].run == ("{compiler} -k {file}",)
+    assert rehearsed(lab, repo).config.workloads[0].run == ("{compiler} -k {file}",)
 
 
 def test_a_library_in_the_language_is_preferred_to_tiny_samples(lab):
     files = {"tests/a.toy": "v0 = 1\n", "library/list.toy": SAMPLES["examples/large.toy"]}
     repo = script_project(lab, 'read -r line < "$1" && [ "${line%% *}" = v0 ]', files)
-    assert "writes no file" in lab.run("init", cwd=repo.path).out
-    assert config_of(repo).workloads[0].files == ("library/list.toy",)
+    draft = rehearsed(lab, repo)
+    assert draft.config.workloads[0].files == ("library/list.toy",)
+    assert "writes no file" in draft.doubts[0]
 
 
 def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
@@ -64,8 +62,7 @@ def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
     """
     files = {"lib/prelude": ":", "include/common": ":", "docs/a.md": "a", "tools/other": "b"}
     repo = script_project(lab, script, SAMPLES | files)
-    lab.run("init", cwd=repo.path)
-    config = config_of(repo)
+    config = rehearsed(lab, repo).config
     assert config.build.artifacts == ("bin/toy", "lib")
     assert config.workloads[0].inputs == ("examples", "include")
     assert config.ignore == ("docs/**", "**/*.md")

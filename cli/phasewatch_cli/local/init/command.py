@@ -129,6 +129,7 @@ def _head(repository: Repository) -> Commit | None:
 
 def _machine(found: Survey, wishes: Wishes) -> Machine | None:
     """None if nothing may run."""
+    say("Preparing the counter")
     machine = own_machine()
     if not (machine.sandbox.confines or wishes.unconfined):
         _tell("No sandbox can start here, so the repository's code would run with your rights.")

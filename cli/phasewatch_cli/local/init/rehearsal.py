@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from phasewatch.core.config.variants import Combination
-from phasewatch.core.errors import MeasurementError, PhasewatchError
+from phasewatch.core.errors import InputError, MeasurementError, PhasewatchError
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, ignorable
 from phasewatch_cli.local.init.reading.files import sizes_in
 from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
@@ -159,7 +159,11 @@ class Rehearsal:
 
     def _follow(self, made: _Made, example: Sequence[str]) -> Choice | None:
         places = replace(made.places, root=str(self._found.root))
-        given = read_example(example, places, made.programs, made.draft.recipe.project.compiler)
+        try:
+            given = read_example(example, places, made.programs, made.draft.recipe.project.compiler)
+        except InputError as error:
+            self.setbacks.append(Setback(WORKLOAD, made.draft, str(error)))
+            return None
         tryout, tried = Tryout(self._bench, made.setting, given.program, _EXAMPLE_TIMEOUT_S), []
         with self._step(f"Trying: {shlex.join(example)}"):
             for shape in given.shapes:
