@@ -24,13 +24,13 @@ def stages(**millions):
     return "".join(f"void {name}() {{ spin({n}00000); }}\n" for name, n in millions.items())
 
 
-def test_wrappers_and_a_helper_that_main_also_calls_are_no_phases(tree_of):
+def test_wrappers_and_a_shared_helper_are_no_phases_and_the_driver_keeps_its_own_work(tree_of):
     source = stages(parse=3, check=4, emit=3) + (
         "void compile() { parse(); check(); emit(); }\n"
         "void run() { compile(); spin(40000); }\n"
         "int main() { run(); }"
     )
-    assert cut([tree_of(source)]) == ["parse", "check", "emit"]
+    assert cut([tree_of(source)]) == ["run", "parse", "check", "emit"]
 
 
 def test_a_large_stage_is_split_into_its_own(tree_of):

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tomllib
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import requests
@@ -168,5 +169,5 @@ def test_the_image_has_the_packages_and_the_files_that_phasewatch_needs():
     needed = [*wheel["packages"], *wheel["force-include"], project["project"]["readme"]]
     copies = re.findall(r"^COPY (?!--from)(.*)", DOCKERFILE, re.MULTILINE)
     copied = {name for line in copies for name in line.split()[:-1]}
-    assert {path.partition("/")[0] for path in needed} <= copied
+    assert not [path for path in needed if not any(map(Path(path).is_relative_to, copied))]
     assert copied == set(re.findall("^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))

@@ -89,8 +89,10 @@ def test_the_commit_that_brings_noise_and_a_slowdown_is_found_and_no_later_one(b
 
     pull = project.open(files=toy.toy(NOISE=20_000, WORK=700_000, SALT=555))
     bot.settle()
-    [total] = [each for each in bot.comparison(pull)["rows"] if each["metric"] == "instructions"]
+    rows = [each for each in bot.comparison(pull)["rows"] if each["metric"] == "instructions"]
+    [total] = [each for each in rows if not each["phase"]]
     assert (total["verdict"], total["repeats"]) == ("inconclusive", False)
+    assert not {"regressed", "improved"} & {each["verdict"] for each in rows}
 
 
 def test_a_fall_is_bisected_and_red_where_more_is_better(bot, github, make_project):
