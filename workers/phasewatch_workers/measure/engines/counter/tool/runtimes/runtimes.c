@@ -69,6 +69,9 @@ static const HChar *const INTERPRETERS_LIBRARIES[] = {
     "libjvm.",   "libjli.", "libjava.",  "libjimage.", "libverify.",
 };
 
+/* OCaml makes most calls between modules, and all calls of closures, through one of these. */
+static const HChar *const TRAMPOLINES[] = {"caml_apply", "caml_curry", "caml_send", "caml_tuplify"};
+
 RuntimeKind runtime_with_symbol(const HChar *symbol) {
     for (UInt i = 0; i < COUNT_OF(SIGNS); i++)
         if (is_named(symbol, SIGNS[i].symbol)) return SIGNS[i].kind;
@@ -84,6 +87,12 @@ Role runtime_role_of(const HChar *symbol) {
 Bool runtime_owns_file(const HChar *file_name) {
     for (UInt i = 0; i < COUNT_OF(INTERPRETERS_LIBRARIES); i++)
         if (after_prefix(file_name, INTERPRETERS_LIBRARIES[i])) return True;
+    return False;
+}
+
+Bool runtime_only_hands_on(const HChar *symbol) {
+    for (UInt i = 0; i < COUNT_OF(TRAMPOLINES); i++)
+        if (after_prefix(symbol, TRAMPOLINES[i])) return True;
     return False;
 }
 

@@ -13,6 +13,7 @@ void runtime_start(RuntimeKind kind);
 void runtime_set_up(ThreadId thread);
 Role runtime_role_of(const HChar *symbol);
 Bool runtime_owns_file(const HChar *file_name);
+Bool runtime_only_hands_on(const HChar *symbol);
 /* The function that begins: a script's, where this one only starts that. */
 Function *runtime_enter(const Registers *registers, Function *function);
 

@@ -131,6 +131,8 @@ static Name name_of(const Function *function, const HChar *symbol) {
 /* Haskell has no calls to follow, and an interpreter's own say nothing about its script. */
 static void record_calls(const Object *object, Function *function, UInt size_bytes) {
     if (runtime == GHC || is_an_interpreters(object, function)) return;
+    /* It would seem to be recursive, and all that it ever calls would hang from its first call. */
+    if (runtime_only_hands_on(function->symbol)) return;
     Name name = name_of_symbol(function->symbol);
     function->callee = calls_callee_named(name, object->path, name.is_cold_part ? 0 : size_bytes);
     function->starts_call = !name.is_cold_part;
