@@ -55,6 +55,18 @@ def test_a_library_in_the_language_is_preferred_to_tiny_samples(lab):
     assert "writes no file" in draft.doubts[0]
 
 
+def test_a_compiler_that_misses_its_library_is_told_where_that_is(lab):
+    script = """
+    [ "$1" = build ] && [ -f "${2#-I}/core/prelude.toy" ] && read -r line < "$3" ||
+        { echo "error: cannot find 'core/prelude.toy'" >&2; exit 1; }
+    [ "${line%% *}" = v0 ] && echo "$line" > "$5"
+    """
+    files = {"runtime/src/core/prelude.toy": "a", "tests/mock/core/prelude.toy": "b"}
+    config = rehearsed(lab, script_project(lab, script, SAMPLES | files)).config
+    assert config.workloads[0].run == ("{compiler} build -I{src}/runtime/src {file} -o {out}/out",)
+    assert config.build.artifacts == ("bin/toy", "runtime")
+
+
 def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
     script = """
     . "${0%/*}/../lib/prelude" && . "${1%/*}/../include/common" || exit 1

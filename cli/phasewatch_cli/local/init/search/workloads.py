@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from phasewatch.resources import table_beside
 from phasewatch_cli.local.init.reading.samples import is_own_code
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
+from phasewatch_cli.local.init.search.library import missed_folders, searching
 from phasewatch_cli.local.init.search.trials import Attempt, CallShape, Tryout, compiles
 
 WorkloadKeys = Mapping[str, str | Sequence[str] | Mapping[str, str]]
@@ -71,8 +72,12 @@ class Search:
         self._patience_s = patience_s
         self._tryout, self._sizes, self._readme = tryout, sizes, readme
         self.runs = 0
-        # The plainest call that failed, for the user to learn from.
-        self.failure: Attempt | None = None
+        self._failures: list[Attempt] = []
+
+    @property
+    def failure(self) -> Attempt | None:
+        """The plainest call that failed, for the user to learn from."""
+        return next(iter(self._failures), None)
 
     def best(
         self, watched: Mapping[CallShape, Sequence[str]], groups: Sequence[Sequence[str]]
@@ -115,16 +120,30 @@ class Search:
             suffix = PurePosixPath(group[0]).suffix
             told = shapes_in_readme(self._readme, self._tryout.program.path or "", suffix)
             known = sorted([*checking, *_USUAL, *told], key=lambda each: each.may_run)
-            shapes, found = [replace(each, cwd=cwd) for each in dict.fromkeys(known)], None
-            for number, file in enumerate(_spread(group, _PROBES)):
-                if time.monotonic() > deadline or (found and number > 2):
-                    break
-                # A better shape may have failed only because of that file.
-                if shape := self._first(shapes, file):
-                    shapes, found = shapes[: shapes.index(shape)], (shape, file)
-            if found:
-                yield from self._with_large_files(*found, group, groups)
-                return
+            shapes = [replace(each, cwd=cwd) for each in dict.fromkeys(known)]
+            for tried in self._plain_and_with_library(shapes):
+                if found := self._probe(tried, group, deadline):
+                    yield from self._with_large_files(*found, group, groups)
+                    return
+
+    def _plain_and_with_library(self, shapes: list[CallShape]) -> Iterator[list[CallShape]]:
+        before = len(self._failures)
+        yield shapes
+        for folder in missed_folders(self._failures[before:], self._sizes):
+            yield [searching(folder, each) for each in shapes]
+
+    def _probe(
+        self, shapes: list[CallShape], group: Sequence[str], deadline: float
+    ) -> tuple[CallShape, str] | None:
+        """The best shape that works, and a file that it compiles."""
+        found = None
+        for number, file in enumerate(_spread(group, _PROBES)):
+            if time.monotonic() > deadline or (found and number > 2):
+                break
+            # A better shape may have failed only because of that file.
+            if shape := self._first(shapes, file):
+                shapes, found = shapes[: shapes.index(shape)], (shape, file)
+        return found
 
     def _with_large_files(
         self, shape: CallShape, known: str, group: Sequence[str], groups: Sequence[Sequence[str]]
@@ -149,7 +168,7 @@ class Search:
             if compiles(done) and self._tryout.reads(shape, done):
                 return shape
             if shape.run == "{file}" or done.timed_out:
-                self.failure = self.failure or done
+                self._failures.append(done)
             if done.timed_out:
                 # It is probably being run, and would be in the next shapes too.
                 break
