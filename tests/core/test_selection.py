@@ -58,6 +58,12 @@ def test_a_typo_gets_a_hint():
         select(CONFIG, Selection(workloads=("smal",)))
 
 
+def test_naming_one_file_of_a_workload_leads_to_its_suite():
+    text = b'workload = [{name = "{stem}", suite = "samples", files = ["*.c"], run = "cc {file}"}]'
+    with pytest.raises(InputError, match=r"no workload `big`.* by their suite: `samples`"):
+        select(parse_config(text), Selection(workloads=("big",)))
+
+
 @pytest.mark.parametrize("parts", [1, 2, 5])
 def test_the_parts_of_a_split_cover_each_case_once(parts):
     shares = split(CONFIG, parts)

@@ -85,7 +85,9 @@ def _chosen_workloads(config: Config, selection: Selection) -> list[Workload]:
     if not selection.workloads and not selection.suites:
         return [workload for workload in config.workloads if not workload.on_request]
     known = [each.name for each in config.workloads] + [each.name for each in config.derived]
-    names = _recognise("workload", selection.workloads, known)
+    of_files = dict.fromkeys(f"`{suite_of(each)}`" for each in config.workloads if each.files)
+    advice = f" Those that `files` makes are chosen by their suite: {', '.join(of_files)}."
+    names = _recognise("workload", selection.workloads, known, advice if of_files else "")
     for derived in config.derived:
         if derived.name in names:
             names += [derived.workload, derived.minus]
@@ -102,13 +104,15 @@ def suite_of(workload: Workload) -> str | None:
     return workload.suite or (workload.name if workload.files else None)
 
 
-def _recognise(kind: str, names: Iterable[str], known: Sequence[str]) -> list[str]:
+def _recognise(
+    kind: str, names: Iterable[str], known: Sequence[str], advice: str = ""
+) -> list[str]:
     by_case = {each.casefold(): each for each in known}
     found = []
     for name in names:
         match = name if name in known else by_case.get(name.strip().casefold())
         if match is None:
-            raise InputError(f"There is no {kind} `{name}`. {hint(name, known)}")
+            raise InputError(f"There is no {kind} `{name}`. {hint(name, known)}{advice}")
         found.append(match)
     return found
 
