@@ -91,6 +91,26 @@ def test_work_that_only_moved_is_no_finding(paths, moves):
     assert (path.changed, path.cause, path.head_calls - path.base_calls) == ("emit", "calls", 20)
 
 
+def test_a_new_function_that_only_the_system_calls_is_blamed_itself(paths):
+    start = "__attribute__((constructor)) void prepare(void) { lookup(90000); }\nint main"
+    [path] = paths(edited("int main", start))
+    assert told(path) == ("prepare", "prepare", "new", 1)
+    assert path.share == pytest.approx(1, abs=0.02)
+
+
+def test_a_collection_that_lands_in_another_function_is_no_finding(paths):
+    base = """
+    volatile long sink, used;
+    #define ALLOCATE if (++used == 10) for (long i = 0; i < 500000; i++) sink = i
+    void parse(void) { ALLOCATE; }
+    void check(void) { ALLOCATE; }
+    void start(void) { for (long i = 0; i < 1000; i++) sink = i; used = 9; }
+    int main(void) { start(); parse(); check(); }
+    """
+    [path] = paths(edited("i < 1000;", "i < 90000;", "used = 9", "used = 8", source=base), base)
+    assert (path.changed, round(path.share, 2)) == ("start", 1)
+
+
 def test_a_renumbered_lambda_is_no_finding(paths):
     head = LAMBDAS.replace("FIRST", "[] { sink = 1; }();").replace("i < 10;", "i < 11;")
     [path] = paths(head, LAMBDAS.replace("FIRST", ""), "c++")

@@ -6,7 +6,7 @@ all that stays adds up to the whole change.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 
 from phasewatch.core.call_analysis.pairing import BASE, HEAD, Amounts, PairedFunction
@@ -31,7 +31,7 @@ def blame(functions: Sequence[PairedFunction]) -> dict[PairedFunction, Kept]:
     largest = set(nlargest(_MAX_FOLLOWED, functions, key=lambda each: abs(each.whole.more_cost)))
     causes = {function: _Cause(function, function in largest) for function in functions}
     kept: dict[PairedFunction, Kept] = defaultdict(lambda: defaultdict(float))
-    passed, routes = [], list[_Route]()
+    passed, routes, dead_ends = [], list[_Route](), _dead_ends(causes)
     for function, cause in causes.items():
         own = function.own[HEAD] - function.own[BASE]
         passed.append(own * cause.passes_on(function.own))
@@ -39,12 +39,29 @@ def blame(functions: Sequence[PairedFunction]) -> dict[PairedFunction, Kept]:
             kept[function][None] = own - passed[-1]
         for caller, share in cause.shares.items():
             onward = causes[caller].passes_on(caller.callees[function].calls)
+            if caller in dead_ends and not function.is_library:
+                onward = 0
             routes.append((numbers[function], numbers[caller], share, onward))
     leaving = _solve(passed, [route for route in routes if route[3]])
     for callee, caller_number, share, onward in routes:
         if amount := leaving[callee] * share * (1 - onward):
             kept[functions[caller_number]][functions[callee]] += amount
     return kept
+
+
+def _dead_ends(causes: Mapping[PairedFunction, "_Cause"]) -> set[PairedFunction]:
+    """The library's functions with none of the compiler's above them, as those that start it."""
+    feeders = defaultdict(list)
+    ends = {function for function in causes if function.is_library}
+    for function in ends:
+        for caller in causes[function].shares:
+            feeders[caller].append(function)
+    reached = [function for function in causes if not function.is_library]
+    while reached:
+        below = ends.intersection(feeders[reached.pop()])
+        ends -= below
+        reached += below
+    return ends
 
 
 def _solve(passed: list[float], routes: Sequence[_Route]) -> list[float]:

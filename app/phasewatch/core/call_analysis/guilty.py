@@ -21,6 +21,8 @@ PATHS_PER_METRIC = 3
 LEAST_SHARE = 0.1
 # Of a function's change, for one caller or callee to stand for it.
 _MOST = 0.8
+# How well a rise in one function must match a fall in another, to be the same work.
+_SAME_WORK = 0.03
 
 
 def guilty_paths(
@@ -74,14 +76,23 @@ def _paths(
     kept = blame(functions)
     net = {function: sum(parts.values()) for function, parts in kept.items()}
     ranked = sorted(net, key=lambda each: -sign * net[each])
+    falls = [each for each in reversed(ranked[-PATHS_PER_METRIC:]) if not each.is_edited]
     groups = grouped(ranked, lambda each: _grown_out_of(each, kept[each], sign) or each)
     explained = {culprit: sum(net[each] for each in group) for culprit, group in groups.items()}
     for culprit in sorted(explained, key=lambda each: -sign * explained[each])[:PATHS_PER_METRIC]:
         function, amount = groups[culprit][0], explained[culprit]
-        if amount / total < LEAST_SHARE or function.is_library:
+        last = _largest_part(kept[function], sign) if function.is_library else function
+        if amount / total < LEAST_SHARE or last is None or last.is_library:
             continue
-        way = _from_main([by_name[name] for name in tree.path_to(function.name, sign)])
-        changed, way, cause, amounts = _story(way, kept[function], sign)
+        if any(_is_same_work(function, other, kept) for other in falls):
+            continue
+        way = _from_main([by_name[name] for name in tree.path_to(last.name, sign)])
+        if function.is_library:
+            # Such as a script's top level, or a static constructor.
+            changed, amounts = last, function.callees[last]
+            cause = _cause_of(amounts, sign)
+        else:
+            changed, way, cause, amounts = _story(way, kept[function], sign)
         if culprit is not function:
             changed, way, cause = culprit, [*way[: way.index(function) + 1], culprit], "cost"
             cost = culprit.whole.cost[HEAD]
@@ -101,6 +112,18 @@ def _paths(
         )
 
 
+def _largest_part(kept: Kept, sign: int) -> PairedFunction | None:
+    return max(kept, key=lambda each: sign * kept[each])
+
+
+def _is_same_work(
+    rose: PairedFunction, fell: PairedFunction, kept: Mapping[PairedFunction, Kept]
+) -> bool:
+    """A collection, or the growth of a table, lands in whichever function happens to run."""
+    rise, fall = (sum(kept[each].values()) for each in (rose, fell))
+    return not rose.is_edited and abs(rise + fall) < _SAME_WORK * abs(rise)
+
+
 def _from_main(way: Sequence[PairedFunction]) -> list[PairedFunction]:
     """Without what starts a program. In Rust and D, that includes a `main` before the real one."""
     own = [number for number, each in enumerate(way) if not each.is_library]
@@ -110,17 +133,17 @@ def _from_main(way: Sequence[PairedFunction]) -> list[PairedFunction]:
 
 def _grown_out_of(function: PairedFunction, kept: Kept, sign: int) -> PairedFunction | None:
     """A callee that used to be inlined here, until the diff made it larger."""
-    callee = max(kept, key=lambda each: sign * kept[each])
+    callee = _largest_part(kept, sign)
     is_new_and_touched = callee and not callee.ran[BASE] and callee.is_touched
-    return callee if is_new_and_touched and not function.is_touched else None
+    is_untouched = not (function.is_touched or function.is_library)
+    return callee if is_new_and_touched and is_untouched else None
 
 
 def _story(
     way: list[PairedFunction], kept: Kept, sign: int
 ) -> tuple[PairedFunction, list[PairedFunction], Cause, Amounts]:
     """`way` ends in the function that `kept` stayed with."""
-    function = way[-1]
-    callee = max(kept, key=lambda each: sign * kept[each])
+    function, callee = way[-1], _largest_part(kept, sign)
     # A callee that took over work from its caller, or handed it back, is no finding.
     if callee is None or sign * kept[callee] > 2 * sign * sum(kept.values()):
         return _dearer_calls(way)
@@ -130,10 +153,13 @@ def _story(
         inner = max(callee.callees.items(), key=lambda each: sign * each[1].more_cost, default=None)
         if inner and sign * inner[1].more_cost > _MOST * sign * callee.whole.more_cost > 0:
             way, edge = [*way, inner[0]], inner[1]
-    cause: Cause = "calls" if sign * edge.more_calls > 0 else "cost"
+    return function, way, _cause_of(edge, sign), edge
+
+
+def _cause_of(edge: Amounts, sign: int) -> Cause:
     if not all(edge.calls):
-        cause = "new" if edge.calls[HEAD] else "gone"
-    return function, way, cause, edge
+        return "new" if edge.calls[HEAD] else "gone"
+    return "calls" if sign * edge.more_calls > 0 else "cost"
 
 
 def _dearer_calls(
