@@ -67,6 +67,16 @@ def test_a_compiler_that_misses_its_library_is_told_where_that_is(lab):
     assert config.build.artifacts == ("bin/toy", "runtime")
 
 
+def test_a_tool_that_only_reads_files_is_not_taken_for_the_compiler(lab):
+    reads = '#!/bin/sh\nread -r line < "$1" && [ "${line%% *}" = v0 ]'
+    files = {"count.in": reads + "\n" + "#" * 99, "other.in": reads + ' && echo a > "$3"'}
+    installs = (f"\tinstall -D {name}.in bin/{name}\n" for name in ("toy", "count", "other"))
+    files["Makefile"] = "all:\n" + "".join(installs)
+    draft = rehearsed(lab, script_project(lab, "exit 1", SAMPLES | files))
+    assert draft.compiler == "bin/other"
+    assert "`bin/toy` compiled no file, so this measures `bin/other`" in draft.doubts[0]
+
+
 def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
     script = """
     . "${0%/*}/../lib/prelude" && . "${1%/*}/../include/common" || exit 1

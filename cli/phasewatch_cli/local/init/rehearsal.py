@@ -188,8 +188,10 @@ class Rehearsal:
             search = Search(tryout, sizes, self._found.readme, patience_s)
             shapes = calls.shapes_of(watched.get(program, ()), made.places)
             with self._step(f"Trying {program.path} on the repository's files"):
-                if choice := search.best(shapes, groups):
-                    return choice
+                choice = search.best(shapes, groups)
+            # Many a small tool reads any file without complaint.
+            if choice and (program is programs[0] or not choice.shape.may_run):
+                return choice
             what = f"`{program.path}` compiled no file of the repository in {search.runs} calls."
             run = self._found.command.replace("{compiler}", " ".join(program.words))
             workload = {**made.draft.workload, "run": run}
@@ -201,6 +203,7 @@ class Rehearsal:
     def _completed(self, made: _Made, choice: Choice) -> Draft:
         with self._step("Finding the files that it needs"):
             artifacts, inputs = needed_files(choice)
+        passed_over = [each.draft.compiler for each in self.setbacks if each.line == WORKLOAD]
         draft = replace(
             made.draft,
             compiler=choice.tryout.program.path,
@@ -208,7 +211,7 @@ class Rehearsal:
             workload={**choice.table, **({"inputs": inputs} if inputs else {})},
             ignore=ignorable(self._found.paths, [*choice.files, *artifacts, *inputs]),
             guesses=(),
-            doubts=list(doubts_about(choice, made.places.committed)),
+            doubts=list(doubts_about(choice, made.places.committed, passed_over)),
         )
         # The first profile and the first `compare` then find this build in the cache.
         self._builder(draft).build(self._commit, Combination(), made.built)

@@ -18,9 +18,9 @@ _OTHER_FOLDER = re.compile(
     re.IGNORECASE,
 )
 _NOT_PROGRAMS = frozenset(
-    """. .md .markdown .rst .adoc .tex .texi .html .pdf .png .jpg .jpeg .gif .svg .ico .1 .json
-    .toml .yml .yaml .xml .ini .cfg .csv .lock .sum .mod .cmake .mk .am .ac .bat .cmd .ps1 .out
-    .output .expected .expect .exp .golden .gold .ref .snap .stdout .stderr .err .log .ok .diff
+    """. .md .markdown .rst .adoc .dd .ddoc .tex .texi .html .pdf .png .jpg .jpeg .gif .svg .ico .1
+    .json .toml .yml .yaml .xml .ini .cfg .csv .lock .sum .mod .cmake .mk .am .ac .bat .cmd .ps1
+    .out .output .expected .expect .exp .golden .gold .ref .snap .stdout .stderr .err .log .ok .diff
     .patch .bin .o .a .so .gz .xz .zip .jar .h .hpp .map .ttf .woff .woff2""".split()  # noqa: SIM905
 )
 # These are mostly notes and test drivers, but some languages do use them.

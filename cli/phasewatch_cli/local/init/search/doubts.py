@@ -1,15 +1,23 @@
 """Why a workload that succeeds may still measure the wrong thing."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from phasewatch_cli.local.init.search.workloads import SMALL_BYTES, Choice
 from phasewatch_workers.measure.files.binaries import read_elf
 from phasewatch_workers.measure.files.trees import follow_links
 
 
-def doubts_about(choice: Choice, sizes: Mapping[str, int]) -> Iterator[str]:
+def doubts_about(
+    choice: Choice, sizes: Mapping[str, int], passed_over: Sequence[str | None]
+) -> Iterator[str]:
+    """`passed_over` are the programs that looked more like the compiler."""
     tryout, files = choice.tryout, list(filter(None, choice.files))
+    if passed_over:
+        yield (
+            f"`{passed_over[0]}` compiled no file, so this measures `{tryout.program.path}`. "
+            "If that is not your compiler, give an example: phasewatch init --force -- COMMAND"
+        )
     if "{file}" in choice.shape.run and choice.shape.may_run and not choice.runs[0].output:
         yield "The workload writes no file. Check that it compiles its input, and does not run it."
     if files and max(sizes[file] for file in files) < SMALL_BYTES:
