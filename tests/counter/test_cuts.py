@@ -49,6 +49,17 @@ def test_a_timer_around_each_stage_is_looked_through(tree_of):
     assert cut([tree_of(source)]) == ["parse", "check", "back"]
 
 
+def test_a_recursive_pass_is_a_phase_though_another_also_runs_it(tree_of):
+    rules = [f"rule{number}" for number in range(50)]
+    source = "".join(f"void {name}() {{ spin(2000); }}\n" for name in rules) + (
+        f"void resolve(int n) {{ if (n) resolve(n - 1); else {{ {'(); '.join(rules)}(); }} }}\n"
+        "void parse() { spin(300000); }\n"
+        "void fold() { spin(200000); resolve(1); }\n"
+        "int main() { parse(); resolve(500); resolve(500); fold(); }"
+    )
+    assert cut([tree_of(source)]) == ["parse", "resolve", "fold"]
+
+
 def test_of_many_stages_the_largest_are_kept(tree_of):
     sizes = {f"pass{n}": 1 + (n >= 4) for n in range(16)}
     tree = tree_of(stages(**sizes) + f"int main() {{ {'(); '.join(sizes)}(); }}")

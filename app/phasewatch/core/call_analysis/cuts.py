@@ -100,7 +100,16 @@ class _Forest:
         self.passed_over.update(_mere_runners_of_lambdas(graph))
         self.names += [bare[name] for name in tree.names]
         self.callers += [None if each is None else start + each for each in tree.callers]
-        self.calls += tree.calls
+        # An entry's own number has the calls that it makes of itself, as a pass over a tree does.
+        outer = Counter[tuple[str, str]]()
+        for caller, callee, count in zip(
+            graph.callers, graph.callees, graph.outer_calls, strict=True
+        ):
+            outer[graph.names[caller], graph.names[callee]] += count
+        self.calls += [
+            count if above is None else min(count, outer[tree.names[above], name] or count)
+            for name, above, count in zip(tree.names, tree.callers, tree.calls, strict=True)
+        ]
         total = sum(tree.costs["instructions"])
         self.own += [weight * cost / total for cost in tree.costs["instructions"]]
 
