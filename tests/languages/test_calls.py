@@ -1,12 +1,10 @@
 """Guilty calls and discovered phases in compilers that are not written in C."""
 
-import os
 import re
-import subprocess
 
 import pytest
 
-from tests.support.languages import RECHECKS, SEARCH_PATH, source_program, toy_files
+from tests.support.languages import RECHECKS, source_program, toy_files
 
 
 def without_phases(files):
@@ -48,16 +46,3 @@ def test_a_scripts_function_is_not_mixed_up_with_the_librarys_of_that_name(bench
     named = dict(zip(graph.names, graph.files, strict=True))
     assert named[f"{tmp_path.name}/toy.py:parse"] == str(script)
     assert "re/_parser.py:parse" in named
-
-
-def test_an_ocaml_call_through_a_closure_hangs_from_its_caller(bench, tmp_path):
-    (tmp_path / "main.ml").write_text("""
-    let[@inline never] lex n _ = for _ = 1 to n do ignore (Sys.opaque_identity n) done
-    let[@inline never] parse n m = (Sys.opaque_identity lex) n m; print_string ""
-    let () = (Sys.opaque_identity parse) 1_000_000 0; print_string ""
-    """)
-    build = ["ocamlopt", "main.ml", "-o", "main"]
-    subprocess.run(build, cwd=tmp_path, env=os.environ | {"PATH": SEARCH_PATH}, check=True)
-    tree = bench.count("./main", calls=True, seed=1).calls.profile
-    caller = tree.callers[tree.names.index("Main.lex")]
-    assert [tree.names[caller], tree.names[tree.callers[caller]]] == ["Main.parse", "Main.entry"]

@@ -169,6 +169,20 @@ def test_an_ocaml_phase_outlasts_a_call_that_directly_follows_one_into_c(bench, 
     assert counts.phases["all"].instructions > 0.8 * counts.total.instructions
 
 
+def test_an_ocaml_call_through_a_closure_hangs_from_its_caller(bench, tmp_path):
+    source = """
+    let[@inline never] lex n _ = for _ = 1 to n do ignore (Sys.opaque_identity n) done
+    let[@inline never] parse n m = (Sys.opaque_identity lex) n m; print_string ""
+    let () = (Sys.opaque_identity parse) 1_000_000 0; print_string ""
+    """
+    build(tmp_path, "main.ml", source, "ocamlopt", "-o", "main")
+
+    tree = bench.count("./main", calls=True, seed=1).calls.profile
+
+    caller = tree.callers[tree.names.index("Main.lex")]
+    assert [tree.names[caller], tree.names[tree.callers[caller]]] == ["Main.parse", "Main.entry"]
+
+
 @pytest.mark.parametrize("python", [sys.executable, "/usr/bin/python3"], ids=["ours", "debian"])
 def test_pythons_generators_and_exceptions_end_their_phases(bench, tmp_path, python):
     (tmp_path / "cc.py").write_text(dedent(PYTHON))

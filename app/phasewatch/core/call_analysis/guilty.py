@@ -76,7 +76,7 @@ def _paths(
     kept = blame(functions)
     net = {function: sum(parts.values()) for function, parts in kept.items()}
     ranked = sorted(net, key=lambda each: -sign * net[each])
-    falls = [each for each in reversed(ranked[-PATHS_PER_METRIC:]) if not each.is_edited]
+    falls = [net[each] for each in ranked[-PATHS_PER_METRIC:] if not each.is_edited]
     groups = grouped(ranked, lambda each: _grown_out_of(each, kept[each], sign) or each)
     explained = {culprit: sum(net[each] for each in group) for culprit, group in groups.items()}
     for culprit in sorted(explained, key=lambda each: -sign * explained[each])[:PATHS_PER_METRIC]:
@@ -84,7 +84,7 @@ def _paths(
         last = _largest_part(kept[function], sign) if function.is_library else function
         if amount / total < LEAST_SHARE or last is None or last.is_library:
             continue
-        if any(_is_same_work(function, other, kept) for other in falls):
+        if not function.is_edited and any(_is_same_work(net[function], each) for each in falls):
             continue
         way = _from_main([by_name[name] for name in tree.path_to(last.name, sign)])
         if function.is_library:
@@ -116,12 +116,9 @@ def _largest_part(kept: Kept, sign: int) -> PairedFunction | None:
     return max(kept, key=lambda each: sign * kept[each])
 
 
-def _is_same_work(
-    rose: PairedFunction, fell: PairedFunction, kept: Mapping[PairedFunction, Kept]
-) -> bool:
+def _is_same_work(rise: float, fall: float) -> bool:
     """A collection, or the growth of a table, lands in whichever function happens to run."""
-    rise, fall = (sum(kept[each].values()) for each in (rose, fell))
-    return not rose.is_edited and abs(rise + fall) < _SAME_WORK * abs(rise)
+    return abs(rise + fall) < _SAME_WORK * abs(rise)
 
 
 def _from_main(way: Sequence[PairedFunction]) -> list[PairedFunction]:

@@ -84,16 +84,18 @@ Role runtime_role_of(const HChar *symbol) {
     return NO_ROLE;
 }
 
-Bool runtime_owns_file(const HChar *file_name) {
-    for (UInt i = 0; i < COUNT_OF(INTERPRETERS_LIBRARIES); i++)
-        if (after_prefix(file_name, INTERPRETERS_LIBRARIES[i])) return True;
+static Bool starts_with_any(const HChar *text, const HChar *const *prefixes, UInt count) {
+    for (UInt i = 0; i < count; i++)
+        if (after_prefix(text, prefixes[i])) return True;
     return False;
 }
 
+Bool runtime_owns_file(const HChar *file_name) {
+    return starts_with_any(file_name, INTERPRETERS_LIBRARIES, COUNT_OF(INTERPRETERS_LIBRARIES));
+}
+
 Bool runtime_only_hands_on(const HChar *symbol) {
-    for (UInt i = 0; i < COUNT_OF(TRAMPOLINES); i++)
-        if (after_prefix(symbol, TRAMPOLINES[i])) return True;
-    return False;
+    return starts_with_any(symbol, TRAMPOLINES, COUNT_OF(TRAMPOLINES));
 }
 
 void runtime_start(RuntimeKind kind) {
