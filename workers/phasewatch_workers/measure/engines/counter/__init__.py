@@ -38,6 +38,7 @@ BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
     *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
     *("-fno-strict-aliasing", "-U_FORTIFY_SOURCE"),
+    "-mno-sse",  # Some helpers run while the vector registers are the program's.
     *("-DVGA_amd64=1", "-DVGO_linux=1", "-DVGP_amd64_linux=1", "-DVGPV_amd64_linux_vanilla=1"),
 )
 LINK_FLAGS = (

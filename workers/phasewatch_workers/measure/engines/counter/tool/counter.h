@@ -288,22 +288,17 @@ extern Stretch *last_stretch;
 /* NULL where only the function's count is kept. */
 Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count);
 Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes);
-void calls_enter_quickly(const Registers *registers, Function *function, Callee *callee);
-void calls_return_quickly(const Registers *registers);
+Bool calls_try_to_enter(Addr sp, ULong instructions, const Function *function);
+Bool calls_try_to_return(Addr sp, ULong instructions);
 void calls_note_allocation(ULong size_bytes);
 void *calls_holder_of_block(void);
 void calls_note_live(void *holder, Long bytes);
 void calls_report(void);
 void calls_reset(void);
 
-/* The helpers that generated code calls. The first takes the function and its callee. */
-static inline void *helper_for_entry(const Function *function) {
-    return function_is_special(function) ? (void *)stack_enter : calls_enter_quickly;
-}
+/* shortcuts/, which may be left out. */
 
-static inline void *helper_for_return(void) {
-    return options.calls ? calls_return_quickly : stack_after_return;
-}
+void shortcuts_prepare_thread(ThreadId thread) __attribute__((weak));
 
 /* instrument.c */
 

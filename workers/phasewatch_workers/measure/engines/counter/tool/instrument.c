@@ -61,12 +61,21 @@ static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **ar
     return call;
 }
 
+static void at_entry(const Registers *registers, Function *function) {
+    if (function_is_special(function)
+        || !calls_try_to_enter(registers->guest_RSP, registers[1].COUNT_REGISTER, function))
+        stack_enter(registers, function);
+}
+
+static void after_return(const Registers *registers) {
+    if (!options.calls || !calls_try_to_return(registers->guest_RSP, registers[1].COUNT_REGISTER))
+        stack_after_return(registers);
+}
+
 static void add_entry(IRSB *block, const Function *function) {
     if (!function_is_watched(function)) return;
-    IRExpr **arguments = mkIRExprVec_3(IRExpr_GSPTR(), mkIRExpr_HWord((HWord)function),
-                                       mkIRExpr_HWord((HWord)function->callee));
-    IRDirty *call = call_with_registers("enter", helper_for_entry(function), arguments);
-    addStmtToIRSB(block, IRStmt_Dirty(call));
+    IRExpr **arguments = mkIRExprVec_2(IRExpr_GSPTR(), mkIRExpr_HWord((HWord)function));
+    addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("enter", at_entry, arguments)));
 }
 
 static void add_watermark_check(IRSB *block, const HChar *name, void *helper) {
@@ -158,7 +167,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
                                         mkIRExpr_HWord(1)));
     /* longjmp and the unwinder end in an indirect jump. */
     if (in->jumpkind == Ijk_Ret)
-        add_watermark_check(out, "after_return", helper_for_return());
+        add_watermark_check(out, "after_return", after_return);
     else if (in->jumpkind == Ijk_Boring && in->next->tag != Iex_Const)
         add_watermark_check(out, "stack_after_jump", stack_after_jump);
     return out;

@@ -35,6 +35,7 @@ static void thread_created(ThreadId parent, ThreadId child) {
 }
 
 static void thread_begins(ThreadId thread) {
+    if (shortcuts_prepare_thread) shortcuts_prepare_thread(thread);
     if (thread_count == 1) runtime_set_up(thread);
     turns_await(thread);
 }

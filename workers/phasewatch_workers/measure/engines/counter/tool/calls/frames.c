@@ -142,37 +142,38 @@ void calls_enter(Callee *callee, Addr sp) {
     push(callee, link, sp, stack_is_home(sp) ? sp : 0, process_tally.instructions);
 }
 
-/* These two do what stack_enter and stack_after_return would, for nearly all calls. */
+/* These two do what stack_enter and stack_after_return would, for nearly all calls. They return
+ * False for the others. */
 
-void calls_enter_quickly(const Registers *registers, Function *function, Callee *callee) {
-    if (stack_is_in_allocator) return;
-    Addr sp = registers->guest_RSP;
+Bool calls_try_to_enter(Addr sp, ULong now, const Function *function) {
+    if (stack_is_in_allocator) return True;
+    Callee *callee = function->callee;
     Bool is_inner = callee->depth != 0;
     if (RARELY(plain_high - sp > plain_bytes || sp + is_inner > calls_watermark || top == last_room))
-        return stack_enter(registers, function);
+        return False;
     Node *from = top->link->to;
     UWord key = link_key(callee, is_inner);
     Link *link = callee->last_link;
     if (!link_is(link, from, key)) {
         link = *link_bucket(from, key);
-        if (RARELY(!link || !link_is(link, from, key))) return stack_enter(registers, function);
+        if (RARELY(!link || !link_is(link, from, key))) return False;
         callee->last_link = link;
     }
-    push(callee, link, sp, sp, registers[1].COUNT_REGISTER);
+    push(callee, link, sp, sp, now);
     stack_watermark = VG_MIN(frames_watermark, sp);
+    return True;
 }
 
-void calls_return_quickly(const Registers *registers) {
-    Addr sp = registers->guest_RSP;
-    ULong now = registers[1].COUNT_REGISTER;
+Bool calls_try_to_return(Addr sp, ULong now) {
     if (RARELY(plain_high - sp > plain_bytes || sp > frames_watermark || now >= next_sample))
-        return stack_after_return(registers);
+        return False;
     Call *call = top;
     /* At home, a call that was entered on another stack has ended too. */
     while (call->watermark < sp) close_call(call--, now);
     top = call;
     calls_watermark = call->watermark;
     stack_watermark = VG_MIN(frames_watermark, calls_watermark);
+    return True;
 }
 
 void calls_note_allocation(ULong size_bytes) {

@@ -1,135 +1,172 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Decoding the x86-64 instructions that compilers mostly consist of: integer arithmetic, moves,
- * branches and plain SSE. Floating point, AVX, atomics and `rep` are among those left to VEX. */
+/* Decoding the x86-64 instructions that do on the CPU what they do under VEX. Left to VEX are those
+ * that it fakes (cpuid, rdtsc, x87, fused multiply-add), those that obey the rounding mode or the
+ * direction flag, which it keeps in memory, and the rare. */
 #include "shortcut.h"
 
+#define MAX_LOOKAHEAD 16
+#define MAX_INSTRUCTION_BYTES 15
+
+/* An opcode's form. */
 enum {
     UNKNOWN = 0,
-    REG_IN_OUT = REG_IN | REG_OUT,
-    RM_IN_OUT = RM_IN | RM_OUT,
-    BYTES = REG_BYTE | RM_BYTE,
-    VECTORS = REG_XMM | RM_XMM,
+    BARE = 1 << 0,
+    MODRM = 1 << 1,
+    IN_OPCODE = 1 << 2, /* its low three bits name a register */
+    IMM8 = 1 << 3,
+    IMM32 = 1 << 4, /* which a prefix may resize */
+    FLAGS_IN = 1 << 5,
+    FLAGS_OUT = 1 << 6, /* all of them, or it leaves the others undefined */
 };
+enum { OPERAND_SIZE = 0x66, REPEAT_UNLESS = 0xF2, REPEAT_WHILE = 0xF3 };
+enum { REX_B = 1, REX_X = 2, REX_R = 4, WIDE = 8 };
+
+typedef struct {
+    UInt code;    /* with its 0x0F, 0x0F38 or 0x0F3A */
+    UChar prefix; /* 0xF2 or 0xF3, else 0x66, else 0 */
+    UChar rex;
+    Bool is_16_bit, is_avx, has_short_addresses;
+} Encoding;
+
+Bool cpu_has_avx;
 
 /* add, or, adc, sbb, and, sub, xor and cmp, in that order. */
-static UInt arithmetic(UInt operation, UInt result) {
-    enum { ADC = 2, SBB = 3, CMP = 7 };
-    return FLAGS_OUT | (operation == ADC || operation == SBB ? FLAGS_IN : 0)
-           | (operation == CMP ? 0 : result);
+static UInt arithmetic(UInt operation) { return operation == 2 || operation == 3 ? FLAGS_IN : FLAGS_OUT; }
+
+/* rol, ror, rcl, rcr, shl, shr, an unused one and sar. A shift by nothing keeps the flags. */
+static UInt shift(UInt operation, UInt form) {
+    return operation == 6 ? UNKNOWN : form | (operation == 2 || operation == 3 ? FLAGS_IN : 0);
 }
 
 /* Some opcodes take their operation from ModRM's `reg`. Most come in pairs, the even for bytes. */
 static UInt integer_form(UInt code, UInt operation) {
-    UInt bytes = code & 1 ? 0 : BYTES, immediate = bytes ? IMM8 : IMM32;
+    UInt immediate = code & 1 ? IMM32 : IMM8;
     if (code < 0x40) switch (code & 7) {
-        case 0 ... 1: return bytes | REG_IN | RM_IN | arithmetic(code >> 3, RM_OUT);
-        case 2 ... 3: return bytes | REG_IN | RM_IN | arithmetic(code >> 3, REG_OUT);
-        case 4 ... 5: return RAX_IN | immediate | arithmetic(code >> 3, RAX_OUT);
+        case 0 ... 3: return MODRM | arithmetic(code >> 3);
+        case 4 ... 5: return immediate | arithmetic(code >> 3);
     }
-    UInt shift = operation == 4 || operation == 5 || operation == 7 ? FLAGS_OUT
-                 : operation < 2 /* rol, ror */                     ? SOME_FLAGS_OUT
-                                                                    : UNKNOWN;
     switch (code) {
-    case 0x63: /* movsxd */ return REG_OUT | RM_IN;
-    case 0x69: /* imul */ return REG_OUT | RM_IN | IMM32 | FLAGS_OUT;
-    case 0x6B: /* imul */ return REG_OUT | RM_IN | IMM8 | FLAGS_OUT;
-    case 0x80 ... 0x81: return bytes | RM_IN | immediate | arithmetic(operation, RM_OUT);
-    case 0x83: return RM_IN | IMM8 | arithmetic(operation, RM_OUT);
-    case 0x84 ... 0x85: /* test */ return bytes | REG_IN | RM_IN | FLAGS_OUT;
-    case 0x88 ... 0x89: /* mov */ return bytes | REG_IN | RM_OUT;
-    case 0x8A ... 0x8B: /* mov */ return bytes | REG_OUT | RM_IN;
-    case 0x8D: /* lea */ return REG_OUT | RM_IN;
-    case 0x98: /* cdqe */ return RAX_IN | RAX_OUT;
-    case 0x99: /* cqo */ return RAX_IN | RDX_IN_OUT;
-    case 0xA8 ... 0xA9: /* test */ return RAX_IN | immediate | FLAGS_OUT;
-    case 0xB0 ... 0xB7: /* mov */ return RM_IN_OPCODE | RM_OUT | RM_BYTE | IMM8;
-    case 0xB8 ... 0xBF: /* mov */ return RM_IN_OPCODE | RM_OUT | IMM32;
-    case 0xC0 ... 0xC1: return shift ? bytes | RM_IN_OUT | IMM8 | shift : UNKNOWN;
-    case 0xC6 ... 0xC7: /* mov */ return operation == 0 ? bytes | RM_OUT | immediate : UNKNOWN;
-    case 0xD0 ... 0xD1: return shift ? bytes | RM_IN_OUT | shift : UNKNOWN;
-    case 0xD2 ... 0xD3: return shift ? bytes | RM_IN_OUT | RCX_IN | SOME_FLAGS_OUT : UNKNOWN;
-    case 0xF6 ... 0xF7:
-        switch (operation) {
-        case 0: /* test */ return bytes | RM_IN | immediate | FLAGS_OUT;
-        case 2: /* not */ return bytes | RM_IN_OUT;
-        case 3: /* neg */ return bytes | RM_IN_OUT | FLAGS_OUT;
-        case 4 ... 7: /* mul, div */
-            return bytes | RM_IN | RAX_IN | RAX_OUT | RDX_IN_OUT | FLAGS_OUT;
-        }
-        return UNKNOWN;
-    case 0xFE ... 0xFF: /* inc, dec */
-        return operation < 2 ? bytes | RM_IN_OUT | SOME_FLAGS_OUT : UNKNOWN;
-    case 0x0F40 ... 0x0F4F: /* cmov */ return REG_IN_OUT | RM_IN | FLAGS_IN;
-    case 0x0F90 ... 0x0F9F: /* set */ return RM_OUT | RM_BYTE | FLAGS_IN;
-    case 0x0FA3: /* bt */ return REG_IN | RM_IN | SOME_FLAGS_OUT;
-    case 0x0FAB: case 0x0FB3: /* bts, btr */ return REG_IN | RM_IN_OUT | SOME_FLAGS_OUT;
-    case 0x0FBA: return operation >= 4 ? RM_IN_OUT | IMM8 | SOME_FLAGS_OUT : UNKNOWN;
-    case 0x0FAF: case 0x0FBC: case 0x0FBD: /* imul, bsf, bsr */
-        return REG_IN_OUT | RM_IN | FLAGS_OUT;
-    case 0x0FB6: case 0x0FBE: /* movzx, movsx */ return REG_OUT | RM_IN | RM_BYTE;
-    case 0x0FB7: case 0x0FBF: /* movzx, movsx */ return REG_OUT | RM_IN;
-    case 0x0FC8 ... 0x0FCF: /* bswap */ return RM_IN_OPCODE | RM_IN_OUT;
+    case 0x50 ... 0x5F: /* push, pop */
+    case 0x91 ... 0x97: /* xchg */
+    case 0x0FC8 ... 0x0FCF: /* bswap */ return IN_OPCODE;
+    case 0x68: /* push */ return IMM32;
+    case 0x6A: /* push */ return IMM8;
+    case 0x69: /* imul */ return MODRM | IMM32 | FLAGS_OUT;
+    case 0x6B: /* imul */ return MODRM | IMM8 | FLAGS_OUT;
+    case 0x80 ... 0x81: return MODRM | immediate | arithmetic(operation);
+    case 0x83: return MODRM | IMM8 | arithmetic(operation);
+    case 0x84 ... 0x85: /* test */
+    case 0x0FAF: /* imul */
+    case 0x0FB0 ... 0x0FB1: /* cmpxchg */
+    case 0x0FBC ... 0x0FBD: /* bsf, bsr */
+    case 0x0FC0 ... 0x0FC1: /* xadd */ return MODRM | FLAGS_OUT;
+    case 0x63: /* movsxd */
+    case 0x86 ... 0x8B: /* xchg, mov */
+    case 0x8D: /* lea */
+    case 0x0F0D: case 0x0F18: /* prefetch */
+    case 0x0FA3: case 0x0FAB: case 0x0FB3: case 0x0FBB: /* bt, bts, btr, btc */
+    case 0x0FA5: case 0x0FAD: /* shld, shrd */
+    case 0x0FB6 ... 0x0FB7: case 0x0FBE ... 0x0FBF: /* movzx, movsx */
+    case 0x0F38F0 ... 0x0F38F1: /* movbe */ return MODRM;
+    case 0x8F: /* pop */ return operation == 0 ? MODRM : UNKNOWN;
+    case 0x98 ... 0x99: /* cdqe, cqo */
+    case 0xA4 ... 0xA5: case 0xAA ... 0xAB: /* movs, stos */
+    case 0xC9: /* leave */ return BARE;
+    case 0xA8 ... 0xA9: /* test */ return immediate | FLAGS_OUT;
+    case 0xB0 ... 0xB7: /* mov */ return IN_OPCODE | IMM8;
+    case 0xB8 ... 0xBF: /* mov */ return IN_OPCODE | IMM32;
+    case 0xC0 ... 0xC1: return shift(operation, MODRM | IMM8);
+    case 0xD0 ... 0xD3: return shift(operation, MODRM);
+    case 0xC6 ... 0xC7: /* mov */ return operation == 0 ? MODRM | immediate : UNKNOWN;
+    case 0xF6 ... 0xF7: /* test, an unused one, not, neg, mul, div */
+        return operation == 0   ? MODRM | immediate | FLAGS_OUT
+               : operation == 1 ? UNKNOWN
+                                : MODRM | (operation == 2 ? 0 : FLAGS_OUT);
+    case 0xFE ... 0xFF: /* inc, dec, push */
+        return operation < 2 || (code == 0xFF && operation == 6) ? MODRM : UNKNOWN;
+    case 0x0F40 ... 0x0F4F: /* cmov */
+    case 0x0F90 ... 0x0F9F: /* set */ return MODRM | FLAGS_IN;
+    case 0x0FA4: case 0x0FAC: /* shld, shrd */ return MODRM | IMM8;
+    case 0x0FBA: /* bt, bts, btr, btc */ return operation >= 4 ? MODRM | IMM8 : UNKNOWN;
     }
     return UNKNOWN;
 }
 
-/* Here a prefix is part of the opcode. None of these depends on the rounding mode. */
-static UInt vector_form(Opcode opcode) {
-    if (opcode.code >> 8 != 0x0F) return UNKNOWN;
-    switch (opcode.prefix << 8 | (opcode.code & 0xFF)) {
-    case 0x0010: case 0x0028: case 0x6610: case 0x6628: case 0x666F: case 0xF36F: case 0xF37E:
-        return VECTORS | REG_OUT | RM_IN; /* loads */
-    case 0x0011: case 0x0029: case 0x6611: case 0x6629: case 0x667F: case 0xF37F: case 0x66D6:
-        return VECTORS | REG_IN | RM_OUT; /* stores */
-    case 0x0013: case 0x0017: case 0xF211: case 0xF311: /* stores of a part */
-        return VECTORS | REG_IN | RM_IN_OUT;
-    case 0x0012: case 0x0016: case 0xF210: case 0xF310: /* loads of a part */
-    case 0x0054 ... 0x0057: case 0x6654 ... 0x6657:     /* and, andn, or, xor */
-    case 0x66DB: case 0x66DF: case 0x66EB: case 0x66EF:
-    case 0x6660 ... 0x666D: case 0x6674 ... 0x6676:     /* pack, unpack, compare */
-    case 0x66D4: case 0x66F8 ... 0x66FE:                /* add, subtract */
-        return VECTORS | REG_IN_OUT | RM_IN;
-    case 0x00C6: case 0x66C6: case 0x6670: /* shuffles */
-        return VECTORS | REG_IN_OUT | RM_IN | IMM8;
-    case 0x666E: /* movd */ return REG_XMM | REG_OUT | RM_IN;
-    case 0x667E: /* movd */ return REG_XMM | REG_IN | RM_OUT;
-    case 0x66D7: /* pmovmskb */ return REG_OUT | RM_XMM | RM_IN;
+/* Here a prefix is part of the opcode. Without one, the integer forms are MMX's. */
+static UInt vector_form(const Encoding *encoding) {
+    UInt code = encoding->code, prefix = encoding->prefix;
+    switch (code) {
+    case 0x0F10 ... 0x0F17: case 0x0F28 ... 0x0F29: case 0x0F2B: /* moves */
+    case 0x0F50 ... 0x0F51: case 0x0F54 ... 0x0F59: case 0x0F5C ... 0x0F5F: /* arithmetic */
+        return MODRM;
+    case 0x0F2E ... 0x0F2F: /* compare */ return MODRM | FLAGS_OUT;
+    case 0x0FC2: case 0x0FC6: /* compare, shuffle */ return MODRM | IMM8;
+    /* Conversions that are exact, or that cut off. */
+    case 0x0F2A: return prefix == REPEAT_UNLESS && !(encoding->rex & WIDE) ? MODRM : UNKNOWN;
+    case 0x0F2C: return prefix >= REPEAT_UNLESS ? MODRM : UNKNOWN;
+    case 0x0F5A: return prefix == REPEAT_WHILE ? MODRM : UNKNOWN;
+    case 0x0F6F: case 0x0F7E ... 0x0F7F: /* moves */ return prefix ? MODRM : UNKNOWN;
+    case 0x0F70: /* shuffles */ return prefix ? MODRM | IMM8 : UNKNOWN;
+    case 0x0F77: /* vzeroupper */ return encoding->is_avx ? BARE : UNKNOWN;
+    case 0x0FB8: case 0x0FBC ... 0x0FBD: /* popcnt, tzcnt, lzcnt */
+        return prefix == REPEAT_WHILE ? MODRM | FLAGS_OUT : UNKNOWN;
+    case 0x0F38F0 ... 0x0F38F1: /* crc32 */ return prefix == REPEAT_UNLESS ? MODRM : UNKNOWN;
+    case 0x0F38F2 ... 0x0F38F3: case 0x0F38F5 ... 0x0F38F7: /* BMI */
+        return encoding->is_avx ? MODRM : UNKNOWN;
+    case 0x0F3AF0: /* rorx */ return encoding->is_avx ? MODRM | IMM8 : UNKNOWN;
+    }
+    if (prefix == OPERAND_SIZE) switch (code) {
+        case 0x0F60 ... 0x0F6E: case 0x0F74 ... 0x0F76: case 0x0FD1 ... 0x0FE5:
+        case 0x0FE7 ... 0x0FEF: case 0x0FF1 ... 0x0FF6: case 0x0FF8 ... 0x0FFE:
+        case 0x0F3800 ... 0x0F380B: case 0x0F3810: case 0x0F3814 ... 0x0F381E:
+        case 0x0F3820 ... 0x0F382B: case 0x0F3830 ... 0x0F3841: case 0x0F3845 ... 0x0F3847:
+        case 0x0F3858 ... 0x0F385A: case 0x0F3878 ... 0x0F3879:
+            return MODRM;
+        case 0x0F71 ... 0x0F73: case 0x0FC4 ... 0x0FC5:
+        case 0x0F3A00 ... 0x0F3A06: case 0x0F3A0C ... 0x0F3A19: case 0x0F3A20 ... 0x0F3A22:
+        case 0x0F3A38 ... 0x0F3A39: case 0x0F3A44 ... 0x0F3A4C: case 0x0F3A60 ... 0x0F3A63:
+            return MODRM | IMM8;
     }
     return UNKNOWN;
 }
 
-static Bool act(Instruction *instruction, Action action, UInt form) {
-    instruction->action = action;
-    instruction->form = form;
-    return True;
+static UInt act(Instruction *it, Action action, UInt form) {
+    it->action = action;
+    it->is_indirect = action == RETURN || (action >= JUMP && form == MODRM);
+    return form;
 }
 
-static Bool classify(Instruction *it, UChar rex, UChar modrm) {
-    UInt code = it->opcode.code, prefix = it->opcode.prefix, operation = modrm >> 3 & 7;
-    Bool is_endbr64 = prefix == 0xF3 && code == 0x0F1E && modrm == 0xFA;
-    if (is_endbr64 || (code == 0x0F1F && operation == 0 && prefix < 0xF2))
-        return act(it, NOTHING, RM_IN);
-    if (code == 0x90 && !rex && prefix < 0xF2) return act(it, NOTHING, 0);
-    if (code == 0xC3 && prefix != 0x66) return act(it, RETURN, 0);
-    if (!prefix) switch (code) {
-        case 0x50 ... 0x57: return act(it, PUSH, RM_IN_OPCODE | RM_IN);
-        case 0x58 ... 0x5F: return act(it, POP, RM_IN_OPCODE | RM_OUT);
-        case 0x68: return act(it, PUSH, IMM32);
-        case 0x6A: return act(it, PUSH, IMM8);
-        case 0x70 ... 0x7F: return act(it, BRANCH, IMM8 | FLAGS_IN);
-        case 0x0F80 ... 0x0F8F: return act(it, BRANCH, IMM32 | FLAGS_IN);
-        case 0xC9: return act(it, LEAVE, 0);
-        case 0xE8: return act(it, CALL, IMM32);
-        case 0xE9: return act(it, JUMP, IMM32);
-        case 0xEB: return act(it, JUMP, IMM8);
-        case 0xFF:
-            if (operation == 2) return act(it, CALL, RM_IN);
-            if (operation == 4) return act(it, JUMP, RM_IN);
-            if (operation == 6) return act(it, PUSH, RM_IN);
+static UInt control_form(Instruction *it, UInt code, UInt operation) {
+    switch (code) {
+    case 0x70 ... 0x7F: return act(it, BRANCH, IMM8 | FLAGS_IN);
+    case 0x0F80 ... 0x0F8F: return act(it, BRANCH, IMM32 | FLAGS_IN);
+    case 0xC3: return act(it, RETURN, BARE);
+    case 0xE8: return act(it, CALL, IMM32);
+    case 0xE9: return act(it, JUMP, IMM32);
+    case 0xEB: return act(it, JUMP, IMM8);
+    case 0xFF: return operation == 2   ? act(it, CALL, MODRM)
+                      : operation == 4 ? act(it, JUMP, MODRM)
+                                       : UNKNOWN;
     }
-    UInt form = vector_form(it->opcode);
-    if (form == UNKNOWN && prefix < 0xF2) form = integer_form(code, operation);
-    return form != UNKNOWN && act(it, ORDINARY, form);
+    return UNKNOWN;
+}
+
+static UInt classify(Instruction *it, const Encoding *encoding, UChar modrm) {
+    UInt code = encoding->code, prefix = encoding->prefix, operation = modrm >> 3 & 7, form;
+    if (encoding->is_avx) return cpu_has_avx ? vector_form(encoding) : UNKNOWN;
+    /* Linkers pad a call with prefixes that mean nothing. */
+    if (encoding->has_short_addresses && code != 0xE8) return UNKNOWN;
+    if (!encoding->is_16_bit && (form = control_form(it, code, operation))) return form;
+    Bool is_endbr64 = prefix == REPEAT_WHILE && code == 0x0F1E && modrm == 0xFA;
+    if (is_endbr64 || (code == 0x0F1F && operation == 0 && prefix < REPEAT_UNLESS))
+        return act(it, NOTHING, MODRM);
+    if (code == 0x90 && !encoding->rex && prefix < REPEAT_UNLESS) return act(it, NOTHING, BARE);
+    if (prefix == REPEAT_WHILE && ((code | 1) == 0xA5 || (code | 1) == 0xAB))
+        return act(it, REPEAT, BARE);
+    /* A request to Valgrind starts with this rotation of RDI. */
+    if (code == 0xC1 && modrm == 0xC7 && ((const UChar *)it->start)[3] == 3) return UNKNOWN;
+    form = code > 0xFF ? vector_form(encoding) : UNKNOWN;
+    return form == UNKNOWN && prefix < REPEAT_UNLESS ? integer_form(code, operation) : form;
 }
 
 static Long take_number(const UChar **next, Int size_bytes) {
@@ -144,109 +181,112 @@ static Long take_number(const UChar **next, Int size_bytes) {
     }
 }
 
-static Operand register_operand(UInt number, Bool is_byte, Bool is_vector, UChar rex) {
-    if (is_byte && !rex && number >= 4) return (Operand){.is_high_byte = True, .base = number - 4};
-    return in_register(is_vector ? XMM0 + number : number);
-}
-
 static Operand take_address(const UChar **next, UChar modrm, UChar rex) {
     UInt mode = modrm >> 6, base = modrm & 7;
     Operand address = at(NO_REGISTER, 0);
     if (base == RSP) {
         UChar sib = *(*next)++;
-        UInt index = (sib >> 3 & 7) | (rex & 2) << 2;
+        UInt index = (sib >> 3 & 7) | (rex & REX_X) << 2;
         if (index != RSP) address.index = index;
         address.scale = sib >> 6;
         base = sib & 7;
     }
     Bool has_base = mode != 0 || base != RBP;
-    if (has_base) address.base = base | (rex & 1) << 3;
+    if (has_base) address.base = base | (rex & REX_B) << 3;
     address.displacement = take_number(next, mode == 1 ? 1 : mode == 2 || !has_base ? 4 : 0);
     return address;
 }
 
-static Int immediate_bytes(const Instruction *it) {
-    if (!(it->form & IMM32)) return it->form & IMM8 ? 1 : 0;
-    if (it->opcode.rex == REX_W) return it->form & RM_IN_OPCODE ? 8 : 4;
-    return it->opcode.prefix == 0x66 ? 2 : 4;
+static void note_name(Instruction *it, Int number) {
+    if (number != NO_REGISTER) it->named |= 1 << number;
 }
 
-static void take_operands(Instruction *it, const UChar *next, UChar rex) {
-    UInt form = it->form;
-    Bool is_relative = False;
-    if (form & RM_IN_OPCODE) {
-        it->rm = register_operand((it->opcode.code & 7) | (rex & 1) << 3, form & RM_BYTE, 0, rex);
-        it->opcode.code &= ~7;
-    } else if (form & RM_IN_OUT) {
+/* A vector register passes for the integer register of its number, which only costs time. */
+static void take_operands(Instruction *it, const Encoding *encoding, UInt form, const UChar *next) {
+    UChar rex = encoding->rex;
+    if (form & IN_OPCODE) note_name(it, (encoding->code & 7) | (rex & REX_B) << 3);
+    if (form & MODRM) {
+        it->modrm_offset = (Addr)next - it->start;
         UChar modrm = *next++;
-        UInt reg = modrm >> 3 & 7, rm = (modrm & 7) | (rex & 1) << 3;
-        it->reg = form & REG_IN_OUT
-                      ? register_operand(reg | (rex & 4) << 1, form & REG_BYTE, form & REG_XMM, rex)
-                      : in_register(reg);
-        it->rm = modrm >> 6 == 3 ? register_operand(rm, form & RM_BYTE, form & RM_XMM, rex)
+        it->rm = modrm >> 6 == 3 ? in_register((modrm & 7) | (rex & REX_B) << 3)
                                  : take_address(&next, modrm, rex);
-        is_relative = (modrm & 0xC7) == 0x05;
+        it->is_relative = (modrm & 0xC7) == 0x05;
+        note_name(it, (modrm >> 3 & 7) | (rex & REX_R) << 1);
+        note_name(it, it->rm.base);
+        if (it->rm.is_memory) note_name(it, it->rm.index);
     }
-    it->immediate_bytes = immediate_bytes(it);
-    it->immediate = take_number(&next, it->immediate_bytes);
+    Int wide_bytes = encoding->is_16_bit ? 2 : rex & WIDE && form & IN_OPCODE ? 8 : 4;
+    Long immediate = take_number(&next, form & IMM32 ? wide_bytes : form & IMM8 ? 1 : 0);
     it->next = (Addr)next;
-    if (is_relative) it->rm.displacement += it->next;
+    it->target = it->next + immediate;
+    if (it->is_relative) it->rm.displacement += it->next;
 }
 
-static void refine_form(Instruction *it) {
-    UInt code = it->opcode.code;
-    /* A write of 8 or 16 bits keeps the rest of its register. */
-    Bool is_16_bit = it->opcode.prefix == 0x66 && !(it->form & VECTORS);
-    if (it->form & REG_OUT && (is_16_bit || it->form & REG_BYTE)) it->form |= REG_IN;
-    if (it->form & RM_OUT && (is_16_bit || it->form & RM_BYTE)) it->form |= RM_IN;
-    /* A shift by nothing keeps the flags. */
-    if ((code == 0xC0 || code == 0xC1) && it->immediate % (it->opcode.rex == REX_W ? 64 : 32) == 0)
-        it->form = (it->form & ~FLAGS_OUT) | SOME_FLAGS_OUT;
-    /* An xor of a register with itself does not depend on it. */
-    if ((code == 0x31 || code == 0x0F57 || code == 0x0FEF) && !is_16_bit && !it->rm.is_memory
-        && it->rm.base == it->reg.base)
-        it->form = (it->form & ~(REG_IN | RM_IN)) | REG_OUT | RM_OUT;
+static const UChar *take_prefixes(Instruction *it, Encoding *encoding) {
+    enum { MAX_PREFIXES = 7, CS = 0x2E, DS = 0x3E, LOCK = 0xF0, ADDRESS_SIZE = 0x67 };
+    const UChar *next = (const UChar *)it->start;
+    for (Int i = 0; i < MAX_PREFIXES; i++, next++) {
+        if (*next == OPERAND_SIZE) encoding->is_16_bit = True;
+        else if (*next == REPEAT_UNLESS || *next == REPEAT_WHILE) encoding->prefix = *next;
+        else if (*next == FS_PREFIX) it->is_thread_local = True;
+        else if (*next == ADDRESS_SIZE) encoding->has_short_addresses = True;
+        else if (*next != CS && *next != DS && *next != LOCK) break;
+    }
+    if (!encoding->prefix && encoding->is_16_bit) encoding->prefix = OPERAND_SIZE;
+    if ((*next & 0xF0) == REX) encoding->rex = *next++;
+    if (encoding->rex & WIDE) encoding->is_16_bit = False;
+    return next;
 }
 
-static Bool can_be_copied(const Instruction *it) {
-    const Operand *rm = &it->rm, *reg = &it->reg;
-    UInt code = it->opcode.code;
-    /* AH and its kin cannot be named beside the registers that stand in for RSP and RBP. */
-    if ((reg->is_high_byte || rm->is_high_byte)
-        && (rm->is_memory || (it->form & REG_IN_OUT && (reg->base == RSP || reg->base == RBP))))
-        return False;
-    /* The thread's base address needs the place of the index. */
-    if (it->is_thread_local
-        && (!rm->is_memory || rm->index != NO_REGISTER || code == 0x8D
-            || !fits_32_bits(rm->displacement)))
-        return False;
-    /* These exist with one kind of operand only, and VEX says so where it is the other. */
-    if (rm->is_memory ? code == 0x0FD7 : code == 0x8D || code == 0x0F13 || code == 0x0F17)
-        return False;
-    Bool may_start_client_request = code == 0xC1 && reg->base == 0 && it->immediate == 3;
-    return !may_start_client_request && !(it->action == POP && rm->base == RSP);
+/* AVX's prefix holds the others' bits, mostly inverted, and names one more register. */
+static const UChar *take_avx_opcode(Instruction *it, Encoding *encoding, const UChar *next) {
+    static const UChar PREFIXES[] = {0, OPERAND_SIZE, REPEAT_WHILE, REPEAT_UNLESS};
+    static const UInt ESCAPES[32] = {[1] = 0x0F00, [2] = 0x0F3800, [3] = 0x0F3A00};
+    Bool is_long = *next++ == 0xC4;
+    UChar first = *next, last = next[is_long];
+    encoding->is_avx = True;
+    encoding->rex = is_long ? (UChar)~first >> 5 | (last >> 7) * WIDE : (UChar)~first >> 5 & REX_R;
+    encoding->prefix = PREFIXES[last & 3];
+    encoding->code = ESCAPES[is_long ? first & 31 : 1] | next[is_long + 1];
+    note_name(it, ~last >> 3 & 15);
+    return next + is_long + 2;
+}
+
+static const UChar *take_opcode(Instruction *it, Encoding *encoding, const UChar *next) {
+    if ((*next | 1) == 0xC5 && !encoding->has_short_addresses)
+        return take_avx_opcode(it, encoding, next);
+    UInt code = *next++;
+    if (code == 0x0F) code = code << 8 | *next++;
+    if (code == 0x0F38 || code == 0x0F3A) code = code << 8 | *next++;
+    encoding->code = code;
+    return next;
 }
 
 Bool decode_instruction(Addr address, Instruction *it) {
-    enum { MAX_PREFIXES = 4, CS = 0x2E, DS = 0x3E, FS = 0x64 };
-    const UChar *next = (const UChar *)address;
-    *it = (Instruction){0};
-    for (Int i = 0; i < MAX_PREFIXES; i++, next++) {
-        if (*next == 0x66 || *next == 0xF2 || *next == 0xF3) {
-            if (it->opcode.prefix && it->opcode.prefix != *next) return False;
-            it->opcode.prefix = *next;
-        } else if (*next == FS) {
-            it->is_thread_local = True;
-        } else if (*next != CS && *next != DS) {
-            break;
-        }
+    Encoding encoding = {0};
+    *it = (Instruction){address};
+    const UChar *next = take_opcode(it, &encoding, take_prefixes(it, &encoding));
+    UInt form = classify(it, &encoding, *next);
+    if (form == UNKNOWN) return False;
+    it->condition = encoding.code & 15;
+    it->flag_use = form & FLAGS_IN ? READS_FLAGS : form & FLAGS_OUT ? REPLACES_FLAGS : KEEPS_FLAGS;
+    take_operands(it, &encoding, form, next);
+    /* Its copy is a byte longer, and has a use for bits that mean nothing in the original. */
+    return !it->is_relative
+           || (it->next - address < MAX_INSTRUCTION_BYTES && !(encoding.rex & (REX_B | REX_X)));
+}
+
+/* Keeping the flags takes time, and most code sets them before it reads them. Only read-only code
+ * of the same mapping is trusted to go on doing so. */
+Bool decode_may_read_flags(const NSegment *mapping, Addr address) {
+    if (!mapping || mapping->hasW) return True;
+    Instruction it;
+    for (UInt i = 0; i < MAX_LOOKAHEAD; i++) {
+        if (address < mapping->start || address > mapping->end - MAX_DECODED_BYTES
+            || !decode_instruction(address, &it) || it.flag_use == READS_FLAGS || it.is_indirect)
+            return True;
+        if (it.flag_use == REPLACES_FLAGS) return False;
+        address = it.action >= JUMP ? it.target : it.next;
     }
-    UChar rex = (*next & 0xF0) == REX ? *next++ : 0;
-    it->opcode.rex = rex & REX_W;
-    it->opcode.code = *next++;
-    if (it->opcode.code == 0x0F) it->opcode.code = 0x0F00 | *next++;
-    if (!classify(it, rex, *next)) return False;
-    take_operands(it, next, rex);
-    refine_form(it);
-    return can_be_copied(it);
+    return True;
 }

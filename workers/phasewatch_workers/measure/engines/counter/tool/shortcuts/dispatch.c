@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Getting from one translated block to the next sooner. See translation.c on --wrap. */
+/* Getting from one of VEX's blocks to the next sooner. See translation.c on --wrap. */
 #include "shortcut.h"
 
 /* Looking in vain for a translation means probing every sector of the table. The core always
@@ -46,7 +46,7 @@ extern UChar VG_(tt_fast)[];
 #define TO_DISPATCHER(dispatcher) \
     0x49, 0xC7, 0xC3, BYTES_OF(dispatcher), 0x41, 0xFF, 0xE3 /* mov to %r11; jmp *%r11 */
 
-void emit_dispatch(UWord dispatcher) {
+static Int write_lookup(UChar *target, UWord dispatcher) {
     const UWord cache = (UWord)VG_(tt_fast);
     const UChar code[] = {
         0x48, 0x8B, 0x85, BYTES_OF(offsetof(Registers, guest_RIP)), /* mov target(%rbp), %rax */
@@ -60,11 +60,10 @@ void emit_dispatch(UWord dispatcher) {
         0xFF, 0xA1, BYTES_OF(cache + 8),                            /* jmp *cache+8(%rcx) */
         TO_DISPATCHER(dispatcher),
     };
-    VG_(memcpy)(emit_cursor, code, sizeof code);
-    emit_cursor += sizeof code;
+    VG_(memcpy)(target, code, sizeof code);
+    return sizeof code;
 }
 
-/* The same for VEX's blocks, in place of its own jump to the dispatcher. */
 static Int insert_lookup(UChar *code, Int length, Int capacity, UWord dispatcher) {
     enum { STORE_TARGET_BYTES = 7, ROOM_BYTES = 64 };
     const UChar to_dispatcher[] = {TO_DISPATCHER(dispatcher)};
@@ -72,9 +71,7 @@ static Int insert_lookup(UChar *code, Int length, Int capacity, UWord dispatcher
     if (length != STORE_TARGET_BYTES + sizeof to_dispatcher || capacity < ROOM_BYTES
         || VG_(memcmp)(jump, to_dispatcher, sizeof to_dispatcher) != 0)
         return length;
-    emit_cursor = jump;
-    emit_dispatch(dispatcher);
-    return emit_cursor - code;
+    return STORE_TARGET_BYTES + write_lookup(jump, dispatcher);
 }
 
 extern Int __real_emit_AMD64Instr(Bool *, UChar *, Int, const void *, Bool, UWord, UWord, UWord,

@@ -2,29 +2,39 @@
 /* Encoding x86-64 instructions. */
 #include "shortcut.h"
 
+/* As a base, it stands for the end of the instruction, which must then have no immediate. */
+#define RIP 32
+#define LONGEST_REACH_BYTES ((1LL << 31) - 64)
+
 UChar *emit_cursor;
 
+/* It writes a whole word, of which what comes next overwrites the rest. */
 void emit_number(Long value, Int size_bytes) {
-    for (Int i = 0; i < size_bytes; i++) *emit_cursor++ = value >> 8 * i;
+    *(Long *)emit_cursor = value;
+    emit_cursor += size_bytes;
 }
 
-void emit_opcode(Opcode opcode, UChar extension_bits) {
-    if (opcode.prefix) emit_number(opcode.prefix, 1);
-    if (opcode.rex || extension_bits) emit_number(REX | opcode.rex | extension_bits, 1);
-    if (opcode.code > 0xFF) emit_number(0x0F, 1);
-    emit_number(opcode.code, 1);
+void emit_bytes(const void *bytes, UInt count) {
+    for (UInt i = 0; i < count; i++) emit_cursor[i] = ((const UChar *)bytes)[i];
+    emit_cursor += count;
 }
-
-static UInt low_bits(Operand operand) { return (operand.base & 7) + 4 * operand.is_high_byte; }
 
 static UInt high_bit(Int number) { return number != NO_REGISTER && number & 8; }
 
-void emit_with_operands(Opcode opcode, Operand reg, Operand rm) {
-    emit_opcode(opcode, high_bit(reg.base) << 2 | high_bit(rm.index) << 1 | high_bit(rm.base));
-    UInt modrm = low_bits(reg) << 3;
-    if (!rm.is_memory) {
-        emit_number(0xC0 | modrm | low_bits(rm), 1);
-        return;
+static void emit_opcode(Opcode opcode, UChar extension_bits) {
+    if (opcode.prefix) emit_number(opcode.prefix, 1);
+    if (opcode.rex || extension_bits) emit_number(REX | opcode.rex | extension_bits, 1);
+    if (opcode.code > 0xFF) emit_number(opcode.code >> 8, 1);
+    emit_number(opcode.code, 1);
+}
+
+void emit_with_operands(Opcode opcode, Int reg, Operand rm) {
+    emit_opcode(opcode, high_bit(reg) << 2 | high_bit(rm.index) << 1 | high_bit(rm.base));
+    UInt modrm = (reg & 7) << 3;
+    if (!rm.is_memory) return emit_number(0xC0 | modrm | (rm.base & 7), 1);
+    if (rm.base == RIP) {
+        emit_number(modrm | RBP, 1);
+        return emit_number(rm.displacement - (Addr)(emit_cursor + 4), 4);
     }
     /* As a base, RBP's number means "none" in mode 0, and RSP's means that a SIB byte follows. */
     Bool has_base = rm.base != NO_REGISTER, has_index = rm.index != NO_REGISTER;
@@ -39,54 +49,62 @@ void emit_with_operands(Opcode opcode, Operand reg, Operand rm) {
 }
 
 void emit_load(Int target, Operand source) {
-    Opcode move = target >= XMM0 ? (Opcode){0x0F10} : (Opcode){0x8B, REX_W};
-    emit_with_operands(move, in_register(target), source);
+    emit_with_operands((Opcode){0x8B, REX_W}, target, source);
 }
 
 void emit_store(Operand target, Int source) {
-    Opcode move = source >= XMM0 ? (Opcode){0x0F11} : (Opcode){0x89, REX_W};
-    emit_with_operands(move, in_register(source), target);
+    emit_with_operands((Opcode){0x89, REX_W}, source, target);
 }
 
 void emit_load_address(Int target, Operand source) {
-    emit_with_operands((Opcode){0x8D, REX_W}, in_register(target), source);
+    emit_with_operands((Opcode){0x8D, REX_W}, target, source);
+}
+
+static Bool is_near(Addr address) {
+    return address - (Addr)emit_cursor + LONGEST_REACH_BYTES < 2 * LONGEST_REACH_BYTES;
 }
 
 void emit_load_constant(Int target, Long value) {
     Bool is_wide = value != (UInt)value;
+    if (is_wide && is_near(value)) return emit_load_address(target, at(RIP, value));
     emit_opcode((Opcode){0xB8 | (target & 7), is_wide ? REX_W : 0}, high_bit(target));
     emit_number(value, is_wide ? 8 : 4);
 }
 
-void emit_store_constant(Operand target, Long value) {
+Operand emit_reach(const void *address) {
+    if (is_near((Addr)address)) return at(RIP, (Addr)address);
+    emit_load_constant(SCRATCH, (Addr)address);
+    return at(SCRATCH, 0);
+}
+
+void emit_arithmetic(UInt operation, Operand left, Int right) {
+    emit_with_operands((Opcode){operation << 3 | 1, REX_W}, right, left);
+}
+
+void emit_compare_with(Operand left, Long value) {
     if (fits_32_bits(value)) {
-        emit_with_operands((Opcode){0xC7, REX_W}, in_register(0), target);
+        emit_with_operands((Opcode){0x81, REX_W}, COMPARE, left);
         emit_number(value, 4);
     } else {
-        emit_load_constant(R11, value);
-        emit_store(target, R11);
+        emit_load_constant(SCRATCH, value);
+        emit_arithmetic(COMPARE, left, SCRATCH);
     }
 }
 
-void emit_compare(Int left, Operand right) {
-    emit_with_operands((Opcode){0x3B, REX_W}, in_register(left), right);
+void emit_test(Int number) { emit_with_operands((Opcode){0x85, REX_W}, number, in_register(number)); }
+
+void emit_push(Int number) { emit_opcode((Opcode){0x50 | (number & 7)}, high_bit(number)); }
+
+void emit_pop(Int number) { emit_opcode((Opcode){0x58 | (number & 7)}, high_bit(number)); }
+
+void emit_jump_through(Operand target) { emit_with_operands((Opcode){0xFF}, 4, target); }
+
+void emit_call_through(Operand target) { emit_with_operands((Opcode){0xFF}, 2, target); }
+
+UChar *emit_jump(UInt condition, const UChar *target) {
+    emit_opcode((Opcode){condition == CALLING ? 0xE8 : condition == ALWAYS ? 0xE9 : 0x0F80 | condition}, 0);
+    emit_aim(emit_cursor += 4, target);
+    return emit_cursor;
 }
 
-UChar *emit_forward(Opcode jump, Int distance_bytes) {
-    emit_opcode(jump, 0);
-    return emit_cursor += distance_bytes;
-}
-
-void emit_arrival(UChar *after_jump, Int distance_bytes) {
-    UChar *here = emit_cursor;
-    emit_cursor = after_jump - distance_bytes;
-    emit_number(here - after_jump, distance_bytes);
-    emit_cursor = here;
-}
-
-/* The core knows these 13 bytes, and patches them into a jump once the target is translated. */
-void emit_chain(const void *chainer) {
-    emit_opcode((Opcode){0xB8 | (R11 & 7), REX_W}, high_bit(R11)); /* movabs */
-    emit_number((Addr)chainer, 8);
-    emit_with_operands((Opcode){0xFF}, in_register(2), in_register(R11)); /* call */
-}
+void emit_aim(UChar *jump_end, const UChar *target) { ((Int *)jump_end)[-1] = target - jump_end; }

@@ -5,109 +5,181 @@
 
 #include "counter.h"
 
+#include "pub_tool_aspacemgr.h"
+
 /* Registers as x86 numbers them, then the vector registers. */
-enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R11 = 11, R15 = 15, XMM0, REGISTER_COUNT = 32 };
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, XMM0 = 16, REGISTER_COUNT = 32 };
+/* In copied code these two are ours, and every other register holds what the program put there. */
+enum { SCRATCH = R10, COUNT = R11 };
 #define NO_REGISTER (-1)
-enum { REX = 0x40, REX_W = 0x48 };
+enum { REX = 0x40, REX_W = 0x48, FS_PREFIX = 0x64 };
 
 /* A register, or the memory at base + (index << scale) + displacement. */
 typedef struct {
     Bool is_memory;
-    Bool is_high_byte; /* of `base`, as AH is of RAX */
     Char base, index, scale;
     Long displacement;
 } Operand;
 
 typedef struct {
     UShort code;  /* with its 0x0F, if it has one */
-    UChar rex;    /* 0, REX or REX_W: the operands supply the other bits */
-    UChar prefix; /* 0, 0x66, 0xF2 or 0xF3 */
+    UChar rex;    /* 0 or REX_W: the operands supply the other bits */
+    UChar prefix; /* or 0 */
 } Opcode;
 
 static inline Operand in_register(Int number) { return (Operand){.base = number}; }
 
 static inline Operand at(Int base, Long displacement) {
-    return (Operand){True, False, base, NO_REGISTER, 0, displacement};
+    return (Operand){True, base, NO_REGISTER, 0, displacement};
 }
+
+/* The counter itself is linked below 2 GiB, so an instruction can hold its variables' addresses. */
+#define GLOBAL(variable) at(NO_REGISTER, (Addr) & (variable))
 
 static inline Bool fits_32_bits(Long value) { return value == (Int)value; }
 
 /* decode.c */
 
-/* An opcode's form: what it reads and writes. `reg` and `rm` are the two fields of ModRM. */
-enum {
-    REG_IN = 1 << 0, REG_OUT = 1 << 1, REG_BYTE = 1 << 2, REG_XMM = 1 << 3,
-    RM_IN = 1 << 4, RM_OUT = 1 << 5, RM_BYTE = 1 << 6, RM_XMM = 1 << 7,
-    RM_IN_OPCODE = 1 << 8, /* its low three bits, in place of ModRM */
-    RAX_IN = 1 << 9, RAX_OUT = 1 << 10, RDX_IN_OUT = 1 << 11, RCX_IN = 1 << 12,
-    FLAGS_IN = 1 << 13, FLAGS_OUT = 1 << 14, SOME_FLAGS_OUT = 1 << 15,
-    IMM8 = 1 << 16, IMM32 = 1 << 17, /* which a prefix may resize */
-};
-
 typedef enum {
-    ORDINARY, NOTHING, PUSH, POP, LEAVE, BRANCH,
-    /* These end a block. A jump or call with RM_IN is indirect. */
-    JUMP, CALL, RETURN,
+    ORDINARY, NOTHING, REPEAT,
+    /* These end a block. */
+    BRANCH, JUMP, CALL, RETURN,
 } Action;
 
+typedef enum { KEEPS_FLAGS, READS_FLAGS, REPLACES_FLAGS } FlagUse;
+
 typedef struct {
+    Addr start, next;
+    Addr target; /* of a direct branch, jump or call */
     Action action;
-    UInt form;
-    Opcode opcode;
-    Operand reg, rm; /* an address relative to RIP is made absolute */
-    Bool is_thread_local;
-    UChar immediate_bytes;
-    Long immediate;
-    Addr next;
+    FlagUse flag_use;
+    Bool is_indirect, is_relative, is_thread_local;
+    UChar condition;    /* a branch's */
+    UChar modrm_offset; /* from `start` */
+    UShort named;       /* a bit for each register that it may name */
+    Operand rm;         /* an address relative to RIP is made absolute */
 } Instruction;
 
 /* Reads up to MAX_DECODED_BYTES. False for whatever is left to VEX. */
 #define MAX_DECODED_BYTES 24
+extern Bool cpu_has_avx;
 Bool decode_instruction(Addr address, Instruction *instruction);
+Bool decode_may_read_flags(const NSegment *mapping, Addr address);
 
 /* emit.c: no load or store here changes the flags. */
 
+enum { IF_EQUAL = 4, IF_NOT_EQUAL, IF_ABOVE = 7, IF_NEGATIVE, IF_NOT_NEGATIVE, ALWAYS = 16, CALLING };
+enum { ADD, SUBTRACT = 5, COMPARE = 7 };
+
 extern UChar *emit_cursor;
 void emit_number(Long value, Int size_bytes);
-void emit_opcode(Opcode opcode, UChar extension_bits);
-void emit_with_operands(Opcode opcode, Operand reg, Operand rm);
+void emit_bytes(const void *bytes, UInt count);
+void emit_with_operands(Opcode opcode, Int reg, Operand rm);
 void emit_load(Int target, Operand source);
 void emit_store(Operand target, Int source);
 void emit_load_address(Int target, Operand source);
 void emit_load_constant(Int target, Long value);
-void emit_store_constant(Operand target, Long value); /* may use R11 */
-void emit_compare(Int left, Operand right);
-UChar *emit_forward(Opcode jump, Int distance_bytes); /* to where emit_arrival is called */
-void emit_arrival(UChar *after_jump, Int distance_bytes);
-void emit_chain(const void *chainer); /* goes to the guest's RIP, which is the same each time */
+Operand emit_reach(const void *address); /* may use SCRATCH */
+void emit_arithmetic(UInt operation, Operand left, Int right);
+void emit_compare_with(Operand left, Long value); /* may use SCRATCH */
+void emit_test(Int number);
+void emit_push(Int number);
+void emit_pop(Int number);
+void emit_jump_through(Operand target);
+void emit_call_through(Operand target);
+UChar *emit_jump(UInt condition, const UChar *target); /* returns its end, to aim it elsewhere */
+void emit_aim(UChar *jump_end, const UChar *target);
 
-/* registers.c */
+/* cache.c */
 
-#define GUEST(field) at(RBP, offsetof(Registers, field))
+/* Instructions that always run together, or one that is left to VEX. */
+typedef struct Block {
+    Addr start;
+    ULong *counter;   /* its function's, or NULL; see transfers.c */
+    UChar *code;      /* for jumps within its function */
+    UChar *entrance;  /* for other direct jumps and calls, once there has been one */
+    UInt next;        /* in its bucket */
+    UShort first_copy_offset;
+    UChar count;      /* 0 if it is left to VEX */
+    enum __attribute__((packed)) { FLAGS_UNKNOWN, FLAGS_DEAD, FLAGS_LIVE } flags;
+} Block;
 
-/* Which of the program's registers are in the CPU's, at one point of a block. */
+void cache_start(void);
+void cache_keep_routines(void);
+/* True if it had to forget all code. One exit's worth of translation always fits after it. */
+Bool cache_make_room(void);
+void cache_depend_on(const NSegment *mapping);
+Block *cache_find(Addr address);
+Block *cache_add(Addr address); /* whose code starts at the cursor */
+const Block *cache_block_around(const UChar *code);
+Bool cache_holds(const UChar *code);
+/* Moves the cursor to the code that seldom runs, or back. */
+void cache_switch_areas(void);
+Bool cache_is_writing_cold(void);
+void cache_discard_way_in(Addr address);
+
+/* crossing.c */
+
+/* The copied code's own variables. While it is "parked", the program's RAX is in `rax` and AX holds
+ * its flags, so that ours may change them. */
 typedef struct {
-    UInt loaded, changed; /* a bit for each */
-    UChar borrowed[XMM0]; /* the CPU's register, for those that cannot have their own */
-    UChar borrowed_count;
-    UInt stack_lag_bytes; /* how far the saved RSP may be above the true one */
-    Bool has_flags;
-} Residents;
+    ULong stolen[2]; /* the program's R10 and R11 */
+    ULong rax, flags;
+    ULong count;      /* COUNT, while that holds something else */
+    ULong next_pause; /* the process's count less COUNT, so a pause is due once that is not negative */
+    Addr target;      /* of an indirect jump or call */
+    Addr sp, host_sp;
+    Registers *registers;
+    const void *resume;
+} Spills;
 
-void registers_make_room(Residents *residents);
-Int registers_use(Residents *residents, Int guest, Bool is_read, Bool is_written);
-void registers_save_stack_pointer(Residents *residents, UInt allowed_lag_bytes);
-void registers_save_all(Residents *residents);
+typedef enum { TO_BLOCK, TO_ENTRANCE, TO_INDIRECT, TO_VEX, TO_PAUSE, TO_INDIRECT_PAUSE } ExitReason;
+typedef enum { AT_ENTRY, AT_SPECIAL_ENTRY, AFTER_RETURN, AFTER_JUMP, AFTER_SWITCH, HELPER_COUNT } Helper;
 
-/* returns.c: these emit code for after the registers are saved. */
+extern Spills spills;
+void crossing_start(const VexTranslateArgs *request);
+void crossing_emit_way_in(void); /* as a block of the core's */
+/* Into the guest state. The first also puts the count there. */
+void registers_take_stolen(void);
+void registers_set_flags(ULong flags);
+void emit_park(Bool are_flags_live);
+void emit_unpark(Bool are_flags_live);
+/* `jump_end` is of the jump that came here, to be aimed at the target once that has code. */
+void emit_exit(ExitReason reason, Addr target, UChar *jump_end, Bool is_parked);
+void emit_helper_call(Helper helper, const Function *function); /* parked */
 
-void returns_start(const VexTranslateArgs *request);
-void returns_expect(const VexTranslateArgs *request, Addr return_address);
-void returns_go_back(void);
+/* transfers.c */
 
-/* dispatch.c */
+/* Where the instruction is that is being copied. */
+typedef struct {
+    const NSegment *mapping;
+    Extent extent;
+    ULong *counter;
+} Place;
 
-/* Goes to the translation of the guest's RIP. */
-void emit_dispatch(UWord dispatcher);
+void transfers_start(void);
+void transfers_forget(void);
+Bool transfer_stays_within(const Place *place, Addr target);
+void transfer_directly(const Place *place, UInt condition, Addr target);
+void transfer_call(const Place *place, const Instruction *it);
+void transfer_indirectly(const Place *place, const Instruction *it);
+void transfer_return(const Place *place);
+/* These translate the target if need be. */
+Block *transfers_link(ExitReason reason, Addr target, UChar *jump_end);
+Block *transfers_add_indirect(Addr target);
+
+/* copy.c */
+
+Bool copy_is_possible(const NSegment *mapping);
+Place copy_place_of(Addr address);
+Block *copy_block_at(Addr address);
+void copy_ordinary(const Instruction *it);
+void copy_load_target(const Instruction *it); /* into SCRATCH */
+/* The register that stands in for a far address while the instruction runs, or NO_REGISTER. */
+Int copy_borrowed_by(const Instruction *it);
+
+/* faults.c */
+
+void faults_prepare_thread(void);
 
 #endif

@@ -207,6 +207,7 @@ Extent functions_find(Addr address) {
     Object *object = object_of(mapping);
     const Elf *elf = &object->elf;
     Addr end = mapping ? mapping->end + 1 : address + 1, linked;
+    Addr gap_start = mapping && !elf->symbol_count ? mapping->start : address;
     Function *special = NULL;
     if (elf->symbol_count
         && find_linked_address(elf, address - mapping->start + mapping->offset, &linked)) {
@@ -225,13 +226,14 @@ Extent functions_find(Addr address) {
             Addr start = first->start + bias;
             return (Extent){start, VG_MIN(end, start + size_bytes), first->function, bias};
         }
+        if (first < next) gap_start = first->start + size_bytes + bias;
         if (runtime == GHC && next < elf->symbols + elf->symbol_count)
             special = local_code_before(object, next);
     }
     if (object == &generated_code) special = generated_entry(address);
     if (special) return (Extent){address, end, special};
     if (!object->unknown) object->unknown = new_function(object, NULL);
-    return (Extent){address, end, object->unknown};
+    return (Extent){gap_start, end, object->unknown};
 }
 
 /* The auxiliary vector follows the environment. */
