@@ -11,7 +11,7 @@
 
 #define MAX_INSTRUCTIONS 100 /* of a block, so that its count fits in a byte */
 /* The blocks that follow one are copied along with it, in the hope that they will run. */
-#define MAX_BLOCKS_AT_ONCE 6
+#define MAX_BLOCKS_AT_ONCE 3
 
 typedef struct {
     Instruction instructions[MAX_INSTRUCTIONS];
@@ -123,6 +123,15 @@ static void check_for_pause(Addr address, Bool is_parked) {
     cache_switch_areas();
 }
 
+/* A jump to a library's function goes back to a stub, whose indirect jump checks anyway. */
+static Bool may_loop(const Place *place, const Instruction *it) {
+    Instruction first;
+    if ((it->action != BRANCH && it->action != JUMP) || it->is_indirect || it->target > it->start)
+        return False;
+    return it->target < place->mapping->start || place->mapping->hasW
+           || !decode_instruction(it->target, &first) || first.action != JUMP || !first.is_indirect;
+}
+
 static void count_stretch(const Place *place, const Instruction *last, Stretch *stretch) {
     emit_load_constant(SCRATCH, (Addr)stretch);
     emit_with_operands((Opcode){0xFF, REX_W}, 0, at(SCRATCH, offsetof(Stretch, runs))); /* inc */
@@ -136,8 +145,7 @@ static void begin_block(const Place *place, const Reading *reading) {
     const Instruction *last = &reading->instructions[reading->count - 1];
     const Function *function = place->extent.function;
     Addr start = reading->instructions[0].start;
-    Bool loops = (last->action == BRANCH || last->action == JUMP) && !last->is_indirect
-                 && last->target <= last->start;
+    Bool loops = may_loop(place, last);
     Bool is_watched = start == place->extent.start && function_is_watched(function);
     Stretch *stretch = stretch_new(&place->extent, start, reading->lengths, reading->count);
     if (loops || is_watched || stretch) {

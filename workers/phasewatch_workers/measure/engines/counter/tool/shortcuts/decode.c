@@ -264,7 +264,11 @@ static const UChar *take_opcode(Instruction *it, Encoding *encoding, const UChar
 
 Bool decode_instruction(Addr address, Instruction *it) {
     Encoding encoding = {0};
-    *it = (Instruction){address};
+    /* Clearing all of it would take a third of this function's time. */
+    it->start = address;
+    it->action = ORDINARY;
+    it->is_indirect = it->is_relative = it->is_thread_local = False;
+    it->named = 0;
     const UChar *next = take_opcode(it, &encoding, take_prefixes(it, &encoding));
     UInt form = classify(it, &encoding, *next);
     if (form == UNKNOWN) return False;

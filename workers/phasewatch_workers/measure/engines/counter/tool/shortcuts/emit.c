@@ -4,7 +4,7 @@
 
 /* As a base, it stands for the end of the instruction, which must then have no immediate. */
 #define RIP 32
-#define LONGEST_REACH_BYTES ((1LL << 31) - 64)
+#define LONGEST_REACH_BYTES ((1LL << 31) - 4096)
 
 UChar *emit_cursor;
 
@@ -60,19 +60,19 @@ void emit_load_address(Int target, Operand source) {
     emit_with_operands((Opcode){0x8D, REX_W}, target, source);
 }
 
-static Bool is_near(Addr address) {
-    return address - (Addr)emit_cursor + LONGEST_REACH_BYTES < 2 * LONGEST_REACH_BYTES;
+Bool emit_is_near(const void *address) {
+    return (Addr)address - (Addr)emit_cursor + LONGEST_REACH_BYTES < 2 * LONGEST_REACH_BYTES;
 }
 
 void emit_load_constant(Int target, Long value) {
     Bool is_wide = value != (UInt)value;
-    if (is_wide && is_near(value)) return emit_load_address(target, at(RIP, value));
+    if (is_wide && emit_is_near((const void *)value)) return emit_load_address(target, at(RIP, value));
     emit_opcode((Opcode){0xB8 | (target & 7), is_wide ? REX_W : 0}, high_bit(target));
     emit_number(value, is_wide ? 8 : 4);
 }
 
 Operand emit_reach(const void *address) {
-    if (is_near((Addr)address)) return at(RIP, (Addr)address);
+    if (emit_is_near(address)) return at(RIP, (Addr)address);
     emit_load_constant(SCRATCH, (Addr)address);
     return at(SCRATCH, 0);
 }

@@ -79,7 +79,8 @@ void emit_load(Int target, Operand source);
 void emit_store(Operand target, Int source);
 void emit_load_address(Int target, Operand source);
 void emit_load_constant(Int target, Long value);
-Operand emit_reach(const void *address); /* may use SCRATCH */
+Bool emit_is_near(const void *address);
+Operand emit_reach(const void *address); /* uses SCRATCH, unless that is near */
 void emit_arithmetic(UInt operation, Operand left, Int right);
 void emit_compare_with(Operand left, Long value); /* may use SCRATCH */
 void emit_test(Int number);

@@ -40,9 +40,18 @@ static void account(ULong *counter, UInt operation) {
 static void account_before(const Place *place, UInt operation, Addr next) {
     if (!place->counter) return;
     Bool are_flags_live = decode_may_read_flags(place->mapping, next);
-    if (are_flags_live) emit_park(True);
-    account(place->counter, operation);
-    if (are_flags_live) emit_unpark(True);
+    if (!are_flags_live) return account(place->counter, operation);
+    if (!emit_is_near(place->counter)) {
+        emit_park(True);
+        account(place->counter, operation);
+        return emit_unpark(True);
+    }
+    /* Neither `lea` nor `not` changes the flags, and a - b is ~(~a + b). */
+    emit_load(SCRATCH, emit_reach(place->counter));
+    if (operation == SUBTRACT) emit_with_operands((Opcode){0xF7, REX_W}, 2, in_register(SCRATCH));
+    emit_load_address(SCRATCH, (Operand){True, SCRATCH, COUNT});
+    if (operation == SUBTRACT) emit_with_operands((Opcode){0xF7, REX_W}, 2, in_register(SCRATCH));
+    emit_store(emit_reach(place->counter), SCRATCH);
 }
 
 /* From parked code, with the target in SCRATCH. It moves the flags to memory. */
