@@ -27,9 +27,11 @@ RUN apt-get update \
 # Whatever is no Debian package goes here.
 
 # After the toolchain, so that upgrading phasewatch does not install that again.
+# A checkout that is mounted at /src belongs to another user, which git must be told to allow.
 COPY --from=installing /opt/phasewatch /opt/phasewatch
 RUN ln -s /opt/phasewatch/bin/phasewatch /usr/local/bin/phasewatch \
     && useradd --uid 10001 --home-dir /var/lib/phasewatch phasewatch \
+    && git config --system safe.directory /src \
     && install -d -m 700 -o phasewatch -g phasewatch /var/lib/phasewatch
 ENV PHASEWATCH_HOME=/var/lib/phasewatch
 USER phasewatch

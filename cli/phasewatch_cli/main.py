@@ -1,14 +1,22 @@
 """The command line. A command imports heavy libraries only when it runs."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from phasewatch import __version__
 from phasewatch_cli.action import commands as action
-from phasewatch_cli.console import collect_rarely
+from phasewatch_cli.console import ExitStatus, collect_rarely
 from phasewatch_cli.local import compare, phases, profile, setup
 from phasewatch_cli.service import commands, tokens
+
+_NEED_LINUX = ("compare", "profile", "init", "doctor", "serve", "worker")
+_IN_A_CONTAINER = (
+    "phasewatch: Measuring needs Linux. Run `docker build -t phasewatch .` in phasewatch's "
+    'folder, then here: docker run --rm -it -v "${{PWD}}:/src" -w /src '
+    "-v phasewatch:/var/lib/phasewatch phasewatch phasewatch {}"
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -25,13 +33,15 @@ _VERSION = typer.Option(
 
 
 @app.callback()
-def main(version: Annotated[bool, _VERSION] = False) -> None:
+def main(context: typer.Context, version: Annotated[bool, _VERSION] = False) -> None:
     """Count a compiler's instructions and allocations, phase by phase."""
+    command = context.invoked_subcommand
+    if sys.platform != "linux" and command in _NEED_LINUX and "--help" not in sys.argv:
+        typer.echo(_IN_A_CONTAINER.format(command), err=True)
+        raise typer.Exit(ExitStatus.BAD_INPUT)
     collect_rarely()
 
 
-_LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
-_LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
 _LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
 for command in (*_LOCAL, commands.serve, commands.worker, commands.migrate, commands.register):
     app.command()(command)

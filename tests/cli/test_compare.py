@@ -75,7 +75,8 @@ def test_the_callgrind_file_opens_with_valgrinds_own_reader(lab):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["main"], "at least two"),
+        (["--prebuilt", "/bin/true"], "at least two"),
+        (["main..main"], "`A...B`"),
         (["main", "nope"], "no commit `nope`"),
         (["main", "main", "--repo", "/"], "not in a git repository"),
         (["main", "main", "--config", "absent.toml"], "Cannot read absent.toml"),

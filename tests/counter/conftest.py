@@ -20,6 +20,10 @@ def counter(tools_folder):
 
 @pytest.fixture(scope="session")
 def program(tmp_path_factory):
+    return program_builder(tmp_path_factory)
+
+
+def program_builder(tmp_path_factory, prefix=""):
     """Compiles a file of programs/, once for each set of flags."""
     built = {}
 
@@ -30,8 +34,8 @@ def program(tmp_path_factory):
             if source.suffix == ".d":
                 argv = ["ldc2", "-betterC", source, f"-of={output}"]
             else:
-                argv = [COMPILERS[source.suffix], "-O1", "-fno-builtin", "-pthread", "-Wl,-z,now"]
-                argv += [source, "-o", output]
+                argv = [prefix + COMPILERS[source.suffix], "-O1", "-fno-builtin", "-pthread"]
+                argv += ["-Wl,-z,now", source, "-o", output]
             subprocess.run([*argv, *flags], check=True)
             built[name, flags] = str(output)
         return built[name, flags]

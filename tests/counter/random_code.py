@@ -17,7 +17,7 @@ HIGH_BYTES = ["%ah", "%ch", "%dh", "%bh"]
 CONDITIONS = "o no b ae e ne be a s ns p np l ge le g"
 
 # {s} is a size, {r} a register and {m} a register or memory of that size, {x} a vector register,
-# {a} memory, {y} either. "a/b" picks one. Instructions after "cmp" may read any flag.
+# {v} a wide one, {a} memory, {y} either. "a/b" picks one. Instructions after "cmp" may read any flag.
 FORMS = [
     "add/or/and/sub/xor/cmp/test/mov{s} {r}, {m}",
     "add/or/and/sub/xor/cmp/mov{s} {m}, {r2}",
@@ -61,7 +61,27 @@ FORMS = [
     "pshufd/shufps/shufpd ${n}, {y}, {x}",
     "movq {q}, {x}",
     "movd/pmovmskb {x}, {l}",
-    "xchg {q}, {q2}",  # VEX's, so that the two kinds of block meet.
+    "xchg {q}, {q2}",
+    "lock xadd {q}, {a}; lock cmpxchg {q2}, {a}; lock orb $3, {a}; mfence",
+    "shld/shrd ${n}, {q}, {q2}",
+    "popcnt/tzcnt/lzcnt/crc32 {q}, {q2}",
+    "andn/shlx/sarx/pdep/bzhi/mulx {q}, {q2}, {other}",
+    "rorx ${n}, {q2}, {q}",
+    "lea data+{n}(%rip), %rdi; mov ${n}, %ecx; rep stosb; xor %edi, %edi",
+    "lea data(%rip), %rsi; lea 99(%rsi), %rdi; mov $3, %ecx; {way}; rep movsq; cld; sub %rdi, %rsi;"
+    " xor %edi, %edi",
+    "pshufb/pmulld/pmaxsd/pcmpeqq {y}, {x}",
+    "palignr/pblendw ${n}, {y}, {x}",
+    "pinsrq $1, {q}, {x}; pextrb ${n}, {x2}, {l}",
+    "cvtsi2sd {l}, {x}; cvtsi2sd {l2}, {x2}; mulsd/addsd/maxsd {x}, {x2}; cvttsd2si {x2}, {q}",
+    "vpaddb/vpxor/vpcmpeqd/vpminub/vpshufb {v}, {v2}, {v}",
+    "vmovdqu {a}, {v}; {gap}; vextracti128 $1, {v}, {x}",
+    "vpbroadcastb {x}, {v}; vpmovmskb {v2}, {l}",
+    "vzeroupper",
+    "lea 3f(%rip), {q}; jmp *{q}; ud2; 3: mov $0, {q}",
+    "lea just_return(%rip), {q}; call *{q}; mov $0, {q}",
+    "mov $3, {q}; 4: dec {q}; jnz 4b",
+    "cld",  # VEX's, so that the two kinds of block meet.
     "cmp{s} {r}, {m}; {gap}; adc/sbb{s} {r2}, {m}",
     "cmp{s} {r}, {m}; {gap}; set{c} {b}",
     "cmp{s} {r}, {m}; {gap}; cmov{c} {l}, {l2}",
@@ -78,7 +98,10 @@ GAPS = [
     "jmp 2f; 2: inc %r10",
     "jmp 2f; 2: shl $0, %r10",
     "jmp 2f; 2: mov $0, %ecx; shl %cl, %r10",
-    "xchg %r8, %r9",
+    "cld",
+    "jmp 6f; 5: jmp 7f; 6: jmp 5b; 7: nop",
+    "call in_another_function",
+    "call jump_onward",
 ]
 FRAME = """
 .globl _start
@@ -87,6 +110,12 @@ _start: mov $158, %eax; mov $0x1002, %edi; lea data(%rip), %rsi; syscall  # Sets
 {body}
     mov $60, %eax; xor %edi, %edi; syscall
 just_return: ret
+.type in_another_function, @function
+in_another_function: jmp just_return
+.size in_another_function, . - in_another_function
+.type jump_onward, @function
+jump_onward: jmp *pointer(%rip)
+.size jump_onward, . - jump_onward
 return_elsewhere: push %rax; mov 8(%rsp), %rax; lea 2(%rax), %rax; mov %rax, 8(%rsp); pop %rax; ret
 print: {save}
     mov $1, %eax; mov $1, %edi; lea data(%rip), %rsi; mov $512, %edx; syscall
@@ -106,6 +135,8 @@ def instruction(rng):
         "r": REGISTERS[size],
         "h": HIGH_BYTES,
         "x": [f"%xmm{n}" for n in range(16)],
+        "v": [f"%ymm{n}" for n in range(16)],
+        "way": ["nop", "add $16, %rsi; std"],
         "c": CONDITIONS.split(),
     }
     for name, pool in pools.items():

@@ -1,16 +1,29 @@
 import re
+import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from phasewatch_workers.measure.engines import counter as build
+from phasewatch_workers.measure.engines.choice import find_counter
 from tests.counter.random_code import random_program
+
+WITH_LINES = {"functions": True, "calls": True, "lines_path": None}
 
 
 @pytest.mark.parametrize(
-    ("seed", "address"), [(1, 0x400000), (2, 0x400000), (3, 0x7000_0000_0000), (4, 0x9000_0000)]
+    ("seed", "address", "asked"),
+    [
+        (1, 0x400000, {}),
+        (2, 0x400000, {"functions": True}),
+        (3, 0x7000_0000_0000, {"functions": True, "calls": True}),
+        (4, 0x9000_0000, {"functions": True, "phases": {"a": ["*_*"]}}),
+        (5, 0x400000, WITH_LINES),
+    ],
 )
 def test_random_code_computes_what_the_cpu_does_and_counts_as_cachegrind_does(
-    bench, tmp_path, seed, address
+    bench, tmp_path, seed, address, asked
 ):
     source, program, output = tmp_path / "random.s", tmp_path / "random", tmp_path / "output"
     source.write_text(random_program(seed, stretches=400))
@@ -24,16 +37,53 @@ def test_random_code_computes_what_the_cpu_does_and_counts_as_cachegrind_does(
         check=True,
     )
 
-    done = bench.run(program, launcher=["sh", "-c", f'exec "$@" > "{output}"', "sh"])
+    if "lines_path" in asked:
+        asked = asked | {"lines_path": str(tmp_path)}
+    done = bench.run(program, launcher=["sh", "-c", f'exec "$@" > "{output}"', "sh"], **asked)
 
     assert done.returncode == 0, bench.counter.log(bench.report_dir)
     assert len(expected) == 400 * 512
     assert output.read_bytes() == expected
     summary = re.search(r"^summary: (\d+)", (tmp_path / "peer").read_text(), re.MULTILINE)
-    assert bench.read().total.instructions == int(summary[1])
+    counts = bench.read()
+    assert counts.total.instructions == int(summary[1])
+    assert sum(counts.functions.values()) == (int(summary[1]) if asked else 0)
 
 
 def test_a_return_into_code_that_was_replaced_runs_the_new_code(bench, program):
     bench.count(program("reload.c", "-w"))
 
     assert bench.stdout == "1122"
+
+
+@pytest.mark.parametrize("asked", [{}, {"calls": True}])
+def test_a_handler_may_mend_a_fault_and_the_count_stays_exact(bench, program, asked):
+    counts = bench.count(program("mend.c"), functions=True, phases={"a": ["write_*"]}, **asked)
+
+    assert bench.stdout == "4 faults, 1 2 3 7"
+    assert counts.functions["write_pages"] == 14 + 8192
+    assert sum(counts.functions.values()) == counts.total.instructions
+
+
+def test_a_signal_reaches_a_loop_that_makes_no_system_call(bench, program):
+    bench.count(program("mend.c"), "spin")
+
+    assert bench.stdout == "woken twice"
+
+
+def test_a_full_cache_is_emptied_and_the_count_goes_on(bench, counter, tmp_path, monkeypatch):
+    sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
+    cache = sources / "shortcuts/x86_64/cache.c"
+    assert "hot[128 * MIB]" in cache.read_text()
+    cache.write_text(cache.read_text().replace("hot[128 * MIB]", "hot[MIB]"))
+    monkeypatch.setattr(build, "SOURCES", sources)
+    (tmp_path / "tiny.c").write_text("int twice(int n) { return 2 * n; }\n")
+
+    counts = []
+    for each in (counter, find_counter(tmp_path / "cache")):
+        shutil.rmtree(tmp_path / "lib", ignore_errors=True)
+        bench.counter = replace(each, directory=shutil.copytree(each.directory, tmp_path / "lib"))
+        counts.append(bench.count("clang-14", "-S", "tiny.c", "-o", "-", functions=True))
+
+    assert bench.counter.note is None
+    assert counts[0] == counts[1]

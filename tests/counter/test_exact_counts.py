@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+from phasewatch_workers.measure.engines.cachegrind import Cachegrind
 from phasewatch_workers.measure.engines.interface import Tally
 from phasewatch_workers.measure.engines.valgrind import PLATFORM, find_valgrind
 
@@ -64,7 +65,7 @@ def test_clangs_total_agrees_with_cachegrind(bench, counter, tmp_path):
     bench.counter = replace(counter, directory=both)
 
     counts = bench.count(*compile_tiny, phases={"parse": ["clang::ParseAST"]}, functions=True)
-    bench.counter = replace(bench.counter, kind="cachegrind")
+    bench.counter = Cachegrind(**vars(bench.counter))
 
     assert counts.total.instructions == bench.count(*compile_tiny).total.instructions
     assert counts.phases["parse"].instructions > 100_000

@@ -163,7 +163,10 @@ class Comparison(Record):
             judged = (row for row in self.rows if row.workload and row.threshold is not None)
             return all(row.doubt is Doubt.FOREIGN_CODE for row in judged)
         # Every build has a duration, which nobody asked for.
-        asked_for = (row.workload or row.best_of or row.metric != "wall" for row in self.rows)
+        asked_for = (
+            row.workload or row.best_of or row.threshold is not None or row.metric != "wall"
+            for row in self.rows
+        )
         return not (any(asked_for) or self.checks or self.failures)
 
     def checks_in(self, state: CheckState) -> list[CheckChange]:
@@ -292,11 +295,17 @@ def _rows(base: list[Measurement], head: list[Measurement]) -> Iterator[Row]:
         # is missing is unknown, and must not become a zero: a function may have been renamed.
         before, after = sides[0].get(key), sides[1].get(key)
         if before and after:
-            yield _row(before, after)
+            if not _are_builds_of_different_days(before, after):
+                yield _row(before, after)
         elif all(_breakdown(known) in side for side in breakdowns):
             nothing = {"samples": (0,), "cached": False, "large_blocks": {}}
             absent = known.model_copy(update=nothing)
             yield _row(before or absent, after or absent)
+
+
+def _are_builds_of_different_days(base: Measurement, head: Measurement) -> bool:
+    """A cached build's time is from another job, on a machine that had other things to do."""
+    return base.workload is None and base.metric == "wall" and (base.cached or head.cached)
 
 
 def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str, str | None]:

@@ -47,6 +47,8 @@ class Metric:
 # unchanged program wanders by a few hundred KiB.
 _RSS_FLOOR_BYTES = 1 << 20
 _counted = partial(Metric, probe=Probe.COUNTER)
+# They repeat exactly, but any change moves code and data, and with them what collides in a cache.
+_simulated = partial(_counted, threshold=0.05, floor=1000, by_default=False)
 _timed = partial(Metric, probe=Probe.NATIVE_RUN, threshold=None, steady=False)
 
 
@@ -59,6 +61,9 @@ METRICS = {
         _counted("allocator-instructions", "instr in allocator", "count", threshold=None),
         _counted("peak-heap", "peak heap", "bytes", by_default=False, by_phase=True, adds_up=False),
         _counted("code-pages", "code pages", "count", by_default=False),
+        _simulated("cache-misses", "cache misses", "count"),
+        _simulated("branch-misses", "branch misses", "count"),
+        _simulated("estimated-cycles", "est. cycles", "count", threshold=0.01),
         Metric("peak-rss", "peak RSS", "bytes", Probe.NATIVE_RUN, 0.02, _RSS_FLOOR_BYTES),
         _timed("wall", "wall time", "seconds"),
         _timed("cpu", "CPU time", "seconds"),

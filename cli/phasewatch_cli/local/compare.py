@@ -1,6 +1,7 @@
 """phasewatch compare"""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -20,9 +21,13 @@ class TrainingChoice(StrEnum):
 
 def compare(
     revisions: Annotated[
-        list[str],
-        typer.Argument(metavar="BASE HEAD...", help="Git revisions, or paths with --prebuilt."),
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="[BASE [HEAD...]]",
+            help="Git revisions, or paths with --prebuilt. Without HEAD, the working tree. Without "
+            "BASE, the merge-base with the default branch. A...B is B against their merge-base.",
+        ),
+    ] = None,
     prebuilt: Annotated[
         bool, typer.Option("--prebuilt", help="Compare installed compilers, and build nothing.")
     ] = False,
@@ -46,6 +51,8 @@ def compare(
     form: FormatOption = Format.TEXT,
     pprof: options.Pprof = None,
     folded: options.Folded = None,
+    jobs: options.Jobs = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Build and measure revisions of a compiler, and compare each with the first."""
     from phasewatch.core.comparison import FUNCTIONS_KEPT
@@ -56,12 +63,17 @@ def compare(
     from phasewatch.report.provenance import Provenance
     from phasewatch.report.trees.merged import profiles_by_case
     from phasewatch_cli.local import measure
-    from phasewatch_workers.measure.git.repository import Revision
+    from phasewatch_cli.local.progress import say
+    from phasewatch_cli.local.revisions import compared_commits
+    from phasewatch_workers.measure.git.repository import Commit, Revision
 
-    with reporting_errors():
-        if len(revisions) < 2:
-            raise InputError("Name at least two to compare, as in: phasewatch compare main HEAD")
-        if reference in revisions:
+    revisions = list(revisions or ())
+    with reporting_errors(), ExitStack() as stack:
+        if prebuilt and len(revisions) < 2:
+            raise InputError(
+                "Name at least two, as in: phasewatch compare --prebuilt gcc-12 gcc-13"
+            )
+        if reference and reference in revisions:
             revisions.insert(0, revisions.pop(revisions.index(reference)))
             reference = None
         sides: Sequence[Revision]
@@ -70,12 +82,24 @@ def compare(
             config = measure.read_config(config_file)
             sides = [measure.installed(path, config_file) for path in revisions]
         else:
-            sides, config = measure.commits_and_config(repo, revisions, config_file)
+            written = [path for path in (callgrind, pprof, folded) if path]
+            found = compared_commits(repo, revisions, config_file, written)
+            sides, config = stack.enter_context(found)
+        if config.build.is_timed and isinstance(sides[1], Commit) and sides[1].is_working_tree:
+            say("Build times take many clean builds, so they are measured only between commits.")
+            config = config.model_copy(update={"build": config.build.untimed()})
         lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
         choices = {"reference": reference, "training": training, "counter": counter}
         config = measure.narrowed(config, **lists, **choices)
         base, *heads = measure.measure_here(
-            config, sides, fresh=no_cache, callgrind=callgrind, pprof=pprof, folded=folded
+            config,
+            sides,
+            fresh=no_cache,
+            callgrind=callgrind,
+            pprof=pprof,
+            folded=folded,
+            jobs=jobs,
+            verbose=verbose,
         )
     kept = None if form is Format.HTML else FUNCTIONS_KEPT
     comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]

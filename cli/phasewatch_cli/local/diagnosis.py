@@ -15,6 +15,7 @@ from phasewatch.report.labels import counted, shares
 from phasewatch.report.notes import NoteKind
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import advice, measure, profile_targets
+from phasewatch_cli.local.progress import progress_bar
 from phasewatch_cli.local.trial_runs import TwoRuns, run_twice
 from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.git.repository import Installed, Revision
@@ -102,8 +103,7 @@ def _lost_allocators(config: Config) -> Iterator[Finding]:
 
 def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Finding]:
     quick = select(config, Selection(metrics=("instructions",)))
-    untimed = config.build.model_copy(update={"best_of": None})
-    quick = quick.model_copy(update={"build": untimed, "checks": config.checks})
+    quick = quick.model_copy(update={"build": config.build.untimed(), "checks": config.checks})
     [result] = measure.measure_here(quick, [target], fresh=False, callgrind=None)
     for failure in result.failures:
         what = f"`{failure.workload}`" if failure.workload else f"[{failure.step}]"
@@ -141,7 +141,7 @@ def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Findi
 def _repeated(
     config: Config, target: Revision, result: RevisionResult
 ) -> list[tuple[Case, TwoRuns | MeasurementError]]:
-    with measure.progress_bar() as (show, _), measure.stopping_on_signals() as stop:
+    with progress_bar() as (show, _), measure.stopping_on_signals() as stop:
         machine = measure.own_machine([target])
         try:
             chosen = with_engine(machine, config)

@@ -7,12 +7,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as ProgressBar
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
@@ -22,13 +20,13 @@ from phasewatch.core.results import RevisionResult
 from phasewatch.report.as_json import json_text
 from phasewatch.report.document import Document, Limits
 from phasewatch.report.formats import fitted_markdown, standalone_html, terminal_text
-from phasewatch.report.text_safety import printable, shorten
 from phasewatch.report.trees.callgrind import callgrind_lines
 from phasewatch.report.trees.folded import folded_lines
 from phasewatch.report.trees.merged import profiles_by_case
 from phasewatch.report.trees.pprof import pprof_bytes
 from phasewatch.settings import default_home
 from phasewatch_cli.console import Format
+from phasewatch_cli.local.progress import progress_display, say
 from phasewatch_workers.measure.git.repository import (
     Commit,
     GitError,
@@ -125,6 +123,9 @@ def measure_here(
     folded: Path | None = None,
     call_trees: bool = False,
     discovers: bool = True,
+    spares_long_runs: bool = False,
+    jobs: int | None = None,
+    verbose: bool = False,
 ) -> list[RevisionResult]:
     writers = (
         (callgrind, _text(callgrind_lines)),
@@ -137,19 +138,22 @@ def measure_here(
             raise InputError(f"Cannot write to {path}. Check its folder.")
     if len(exports) < sum(path is not None for path, _ in writers):
         raise InputError("Give --callgrind, --pprof and --folded each a file of its own.")
-    with progress_bar() as (show, log), stopping_on_signals() as stop:
-        show(Progress("Preparing the counter", 0, 1))
+    with progress_display(verbose=verbose) as display, stopping_on_signals() as stop:
+        display.show(Progress("Preparing the counter", 0, 1))
         machine = own_machine(revisions, writable=writable)
         results = measure(
             config,
             revisions,
-            machine,
+            replace(machine, cores=min(jobs or machine.cores, machine.cores)),
             fresh=fresh,
             call_trees=call_trees or bool(exports),
             discovers=discovers or bool(exports),
-            progress=show,
+            progress=display.show,
             cancelled=stop.is_set,
-            log=log,
+            log=display.log,
+            follow=display.follow,
+            keeps_trees=True,
+            spares_long_runs=spares_long_runs and not exports,
         )
     counted = [side for sides in profiles_by_case(results).values() for side in sides]
     for path, write in exports.items():
@@ -180,31 +184,6 @@ def print_report(
         renderers = {Format.MARKDOWN: fitted_markdown, Format.HTML: standalone_html}
         text = renderers[form](lay_out) if form in renderers else terminal_text(lay_out)
         typer.echo(text.rstrip("\n").encode())
-
-
-def say(line: str) -> None:
-    typer.echo(printable(line), err=True)
-
-
-@contextmanager
-def progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
-    """A bar on a terminal, and plain lines anywhere else."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield (lambda _: None), (lambda text: say(text.partition("\n")[0]))
-        return
-    step = TextColumn("{task.description}", markup=False)
-    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), step
-    with ProgressBar(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("")
-
-        def show(progress: Progress) -> None:
-            text = shorten(printable(progress.step), 50)
-            # A bar that is full stops its clock, and more steps may yet be found.
-            total = max(progress.total, progress.done + 1)
-            bar.update(task, description=text, completed=progress.done, total=total)
-
-        yield show, lambda _: None
 
 
 @contextmanager

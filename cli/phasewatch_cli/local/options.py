@@ -49,3 +49,9 @@ NoCache = Annotated[
 Callgrind = Annotated[Path | None, _export("callgrind", "functions and calls for KCachegrind")]
 Pprof = Annotated[Path | None, _export("pprof", "the call tree for pprof")]
 Folded = Annotated[Path | None, _export("folded", "the call tree as stacks for flamegraph.pl")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Use at most N cores.")
+]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", "-v", help="Print the builds' logs as they run.")
+]

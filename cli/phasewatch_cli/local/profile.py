@@ -21,6 +21,7 @@ _ALLOCATOR = _for_a_command(
 )
 _ENV = _for_a_command(metavar="NAME=VALUE", help="The command inherits only PATH. May be repeated.")
 _TIMEOUT = _for_a_command(help="For one native run, such as 30m.")
+_CALLS = typer.Option("--calls", help="Record who calls whom, however long that takes.")
 _REVISION = _for_a_config(help="The commit to build. By default HEAD.")
 _PREBUILT = _for_a_config(metavar="PATH", help="An installed compiler.")
 
@@ -47,6 +48,9 @@ def profile(
     form: FormatOption = Format.TEXT,
     pprof: options.Pprof = None,
     folded: options.Folded = None,
+    calls: Annotated[bool, _CALLS] = False,
+    jobs: options.Jobs = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Measure one command, or one revision, and show where the work goes."""
     from phasewatch.report.as_json import profile_json
@@ -73,9 +77,12 @@ def profile(
             callgrind=callgrind,
             pprof=pprof,
             folded=folded,
-            call_trees=not metrics,
+            call_trees=calls or not metrics,
             discovers=not metrics,
             writable=bool(command),
+            spares_long_runs=not (calls or metrics or form is Format.HTML),
+            jobs=jobs,
+            verbose=verbose,
         )
     measure.print_report(
         form, partial(profile_document, result), profile_json(result), unsilenced_notes(result)

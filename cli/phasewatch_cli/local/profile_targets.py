@@ -13,6 +13,7 @@ from phasewatch.core.config.tables import Workload
 from phasewatch.core.errors import InputError
 from phasewatch.report.text_safety import shorten
 from phasewatch_cli.local import measure
+from phasewatch_cli.local.revisions import say_if_edits_are_left_out
 from phasewatch_workers.measure.git.repository import GitError, Installed, Repository, Revision
 
 
@@ -63,6 +64,8 @@ def for_config(
         if config.build == Config().build:
             return Installed(None, config_path.resolve().parent), config
     [commit], config = measure.commits_and_config(repo, [revision or "HEAD"], config_path)
+    root = Repository.containing(repo)[1]
+    say_if_edits_are_left_out([commit], root, [config_path] if config_path else [])
     return commit, config
 
 

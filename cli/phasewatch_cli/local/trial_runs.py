@@ -10,13 +10,13 @@ from phasewatch.core.config import Config
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.results import RevisionResult, Subject
 from phasewatch_cli.local import start_up
-from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.build.local_builder import builder_for
 from phasewatch_workers.measure.engines.interface import Counts, Engine
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Installed, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
+from phasewatch_workers.measure.host.workbench import Progress, Tracker, Workbench
 from phasewatch_workers.measure.plan import make_plan, testbed_for
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
@@ -53,7 +53,7 @@ def run_twice(
     show: Callable[[Progress], None],
     cancelled: Callable[[], bool],
 ) -> Iterator[tuple[Case, TwoRuns | MeasurementError]]:
-    """Those that ran in `measured`, whose builds are therefore in the cache. No count is."""
+    """Those that ran in `measured`, whose builds are therefore kept. No count is."""
     counter = machine.counter
     working = {(each.workload, each.variant) for each in measured.details}
     if counter is None or not working or not machine.offers("instructions"):
@@ -62,7 +62,7 @@ def run_twice(
         sources = Sources(cache, target, config.repositories, is_own=machine.is_own)
         plan, tracker = make_plan(config, sources, counter, True), Tracker(show, lambda _: None)
         bench = Workbench(machine, testbed_for(config, machine, sources), cache, tracker, cancelled)
-        builder = Builder(bench, plan.build, sources, target)
+        builder = builder_for(bench, plan.build, sources, [target], keeps_trees=True)
         cases = [each for each in plan.cases if (each.name, each.variant.name) in working]
         variants = {each.variant.for_build.name: each.variant.for_build for each in cases}
         builds = {name: builder.build(target, variant) for name, variant in variants.items()}
@@ -78,7 +78,7 @@ def run_twice(
         tracker.expect(len(runnables))
         # In a folder of the user's own, two runs at once would write the same files.
         shares_a_folder = any(each.workload.cwd.startswith("/") for each in cases)
-        width = CORES if machine.sandbox.confines and not shares_a_folder else 1
+        width = machine.cores if machine.sandbox.confines and not shares_a_folder else 1
         with ThreadPoolExecutor(width) as pool:
             yield from zip(cases, pool.map(try_case, cases), strict=True)
 

@@ -9,7 +9,9 @@ static void print_numbers(void) {
     unsigned long from_call, from_device;
     getrandom(&from_call, sizeof from_call, 0);
     fread(&from_device, sizeof from_device, 1, fopen("/dev/urandom", "r"));
+#ifdef __x86_64__
     if (__builtin_cpu_supports("rdrnd")) __asm__("rdrand %%rax; xor %%rax, %0" : "+r"(from_call)::"rax");
+#endif
     printf("%lx %lx\n", from_call, from_device);
     fflush(stdout);
 }

@@ -3,7 +3,11 @@
 #include <string.h>
 #include <ucontext.h>
 
+#ifdef __aarch64__
+#define WORK(turns) __asm__ volatile("ldr w9, =" #turns "; 1: subs w9, w9, 1; b.ne 1b" ::: "x9", "cc")
+#else
 #define WORK(turns) __asm__ volatile("mov $" #turns ", %%eax; 1: dec %%eax; jnz 1b" ::: "eax")
+#endif
 #define APART __attribute__((noinline))
 enum { STACK_BYTES = 1 << 16 };
 

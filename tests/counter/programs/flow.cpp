@@ -19,8 +19,13 @@ static sigjmp_buf landing;
 
 // Each level runs 4 instructions, and the last 3.
 extern "C" void ping(long levels);
-ASSEMBLY("ping", "dec %rdi; jz 1f; call pong; 1: ret");
-ASSEMBLY("pong", "dec %rdi; jz 1f; call ping; 1: ret");
+#ifdef __aarch64__  // where they are 6 and 5
+#define LEVEL(next) "str x30, [sp, -16]!; subs x0, x0, 1; b.eq 1f; bl " next "; 1: ldr x30, [sp], 16; ret"
+#else
+#define LEVEL(next) "dec %rdi; jz 1f; call " next "; 1: ret"
+#endif
+ASSEMBLY("ping", LEVEL("pong"));
+ASSEMBLY("pong", LEVEL("ping"));
 
 PHASE inner(void (*action)()) { action(); }
 PHASE outer(void (*action)()) {
@@ -72,7 +77,11 @@ static void *run(void *argument) {
     if (scenario == "exit") outer([] { exit(0); });
     if (scenario == "recurse") ping(4000000);
     if (scenario == "overflow") *static_cast<volatile char *>(alloca(995000000)) = 0, ping(1000000);
+#ifdef __aarch64__
+    if (scenario == "sve") __asm__ volatile(".inst 0x2518e3e0");
+#else
     if (scenario == "avx512") __asm__ volatile(".byte 0x62, 0xf1, 0x7d, 0x48, 0xef, 0xc0");
+#endif
     return nullptr;
 }
 

@@ -6,4 +6,10 @@
 /* Runs 2n + 1 instructions. Its loop jumps back to its first instruction. */
 #define SPINNER(name) \
     void name(long n) __asm__(#name); \
-    ASSEMBLY(#name, "1: dec %rdi; jnz 1b; ret")
+    ASSEMBLY(#name, SPIN)
+
+#ifdef __aarch64__
+#define SPIN "1: subs x0, x0, 1; b.ne 1b; ret"
+#else
+#define SPIN "1: dec %rdi; jnz 1b; ret"
+#endif

@@ -11,17 +11,19 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.build.all_sides import build_sides
-from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.build.local_builder import builder_for
 from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.git.sources import Sources
-from phasewatch_workers.measure.host.machine import Machine, with_engine
-from phasewatch_workers.measure.host.workbench import CORES, Progress, Tracker, Workbench
+from phasewatch_workers.measure.host.machine import Machine, with_engine, with_simulator
+from phasewatch_workers.measure.host.workbench import Progress, StepOutput, Tracker, Workbench
 from phasewatch_workers.measure.phases.kept_cuts import KnownCuts
 from phasewatch_workers.measure.plan import make_plan, testbed_for
 from phasewatch_workers.measure.run.batch import JobSettings, Trials
 from phasewatch_workers.measure.run.checks import check_sides
+from phasewatch_workers.measure.run.early_counts import EarlyCounts
+from phasewatch_workers.measure.run.head_start import HeadStart
 from phasewatch_workers.measure.run.noise_memory import KnownNoise
 from phasewatch_workers.measure.sides import results_of, sides_of
 
@@ -41,6 +43,9 @@ def measure(
     progress: Callable[[Progress], None] = lambda _: None,
     cancelled: Callable[[], bool] = lambda: False,
     log: Callable[[str], None] = lambda _: None,
+    follow: Callable[[StepOutput], None] | None = None,
+    keeps_trees: bool = False,
+    spares_long_runs: bool = False,
 ) -> list[RevisionResult]:
     """One result for each revision. The first is the base, and supplies {inputs}.
 
@@ -49,21 +54,26 @@ def measure(
     Without `discovers`, no run is spent on finding phases for a config that names none.
     `known_noise` and `known_cuts` are what history knows, where the results may join it.
     `cancelled` is polled from several threads; once it holds, Cancelled is raised.
+    `follow` hears what each build prints, several times a second.
+    `keeps_trees` builds in the trees that earlier runs left, on a user's own machine only.
+    `spares_long_runs` lets the profile of a long, traced command do with one counted run.
     """
-    settings = JobSettings(call_trees, discovers, known_noise, known_cuts or {})
+    settings = JobSettings(call_trees, discovers, known_noise, known_cuts or {}, spares_long_runs)
+    machine, keeps_trees = with_simulator(machine, config), keeps_trees and machine.is_own
     with Cache(machine.home, fresh=fresh) as cache:
-        measure_on = partial(_measure, config, revisions, settings, cache, cancelled)
+        measure_on = partial(_measure, config, revisions, settings, keeps_trees, cache, cancelled)
         try:
-            return measure_on(with_engine(machine, config), Tracker(progress, log))
+            return measure_on(with_engine(machine, config), Tracker(progress, log, follow))
         except OutOfReach as cause:
             log(f"The native counter {cause}, so Valgrind takes over")
-            return measure_on(machine, Tracker(progress, log))
+            return measure_on(machine, Tracker(progress, log, follow))
 
 
 def _measure(
     config: Config,
     revisions: Sequence[Revision],
     settings: JobSettings,
+    keeps_trees: bool,
     cache: Cache,
     cancelled: Callable[[], bool],
     machine: Machine,
@@ -83,7 +93,7 @@ def _measure(
             bench = Workbench(
                 machine, testbed, cache, tracker, lambda: stopping.is_set() or cancelled()
             )
-            builder = Builder(bench, plan.build, sources, revisions[0])
+            builder = builder_for(bench, plan.build, sources, revisions, keeps_trees=keeps_trees)
     except (GitError, MeasurementError) as error:
         sides[0].fail("fetch", error)
         return results_of(sides, config, {}, notes)
@@ -91,17 +101,23 @@ def _measure(
         side.add(failure)
     tracker.expect(1 + len(plan.builds) * len(sides) + len(plan.cases) + len(plan.checks))
 
-    for variant in plan.builds:
-        build_sides(bench, builder, sides, variant)
     training = plan.build.training
     if training and "per-side" in {each.training or training.mode for each in plan.builds}:
         notes.append(NoteKind.PER_SIDE_TRAINING.note())
 
-    pool = ThreadPoolExecutor(CORES if machine.sandbox.confines else 1)
+    cores = machine.cores if machine.sandbox.confines else 1
+    pool, head_start = ThreadPoolExecutor(cores), HeadStart(max(1, cores - 1))
+    if cores > 1 and len(sides) > 1 and not config.build.is_timed:
+        early = EarlyCounts(bench, sources, sides, plan.cases, settings, head_start)
+        builder.before_building = early.start
     try:
-        Trials(bench, sources, sides, config.derived, settings).run(plan.cases, pool)
+        for variant in plan.builds:
+            build_sides(bench, builder, sides, variant)
+        head_start.stop_starting()
+        Trials(bench, sources, sides, config.derived, settings, head_start).run(plan.cases, pool)
     finally:
         stopping.set()
+        head_start.close()
         pool.shutdown(cancel_futures=True)
         stopping.clear()
     for check, variant in plan.checks:

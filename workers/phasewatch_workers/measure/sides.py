@@ -102,7 +102,7 @@ def results_of(
 
 
 def _info(revision: Revision, repositories: dict[str, str]) -> results.RevisionInfo:
-    sha = revision.sha if isinstance(revision, Commit) else None
+    sha = revision.sha if isinstance(revision, Commit) and not revision.is_working_tree else None
     return results.RevisionInfo(sha=sha, label=revision.label, repositories=repositories)
 
 

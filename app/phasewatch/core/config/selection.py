@@ -75,8 +75,7 @@ def split(config: Config, parts: int) -> list[tuple[str | None, Config]]:
             workloads = [workload for group in groups[number::parts] for workload in group]
             share = _narrowed(whole, workloads, variants)
             if number:
-                build = share.build.model_copy(update={"best_of": None})
-                share = share.model_copy(update={"checks": (), "build": build})
+                share = share.model_copy(update={"checks": (), "build": share.build.untimed()})
             shares.append((label, share))
     return shares
 

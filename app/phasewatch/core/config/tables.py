@@ -50,6 +50,15 @@ class Build(Step):
     """A head that only adds or edits such files is built in a copy of the base's built tree."""
     best_of: Annotated[int, Field(ge=1, le=20)] | None = None
     """Time this many clean builds of each side, and report the shortest."""
+    threshold: values.Percent | None = None
+    """Judge the build's time by this, such as "5%". It takes six or more clean builds a side."""
+
+    @property
+    def is_timed(self) -> bool:
+        return self.best_of is not None or self.threshold is not None
+
+    def untimed(self) -> Self:
+        return self.model_copy(update={"best_of": None, "threshold": None})
 
 
 class Fetch(Step):

@@ -24,7 +24,8 @@ from phasewatch_cli.local.init.reading.survey import Survey, survey
 from phasewatch_cli.local.init.rehearsal import Rehearsal, Setback
 from phasewatch_cli.local.init.search.calls import Places
 from phasewatch_cli.local.init.search.example import read_example, require_text
-from phasewatch_cli.local.measure import own_machine, progress_bar, say, stopping_on_signals
+from phasewatch_cli.local.measure import own_machine, stopping_on_signals
+from phasewatch_cli.local.progress import progress_display, say
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
 from phasewatch_workers.measure.host.machine import Machine
@@ -80,16 +81,23 @@ def _write_config(
     if not (commit and machine):
         _write(found, draft)
         return draft, f"Wrote {path}. Check the lines marked GUESS, then run: phasewatch doctor"
-    with progress_bar() as (show, _), stopping_on_signals() as stop:
+    with progress_display() as display, stopping_on_signals() as stop:
         with Cache(machine.home, fresh=False) as cache:
-            rehearsal = Rehearsal(found, commit, machine, cache, Tracker(show, say), stop.is_set)
+            rehearsal = Rehearsal(
+                found,
+                commit,
+                machine,
+                cache,
+                Tracker(display.show, say, display.follow),
+                stop.is_set,
+            )
             tried = rehearsal.finish(draft, wishes.example)
         if tried:
             # Whoever interrupts the profile still has the config.
             _write(found, tried)
             say("Taking a first profile")
             [result] = measure(
-                tried.config, [commit], machine, progress=show, cancelled=stop.is_set
+                tried.config, [commit], machine, progress=display.show, cancelled=stop.is_set
             )
     if not tried:
         return _give_up(found, rehearsal.setbacks)

@@ -99,7 +99,7 @@ class Rehearsal:
         config = draft.config
         testbed = testbed_for(config, self._bench.machine, self._sources)
         plan = BuildPlan(config.build, config.fetch, None, {}, set(), None)
-        quiet = Tracker(lambda _: None, lambda _: None)
+        quiet = Tracker(lambda _: None, lambda _: None, self._tracker.follow)
         bench = replace(self._bench, testbed=testbed, tracker=quiet)
         return Builder(bench, plan, self._sources, self._commit)
 

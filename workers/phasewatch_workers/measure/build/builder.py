@@ -1,5 +1,6 @@
 """Turning a revision into a compiler that workloads can run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,8 @@ class _BaseBuild:
 
 
 class Builder:
+    """Builds from scratch, and caches each build by all that shaped it."""
+
     def __init__(self, bench: Workbench, plan: BuildPlan, sources: Sources, base: Revision) -> None:
         self._bench, self.plan, self._sources, self._base = bench, plan, sources, base
         self._fetched = fetch(bench, plan, sources)
@@ -54,6 +57,8 @@ class Builder:
         self._trained: dict[tuple[str, str | None], Prepared] = {}
         self._base_builds: dict[str | None, _BaseBuild] = {}
         self._values = {}
+        # Called whenever a build is about to run beside other work.
+        self.before_building: Callable[[], None] = lambda: None
         if compiler := self.plan.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
 
@@ -73,7 +78,7 @@ class Builder:
         if not (step and isinstance(revision, Commit) and isinstance(base, Commit)):
             return error
         if name := manifests.left_behind(base, revision, step.manifests):
-            return MeasurementError(
+            return type(error)(
                 f"{error} This side changes `{name}`, but the fetch step got the base's. "
                 "A new dependency is fetched only where `fetch.manifests` allows it.",
                 error.log,
@@ -91,7 +96,7 @@ class Builder:
         start, start_key = self._start_for(revision, variant, prepared)
         key = cache_key(
             revision.repository.tree(revision.sha),
-            plan.build.model_dump(exclude={"timeout", "best_of"}),
+            plan.build.model_dump(exclude={"timeout", "best_of", "threshold"}),
             *(variant.build_flags, variant.build_env, prepared.digest, keeps_tree, start_key),
             *(plan.repositories, self._sources.repository_shas),
             *(bench.testbed.stamp, bench.path("")),
@@ -106,17 +111,20 @@ class Builder:
         entry = bench.cache.folder("builds", key, make)
         if keeps_tree:
             self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
-        if entry.was_cached:
-            bench.tracker.log(f"The build of {revision.sha[:7]} comes from the cache")
-        record = _Record.model_validate_json((entry.path / "record.json").read_bytes())
-        mounts = {name: Mount(entry.path / name) for name in ("src", *plan.repositories)}
-        fetched = self.fetch_for(revision)
+        record = (entry.path / "record.json").read_text()
+        return self._built(revision, entry.path, record, was_cached=entry.was_cached)
+
+    def _built(self, commit: Commit, folder: Path, record_json: str, *, was_cached: bool) -> Built:
+        if was_cached:
+            self._bench.tracker.log(f"The build of {commit.short_name} comes from the cache")
+        record, fetched = _Record.model_validate_json(record_json), self.fetch_for(commit)
+        mounts = {name: Mount(folder / name) for name in ("src", *self.plan.repositories)}
         return Built(
             setting=fetched.setting.adding(mounts, self._values),
             digest=cache_key(record.digest, fetched.digest),
             size_bytes=record.size_bytes,
             seconds=record.seconds,
-            was_cached=entry.was_cached,
+            was_cached=was_cached,
         )
 
     def time_clean_build(self, commit: Commit, variant: Combination) -> float:
@@ -157,53 +165,69 @@ class Builder:
             fetched.setting.adding(values=values, env=variant.build_env), fetched.digest
         )
 
-    def _run(self, commit: Commit, prepared: Prepared, work: Path, *, timed: bool) -> float:
-        bench = self._bench
+    def _run(
+        self,
+        commit: Commit,
+        prepared: Prepared,
+        work: Path,
+        *,
+        timed: bool = False,
+        is_incremental: bool = False,
+    ) -> float:
+        bench, build = self._bench, self.plan.build
         names = "src", *self.plan.repositories
         setting = prepared.setting.adding(
             {name: Mount(work / name, writable=True) for name in names}
         )
+        title, kind = f"Building {commit.short_name}", (str(commit.repository.url), is_incremental)
         with (
-            with_compiler_caches(
-                bench, self.plan.build.caches, commit, setting, empty=timed
-            ) as setting,
+            with_compiler_caches(bench, build.caches, commit, setting, empty=timed) as setting,
             bench.cpu(alone=timed),
         ):
-            return run_step(bench, "The build", self.plan.build, setting)
+            if not timed:
+                self.before_building()
+            try:
+                return run_step(bench, "The build", build, setting, title, kind)
+            except MeasurementError as error:
+                raise self._explained(error, commit) from error
 
     def _make(
         self, commit: Commit, prepared: Prepared, entry: Path, start: Start | None, keeps_tree: bool
     ) -> None:
         bench = self._bench
-        bench.tracker.log(f"Building {commit.sha[:7]}{', incrementally' if start else ''}")
+        bench.tracker.log(f"Building {commit.short_name}{', incrementally' if start else ''}")
         with bench.cache.temporary_folder() as scratch:
             work = scratch / "work"
             self._sources.check_out(commit, scratch / "head" if start else work)
             if start:
                 start.lay_out(scratch / "head/src", work)
-            try:
-                seconds = self._run(commit, prepared, work, timed=False)
-            except MeasurementError as error:
-                raise self._explained(error, commit) from error
+            seconds = self._run(commit, prepared, work, is_incremental=bool(start))
             self._keep(work, entry, None if start else seconds)
             if keeps_tree:
                 work.rename(entry / _WHOLE)
 
     def _keep(self, work: Path, entry: Path, seconds: float | None) -> None:
-        bench, build = self._bench, self.plan.build
-        tree, inside = work / "src", bench.path("src")
-        own = artifacts.compiler_files(tree, inside, build.compiler) if build.compiler else []
-        artifacts.keep_artifacts(tree, inside, build.artifacts, own, entry / "src")
-        for name, beside in self.plan.repositories.items():
-            artifacts.keep_artifacts(
-                work / name, bench.path(name), beside.artifacts, [], entry / name
-            )
-        record = _Record(
-            digest=digest_tree(entry),
-            size_bytes=artifacts.compiler_bytes(bench, entry / "src", own),
-            seconds=seconds,
+        own = self._compiler_files(work)
+        self._cut_down(work, own, entry)
+        (entry / "record.json").write_text(self._record(entry, own, seconds))
+
+    def _compiler_files(self, work: Path) -> list[str]:
+        compiler, inside = self.plan.build.compiler, self._bench.path("src")
+        return artifacts.compiler_files(work / "src", inside, compiler) if compiler else []
+
+    def _cut_down(self, work: Path, own: list[str], entry: Path) -> None:
+        path = self._bench.path
+        artifacts.keep_artifacts(
+            work / "src", path("src"), self.plan.build.artifacts, own, entry / "src"
         )
-        (entry / "record.json").write_text(record.model_dump_json())
+        for name, beside in self.plan.repositories.items():
+            artifacts.keep_artifacts(work / name, path(name), beside.artifacts, [], entry / name)
+
+    def _record(self, entry: Path, own: list[str], seconds: float | None) -> str:
+        size = artifacts.compiler_bytes(self._bench, entry / "src", own)
+        return _Record(
+            digest=digest_tree(entry), size_bytes=size, seconds=seconds
+        ).model_dump_json()
 
     def _adopt(self, installed: Installed) -> Built:
         bench = self._bench

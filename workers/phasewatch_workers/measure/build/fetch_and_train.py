@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script
@@ -11,6 +12,7 @@ from phasewatch.core.config.tables import Fetch, Step, Training
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.build import manifests
+from phasewatch_workers.measure.build.live_log import LiveLog
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -38,13 +40,30 @@ class Prepared:
     digest: str
 
 
-def run_step(bench: Workbench, what: str, step: Step, setting: RunSetting) -> float:
-    """Runs a shell command in {src}, and returns how many seconds it took."""
+def run_step(
+    bench: Workbench,
+    what: str,
+    step: Step,
+    setting: RunSetting,
+    title: str | None = None,
+    kind: object = None,
+) -> float:
+    """Runs a shell command in {src}, and returns how many seconds it took.
+
+    `title` is for whoever follows its output. Runs of one `kind` take about equally long.
+    """
     env = {**step.env, **setting.env}
-    with bench.workdir(replace(setting, env=env, cwd="{src}", timeout_s=step.timeout)) as workdir:
-        usage, _ = workdir.run(what, expand_script(step.run, workdir.values), one_log=True)
+    setting = replace(setting, env=env, cwd="{src}", timeout_s=step.timeout)
+    with bench.workdir(setting) as workdir, bench.on_allowed_cores():
+        run = partial(workdir.run, what, expand_script(step.run, workdir.values), one_log=True)
+        if bench.tracker.follow:
+            key = cache_key(kind, step.run, env, setting.values, bench.machine.cores)
+            log = LiveLog(bench, title or what, key)
+            log.remember(seconds := run(poll=log.poll)[0].wall_s)
+        else:
+            seconds = run()[0].wall_s
         workdir.reclaim()
-    return usage.wall_s
+    return seconds
 
 
 def certificates() -> dict[str, str]:
@@ -79,7 +98,7 @@ def fetch_for(
         # What the network answers does not follow from the files, and these are not trusted. So
         # the result serves this commit alone, and not even its own merge.
         content = f"{digest_tree(work / 'src')} for {side.sha}"
-        what = f"the fetch step with the manifests of {side.sha[:7]}"
+        what = f"the fetch step with the manifests of {side.short_name}"
         return _fetch_in(work / "src", content, what, bench, plan, step, sources)
 
 
@@ -142,7 +161,7 @@ def train(
     inputs = sources.inputs(())
 
     def make(entry: Path) -> None:
-        bench.tracker.log(f"Training on {commit.sha[:7]}")
+        bench.tracker.log(f"Training on {commit.short_name}")
         (entry / "profile").mkdir()
         with bench.cache.temporary_folder() as work, bench.cpu():
             mounts = sources.check_out(commit, work) | {

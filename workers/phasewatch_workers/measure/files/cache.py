@@ -10,7 +10,7 @@ from typing import Self
 
 from phasewatch.core.records import stable_digest
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
-from phasewatch_workers.measure.files.locks import locked, try_lock
+from phasewatch_workers.measure.files.locks import is_current, locked, try_lock
 from phasewatch_workers.measure.files.trees import remove_tree
 
 # Raise it when an entry's content or meaning changes, so that old entries are never read.
@@ -35,6 +35,7 @@ class Cache:
         self.fresh = fresh
         self._limit_bytes = cache_limit_bytes(home)
         self._held = ExitStack()
+        self._claimed: set[Path] = set()
 
     def __enter__(self) -> Self:
         with locked(self.home / "locks/scratch"):
@@ -81,6 +82,19 @@ class Cache:
         made.rename(path)
         try_lock(lock, exclusive=False)
         return Entry(path, was_cached=False)
+
+    def claim(self, kind: str, key: str) -> Path | None:
+        """A folder that lasts, for this job alone to change. None while another job has it."""
+        path = self.home / "cache" / kind / key
+        if path not in self._claimed:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = self._held.enter_context(path.with_suffix(".lock").open("ab"))
+            if not (try_lock(lock, exclusive=True) and is_current(lock, path.with_suffix(".lock"))):
+                return None
+            os.utime(lock.fileno())
+            path.mkdir(exist_ok=True)
+            self._claimed.add(path)
+        return path
 
     def text(self, kind: str, key: str, make: Callable[[], str]) -> tuple[str, bool]:
         """A small result, and whether it came from the cache."""

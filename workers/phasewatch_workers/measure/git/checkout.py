@@ -1,11 +1,12 @@
 """A commit's files with its submodules', and without any .git."""
 
 import os
+import posixpath
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
@@ -50,6 +51,28 @@ class Checkouts:
         for path, _ in walk(folder):
             os.utime(folder / path, (FIXED_TIME_S, FIXED_TIME_S), follow_symlinks=False)
 
+    def files(self, repository: Repository, sha: str) -> dict[str, str]:
+        """Each file's mode and blob, by its path."""
+        files = {}
+        for folder, source, commit in self.parts(repository, sha):
+            for line in source.git("ls-tree", "-rz", "--full-tree", commit).split("\0"):
+                summary, _, path = line.partition("\t")
+                if " blob " in summary:
+                    files[posixpath.join(folder, path)] = summary.replace(" blob", "")
+        return files
+
+    def write_some(
+        self, repository: Repository, sha: str, folder: Path, paths: Collection[str]
+    ) -> None:
+        """Of a commit that the user chose. They are dated now."""
+        left = set(paths)
+        # A submodule comes after its parent, and its files are not the parent's.
+        for path, source, commit in reversed([*self.parts(repository, sha)]):
+            prefix = posixpath.join(path, "")
+            if own := {each for each in left if each.startswith(prefix)}:
+                left -= own
+                _write_files(source, commit, folder / path, [e.removeprefix(prefix) for e in own])
+
     def parts(self, repository: Repository, sha: str) -> Iterator[tuple[str, Repository, str]]:
         """The commit, then each of its submodules, which are fetched on the way."""
         trusted = self._trust_all or repository is not self._repository or sha == self._trusted_sha
@@ -78,7 +101,7 @@ class Checkouts:
 
     def _obtain(self, parent: Repository, submodule: _Submodule, trusted: bool) -> Repository:
         if self._trust_all:
-            local = Repository(parent.git_dir / "modules" / submodule.name, submodule.url)
+            local = parent.local_submodule(submodule.name, submodule.url, submodule.sha)
             if local.has(submodule.sha):
                 return local
         # A pull request could name a folder of the worker, a host on its network, or a private
@@ -98,18 +121,24 @@ class Checkouts:
         return mirror
 
 
-def _write_files(repository: Repository, sha: str, folder: Path) -> None:
+def _write_files(
+    repository: Repository, sha: str, folder: Path, only: Collection[str] = ()
+) -> None:
     # Unlike `git archive`, this leaves out nothing and writes no revision into the files.
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        repository.git(
+        git = partial(
+            repository.git,
             *("-c", "core.autocrlf=false", "-c", "core.sparseCheckout=false"),
             *("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"),
             *("-c", "core.hooksPath=/dev/null", "-c", "core.symlinks=true"),
+            *(("-C", str(folder)) if only else ()),
             f"--work-tree={folder}",
-            *("read-tree", "--reset", "-u", "--no-recurse-submodules", sha),
             env={"GIT_INDEX_FILE": f"{scratch}/index"},
         )
+        git("read-tree", "--reset", *([] if only else ["-u"]), "--no-recurse-submodules", sha)
+        if only:
+            git("checkout-index", "-z", "--stdin", stdin="".join(f"{path}\0" for path in only))
 
 
 def _submodules(repository: Repository, sha: str) -> Iterator[_Submodule]:

@@ -43,6 +43,19 @@ class Repository:
         # A commit never changes, and each question to git costs a process.
         self._known_commits: set[str] = set()
         self._trees: dict[str, str] = {}
+        self._env: dict[str, str] = {}
+        # The git folders that hold some commits of submodules, besides the usual ones.
+        self.submodule_folders: dict[str, Path] = {}
+
+    def also_read(self, objects: Path) -> None:
+        self._env = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted_path(objects)}
+
+    def local_submodule(self, name: str, url: str, sha: str) -> "Repository":
+        """Where a checkout has it, if it does."""
+        git_dir = self.submodule_folders.get(sha, self.git_dir / "modules" / name)
+        inner = Repository(git_dir, url)
+        inner._env, inner.submodule_folders = self._env, self.submodule_folders
+        return inner
 
     @classmethod
     def containing(cls, folder: Path) -> tuple["Repository", Path]:
@@ -57,8 +70,8 @@ class Repository:
         repository.url = repository.git("config", "--default", str(root), "remote.origin.url")
         return repository, root
 
-    def git(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
-        return _text(self._bytes(*arguments, env=env))
+    def git(self, *arguments: str, env: Mapping[str, str] | None = None, stdin: str = "") -> str:
+        return _text(self._bytes(*arguments, env=env, stdin=stdin))
 
     def resolve(self, name: str) -> str:
         if name in self._known_commits:
@@ -93,8 +106,8 @@ class Repository:
 
     def read_file(self, sha: str, path: str) -> bytes | None:
         """Follows links, as long as they stay inside the repository."""
-        ask = [f"--git-dir={self.git_dir}", "cat-file", "--batch-check", "--follow-symlinks"]
-        match _text(run_git(ask, stdin=os.fsencode(f"{self.resolve(sha)}:{path}\n"))).split():
+        ask = "cat-file", "--batch-check", "--follow-symlinks"
+        match self.git(*ask, stdin=f"{self.resolve(sha)}:{path}\n").split():
             case [_, "blob", size] if int(size) > _MAX_FILE_BYTES:
                 raise GitError(f"`{path}` is larger than the limit of {_MAX_FILE_BYTES >> 20} MiB.")
             case [blob, "blob", _]:
@@ -113,7 +126,7 @@ class Repository:
         listing_bytes = total_bytes = 0
         with subprocess.Popen(
             [*command, self.resolve(sha)],
-            env=_environment(),
+            env=_environment() | self._env,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ) as git:
@@ -151,8 +164,16 @@ class Repository:
         """The credentials that also open `url`."""
         return None
 
-    def _bytes(self, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
-        return run_git([f"--git-dir={self.git_dir}", *arguments], env)
+    def _bytes(
+        self, *arguments: str, env: Mapping[str, str] | None = None, stdin: str = ""
+    ) -> bytes:
+        env = {**self._env, **(env or {})}
+        return run_git([f"--git-dir={self.git_dir}", *arguments], env, os.fsencode(stdin))
+
+
+def quoted_path(path: Path) -> str:
+    """For a list that git would split at each colon."""
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", str(path)) + '"'
 
 
 def _text(output: bytes) -> str:
@@ -192,6 +213,16 @@ class Commit:
     trusted: bool = False
     # For a base from outside the base branch, such as a fork's commit: that branch's tip.
     foreign_to: str | None = None
+    # Made from uncommitted files, so that its sha means nothing to anyone else.
+    is_working_tree: bool = False
+
+    @property
+    def short_name(self) -> str:
+        return f"the {self.label}" if self.is_working_tree else self.sha[:7]
+
+    @property
+    def tree_id(self) -> str:
+        return self.repository.tree(self.sha)
 
 
 @dataclass(frozen=True)

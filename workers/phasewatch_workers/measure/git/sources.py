@@ -1,7 +1,7 @@
 """The files that a job starts from: the base's tree, and the repositories beside it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -132,10 +132,18 @@ class Sources:
             for path, status in trees.list_tree(self._base_tree).items()
         }
 
-    def write(self, commit: Commit, folder: Path) -> None:
+    def write(self, commit: Commit, folder: Path, only: Collection[str] | None = None) -> None:
+        if only is None:
+            self._checkouts(commit).write(commit.repository, commit.sha, folder)
+        else:
+            self._checkouts(commit).write_some(commit.repository, commit.sha, folder, only)
+
+    def files_of(self, commit: Commit) -> dict[str, str]:
+        return self._checkouts(commit).files(commit.repository, commit.sha)
+
+    def _checkouts(self, commit: Commit) -> Checkouts:
         base = self._base if isinstance(self._base, Commit) else commit
-        checkouts = Checkouts(self.cache.home, base, trust_all=self._is_own)
-        checkouts.write(commit.repository, commit.sha, folder)
+        return Checkouts(self.cache.home, base, trust_all=self._is_own)
 
 
 def matching(

@@ -15,6 +15,7 @@ from phasewatch.report.notes import NoteKind
 from phasewatch.settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
 from phasewatch_workers.measure.engines.interface import Engine
+from phasewatch_workers.measure.engines.simulator import SIMULATED, find_simulator
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
 from phasewatch_workers.measure.host.testbed import Testbed, find_testbed, with_stamps_of
 from phasewatch_workers.measure.host.version_managers import Managers, find_managers
@@ -25,6 +26,7 @@ from phasewatch_workers.measure.sandbox.unconfined import Unconfined
 
 Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], Note]
 
+CORES = len(os.sched_getaffinity(0))
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Where operators keep the service's secrets, and where `phasewatch register` puts them.
 _SETTINGS_FILES = (".env", "phasewatch.env")
@@ -59,8 +61,14 @@ class Machine:
     limits: Quota | None
     # Links in each command's HOME, by which version managers find their toolchains.
     home_links: Mapping[str, Path] = field(default_factory=dict)
+    # How many of its cores a job may use.
+    cores: int = CORES
+    # The engine of the simulated metrics, where a job asks for any. It takes a run of its own.
+    simulator: Engine | None = None
 
     def offers(self, metric: str) -> bool:
+        if metric in SIMULATED and self.simulator:
+            return True
         is_counted = metric_named(metric).probe is Probe.COUNTER
         return not (self.counter and is_counted) or metric in self.counter.abilities.metrics
 
@@ -151,6 +159,13 @@ class Machine:
         testbed = with_stamps_of(testbed, managers.installed())
         links = managers.in_home
         return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits, links)
+
+
+def with_simulator(machine: Machine, config: Config) -> Machine:
+    wanted = (name for each in config.workloads for name in (*each.metrics, *each.program_metrics))
+    if SIMULATED.isdisjoint(wanted):
+        return machine
+    return replace(machine, simulator=find_simulator(machine.home / "tools"))
 
 
 def with_engine(machine: Machine, config: Config) -> Machine:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,13 +14,11 @@ from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.files.locks import using_cpu
 from phasewatch_workers.measure.files.trees import reclaim
 from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
-from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.machine import CORES, Machine
 from phasewatch_workers.measure.host.testbed import Testbed
 from phasewatch_workers.measure.sandbox.bubblewrap import lost_a_temporary_file
 from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, Command, CommandIo, Mount
 from phasewatch_workers.measure.sandbox.process import Failed, Streams, Usage, run_command
-
-CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -30,8 +28,30 @@ class Progress:
     total: int
 
 
+@dataclass(frozen=True)
+class StepOutput:
+    """What a build, a fetch or a training has printed since it was last looked at."""
+
+    title: str
+    elapsed_s: float
+    # How long the last one like it took.
+    expected_s: float | None
+    lines: Sequence[str]
+    has_ended: bool
+
+
+class FailedExit(MeasurementError):
+    """The command ended by itself, and said that it had failed."""
+
+
 class Tracker:
-    def __init__(self, report: Callable[[Progress], None], log: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        report: Callable[[Progress], None],
+        log: Callable[[str], None],
+        follow: Callable[[StepOutput], None] | None = None,
+    ) -> None:
+        self.follow = follow
         self._report = report
         self._log = log
         self._lock = threading.Lock()
@@ -44,6 +64,11 @@ class Tracker:
     def log(self, line: str) -> None:
         with self._lock:
             self._log(line)
+
+    def show_output(self, output: StepOutput) -> None:
+        with self._lock:
+            if self.follow:
+                self.follow(output)
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -100,6 +125,19 @@ class Workbench:
         return using_cpu(self.machine.home, alone=alone, cancelled=self.cancelled)
 
     @contextmanager
+    def on_allowed_cores(self) -> Iterator[None]:
+        """For a build, which may take every core that it sees. A count would change with them."""
+        if self.machine.cores >= CORES:
+            yield
+            return
+        every = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, sorted(every)[: self.machine.cores])
+        try:
+            yield
+        finally:
+            os.sched_setaffinity(0, every)
+
+    @contextmanager
     def workdir(self, setting: RunSetting) -> Iterator["Workdir"]:
         with self.cache.temporary_folder() as folder:
             yield Workdir(self, folder, setting)
@@ -113,10 +151,11 @@ class Workdir:
         self.folder = folder
         self.setting = setting
         self._commands_run = 0
-        for name in ("out", "home", "tmp"):
+        for name in ("out", "tmp") if "home" in setting.mounts else ("out", "home", "tmp"):
             self.add_folder(name)
         for name, target in bench.machine.home_links.items():
-            (folder / "home" / name).symlink_to(target)
+            with suppress(FileExistsError):
+                (self.setting.mounts["home"].source / name).symlink_to(target)
 
     def add_folder(self, name: str) -> Path:
         (self.folder / name).mkdir(exist_ok=True)
@@ -126,7 +165,7 @@ class Workdir:
     @property
     def values(self) -> Values:
         paths = {name: self.bench.path(name) for name in self.setting.mounts}
-        return {"jobs": str(CORES), "flags": [], **paths, **self.setting.values}
+        return {"jobs": str(self.bench.machine.cores), "flags": [], **paths, **self.setting.values}
 
     @property
     def cwd(self) -> str:
@@ -141,6 +180,7 @@ class Workdir:
         timeout_s: float | None = None,
         one_log: bool = False,
         io: CommandIo = PLAIN_IO,
+        poll: Callable[[Streams, bool], None] = lambda _streams, _has_ended: None,
     ) -> tuple[Usage, Streams]:
         """Raises MeasurementError, in a sentence that starts with `what`, unless it succeeds."""
         self._commands_run += 1
@@ -157,15 +197,23 @@ class Workdir:
             io=replace(io, stdin=io.stdin and expand(io.stdin, self.values)),
         )
         machine = self.bench.machine
+
+        def is_cancelled() -> bool:
+            poll(streams, False)
+            return self.bench.cancelled()
+
         start = partial(
-            run_command, command, streams, machine.sandbox, machine.launcher, self.bench.cancelled
+            run_command, command, streams, machine.sandbox, machine.launcher, is_cancelled
         )
         ended = start()
         if isinstance(ended, Failed) and machine.is_own and lost_a_temporary_file(streams.tail()):
             stderr.write_bytes(b"")
             ended = start()
+        poll(streams, True)
         if isinstance(ended, Failed):
-            raise MeasurementError(f"{what} {ended.reason}.", streams.tail())
+            raise (FailedExit if ended.has_exited else MeasurementError)(
+                f"{what} {ended.reason}.", streams.tail()
+            )
         return ended.usage, streams
 
     def reclaim(self) -> None:

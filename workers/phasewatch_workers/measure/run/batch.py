@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
 from phasewatch.core.config.tables import Derived
@@ -13,19 +14,21 @@ from phasewatch.report.notes import NoteKind
 from phasewatch.report.verdict_notes import noise_note
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
-from phasewatch_workers.measure.host.workbench import CORES, Workbench
+from phasewatch_workers.measure.host.machine import CORES
+from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.phases.kept_cuts import KnownCuts
 from phasewatch_workers.measure.plan.cases import Case, inputs_digest
 from phasewatch_workers.measure.run.calls.discovery import Discovery, is_discoverable, workload_of
 from phasewatch_workers.measure.run.calls.explaining import MAX_TREES, Explainer
-from phasewatch_workers.measure.run.count_pool import Counting
+from phasewatch_workers.measure.run.count_pool import Counting, shares_a_folder
 from phasewatch_workers.measure.run.draws import Draws
+from phasewatch_workers.measure.run.head_start import HeadStart
 from phasewatch_workers.measure.run.more_seeds import Sampler, is_noisy_total
-from phasewatch_workers.measure.run.native_runs import NativeRuns, run_natively
+from phasewatch_workers.measure.run.native_runs import NativeRuns, judges_times, run_natively
 from phasewatch_workers.measure.run.noise_memory import KnownNoise, NoiseMemory
 from phasewatch_workers.measure.run.own_code import OwnCode
 from phasewatch_workers.measure.run.runnable import Runnable, place
-from phasewatch_workers.measure.run.traced_runs import (
+from phasewatch_workers.measure.run.tracing.traced_runs import (
     counts_wanted,
     shows_times_beside_counts,
     trace_times,
@@ -35,7 +38,7 @@ from phasewatch_workers.measure.run.trial import Trial, record
 from phasewatch_workers.measure.sides import Built, Side, derive
 
 # Enough to keep all cores counting, while few outputs wait on disk.
-_CASES_PER_BATCH = max(16, 2 * CORES)
+CASES_PER_BATCH = max(16, 2 * CORES)
 # Over all cases of a large job, to bound its memory.
 _FUNCTIONS_HELD = 250_000
 
@@ -48,6 +51,7 @@ class JobSettings:
     discovers: bool
     known_noise: KnownNoise | None
     known_cuts: KnownCuts
+    spares_long_runs: bool = False
 
 
 class Trials:
@@ -58,7 +62,9 @@ class Trials:
         sides: Sequence[Side],
         derived: Sequence[Derived],
         settings: JobSettings,
+        head_start: HeadStart | None = None,
     ) -> None:
+        self._head_start = head_start
         self._bench, self._sources, self._sides, self._derived = bench, sources, sides, derived
         self._is_history = len(sides) == 1 and isinstance(sides[0].revision, Commit)
         self._own_code: dict[tuple[Side, str | None], OwnCode] = {}
@@ -83,22 +89,29 @@ class Trials:
                 side.doubt(total.workload or "", noise_note(total.chances))
 
     def _batches(self, cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
-        if len(cases) > _CASES_PER_BATCH:
+        if len(cases) > CASES_PER_BATCH:
             # A derived workload can be confirmed only while both of its sources are at hand.
             sources = [case for case in cases if self._sampler.is_a_source(case.name)]
             yield from grouped(sources, lambda case: case.variant.name).values()
             cases = [case for case in cases if not self._sampler.is_a_source(case.name)]
-        for start in range(0, len(cases), _CASES_PER_BATCH):
-            yield cases[start : start + _CASES_PER_BATCH]
+        for start in range(0, len(cases), CASES_PER_BATCH):
+            yield cases[start : start + CASES_PER_BATCH]
 
     def _run_batch(self, cases: Sequence[Case], pool: Executor, all_cases: int) -> None:
         groups = []
         for case in cases:
             with self._bench.tracker.step(f"Timing {case.title}"):
                 groups.append(self._time(case))
-        is_one_off = len(self._sides) == 1 and not self._is_history
-        counting = Counting(pool, fresh=self._bench.cache.fresh, is_one_off=is_one_off)
+        counting = Counting(
+            pool,
+            fresh=self._bench.cache.fresh,
+            is_one_off=len(self._sides) == 1 and not self._is_history,
+            spares_long_runs=self._settings.spares_long_runs,
+            head_start=self._head_start,
+        )
         trials = [trial for group in groups for trial in group]
+        for trial in trials:
+            _time_phases(trial, None if self._is_history else counting)
         counted = self._count_in_phases(trials, counting)
         groups = [[trial for trial in group if trial in counted] for group in groups]
         self._explainer.choose(groups)
@@ -155,7 +168,7 @@ class Trials:
     def _record(self, case: Case, group: Sequence[Trial], all_cases: int) -> None:
         found = {trial: details for trial in group if (details := record(trial))}
         profiles = [details.calls for details in found.values()]
-        if all_cases > _CASES_PER_BATCH and not any(each.is_tree for each in profiles):
+        if all_cases > CASES_PER_BATCH and not any(each.is_tree for each in profiles):
             profiles = trimmed(profiles, FUNCTIONS_KEPT, _FUNCTIONS_HELD // all_cases)
         context: dict[str, object] = {}
         # Only history compares one commit's inputs with another's.
@@ -206,13 +219,14 @@ class Trials:
                     side.fail("workload", error, case.name, case.variant.name)
         if not self._can_compare(trials):
             return []
-        trials = self._survivors(trials, run_natively(runnables))
+        # Only a time that is judged or kept is worth waiting for the runs that have begun.
+        alone = judges_times(case) or not (self._head_start and self._head_start.is_running)
+        run = partial(run_natively, is_hurried=not self._is_history, alone=alone)
+        trials = self._survivors(trials, run(runnables))
         if trials and case.workload.program:
             first = [trial.native[0] for trial in trials]
             programs = [runs.runnable.program(runs.product) for runs in first if runs.product]
-            trials = self._survivors(trials, run_natively(programs))
-        for trial in trials:
-            _time_phases(trial)
+            trials = self._survivors(trials, run(programs))
         return trials
 
     def _survivors(self, trials: Sequence[Trial], runs: Sequence[NativeRuns]) -> list[Trial]:
@@ -231,7 +245,7 @@ class Trials:
         return enough and trials[0].side is self._sides[0]
 
 
-def _time_phases(trial: Trial) -> None:
+def _time_phases(trial: Trial, beside: Counting | None) -> None:
     """Times per phase are noisy: they are for a profile, or for phases that cannot be counted."""
     runnable = trial.runnable
     if not runnable.timers:
@@ -242,8 +256,12 @@ def _time_phases(trial: Trial) -> None:
         trial.doubt(
             (NoteKind.PHASES_ARE_TIMES if has_times else NoteKind.NO_PHASES).note(cause=cause)
         )
-    if has_times and (shows_times_beside_counts(runnable) or not has_counts):
-        try:
-            trial.traced.append((trace_times(runnable, runnable.timers), False))
-        except MeasurementError as error:
-            trial.fail(error)
+    if not has_times or (has_counts and not shows_times_beside_counts(runnable)):
+        return
+    if has_counts and beside and not shares_a_folder(runnable):
+        trial.phase_times = beside.time_phases(runnable, runnable.timers)
+        return
+    try:
+        trial.traced.append((trace_times(runnable, runnable.timers), False))
+    except MeasurementError as error:
+        trial.fail(error)

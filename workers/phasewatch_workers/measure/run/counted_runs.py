@@ -28,6 +28,8 @@ _START_S = 300
 class Counted:
     counts: Counts
     output_digest: str | None
+    # Whether the compiler's timers were on, which may send its output elsewhere.
+    was_traced: bool = False
 
 
 def request_for(runnable: Runnable) -> CountRequest:
@@ -49,7 +51,19 @@ def request_for(runnable: Runnable) -> CountRequest:
 
 
 def count(runnable: Runnable, counter: Engine, native_s: float | None) -> Counted:
-    request = request_for(runnable)
+    request, simulator = request_for(runnable), runnable.bench.machine.simulator
+    counted = _count_with_calls_if_possible(runnable, counter, request, native_s)
+    if simulator is None or simulator.abilities.metrics.isdisjoint(request.metrics):
+        return counted
+    counts, simulated = counted.counts, _count_once(runnable, simulator, request, native_s).counts
+    total = replace(counts.total, more=counts.total.more | simulated.total.more)
+    warnings = list(dict.fromkeys([*counts.warnings, *simulated.warnings]))
+    return replace(counted, counts=replace(counts, total=total, warnings=warnings))
+
+
+def _count_with_calls_if_possible(
+    runnable: Runnable, counter: Engine, request: CountRequest, native_s: float | None
+) -> Counted:
     try:
         return _count(runnable, counter, request, native_s)
     except MeasurementError as error:

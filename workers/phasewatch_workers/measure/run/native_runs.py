@@ -7,11 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.metrics import Probe
+from phasewatch.core.metrics import Probe, is_noisy, metric_named
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
 from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.run.outputs import kept_output, measure_output, output_digest
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.process import Usage
@@ -20,6 +21,8 @@ _ROUNDS = 3
 _MAX_ROUNDS = 40
 # Where times only inform, a long workload is not worth running again.
 _INFORMING_BUDGET_S = 20
+# The same where somebody waits for the counts, in seconds that the workload itself ran.
+_HURRIED_BUDGET_S = 1
 _JUDGING_BUDGET_S = 600
 # The second digest tells whether the output repeats.
 _OUTPUTS_COMPARED = 2
@@ -79,12 +82,21 @@ class NativeRuns:
             self.samples.setdefault(metric, []).append(value)
 
 
-def run_natively(runnables: Sequence[Runnable]) -> list[NativeRuns]:
+def judges_times(case: Case) -> bool:
+    workload = case.workload
+    metrics = {*workload.metrics, *(workload.program_metrics if workload.program else ())}
+    times = [name for name in metrics if is_noisy(name) and not metric_named(name).steady]
+    return bool(workload.best_of) or any(case.thresholds[name] is not None for name in times)
+
+
+def run_natively(
+    runnables: Sequence[Runnable], *, is_hurried: bool = False, alone: bool = True
+) -> list[NativeRuns]:
     """The first is the base. A side that fails has its `error` set."""
     sides = [NativeRuns(runnable) for runnable in runnables]
     if not _is_needed(runnables[0]):
         return sides
-    with runnables[0].bench.cpu(alone=True):
+    with runnables[0].bench.cpu(alone=alone):
         started = time.monotonic()
         for rounds in count(1):
             # Machines drift as they warm up, which must not be charged to one side.
@@ -94,7 +106,7 @@ def run_natively(runnables: Sequence[Runnable]) -> list[NativeRuns]:
                         side.run_once()
                 except MeasurementError as error:
                     side.error = error
-            if _is_enough(sides, rounds, time.monotonic() - started):
+            if _is_enough(sides, rounds, time.monotonic() - started, is_hurried):
                 break
     return sides
 
@@ -106,13 +118,21 @@ def _is_needed(runnable: Runnable) -> bool:
     return bool(runnable.wanted(Probe.NATIVE_RUN) or makes_something or workload.timeout)
 
 
-def _is_enough(sides: Sequence[NativeRuns], rounds: int, elapsed_s: float) -> bool:
+def _is_enough(
+    sides: Sequence[NativeRuns], rounds: int, elapsed_s: float, is_hurried: bool
+) -> bool:
     base, *heads = sides
     working = [head for head in heads if head.error is None]
     if base.error or (heads and not working) or not base.runnable.wanted(Probe.NATIVE_RUN):
         return True
     best_of = base.runnable.case.workload.best_of
-    if rounds < (best_of or _ROUNDS) and (best_of or elapsed_s < _INFORMING_BUDGET_S):
+    has_time = elapsed_s < _INFORMING_BUDGET_S
+    if is_hurried:
+        has_time = sum(sum(side.samples["wall"]) for side in (base, *working)) < _HURRIED_BUDGET_S
+    if rounds < (best_of or _ROUNDS) and (best_of or has_time):
+        return False
+    # An output may differ between the sides only because it differs every time.
+    if rounds < _OUTPUTS_COMPARED and any(h.output_digests != base.output_digests for h in working):
         return False
     # Three peaks a side lie apart by chance once in ten times, so a move takes more of them.
     is_few = rounds < MIN_SAMPLES

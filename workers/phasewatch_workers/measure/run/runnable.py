@@ -179,6 +179,7 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
         *(built.digest, inputs_digest, bench.testbed.stamp, bench.testbed.id, bench.path("")),
         *(ascii(sorted(setting.values.items())), setting.env, setting.cwd, repr(timers)),
         workload.model_dump(include=_SHAPES_A_RUN),
+        *([bench.machine.cores] if "jobs" in placeholders_of(workload, case.variant) else []),
     )
     return Runnable(
         bench, case, Subject.COMPILER, metrics, case.phases, setting, case.commands, digest

@@ -1,6 +1,7 @@
 """One case on one side, and what is recorded of it once its runs are over."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -34,6 +35,8 @@ class Trial:
     native: list[NativeRuns] = field(default_factory=list)
     pending: list[Pending] = field(default_factory=list)
     traced: list[tuple[Traced, bool]] = field(default_factory=list)
+    # Where they only stand beside counts, and so are taken beside those.
+    phase_times: Future[tuple[list[Traced], bool]] | None = None
     counted: Counted | None = None
     draws: dict[Subject, Draws] = field(default_factory=dict)
     foreign: Sequence[Subject] = ()
@@ -68,7 +71,7 @@ def record(trial: Trial) -> WorkloadDetails | None:
             measurements += draws.measurements()
             trial.doubt(*doubts_about(runs.runnable, draws.counts), *draws.why_no_calls)
         measurements += [*runs.measurements(), *runs.of_output]
-    if future := trial.pending[0].traced:
+    for future in filter(None, [trial.phase_times, trial.pending[0].traced]):
         try:
             by_metric, cached = future.result()
             trial.traced += [(traced, cached) for traced in by_metric]
@@ -120,7 +123,7 @@ def _details(trial: Trial, counted: Counted | None) -> WorkloadDetails:
     digest = digests.pop() if len(digests) == 1 else None
     if digests:
         trial.doubt(NoteKind.OUTPUT_VARIES.note())
-    elif digest and counted and counted.output_digest != digest:
+    elif digest and counted and not counted.was_traced and counted.output_digest != digest:
         trial.doubt(NoteKind.COUNTED_OUTPUT_DIFFERS.note())
     matches = counted.counts.matches if counted else {}
     functions = trial.runnable.phases.functions if trial.runnable.has_discovered_phases else {}

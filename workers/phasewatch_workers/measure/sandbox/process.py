@@ -78,6 +78,8 @@ class Ended:
 class Failed:
     # Completes a sentence that starts with the command's name.
     reason: str
+    # Whether it ended by itself, with a status of its choice.
+    has_exited: bool = False
 
 
 def run_command(
@@ -145,7 +147,7 @@ def run_command(
     elif launcher:
         return Failed("could not start" if status > 0 else "was killed")
     allowed = command.io.exit_codes
-    return Ended(usage) if status in allowed else Failed(_describe(status, allowed))
+    return Ended(usage) if status in allowed else Failed(_describe(status, allowed), status >= 0)
 
 
 def _process_cap(command: Command, sandbox: Sandbox) -> int:

@@ -12,7 +12,7 @@ from phasewatch.core.config.placeholders import expand_script, expand_words
 from phasewatch.core.errors import MeasurementError
 from phasewatch_cli.local.init.reading.files import is_plain, sizes_in, start_of, text_of
 from phasewatch_cli.local.init.search.programs import Program
-from phasewatch_workers.measure.host.workbench import CORES, RunSetting, Workbench
+from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import CommandIo, Mount
 
 _COPY, _COPYING = "<copy>", "cp {file} {out}"
@@ -135,7 +135,7 @@ class Tryout:
 
     def run_all(self, runs: Sequence[tuple[CallShape, str]]) -> Iterator[Attempt]:
         """In order, and a few at a time, so that the caller may stop early."""
-        width = CORES if self.bench.machine.sandbox.confines else 1
+        width = self.bench.machine.cores if self.bench.machine.sandbox.confines else 1
         with ThreadPoolExecutor(width) as pool:
             for start in range(0, len(runs), width):
                 yield from pool.map(lambda run: self.run(*run), runs[start : start + width])

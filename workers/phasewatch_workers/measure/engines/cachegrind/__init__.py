@@ -25,43 +25,53 @@ class Cachegrind(ValgrindTool):
         return read_cachegrind(report_dir)
 
 
-def find_cachegrind(valgrind: Valgrind, cache_dir: Path, note: Note) -> Cachegrind | None:
+def _files_of(valgrind: Valgrind) -> list[Path]:
     tools = sorted(valgrind.tools.glob("cachegrind-*"))
-    if not tools:
+    return [*tools, *sorted(valgrind.tools.glob("vgpreload_core-*.so"))]
+
+
+def cachegrinds_fingerprint(valgrind: Valgrind, counting_version: int = 1) -> str:
+    return fingerprint_of("cachegrind", counting_version, [*_files_of(valgrind), valgrind.launcher])
+
+
+def find_cachegrind(valgrind: Valgrind, cache_dir: Path, note: Note | None) -> Cachegrind | None:
+    if not any(valgrind.tools.glob("cachegrind-*")):
         return None
-    parts = [*tools, *sorted(valgrind.tools.glob("vgpreload_core-*.so"))]
-    fingerprint = fingerprint_of("cachegrind", 1, [*parts, valgrind.launcher])
+    fingerprint = cachegrinds_fingerprint(valgrind)
 
     def fill(folder: Path) -> None:
-        for part in parts:
+        for part in _files_of(valgrind):
             shutil.copy(part, folder)
 
     directory = built_once(cache_dir / f"cachegrind-{fingerprint}", fill)
-    return Cachegrind(
-        "cachegrind", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher
-    )
+    where = directory, (valgrind.prefix,), valgrind.launcher
+    return Cachegrind("cachegrind", note, fingerprint, *where, valgrind.options)
 
 
 def read_cachegrind(report_dir: Path) -> Counts:
+    (instructions,), warnings = read_summaries(report_dir, events=1)
+    return Counts(Tally(instructions), warnings=warnings)
+
+
+def read_summaries(report_dir: Path, events: int) -> tuple[list[int], list[Note]]:
+    """The sum of each event over all processes. The first is the instructions."""
     outputs = report_files.list_files(report_dir, ".cachegrind")
     # A process opens its log as it starts, and writes its counts as it ends.
     started = {name.removesuffix(".log") for name in report_files.list_files(report_dir, ".log")}
     if started - {name.removesuffix(".cachegrind") for name in outputs}:
         raise MeasurementError(report_files.UNFINISHED)
     reader = report_files.LineReader(report_dir)
-    instructions = 0
-    commands = set()
+    sums, commands = [0] * events, set()
     for name in outputs:
-        summary = None
+        summary = []
         for line in reader.lines(name):
             if line.startswith("cmd:"):
                 commands.add((name.partition(".")[0], hash(line)))
             elif line.startswith("summary:"):
-                summary = report_files.parse_count(line.removeprefix("summary:").strip())
-        if summary is None:
+                summary = [report_files.parse_count(word) for word in line.split()[1:]]
+        if len(summary) != events:
             raise report_files.damaged("it has no total")
-        instructions += summary
-    if instructions == 0:
+        sums = [before + more for before, more in zip(sums, summary, strict=True)]
+    if sums[0] == 0:
         raise MeasurementError(report_files.NO_COUNT)
-    warnings = [NoteKind.FORKS_COUNTED_TWICE.note()] if len(commands) < len(outputs) else []
-    return Counts(Tally(instructions), warnings=warnings)
+    return sums, [NoteKind.FORKS_COUNTED_TWICE.note()] if len(commands) < len(outputs) else []

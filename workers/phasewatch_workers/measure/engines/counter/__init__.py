@@ -12,12 +12,14 @@ from pathlib import Path
 from phasewatch.core.errors import InputError
 from phasewatch.core.text import decode_output
 from phasewatch.report.notes import NoteKind
+from phasewatch_workers.measure.engines.cachegrind import cachegrinds_fingerprint
 from phasewatch_workers.measure.engines.counter.patterns import patterns_of
 from phasewatch_workers.measure.engines.counter.report import read_report
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.valgrind import (
+    AARCH64,
     COMMON_OPTIONS,
-    PLATFORM,
+    Architecture,
     Valgrind,
     ValgrindTool,
     fingerprint_of,
@@ -32,14 +34,11 @@ MAX_SEED = 2**31 - 1
 # Raise it when, and only when, the same program gets another count. That restarts every series.
 COUNTING_VERSION = 1
 SOURCES = Path(__file__).parent / "tool"
-SHORTCUTS = "shortcuts/*.c"
 PYTHON_HOOK = Path(__file__).with_name("python_functions.c")
 BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
     *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
     *("-fno-strict-aliasing", "-U_FORTIFY_SOURCE"),
-    "-mno-sse",  # Some helpers run while the vector registers are the program's.
-    *("-DVGA_amd64=1", "-DVGO_linux=1", "-DVGP_amd64_linux=1", "-DVGPV_amd64_linux_vanilla=1"),
 )
 LINK_FLAGS = (
     *("-static", "-no-pie", "-nodefaultlibs", "-nostartfiles", "-Wl,-u,_start"),
@@ -81,42 +80,53 @@ class CannotBuild(Exception):
 
 
 def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
-    headers, archives = valgrind.headers, valgrind.archives
-    if platform.machine() != "x86_64":
-        raise CannotBuild(f"it needs x86-64, and this machine is {platform.machine()}")
+    headers, archives, architecture = valgrind.headers, valgrind.archives, valgrind.architecture
+    if architecture is None:
+        raise CannotBuild(f"it needs x86-64 or ARM64, and this machine is {platform.machine()}")
     if headers is None or archives is None:
         raise CannotBuild("Valgrind's headers and libraries are missing (valgrind-devel has them)")
-    wanted = [archives / f"lib{name}-{PLATFORM}.a" for name in ("coregrind", "vex", "gcc-sup")]
+    target = architecture.platform
+    wanted = [archives / f"lib{name}-{target}.a" for name in ("coregrind", "vex", "gcc-sup")]
     libraries = list(filter(Path.is_file, wanted))
-    preload = valgrind.tools / f"vgpreload_core-{PLATFORM}.so"
-    if not preload.is_file():
-        raise CannotBuild("this Valgrind has no support for x86-64")
-    fingerprint = fingerprint_of(
-        "counter", COUNTING_VERSION, [*libraries, preload, valgrind.launcher]
-    )
+    preload = valgrind.tools / f"vgpreload_core-{target}.so"
+    files = [*libraries, preload, valgrind.launcher]
+    fingerprint = fingerprint_of("counter", COUNTING_VERSION, files)
     own = [digest_file(path) for path in (PYTHON_HOOK, *sorted(SOURCES.rglob("*.[ch]")))]
-    key = cache_key(fingerprint, own, COMMON_OPTIONS, COMPILE_FLAGS, LINK_FLAGS)[:16]
+    flags = [*COMPILE_FLAGS, *_flags_for(architecture), "-isystem", str(headers)]
+    key = cache_key(fingerprint, own, COMMON_OPTIONS, flags[:-1], LINK_FLAGS)[:16]
+    if architecture is AARCH64:
+        # Release 0.1 counted with cachegrind there. The totals are the same, so its series go on.
+        fingerprint = cachegrinds_fingerprint(valgrind, COUNTING_VERSION)
 
     def build_from(sources: list[Path], folder: Path) -> None:
-        _compile(sources, headers, libraries, folder / f"{TOOL_NAME}-{PLATFORM}")
+        _compile(sources, flags, libraries, folder / f"{TOOL_NAME}-{target}")
         _try_out(valgrind, folder)
 
     def fill(folder: Path) -> None:
         shutil.copy(preload, folder)
         hook = ["-O2", "-shared", "-fPIC", str(PYTHON_HOOK), "-ldl"]
         _run([*_c_compiler(), *hook, "-o", str(folder / "python-functions.so")], dict(os.environ))
-        sources = sorted(SOURCES.rglob("*.c"))
+        shortcuts = SOURCES / "shortcuts"
+        plain = sorted(path for path in SOURCES.rglob("*.c") if shortcuts not in path.parents)
+        quick = sorted([*shortcuts.glob("*.c"), *shortcuts.glob(f"{architecture.machine}/*.c")])
         try:
-            build_from(sources, folder)
+            build_from([*plain, *quick], folder)
         except CannotBuild as cause:
             # The shortcuts reach into Valgrind's core, which another version may have changed.
-            build_from([path for path in sources if not path.match(SHORTCUTS)], folder)
+            build_from(plain, folder)
             (folder / "slow").write_text(str(cause))
 
     directory = built_once(cache_dir / f"counter-{key}", fill)
     slow = directory / "slow"
     note = NoteKind.SLOW_COUNTER.note(cause=slow.read_text()) if slow.exists() else None
-    return Counter("counter", note, fingerprint, directory, (valgrind.prefix,), valgrind.launcher)
+    where = directory, (valgrind.prefix,), valgrind.launcher
+    return Counter("counter", note, fingerprint, *where, valgrind.options)
+
+
+def _flags_for(architecture: Architecture) -> list[str]:
+    name = architecture.name
+    macros = f"VGA_{name}", "VGO_linux", f"VGP_{name}_linux", f"VGPV_{name}_linux_vanilla"
+    return [*architecture.compile_flags, *(f"-D{macro}=1" for macro in macros)]
 
 
 def _c_compiler() -> list[str]:
@@ -127,12 +137,12 @@ def _c_compiler() -> list[str]:
         raise CannotBuild(f"CC is not a command ({error})") from error
 
 
-def _compile(sources: list[Path], headers: Path, libraries: list[Path], output: Path) -> None:
+def _compile(sources: list[Path], flags: list[str], libraries: list[Path], output: Path) -> None:
     wrapped = re.findall(r"\b__wrap_(\w+)\(", "".join(path.read_text() for path in sources))
-    inputs = ["-isystem", str(headers), f"-I{SOURCES}", *map(str, sources), "-o", str(output)]
+    inputs = [f"-I{SOURCES}", *map(str, sources), "-o", str(output)]
     linking = [*LINK_FLAGS, *(f"-Wl,--wrap={name}" for name in wrapped)]
     group = ["-Wl,--start-group", *map(str, libraries), "-lgcc", "-Wl,--end-group"]
-    _run([*_c_compiler(), *COMPILE_FLAGS, *inputs, *linking, *group], dict(os.environ))
+    _run([*_c_compiler(), *flags, *inputs, *linking, *group], dict(os.environ))
 
 
 def _try_out(valgrind: Valgrind, folder: Path) -> None:
@@ -140,7 +150,11 @@ def _try_out(valgrind: Valgrind, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         options = [f"--tool={TOOL_NAME}", *COMMON_OPTIONS, f"--report-prefix={scratch}/trial"]
         env = {"VALGRIND_LIB": str(folder), "TMPDIR": scratch}
-        _run([str(valgrind.launcher), *options, "/bin/sh", "-c", ":"], env)
+        # Built here, it is a program for this Valgrind's architecture.
+        source, program = Path(scratch, "trial.c"), f"{scratch}/trial"
+        source.write_text("int main(void) { return 0; }\n")
+        _run([*_c_compiler(), str(source), "-o", program], dict(os.environ))
+        _run([str(valgrind.launcher), *options, program], env)
 
 
 def _run(argv: list[str], env: dict[str, str]) -> None:

@@ -16,7 +16,25 @@ from phasewatch_workers.measure.engines.interface import CountRequest, Counts, v
 from phasewatch_workers.measure.engines.valgrind.messages import explain_failure, read_messages
 from phasewatch_workers.measure.files.trees import digest_installed_file
 
-PLATFORM = "amd64-linux"
+
+@dataclass(frozen=True)
+class Architecture:
+    # As `uname -m` says it, and as Valgrind does.
+    machine: str
+    name: str
+    options: tuple[str, ...] = ()
+    compile_flags: tuple[str, ...] = ()
+
+    @property
+    def platform(self) -> str:
+        return f"{self.name}-linux"
+
+
+# The copier's helpers run while the vector registers are the program's.
+X86_64 = Architecture("x86_64", "amd64", compile_flags=("-mno-sse",))
+# On the CPU itself, an atomic update has to be tried again whenever an interrupt falls into it.
+AARCH64 = Architecture("aarch64", "arm64", options=("--sim-hints=fallback-llsc",))
+PLATFORM = X86_64.platform
 COMMON_OPTIONS = (
     "--command-line-only=yes",  # No .valgrindrc and no VALGRIND_OPTS.
     "--quiet",
@@ -40,6 +58,12 @@ class Valgrind:
     # What a new tool is built from. Some distributions package these apart.
     headers: Path | None
     archives: Path | None
+    # None for one that the counter does not know.
+    architecture: Architecture | None = X86_64
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.architecture.options if self.architecture else ()
 
 
 def find_valgrind() -> Valgrind | None:
@@ -58,12 +82,17 @@ def find_valgrind() -> Valgrind | None:
     tools = _folder_with("vgpreload_core-*.so", folders)
     if tools is None:
         return None
+    installed = (
+        a for a in (X86_64, AARCH64) if (tools / f"vgpreload_core-{a.platform}.so").exists()
+    )
+    architecture = next(installed, None)
     return Valgrind(
         launcher,
         prefix,
         tools,
         headers=_folder_with("pub_tool_tooliface.h", [prefix / "include" / "valgrind"]),
-        archives=_folder_with(f"libcoregrind-{PLATFORM}.a", folders),
+        archives=_folder_with(f"libcoregrind-{(architecture or X86_64).platform}.a", folders),
+        architecture=architecture,
     )
 
 
@@ -79,6 +108,7 @@ class ValgrindTool(ABC):
     directory: Path  # serves as VALGRIND_LIB
     folders: tuple[Path, ...]
     launcher: Path
+    more_options: tuple[str, ...] = ()
 
     @abstractmethod
     def _options(self, request: CountRequest, prefix: str, per_process: str) -> list[str]: ...
@@ -91,7 +121,11 @@ class ValgrindTool(ABC):
         # Process ids repeat between sandboxes, so each command's files get a name of their own.
         prefix = f"{report_dir}/{secrets.token_hex(8)}"
         per_process = f"{prefix.replace('%', '%%')}.%p"
-        options = [*self._options(request, prefix, per_process), *COMMON_OPTIONS]
+        options = [
+            *self._options(request, prefix, per_process),
+            *COMMON_OPTIONS,
+            *self.more_options,
+        ]
         command = [str(self.launcher), *options, f"--log-file={per_process}.log", "--", *argv]
         return command, {"VALGRIND_LIB": directory}
 

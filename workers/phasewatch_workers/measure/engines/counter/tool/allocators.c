@@ -64,18 +64,13 @@ Allocator allocator_for_symbol(const HChar *symbol) {
 }
 
 static ULong argument(const Registers *registers, Bool is_go, UInt position, ULong if_absent) {
-    static const UShort OFFSETS[2][6] = {
-        {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX), REGISTER(RCX), REGISTER(R8), REGISTER(R9)},
-        {REGISTER(RAX), REGISTER(RBX), REGISTER(RCX), REGISTER(RDI), REGISTER(RSI), REGISTER(R8)},
-    };
-    if (position == 0) return if_absent;
-    return *(const ULong *)((const UChar *)registers + OFFSETS[is_go][position - 1]);
+    return position ? call_argument(registers, is_go, position) : if_absent;
 }
 
 AllocatorCall allocator_read_call(Allocator allocator, const Registers *registers) {
     ULong size_bytes = argument(registers, allocator.is_go, allocator.size_argument, 0);
     ULong count = argument(registers, allocator.is_go, allocator.count_argument, 1);
-    AllocatorCall call = {allocator.kind, registers->guest_RDI, 0, size_bytes};
+    AllocatorCall call = {allocator.kind, call_argument(registers, False, 1), 0, size_bytes};
     if (__builtin_mul_overflow(size_bytes, count, &call.size_bytes)
         || call.size_bytes >= IMPOSSIBLE_SIZE_BYTES)
         call.size_bytes = 0;

@@ -147,12 +147,12 @@ static void answer(ThreadId thread, UInt number, const UWord *arguments) {
         break;
     case __NR_time:
         if (arguments[0]) *(ULong *)arguments[0] = reading_ns(DATE) / NS_PER_S;
-        register_set(thread, REGISTER(RAX), reading_ns(DATE) / NS_PER_S);
+        register_set(thread, OFFSET_OF(RESULT_REGISTER), reading_ns(DATE) / NS_PER_S);
         break;
     case __NR_times:
         if (arguments[0])
             *(struct vki_tms *)arguments[0] = (struct vki_tms){reading_ns(CPU) / NS_PER_TICK};
-        register_set(thread, REGISTER(RAX), reading_ns(UPTIME) / NS_PER_TICK);
+        register_set(thread, OFFSET_OF(RESULT_REGISTER), reading_ns(UPTIME) / NS_PER_TICK);
         break;
     case __NR_getrusage: {
         struct vki_rusage *usage = (void *)arguments[1];

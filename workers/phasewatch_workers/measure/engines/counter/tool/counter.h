@@ -5,7 +5,6 @@
 
 #include "pub_tool_basics.h"
 
-#include "libvex_guest_amd64.h"
 #include "pub_tool_libcbase.h"
 #include "pub_tool_mallocfree.h"
 #include "pub_tool_tooliface.h"
@@ -17,8 +16,27 @@
 #define NO_PHASE (-1)
 #define PAGE_SHIFT_BITS 12
 
-typedef VexGuestAMD64State Registers;
 #define REGISTER(name) offsetof(Registers, guest_##name)
+#define OFFSET_OF(register) offsetof(Registers, register)
+
+ULong read_cycles(void);
+
+#ifdef VGA_arm64
+#include "machine/aarch64.h"
+#else
+#include "machine/x86_64.h"
+#endif
+
+/* The stack pointer of a function that has just been called, or is about to jump to another. */
+static inline Addr sp_at_entry(const Registers *registers) {
+    return registers->STACK_POINTER - UNPUSHED_BYTES;
+}
+
+/* From 1. Go has its arguments in other registers. */
+static inline ULong call_argument(const Registers *registers, Bool is_go, UInt position) {
+    static const UShort OFFSETS[2][6] = {CALL_ARGUMENTS, GO_CALL_ARGUMENTS};
+    return *(const ULong *)((const UChar *)registers + OFFSETS[is_go][position - 1]);
+}
 
 extern SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
 extern Bool VG_(is_exiting)(ThreadId thread);
@@ -31,9 +49,9 @@ typedef enum {
     CALLS_PYTHON, CALLS_JAVA,
 } Role;
 
-/* While a thread runs, the process's instruction count lives in the shadow of its RAX: an add
+/* While a thread runs, the process's instruction count lives in the shadow of a register: an add
  * there is cheaper than one to a global. Valgrind lays the shadows out after the registers. */
-#define COUNT_REGISTER guest_RAX
+#define COUNT_REGISTER RESULT_REGISTER
 #define COUNT_OFFSET offsetof(Registers, COUNT_REGISTER)
 #define SHADOW_COUNT_OFFSET (sizeof(Registers) + COUNT_OFFSET)
 
@@ -84,6 +102,7 @@ Long syscall_make(const Syscall *call);
 void syscall_answer(const Syscall *call, Long result);
 /* A call of the tool's own. An error is negative. */
 Long kernel_call(UWord number, UWord first, UWord second, UWord third, UWord fourth);
+Bool is_ready(struct vki_pollfd *descriptors, UInt count);
 ULong register_get(ThreadId thread, PtrdiffT offset);
 void register_set(ThreadId thread, PtrdiffT offset, ULong value);
 /* Of the program's memory. */
@@ -257,6 +276,7 @@ extern Addr stack_watermark;
 void stack_enter(const Registers *registers, Function *function);
 void stack_after_return(const Registers *registers);
 void stack_after_jump(const Registers *registers);
+void stack_after_tail_jump(const Registers *registers); /* which pops no return address */
 void stack_report_open_phases(void);
 
 /* switches.c */

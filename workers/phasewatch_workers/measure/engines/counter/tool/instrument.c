@@ -24,7 +24,7 @@ static IRExpr *load(IRSB *block, IRExpr *address) {
 }
 
 static IRExpr *stack_pointer(IRSB *block) {
-    return bind(block, Ity_I64, IRExpr_Get(REGISTER(RSP), Ity_I64));
+    return bind(block, Ity_I64, IRExpr_Get(OFFSET_OF(STACK_POINTER), Ity_I64));
 }
 
 static IRExpr *plus(IRSB *block, IRExpr *value, ULong amount) {
@@ -53,7 +53,7 @@ static void add_passed(IRSB *block, Passed *passed) {
 
 /* Helpers read the registers in place: arguments would be computed even for a call not made. */
 static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **arguments) {
-    IRDirty *call = unsafeIRDirty_0_N(0, name, VG_(fnptr_to_fnentry)(helper), arguments);
+    IRDirty *call = new_helper_call(name, helper, arguments);
     call->nFxState = 1;
     VG_(memset)(&call->fxState, 0, sizeof call->fxState);
     call->fxState[0].fx = Ifx_Read;
@@ -63,12 +63,13 @@ static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **ar
 
 static void at_entry(const Registers *registers, Function *function) {
     if (function_is_special(function)
-        || !calls_try_to_enter(registers->guest_RSP, registers[1].COUNT_REGISTER, function))
+        || !calls_try_to_enter(sp_at_entry(registers), registers[1].COUNT_REGISTER, function))
         stack_enter(registers, function);
 }
 
 static void after_return(const Registers *registers) {
-    if (!options.calls || !calls_try_to_return(registers->guest_RSP, registers[1].COUNT_REGISTER))
+    Addr sp = registers->STACK_POINTER;
+    if (!options.calls || !calls_try_to_return(sp, registers[1].COUNT_REGISTER))
         stack_after_return(registers);
 }
 
@@ -92,28 +93,14 @@ static void add_switch(IRSB *block, IRExpr *from, IRExpr *to, const Function *fu
     addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("switch", switch_after_load, arguments)));
 }
 
-static ULong read_cycles(void) {
-    return clock_is_steady ? steady_now_ns() : __builtin_ia32_rdtsc();
-}
-
-static void read_cycles_and_core(Registers *registers) {
-    ULong cycles = read_cycles();
-    registers->guest_RAX = (UInt)cycles;
-    registers->guest_RDX = cycles >> 32;
-    registers->guest_RCX = 0;
-}
+ULong read_cycles(void) { return clock_is_steady ? steady_now_ns() : real_cycles(); }
 
 /* VEX carries out these instructions by calling functions of its own. */
 static void take_out_chance(IRDirty *call) {
     static const struct {
         const HChar *name;
         void *helper;
-    } HELPERS[] = {
-        {"amd64g_dirtyhelper_RDTSC", read_cycles},
-        {"amd64g_dirtyhelper_RDTSCP", read_cycles_and_core},
-        {"amd64g_dirtyhelper_RDRAND", random_for_instruction},
-        {"amd64g_dirtyhelper_RDSEED", random_for_instruction},
-    };
+    } HELPERS[] = CHANCE_HELPERS;
     for (UInt i = 0; i < COUNT_OF(HELPERS); i++)
         if (VG_(strcmp)(call->cee->name, HELPERS[i].name) == 0)
             call->cee = mkIRCallee(0, HELPERS[i].name, HELPERS[i].helper);
@@ -125,7 +112,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
     IRSB *out = deepCopyIRSBExceptStmts(in);
     Passed passed = {0};
     Extent extent = {0};
-    Addr next_address = 0;
+    Addr address = 0, next_address = 0;
     IRExpr *sp_before_switch = NULL;
     for (Int i = 0; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];
@@ -137,14 +124,14 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
             take_out_chance(statement->Ist.Dirty.details);
         addStmtToIRSB(out, statement);
         if (sp_before_switch && statement->tag == Ist_Put
-            && statement->Ist.Put.offset == REGISTER(RSP)) {
+            && statement->Ist.Put.offset == OFFSET_OF(STACK_POINTER)) {
             add_passed(out, &passed);
             add_switch(out, sp_before_switch, statement->Ist.Put.data, extent.function);
             sp_before_switch = NULL;
         }
         if (statement->tag != Ist_IMark) continue;
 
-        Addr address = statement->Ist.IMark.addr;
+        address = statement->Ist.IMark.addr;
         /* VEX unrolls a loop, so the next instruction need not be the one that follows. */
         if (extent.function && extent.function->has_lines && address != next_address)
             add_passed(out, &passed);
@@ -169,6 +156,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
     if (in->jumpkind == Ijk_Ret)
         add_watermark_check(out, "after_return", after_return);
     else if (in->jumpkind == Ijk_Boring && in->next->tag != Iex_Const)
-        add_watermark_check(out, "stack_after_jump", stack_after_jump);
+        add_watermark_check(out, "after_jump",
+                            jump_leaves_frames(address) ? stack_after_jump : stack_after_tail_jump);
     return out;
 }

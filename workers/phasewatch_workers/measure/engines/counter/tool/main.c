@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* phasewatch's counter, a Valgrind tool for x86-64 Linux: the life of a counted process. */
+/* phasewatch's counter, a Valgrind tool for Linux: the life of a counted process. */
 #include "repeat/repeat.h"
 #include "runtimes/runtimes.h"
 
@@ -40,7 +40,7 @@ static void thread_begins(ThreadId thread) {
     turns_await(thread);
 }
 
-/* A block's count is added, and its registers are saved, only at its end. */
+/* In one of VEX's blocks, the count is added and the registers are saved only at its end. */
 static void signal_caught(ThreadId thread, Int signal, Bool is_on_other_stack) {
     static Bool is_reported;
     turns_note_delivery();
@@ -105,9 +105,9 @@ static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt a
     paths_after_syscall(number, arguments, result);
     if (sr_isError(result)) return;
     if (number == __NR_write) v8_note_written(arguments[0], (HChar *)arguments[1], sr_Res(result));
-    if (number == __NR_clone && arguments[0] & VKI_CLONE_THREAD)
-        turns_note_clone(newest_thread, sr_Res(result),
-                         arguments[0] & VKI_CLONE_CHILD_CLEARTID ? (UInt *)arguments[3] : NULL);
+    if (number != __NR_clone || !(arguments[0] & VKI_CLONE_THREAD)) return;
+    UWord cleared = arguments[0] & VKI_CLONE_CHILD_CLEARTID ? arguments[CLONE_CHILD_ID_ARGUMENT] : 0;
+    turns_note_clone(newest_thread, sr_Res(result), (UInt *)cleared);
 }
 
 static void finish(Int exit_status) {

@@ -56,7 +56,7 @@ static void enter_allocator(Function *function, const Registers *registers) {
     AllocatorCall call = allocator_read_call(function->allocator, registers);
     if (kind == ALLOCATOR_NAMED) sizes_note_named_call(function, call.asked_bytes);
     if (!top->in_allocator && allocator_call_allocates(&call)) tally_allocation(call.size_bytes);
-    Frame *frame = push(registers->guest_RSP);
+    Frame *frame = push(sp_at_entry(registers));
     frame->in_allocator = True;
     frame->in_malloc_family = is_malloc_family;
     frame->call = call;
@@ -65,7 +65,7 @@ static void enter_allocator(Function *function, const Registers *registers) {
 
 void stack_enter(const Registers *registers, Function *function) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
-    Addr sp = registers->guest_RSP;
+    Addr sp = sp_at_entry(registers);
     if (function->role != NO_ROLE) function = runtime_enter(registers, function);
     if (!options.splits_by_own_code && function->phase != NO_PHASE) enter_phase(function->phase, sp);
     /* What an allocator calls is its own business, and what it hands out is its caller's. */
@@ -77,9 +77,8 @@ void stack_enter(const Registers *registers, Function *function) {
     set_watermark();
 }
 
-static void pop_ended_frames(const Registers *registers, Bool has_result) {
+static void pop_ended_frames(const Registers *registers, Addr sp, Bool has_result) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
-    Addr sp = registers->guest_RSP;
     if (visited || running->is_coroutine) switch_after_return(sp);
     if (options.calls) calls_end_below(sp);
     if (sp <= frames_watermark) {
@@ -91,14 +90,22 @@ static void pop_ended_frames(const Registers *registers, Bool has_result) {
         const Frame *frame = running->top--;
         if (options.heap && has_result && frame->in_malloc_family
             && frame->call.kind != ALLOCATOR_NONE && sp == frame->entry_sp + sizeof(Addr))
-            heap_apply(&frame->call, registers->guest_RAX);
+            heap_apply(&frame->call, registers->RESULT_REGISTER);
     }
     stack_top_changed();
 }
 
-void stack_after_return(const Registers *registers) { pop_ended_frames(registers, True); }
+void stack_after_return(const Registers *registers) {
+    pop_ended_frames(registers, registers->STACK_POINTER, True);
+}
 
-void stack_after_jump(const Registers *registers) { pop_ended_frames(registers, False); }
+void stack_after_jump(const Registers *registers) {
+    pop_ended_frames(registers, registers->STACK_POINTER, False);
+}
+
+void stack_after_tail_jump(const Registers *registers) {
+    pop_ended_frames(registers, sp_at_entry(registers), False);
+}
 
 void stack_clear(Stack *stack) {
     if (!stack->frames) {

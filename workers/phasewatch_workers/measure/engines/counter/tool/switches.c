@@ -153,7 +153,7 @@ static void follow(Addr from, Addr to, Bool is_sure) {
 
 void switch_after_load(const Registers *registers, Addr from, Addr to, UWord is_sure) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
-    follow(from, to, is_sure);
+    follow(from - UNPUSHED_BYTES, to, is_sure);
     stack_top_changed();
 }
 
@@ -167,14 +167,7 @@ void switch_after_return(Addr sp) {
         resume(running->resumer);
 }
 
-/* `mov` into RSP, from anywhere but the frame pointer. */
 Bool instruction_may_switch_stacks(Addr address) {
-    const UChar *bytes = (const UChar *)address;
-    if (!(options.pattern_count || options.calls) || runtime == GO || runtime == JVM) return False;
-    if ((bytes[0] & 0xF8) != 0x48 || (bytes[1] != 0x8B && bytes[1] != 0x89)) return False;
-    Bool is_direct = bytes[2] >= 0xC0;
-    Int reg = (bytes[2] >> 3 & 7) | (bytes[0] & 4) << 1, rm = (bytes[2] & 7) | (bytes[0] & 1) << 3;
-    enum { RSP = 4, RBP = 5 };
-    if (bytes[1] == 0x89) return is_direct && rm == RSP && reg != RBP;
-    return reg == RSP && !(is_direct && rm == RBP);
+    return (options.pattern_count || options.calls) && runtime != GO && runtime != JVM
+           && instruction_loads_stack_pointer(address);
 }

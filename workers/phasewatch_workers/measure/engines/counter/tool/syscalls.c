@@ -34,7 +34,7 @@ void register_set(ThreadId thread, PtrdiffT offset, ULong value) {
 }
 
 void syscall_answer(const Syscall *call, Long result) {
-    register_set(call->thread, REGISTER(RAX), result);
+    register_set(call->thread, OFFSET_OF(RESULT_REGISTER), result);
 }
 
 Long kernel_call(UWord number, UWord first, UWord second, UWord third, UWord fourth) {
@@ -42,17 +42,21 @@ Long kernel_call(UWord number, UWord first, UWord second, UWord third, UWord fou
     return sr_isError(result) ? -(Long)sr_Err(result) : (Long)sr_Res(result);
 }
 
+Bool is_ready(struct vki_pollfd *descriptors, UInt count) {
+    struct vki_timespec no_time = {0};
+    return kernel_call(__NR_ppoll, (UWord)descriptors, count, (UWord)&no_time, 0) != 0;
+}
+
 extern void __real_vgPlain_client_syscall(ThreadId thread, UInt reason);
 
 Long syscall_make(const Syscall *call) {
     __real_vgPlain_client_syscall(call->thread, call->reason);
-    return register_get(call->thread, REGISTER(RAX));
+    return register_get(call->thread, OFFSET_OF(RESULT_REGISTER));
 }
 
 void __wrap_vgPlain_client_syscall(ThreadId thread, UInt reason) {
-    static const PtrdiffT ARGUMENTS[] = {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX),
-                                         REGISTER(R10), REGISTER(R8),  REGISTER(R9)};
-    Syscall call = {thread, reason, register_get(thread, REGISTER(RAX))};
+    static const PtrdiffT ARGUMENTS[] = SYSCALL_ARGUMENTS;
+    Syscall call = {thread, reason, register_get(thread, OFFSET_OF(SYSCALL_NUMBER_REGISTER))};
     for (UInt i = 0; i < COUNT_OF(ARGUMENTS); i++)
         call.arguments[i] = register_get(thread, ARGUMENTS[i]);
     if (random_answers(&call)) return;

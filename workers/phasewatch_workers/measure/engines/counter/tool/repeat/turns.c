@@ -59,8 +59,7 @@ static Bool is_fulfilled(const Thread *thread, Bool is_idle) {
     if (awaited->futex)
         return is_idle && is_readable((UWord)awaited->futex, sizeof(UInt))
                && *awaited->futex != awaited->futex_value;
-    return awaited->descriptor_count
-           && kernel_call(__NR_poll, (UWord)awaited->descriptors, awaited->descriptor_count, 0, 0);
+    return awaited->descriptor_count && is_ready(awaited->descriptors, awaited->descriptor_count);
 }
 
 static Bool can_go(Thread *thread, Bool is_idle) {

@@ -5,7 +5,6 @@
 #include "pub_tool_libcfile.h"
 #include "pub_tool_machine.h"
 
-#define SYSCALL_INSTRUCTION_BYTES 2
 #define ATOMIC_PIPE_BYTES 4096
 #define ANY_BITS (~0U)
 enum { DOES_NOT_WAIT_FOR_CHILD = 1, DOES_NOT_WAIT_FOR_MESSAGE = 0x40, WRITABLE = 4 };
@@ -23,13 +22,15 @@ static ULong deadline_in_ms(Int duration_ms) {
 /* A signal's handler saves the registers, so they must already tell how the call ended. */
 static Bool is_interrupted(const Syscall *call, Bool restarts) {
     ThreadId thread = call->thread;
-    ULong next = register_get(thread, REGISTER(RIP)), sp = register_get(thread, REGISTER(RSP));
-    if (restarts) register_set(thread, REGISTER(RIP), next - SYSCALL_INSTRUCTION_BYTES);
+    const PtrdiffT IP = OFFSET_OF(INSTRUCTION_POINTER), SP = OFFSET_OF(STACK_POINTER);
+    ULong next = register_get(thread, IP), sp = register_get(thread, SP);
+    ULong overwritten = register_get(thread, OFFSET_OF(RESULT_REGISTER));
+    if (restarts) register_set(thread, IP, next - SYSCALL_INSTRUCTION_BYTES);
     else syscall_answer(call, -VKI_EINTR);
     if (!VG_(is_exiting)(thread)) VG_(poll_signals)(thread);
-    if (VG_(is_exiting)(thread) || register_get(thread, REGISTER(RSP)) != sp) return True;
-    register_set(thread, REGISTER(RIP), next);
-    register_set(thread, REGISTER(RAX), call->number);
+    if (VG_(is_exiting)(thread) || register_get(thread, SP) != sp) return True;
+    register_set(thread, IP, next);
+    register_set(thread, OFFSET_OF(RESULT_REGISTER), overwritten);
     return False;
 }
 
@@ -89,10 +90,6 @@ static Bool answers_sleep(const Syscall *call, Int clock, UWord flags, const UWo
         && is_writable(times[1], sizeof *time))
         *(struct vki_timespec *)times[1] = to_timespec(end_ns - VG_MIN(end_ns, steady_now_ns()));
     return True;
-}
-
-static Bool is_ready(struct vki_pollfd *descriptors, UInt count) {
-    return kernel_call(__NR_poll, (UWord)descriptors, count, 0, 0) != 0;
 }
 
 /* Once a descriptor is ready, the kernel has the answer without blocking. */

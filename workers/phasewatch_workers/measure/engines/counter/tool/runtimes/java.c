@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which Java method HotSpot's interpreter enters. Every call passes one of a few entry points,
- * with the method in RBX. HotSpot exports tables of its own layout for debuggers, so no version's
- * offsets are known here. */
+ * with the method in a register. HotSpot exports tables of its own layout for debuggers, so no
+ * version's offsets are known here. */
 #include "runtimes/runtimes.h"
 
 #include "pub_tool_libcprint.h"
@@ -70,7 +70,7 @@ static Bool has_layout(void) {
 
 /* Asked when code is translated, which is just before it first runs. */
 Bool java_is_method_entry(Addr address) {
-    Addr method = register_get(VG_(get_running_tid)(), REGISTER(RBX));
+    Addr method = register_get(VG_(get_running_tid)(), OFFSET_OF(JAVA_METHOD_REGISTER));
     return has_layout() && word_at(method + offsets[ENTRY]) == address;
 }
 

@@ -59,7 +59,7 @@ static const struct {
 } ROLES[] = {
     {"runtime.gogo.abi0", RUNS_GOROUTINE},   {"runtime.gogo", RUNS_GOROUTINE},
     {"runtime.schedule", LEAVES_GOROUTINE},
-    {"caml_try_realloc_stack", MOVES_STACK}, {"swapcontext", SWITCHES_STACKS},
+    {"caml_try_realloc_stack", MOVES_STACK}, {CONTEXT_SWITCHING_FUNCTION, SWITCHES_STACKS},
     {"phasewatch_python_call", CALLS_PYTHON},
 };
 
@@ -175,11 +175,11 @@ static void run_goroutine(Addr sp) {
 
 Function *runtime_enter(const Registers *registers, Function *function) {
     switch (function->role) {
-    case RUNS_GOROUTINE: run_goroutine(registers->guest_RSP); break;
+    case RUNS_GOROUTINE: run_goroutine(registers->STACK_POINTER); break;
     case LEAVES_GOROUTINE: switch_to_threads_stack(); break;
     case MOVES_STACK: switch_expect_move(); break;
-    case CALLS_PYTHON: return python_function_of(registers->guest_RCX) ?: function;
-    case CALLS_JAVA: return java_function_of(registers->guest_RBX);
+    case CALLS_PYTHON: return python_function_of(call_argument(registers, False, 4)) ?: function;
+    case CALLS_JAVA: return java_function_of(registers->JAVA_METHOD_REGISTER);
     default: break;
     }
     return function;

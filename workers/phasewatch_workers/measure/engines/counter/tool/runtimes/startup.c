@@ -99,5 +99,5 @@ void startup_write(ThreadId thread) {
     *top = VG_(sizeXA)(arguments);
     UWord *cursor = write_list(write_list(top + 1, arguments), variables);
     VG_(memcpy)(cursor, auxiliary, auxiliary_words * sizeof(UWord));
-    register_set(thread, REGISTER(RSP), (Addr)top);
+    register_set(thread, OFFSET_OF(STACK_POINTER), (Addr)top);
 }

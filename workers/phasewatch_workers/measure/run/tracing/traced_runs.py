@@ -1,7 +1,7 @@
 """Phases from a compiler's own timers: counts when the counter answers its clock, else times."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from phasewatch.core.config.toolchains import Toolchain
@@ -9,12 +9,12 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
-from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Engine, Tally
+from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Counts, Engine, Tally
 from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
 from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
 from phasewatch_workers.measure.run.runnable import Runnable
-from phasewatch_workers.measure.run.timers import read_reports, tracing
+from phasewatch_workers.measure.run.tracing.timers import read_reports, tracing
 
 _COUNTS = ("instructions", "allocations", "allocated-bytes", "peak-heap")
 
@@ -43,8 +43,8 @@ def why_only_times(runnable: Runnable) -> str | None:
     return None
 
 
-def trace_times(runnable: Runnable, timers: Toolchain) -> Traced:
-    with runnable.bench.cpu(alone=True), runnable.prepared() as workdir:
+def trace_times(runnable: Runnable, timers: Toolchain, *, alone: bool = True) -> Traced:
+    with runnable.bench.cpu(alone=alone), runnable.prepared() as workdir:
         argvs, envs = tracing(runnable, workdir, timers, "wall")
         io = runnable.case.io(runnable.subject)
         streams = [
@@ -63,6 +63,8 @@ class CountingTimers:
     native_s: float | None
     # There is no untraced run, so the totals come from these.
     with_totals: bool = False
+    # Gets each run's counts, which then have all that an untraced run's would, but for the calls.
+    keep: Callable[[Counts], None] | None = None
 
     def trace(self, metrics: Sequence[str]) -> list[Traced]:
         """One run gives every metric if the report has a timeline. Otherwise each takes a run."""
@@ -95,6 +97,9 @@ class CountingTimers:
             and self.counter.abilities.logs_readings
             and timers.format in (None, *FORMATS_WITH_TIMELINE),
         )
+        if self.keep:
+            plain = request_for(runnable)
+            request = replace(request, functions=plain.functions, pages=plain.pages)
         with runnable.bench.cpu(), runnable.prepared() as workdir:
             argvs, envs = tracing(runnable, workdir, timers, clock)
             counts, streams = run_counted(
@@ -108,6 +113,8 @@ class CountingTimers:
                 from phasewatch_workers.measure.phases.alignment import shares_by_metric
 
                 shares = shares_by_metric(timings, read_readings(workdir.folder / "reports"))
+        if self.keep:
+            self.keep(counts)
         totals = counts.total.by_metric()
         if shares:
             known = [metric for metric in metrics if totals[metric] is not None]

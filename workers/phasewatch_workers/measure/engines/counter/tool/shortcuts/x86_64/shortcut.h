@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of this folder share. copy.c says how they fit together. */
+/* What the files of the instruction copier share. copy.c says how they fit together. */
 #ifndef SHORTCUT_H
 #define SHORTCUT_H
 

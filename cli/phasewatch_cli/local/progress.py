@@ -1,0 +1,107 @@
+"""Showing what a local run is doing: a live bar on a terminal, and plain lines anywhere else."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import typer
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressBar
+from rich.text import Text
+
+from phasewatch.report.text_safety import printable, shorten
+from phasewatch_workers.measure.host.workbench import Progress, StepOutput
+
+# Where no line can be rewritten, a build's state is told first after this long, and then ever
+# more seldom.
+_FIRST_NEWS_S, _LONGEST_SILENCE_S = 5, 60
+_MAX_LINE_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Display:
+    show: Callable[[Progress], None]
+    log: Callable[[str], None]
+    follow: Callable[[StepOutput], None]
+
+
+def say(line: str) -> None:
+    typer.echo(printable(line), err=True)
+
+
+class _BuildNews:
+    """Of the one build that is running."""
+
+    def __init__(self, stream: Callable[[str], None] | None) -> None:
+        self._stream = stream
+        self._latest, self._due_at_s = "", _FIRST_NEWS_S
+
+    def take(self, output: StepOutput) -> str:
+        """Its state in one line, which is empty once it has ended."""
+        if self._stream:
+            for line in output.lines:
+                self._stream(line)
+        self._latest = next((each for each in reversed(output.lines) if each.strip()), self._latest)
+        if output.has_ended:
+            self._latest, self._due_at_s = "", _FIRST_NEWS_S
+            return ""
+        times = _clock(output.elapsed_s)
+        if output.expected_s and output.expected_s >= max(1, output.elapsed_s):
+            times += f" of about {_clock(output.expected_s)}"
+        latest = shorten(printable(self._latest.strip()[: 2 * _MAX_LINE_LENGTH]), _MAX_LINE_LENGTH)
+        return f"{output.title}, {times}{': ' if latest else ''}{latest}"
+
+    def say_now_and_then(self, output: StepOutput) -> None:
+        if (state := self.take(output)) and output.elapsed_s >= self._due_at_s:
+            self._due_at_s += min(self._due_at_s, _LONGEST_SILENCE_S)
+            say(state)
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:").removeprefix("0")
+
+
+@contextmanager
+def progress_display(*, verbose: bool = False) -> Iterator[Display]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        news = _BuildNews(say if verbose else None)
+        yield Display(
+            lambda _: None, lambda text: say(text.partition("\n")[0]), news.say_now_and_then
+        )
+        return
+    step = TextColumn("{task.description}", markup=False)
+    bar = ProgressBar(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), step)
+    task = bar.add_task("")
+
+    def print_above(line: str) -> None:
+        console.print(Text(printable(line)), soft_wrap=True)
+
+    news = _BuildNews(print_above if verbose else None)
+    with Live(bar, console=console, transient=True, refresh_per_second=10) as live:
+
+        def show(progress: Progress) -> None:
+            text = shorten(printable(progress.step), 50)
+            # A bar that is full stops its clock, and more steps may yet be found.
+            total = max(progress.total, progress.done + 1)
+            bar.update(task, description=text, completed=progress.done, total=total)
+
+        def log(text: str) -> None:
+            # Why the wait will be longer than it could be is worth a line that stays.
+            if verbose or " from scratch, since " in text:
+                print_above(text.partition("\n")[0])
+
+        def follow(output: StepOutput) -> None:
+            state = news.take(output)
+            live.update(Group(bar, Text(state, "dim", no_wrap=True, overflow="ellipsis")))
+
+        yield Display(show, log, follow)
+
+
+@contextmanager
+def progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
+    with progress_display() as display:
+        yield display.show, display.log

@@ -1,0 +1,97 @@
+"""Building on a user's own machine, where each side keeps its tree for the next run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from phasewatch.core.config.variants import Combination
+from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.build.fetch_and_train import Prepared
+from phasewatch_workers.measure.build.kept import claim_trees
+from phasewatch_workers.measure.build.kept.tree import BuildOrder, KeptTree
+from phasewatch_workers.measure.build.reuse import safe_changes
+from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.git.repository import Commit, Revision
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.workbench import Workbench
+from phasewatch_workers.measure.plan import BuildPlan
+from phasewatch_workers.measure.sandbox.interface import Mount
+from phasewatch_workers.measure.sides import Built
+
+
+class LocalBuilder(Builder):
+    """What it builds never enters the cache of clean builds."""
+
+    def __init__(
+        self, bench: Workbench, plan: BuildPlan, sources: Sources, commits: Sequence[Commit]
+    ) -> None:
+        super().__init__(bench, plan, sources, commits[0])
+        self._commits = commits
+        self._trees: dict[str | None, list[KeptTree | None]] = {}
+        self._done: dict[tuple[str, str], Built] = {}
+
+    def build(self, revision: Revision, variant: Combination, whole: Built | None = None) -> Built:
+        bench, build = self._bench, self.plan.build
+        if variant.name not in self._trees:
+            recipe = build.run, build.env, variant.build_flags, variant.build_env, variant.training
+            self._trees[variant.name] = claim_trees(
+                bench.cache, self._commits, (variant.name, recipe)
+            )
+        trees = self._trees[variant.name]
+        side = next(number for number, each in enumerate(self._commits) if each is revision)
+        commit, tree = self._commits[side], trees[side]
+        if tree is None:
+            return super().build(commit, variant)
+        prepared = self._prepare(commit, variant)
+        settings = cache_key(
+            *(prepared.digest, prepared.setting.values, build.caches),
+            *(self._sources.repository_shas, bench.testbed.stamp, bench.path("")),
+        )
+        key = cache_key(variant.name, settings), commit.tree_id
+        if key in self._done and not bench.cache.fresh:
+            return replace(self._done[key], was_cached=True)
+
+        def run(tree: KeptTree, is_incremental: bool) -> float:
+            setting = prepared.setting.adding({"home": Mount(tree.home, writable=True)})
+            at_home = Prepared(setting, prepared.digest)
+            return self._run(commit, at_home, tree.work, is_incremental=is_incremental)
+
+        others = [each for each in trees if each and each is not tree]
+        starts = [tree, *(others if self._may_start_from_others(commit) else [])]
+        order = BuildOrder(commit, self._sources, settings, build.run, run, bench.tracker.log)
+        has_built = tree.bring_to(order, [] if bench.cache.fresh else starts)
+        self._done[key] = self._of(tree, commit, was_cached=not has_built)
+        return self._done[key]
+
+    def _may_start_from_others(self, commit: Commit) -> bool:
+        """Two commits that are both new here are built alike, so that their times compare."""
+        has_a_time = any(each.seconds and not each.was_cached for each in self._done.values())
+        if commit.is_working_tree or not has_a_time:
+            return True
+        return bool(safe_changes(self._commits[0], commit, self.plan.build.incremental))
+
+    def _of(self, tree: KeptTree, commit: Commit, *, was_cached: bool) -> Built:
+        build, folder = self.plan.build, tree.work
+        own = cache(lambda: self._compiler_files(tree.work))
+        globs = [build.artifacts, *(each.artifacts for each in self.plan.repositories.values())]
+        if any(globs):
+            self._cut_down(tree.work, own(), folder := self._bench.cache.new_folder())
+        seconds = tree.state.seconds if tree.state else None
+        record = tree.memo(
+            cache_key(globs, build.compiler), lambda: self._record(folder, own(), seconds)
+        )
+        return self._built(commit, folder, record, was_cached=was_cached)
+
+
+def builder_for(
+    bench: Workbench,
+    plan: BuildPlan,
+    sources: Sources,
+    revisions: Sequence[Revision],
+    *,
+    keeps_trees: bool,
+) -> Builder:
+    commits = [each for each in revisions if isinstance(each, Commit)]
+    if keeps_trees and len(commits) == len(revisions):
+        return LocalBuilder(bench, plan, sources, commits)
+    return Builder(bench, plan, sources, revisions[0])
