@@ -17,7 +17,7 @@ HIGH_BYTES = ["%ah", "%ch", "%dh", "%bh"]
 CONDITIONS = "o no b ae e ne be a s ns p np l ge le g"
 
 # {s} is a size, {r} a register and {m} a register or memory of that size, {x} a vector register,
-# {v} a wide one, {a} memory, {y} either. "a/b" picks one. Instructions after "cmp" may read any flag.
+# {v} a wide one, {a} memory, {y} either. "a/b" picks one. What follows "cmp" may read any flag.
 FORMS = [
     "add/or/and/sub/xor/cmp/test/mov{s} {r}, {m}",
     "add/or/and/sub/xor/cmp/mov{s} {m}, {r2}",
@@ -68,8 +68,8 @@ FORMS = [
     "andn/shlx/sarx/pdep/bzhi/mulx {q}, {q2}, {other}",
     "rorx ${n}, {q2}, {q}",
     "lea data+{n}(%rip), %rdi; mov ${n}, %ecx; rep stosb; xor %edi, %edi",
-    "lea data(%rip), %rsi; lea 99(%rsi), %rdi; mov $3, %ecx; {way}; rep movsq; cld; sub %rdi, %rsi;"
-    " xor %edi, %edi",
+    "lea data(%rip), %rsi; lea 99(%rsi), %rdi; mov $3, %ecx; {way}; rep movsq; cld;"
+    " sub %rdi, %rsi; xor %edi, %edi",
     "pshufb/pmulld/pmaxsd/pcmpeqq {y}, {x}",
     "palignr/pblendw ${n}, {y}, {x}",
     "pinsrq $1, {q}, {x}; pextrb ${n}, {x2}, {l}",

@@ -87,3 +87,10 @@ def test_a_full_cache_is_emptied_and_the_count_goes_on(bench, counter, tmp_path,
 
     assert bench.counter.note is None
     assert counts[0] == counts[1]
+
+
+def test_a_files_code_may_take_the_place_of_generated_code(bench, program):
+    counts = bench.count(program("overlay.c"), functions=True)
+
+    assert bench.stdout == "1 7"
+    assert sum(counts.functions.values()) == counts.total.instructions

@@ -100,7 +100,9 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
 
     def build_from(sources: list[Path], folder: Path) -> None:
         _compile(sources, flags, libraries, folder / f"{TOOL_NAME}-{target}")
-        _try_out(valgrind, folder)
+        # An emulated Valgrind cannot run this machine's shell.
+        if architecture.machine == platform.machine():
+            _try_out(valgrind, folder)
 
     def fill(folder: Path) -> None:
         shutil.copy(preload, folder)
@@ -150,11 +152,7 @@ def _try_out(valgrind: Valgrind, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         options = [f"--tool={TOOL_NAME}", *COMMON_OPTIONS, f"--report-prefix={scratch}/trial"]
         env = {"VALGRIND_LIB": str(folder), "TMPDIR": scratch}
-        # Built here, it is a program for this Valgrind's architecture.
-        source, program = Path(scratch, "trial.c"), f"{scratch}/trial"
-        source.write_text("int main(void) { return 0; }\n")
-        _run([*_c_compiler(), str(source), "-o", program], dict(os.environ))
-        _run([str(valgrind.launcher), *options, program], env)
+        _run([str(valgrind.launcher), *options, "/bin/sh", "-c", ":"], env)
 
 
 def _run(argv: list[str], env: dict[str, str]) -> None:

@@ -35,4 +35,4 @@ class Simulator(ValgrindTool):
 def find_simulator(cache_dir: Path) -> Simulator | None:
     valgrind = find_valgrind()
     found = valgrind and find_cachegrind(valgrind, cache_dir.absolute(), None)
-    return Simulator(**vars(found) | {"kind": "simulator"}) if found else None
+    return Simulator(**vars(found)) if found else None

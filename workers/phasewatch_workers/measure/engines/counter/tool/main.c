@@ -106,7 +106,8 @@ static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt a
     if (sr_isError(result)) return;
     if (number == __NR_write) v8_note_written(arguments[0], (HChar *)arguments[1], sr_Res(result));
     if (number != __NR_clone || !(arguments[0] & VKI_CLONE_THREAD)) return;
-    UWord cleared = arguments[0] & VKI_CLONE_CHILD_CLEARTID ? arguments[CLONE_CHILD_ID_ARGUMENT] : 0;
+    UWord cleared =
+        arguments[0] & VKI_CLONE_CHILD_CLEARTID ? arguments[CLONE_CHILD_ID_ARGUMENT] : 0;
     turns_note_clone(newest_thread, sr_Res(result), (UInt *)cleared);
 }
 

@@ -49,12 +49,14 @@ static inline Bool jump_leaves_frames(Addr address) {
 /* `mov` into SP, from anywhere but the frame pointer. */
 static inline Bool instruction_loads_stack_pointer(Addr address) {
     UInt instruction = *(const UInt *)address;
-    return (instruction & 0xFFFFFC1F) == 0x9100001F && source_register(instruction) != FRAME_POINTER;
+    return (instruction & 0xFFFFFC1F) == 0x9100001F
+           && source_register(instruction) != FRAME_POINTER;
 }
 
 /* VEX cannot pass the registers to a helper here, but its blocks keep their address in X21. */
 void call_with_x21(void *helper, ...);
-__asm__(".pushsection .text\n.balign 4\ncall_with_x21: mov x16, x0; mov x0, x21; br x16\n.popsection");
+__asm__(
+    ".pushsection .text\n.balign 4\ncall_with_x21: mov x16, x0; mov x0, x21; br x16\n.popsection");
 
 /* A call from one of VEX's blocks, whose first argument is to be the registers. */
 static inline IRDirty *new_helper_call(const HChar *name, void *helper, IRExpr **arguments) {

@@ -26,6 +26,7 @@ static UChar *other_cursor, *first_hot, *first_cold;
 static UInt block_count = 1;
 static XArray *sources;
 
+extern void VG_(am_set_segment_hasT)(Addr address);
 extern SysRes VG_(am_mmap_anon_float_valgrind)(SizeT size_bytes);
 
 void cache_start(void) {
@@ -59,20 +60,38 @@ static void forget_all(void) {
     transfers_forget();
 }
 
-Bool cache_make_room(void) {
-    Bool is_full = emit_cursor + MARGIN_BYTES > areas->hot + sizeof areas->hot
-                   || other_cursor + MARGIN_BYTES > areas->cold + sizeof areas->cold
-                   || block_count + MARGIN_BYTES / sizeof(Block) > COUNT_OF(areas->blocks);
-    if (is_full) forget_all();
-    return is_full;
+static Bool is_full(void) {
+    return emit_cursor + MARGIN_BYTES > areas->hot + sizeof areas->hot
+           || other_cursor + MARGIN_BYTES > areas->cold + sizeof areas->cold
+           || block_count + MARGIN_BYTES / sizeof(Block) > COUNT_OF(areas->blocks);
 }
 
-void cache_depend_on(const NSegment *mapping) {
+static Bool is_source(Range range) {
     for (Word i = VG_(sizeXA)(sources) - 1; i >= 0; i--) {
         const Range *known = VG_(indexXA)(sources, i);
-        if (known->start <= mapping->start && mapping->end <= known->end) return;
+        if (known->start <= range.start && range.end <= known->end) return True;
     }
-    VG_(addToXA)(sources, &(Range){mapping->start, mapping->end});
+    return False;
+}
+
+/* A library may be loaded where generated code has been. */
+static Bool had_other_code(Range range) {
+    for (const Block *block = areas->blocks + 1; block < areas->blocks + block_count; block++)
+        if (block->is_generated && range.start <= block->start && block->start <= range.end)
+            return True;
+    return False;
+}
+
+Bool cache_make_room(Addr address) {
+    const NSegment *mapping = VG_(am_find_nsegment)(address);
+    Bool is_file = copy_is_possible(mapping);
+    Range range = is_file ? (Range){mapping->start, mapping->end} : (Range){0};
+    Bool forgets = is_full() || (is_file && !is_source(range) && had_other_code(range));
+    if (forgets) forget_all();
+    if (is_file && !is_source(range)) VG_(addToXA)(sources, &range);
+    /* Or the core would not say when it is unmapped. */
+    if (is_file) VG_(am_set_segment_hasT)(address);
+    return forgets;
 }
 
 /* Neighbours in the program are neighbours here, which spares the CPU's caches. */

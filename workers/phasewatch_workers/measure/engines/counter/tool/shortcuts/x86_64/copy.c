@@ -4,7 +4,7 @@
  * VEX, Valgrind's translator, turns each block into its own language, optimises that and compiles
  * it again. A counter needs none of this: the instructions can run as they are, on the program's
  * own registers, flags and stack, with one add before each block. transfers.c joins the copies to
- * each other, and crossing.c leaves them for C, or for VEX at an instruction that is not known here.
+ * each other, and crossing.c leaves them for C, or for VEX at an unknown instruction.
  *
  * What instrument.c adds to VEX's blocks is added here too, and the two must count the same. */
 #include "shortcut.h"
@@ -18,8 +18,6 @@ typedef struct {
     UChar lengths[MAX_INSTRUCTIONS];
     UInt count;
 } Reading;
-
-extern void VG_(am_set_segment_hasT)(Addr address);
 
 /* Generated code may be overwritten, which takes checks that only VEX adds. */
 Bool copy_is_possible(const NSegment *mapping) {
@@ -184,14 +182,13 @@ static Bool end_block(const Place *place, const Instruction *it) {
 static Block *add_block(const Place *place, Addr address) {
     Block *block = cache_add(address);
     block->counter = place->counter;
+    block->is_generated = !place->mapping;
     return block;
 }
 
 static void copy_blocks(const Place *place, Reading *reading) {
     Addr first = reading->instructions[0].start, address = first;
     if (options.pages) functions_note_pages(first, reading->lengths[0]);
-    cache_depend_on(place->mapping);
-    VG_(am_set_segment_hasT)(first); /* or the core would not say when it is unmapped */
     for (UInt copied = 1; reading->count; copied++) {
         Block *block = add_block(place, address);
         const Instruction *last = &reading->instructions[reading->count - 1];

@@ -31,7 +31,9 @@ typedef struct {
 Bool cpu_has_avx;
 
 /* add, or, adc, sbb, and, sub, xor and cmp, in that order. */
-static UInt arithmetic(UInt operation) { return operation == 2 || operation == 3 ? FLAGS_IN : FLAGS_OUT; }
+static UInt arithmetic(UInt operation) {
+    return operation == 2 || operation == 3 ? FLAGS_IN : FLAGS_OUT;
+}
 
 /* rol, ror, rcl, rcr, shl, shr, an unused one and sar. A shift by nothing keeps the flags. */
 static UInt shift(UInt operation, UInt form) {

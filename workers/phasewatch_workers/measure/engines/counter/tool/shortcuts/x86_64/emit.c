@@ -66,7 +66,8 @@ Bool emit_is_near(const void *address) {
 
 void emit_load_constant(Int target, Long value) {
     Bool is_wide = value != (UInt)value;
-    if (is_wide && emit_is_near((const void *)value)) return emit_load_address(target, at(RIP, value));
+    if (is_wide && emit_is_near((const void *)value))
+        return emit_load_address(target, at(RIP, value));
     emit_opcode((Opcode){0xB8 | (target & 7), is_wide ? REX_W : 0}, high_bit(target));
     emit_number(value, is_wide ? 8 : 4);
 }
@@ -91,7 +92,9 @@ void emit_compare_with(Operand left, Long value) {
     }
 }
 
-void emit_test(Int number) { emit_with_operands((Opcode){0x85, REX_W}, number, in_register(number)); }
+void emit_test(Int number) {
+    emit_with_operands((Opcode){0x85, REX_W}, number, in_register(number));
+}
 
 void emit_push(Int number) { emit_opcode((Opcode){0x50 | (number & 7)}, high_bit(number)); }
 
@@ -102,7 +105,10 @@ void emit_jump_through(Operand target) { emit_with_operands((Opcode){0xFF}, 4, t
 void emit_call_through(Operand target) { emit_with_operands((Opcode){0xFF}, 2, target); }
 
 UChar *emit_jump(UInt condition, const UChar *target) {
-    emit_opcode((Opcode){condition == CALLING ? 0xE8 : condition == ALWAYS ? 0xE9 : 0x0F80 | condition}, 0);
+    emit_opcode((Opcode){condition == CALLING  ? 0xE8
+                         : condition == ALWAYS ? 0xE9
+                                               : 0x0F80 | condition},
+                0);
     emit_aim(emit_cursor += 4, target);
     return emit_cursor;
 }

@@ -41,14 +41,20 @@ static void save_registers(const struct vki_sigcontext *cpu) {
     VG_(memcpy)(&spills.registers->guest_RAX, values, sizeof values);
     registers_set_flags(cpu->eflags);
     /* The kernel saves them as xsave does: the upper halves come later, unless all are zero. */
-    enum { LOWER_HALVES = 160, SAVED_PARTS = 512, UPPER_HALVES = 576, HALF_BYTES = 16, AVX_PART = 4 };
+    enum {
+        LOWER_HALVES = 160,
+        SAVED_PARTS = 512,
+        UPPER_HALVES = 576,
+        HALF_BYTES = 16,
+        AVX_PART = 4
+    };
     const UChar *saved = (const UChar *)cpu->fpstate;
     for (Int number = 0; number < 16; number++) {
         UChar *vector = (UChar *)(&spills.registers->guest_YMM0 + number);
         VG_(memcpy)(vector, saved + LOWER_HALVES + number * HALF_BYTES, HALF_BYTES);
         VG_(memset)(vector + HALF_BYTES, 0, HALF_BYTES);
-        if (cpu_has_avx && saved[SAVED_PARTS] & AVX_PART)
-            VG_(memcpy)(vector + HALF_BYTES, saved + UPPER_HALVES + number * HALF_BYTES, HALF_BYTES);
+        if (!cpu_has_avx || !(saved[SAVED_PARTS] & AVX_PART)) continue;
+        VG_(memcpy)(vector + HALF_BYTES, saved + UPPER_HALVES + number * HALF_BYTES, HALF_BYTES);
     }
 }
 
@@ -70,7 +76,8 @@ static void handle(Int signal, vki_siginfo_t *info, struct vki_ucontext *context
     spills.registers->guest_RIP = it.start;
     spills.registers[1].COUNT_REGISTER -= not_run;
 
-    ULong unused, *counter = &unused, share = (block && block->counter ? spills.count : 0) - not_run;
+    ULong share = (block && block->counter ? spills.count : 0) - not_run;
+    ULong unused = 0, *counter = &unused;
     if (block && (block->counter || options.lines_path))
         counter = &functions_find(block->start).function->instructions;
     *counter += share;
@@ -87,7 +94,8 @@ static Bool comes_from_instructions(Int signal) {
 extern Int __real_vgPlain_sigaction(Int, const vki_sigaction_toK_t *, vki_sigaction_fromK_t *);
 
 /* The core checks that it gets back what it last set. */
-Int __wrap_vgPlain_sigaction(Int signal, const vki_sigaction_toK_t *wanted, vki_sigaction_fromK_t *old) {
+Int __wrap_vgPlain_sigaction(Int signal, const vki_sigaction_toK_t *wanted,
+                             vki_sigaction_fromK_t *old) {
     if (!comes_from_instructions(signal)) return __real_vgPlain_sigaction(signal, wanted, old);
     Handler before = cores_handlers[signal];
     vki_sigaction_toK_t action;

@@ -68,7 +68,14 @@ Bool decode_may_read_flags(const NSegment *mapping, Addr address);
 
 /* emit.c: no load or store here changes the flags. */
 
-enum { IF_EQUAL = 4, IF_NOT_EQUAL, IF_ABOVE = 7, IF_NEGATIVE, IF_NOT_NEGATIVE, ALWAYS = 16, CALLING };
+enum {
+    IF_EQUAL = 4,
+    IF_NOT_EQUAL,
+    IF_ABOVE = 7,
+    IF_NOT_NEGATIVE = 9,
+    ALWAYS = 16,
+    CALLING
+};
 enum { ADD, SUBTRACT = 5, COMPARE = 7 };
 
 extern UChar *emit_cursor;
@@ -100,16 +107,16 @@ typedef struct Block {
     UChar *code;      /* for jumps within its function */
     UChar *entrance;  /* for other direct jumps and calls, once there has been one */
     UInt next;        /* in its bucket */
-    UShort first_copy_offset;
+    UChar first_copy_offset;
+    Bool is_generated; /* or otherwise in no file's code */
     UChar count;      /* 0 if it is left to VEX */
     enum __attribute__((packed)) { FLAGS_UNKNOWN, FLAGS_DEAD, FLAGS_LIVE } flags;
 } Block;
 
 void cache_start(void);
 void cache_keep_routines(void);
-/* True if it had to forget all code. One exit's worth of translation always fits after it. */
-Bool cache_make_room(void);
-void cache_depend_on(const NSegment *mapping);
+/* For copying what is at that address. True if it had to forget all code. */
+Bool cache_make_room(Addr address);
 Block *cache_find(Addr address);
 Block *cache_add(Addr address); /* whose code starts at the cursor */
 const Block *cache_block_around(const UChar *code);
@@ -127,7 +134,7 @@ typedef struct {
     ULong stolen[2]; /* the program's R10 and R11 */
     ULong rax, flags;
     ULong count;      /* COUNT, while that holds something else */
-    ULong next_pause; /* the process's count less COUNT, so a pause is due once that is not negative */
+    ULong next_pause; /* the process's count less COUNT, which is negative until then */
     Addr target;      /* of an indirect jump or call */
     Addr sp, host_sp;
     Registers *registers;
@@ -135,14 +142,37 @@ typedef struct {
 } Spills;
 
 typedef enum { TO_BLOCK, TO_ENTRANCE, TO_INDIRECT, TO_VEX, TO_PAUSE, TO_INDIRECT_PAUSE } ExitReason;
-typedef enum { AT_ENTRY, AT_SPECIAL_ENTRY, AFTER_RETURN, AFTER_JUMP, AFTER_SWITCH, HELPER_COUNT } Helper;
+typedef enum {
+    AT_ENTRY,
+    AT_SPECIAL_ENTRY,
+    AFTER_RETURN,
+    AFTER_JUMP,
+    AFTER_SWITCH,
+    HELPER_COUNT
+} Helper;
+
+/* It follows the jump with which copied code leaves. */
+typedef struct __attribute__((packed)) {
+    Addr target;
+    UChar *jump_end;
+    UChar reason;
+} Exit;
 
 extern Spills spills;
 void crossing_start(const VexTranslateArgs *request);
-void crossing_emit_way_in(void); /* as a block of the core's */
+/* These two give the code to go on with, or NULL for the core's. */
+const void *crossing_after_exit(const Exit *exit);
+const void *crossing_after_arrival(Registers *registers);
+extern const void *const CROSSING_HELPERS[HELPER_COUNT];
+const void *crossing_attempt(Helper helper); /* a quicker function to try first, or NULL */
 /* Into the guest state. The first also puts the count there. */
 void registers_take_stolen(void);
 void registers_set_flags(ULong flags);
+
+/* routines.c */
+
+void routines_start(void);
+void emit_way_in(void); /* as a block of the core's */
 void emit_park(Bool are_flags_live);
 void emit_unpark(Bool are_flags_live);
 /* `jump_end` is of the jump that came here, to be aimed at the target once that has code. */

@@ -28,7 +28,8 @@ static void restore_stack(void) { emit_load(RSP, in_register(SCRATCH)); }
 /* A call writes to the slot before the one at RSP. */
 static void go_to_slot(Int sp_offset, Int slot_offset) {
     if (sp_offset) emit_load_address(SCRATCH, at(RSP, sp_offset));
-    emit_with_operands((Opcode){0x0FB7}, SCRATCH, in_register(sp_offset ? SCRATCH : RSP)); /* movzx */
+    emit_with_operands((Opcode){0x0FB7}, SCRATCH,
+                       in_register(sp_offset ? SCRATCH : RSP)); /* movzx */
     emit_load_address(SCRATCH, (Operand){True, NO_REGISTER, SCRATCH, 3, (Addr)&slots[slot_offset]});
     emit_with_operands((Opcode){0x87, REX_W}, SCRATCH, in_register(RSP)); /* xchg */
 }
@@ -77,20 +78,28 @@ static UChar *if_above_watermark(const UChar *target) {
     return emit_jump(IF_ABOVE, target);
 }
 
-static void emit_return_routines(void) {
-    routines.counted_return = emit_cursor;
+static void return_through_slot(void) {
+    go_to_slot(-(Int)sizeof(Addr), 0);
+    emit_number(0xC3, 1); /* ret */
+}
+
+/* If it is counted, SCRATCH points to the function's counter. */
+static const UChar *emit_return(Bool is_counted) {
+    const UChar *start = emit_cursor;
     emit_park(True);
-    emit_arithmetic(ADD, at(SCRATCH, 0), COUNT);
-    for (Int is_counted = 1; is_counted >= 0; is_counted--) {
-        if (!is_counted) routines.plain_return = emit_cursor, emit_park(True);
-        emit_load_address(RSP, at(RSP, sizeof(Addr)));
-        UChar *if_above = if_above_watermark(NULL);
-        for (Int has_helper = 0; has_helper <= 1; has_helper++) {
-            if (has_helper) emit_aim(if_above, emit_cursor), emit_helper_call(AFTER_RETURN, NULL);
-            go_to_slot(-(Int)sizeof(Addr), 0);
-            emit_number(0xC3, 1); /* ret */
-        }
-    }
+    if (is_counted) emit_arithmetic(ADD, at(SCRATCH, 0), COUNT);
+    emit_load_address(RSP, at(RSP, sizeof(Addr)));
+    UChar *if_above = if_above_watermark(NULL);
+    return_through_slot();
+    emit_aim(if_above, emit_cursor);
+    emit_helper_call(AFTER_RETURN, NULL);
+    return_through_slot();
+    return start;
+}
+
+static void emit_return_routines(void) {
+    routines.counted_return = emit_return(True);
+    routines.plain_return = emit_return(False);
     routines.stale_slot = emit_cursor;
     restore_stack();
     routines.other_return = emit_cursor;
@@ -127,15 +136,18 @@ void transfers_start(void) {
 }
 
 Bool transfer_stays_within(const Place *place, Addr target) {
-    return target >= VG_MAX(place->extent.start, place->mapping->start) && target < place->extent.end;
+    return target >= VG_MAX(place->extent.start, place->mapping->start)
+           && target < place->extent.end;
 }
 
 /* Until the target has code, the jump goes to an exit that asks for it. */
 static void jump(UInt condition, ExitReason reason, Addr target) {
     const Block *block = cache_find(target);
-    if (block && condition != CALLING && reason == TO_BLOCK) return (void)emit_jump(condition, block->code);
+    if (block && condition != CALLING && reason == TO_BLOCK)
+        return (void)emit_jump(condition, block->code);
     if (block && block->entrance)
-        return (void)emit_jump(condition, block->entrance + (condition == CALLING ? 0 : RESTORE_STACK_BYTES));
+        return (void)emit_jump(condition,
+                               block->entrance + (condition == CALLING ? 0 : RESTORE_STACK_BYTES));
     UChar *jump_end = emit_jump(condition, NULL);
     Bool is_cold = cache_is_writing_cold();
     if (!is_cold) cache_switch_areas();
@@ -242,7 +254,8 @@ Block *transfers_link(ExitReason reason, Addr target, UChar *jump_end) {
 }
 
 Block *transfers_add_indirect(Addr target) {
-    const UChar **entry = &targets[(UInt)target * HASH_FACTOR >> (32 - TARGET_BITS)], *earlier = *entry;
+    const UChar **entry = &targets[(UInt)target * HASH_FACTOR >> (32 - TARGET_BITS)],
+                *earlier = *entry;
     Place place = copy_place_of(target);
     Bool are_flags_live = decode_may_read_flags(place.mapping, target);
     *entry = emit_cursor;

@@ -15,12 +15,12 @@ VexTranslateResult __wrap_LibVEX_Translate(VexTranslateArgs *request) {
     Addr start = request->guest_bytes_addr;
     if (!is_plain(request)) return __real_LibVEX_Translate(request);
     if (!emit_cursor) crossing_start(request);
-    cache_make_room();
+    cache_make_room(start);
     if (copy_block_at(start)->count == 0) return __real_LibVEX_Translate(request);
 
     UChar *cursor = emit_cursor;
     emit_cursor = request->host_bytes;
-    crossing_emit_way_in();
+    emit_way_in();
     *request->host_bytes_used = emit_cursor - request->host_bytes;
     emit_cursor = cursor;
     *request->guest_extents = (VexGuestExtents){.base = {start}, .len = {1}, .n_used = 1};
