@@ -110,7 +110,8 @@ def _write_config(
     typer.echo(terminal_text(partial(profile_document, largest)).rstrip("\n").encode())
     _tell("", f"Wrote {path}:", "", *(f"  {line}".rstrip() for line in draft.text.splitlines()), "")
     _tell(*draft.doubts)
-    return draft, f"Next, commit a change on a branch, and run: phasewatch compare {branch} HEAD"
+    edit = "Next, edit the compiler and run `phasewatch compare`."
+    return draft, f"{edit} For a branch's commits alone: phasewatch compare {branch} HEAD"
 
 
 def _drafted(found: Survey, words: Sequence[str]) -> Draft:

@@ -89,18 +89,10 @@ class Builder:
         """`whole` is the same build with no `artifacts`. It is cut down, and nothing runs again."""
         if isinstance(revision, Installed):
             return self._adopt(revision)
-        bench, plan = self._bench, self.plan
-        prepared = self._prepare(revision, variant)
-        # The base's own entry keeps its whole tree, for heads to start from.
-        keeps_tree = bool(plan.build.incremental) and revision is self._base
+        bench, prepared = self._bench, self._prepare(revision, variant)
+        keeps_tree = self._keeps_whole_tree(revision)
         start, start_key = self._start_for(revision, variant, prepared)
-        key = cache_key(
-            revision.repository.tree(revision.sha),
-            plan.build.model_dump(exclude={"timeout", "best_of", "threshold"}),
-            *(variant.build_flags, variant.build_env, prepared.digest, keeps_tree, start_key),
-            *(plan.repositories, self._sources.repository_shas),
-            *(bench.testbed.stamp, bench.path("")),
-        )
+        key = self._key(revision, variant, prepared, start_key)
 
         def make(entry: Path) -> None:
             if whole:
@@ -113,6 +105,22 @@ class Builder:
             self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
         record = (entry.path / "record.json").read_text()
         return self._built(revision, entry.path, record, was_cached=entry.was_cached)
+
+    def _keeps_whole_tree(self, commit: Commit) -> bool:
+        """The base's own entry does, for heads to start from."""
+        return bool(self.plan.build.incremental) and commit is self._base
+
+    def _key(
+        self, commit: Commit, variant: Combination, prepared: Prepared, start_key: str | None
+    ) -> str:
+        return cache_key(
+            commit.tree_id,
+            self.plan.build.model_dump(exclude={"timeout", "best_of", "threshold"}),
+            *(variant.build_flags, variant.build_env, prepared.digest),
+            *(self._keeps_whole_tree(commit), start_key),
+            *(self.plan.repositories, self._sources.repository_shas),
+            *(self._bench.testbed.stamp, self._bench.path("")),
+        )
 
     def _built(self, commit: Commit, folder: Path, record_json: str, *, was_cached: bool) -> Built:
         if was_cached:

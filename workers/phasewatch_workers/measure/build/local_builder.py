@@ -40,9 +40,11 @@ class LocalBuilder(Builder):
         trees = self._trees[variant.name]
         side = next(number for number, each in enumerate(self._commits) if each is revision)
         commit, tree = self._commits[side], trees[side]
-        if tree is None:
-            return super().build(commit, variant)
         prepared = self._prepare(commit, variant)
+        # Such as the one that `init` made.
+        is_cached = bench.cache.has("builds", self._key(commit, variant, prepared, None))
+        if tree is None or (is_cached and not tree.holds(commit)):
+            return super().build(commit, variant)
         settings = cache_key(
             *(prepared.digest, prepared.setting.values, build.caches),
             *(self._sources.repository_shas, bench.testbed.stamp, bench.path("")),

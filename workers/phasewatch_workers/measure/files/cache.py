@@ -83,6 +83,9 @@ class Cache:
         try_lock(lock, exclusive=False)
         return Entry(path, was_cached=False)
 
+    def has(self, kind: str, key: str) -> bool:
+        return not self.fresh and (self.home / "cache" / kind / key).exists()
+
     def claim(self, kind: str, key: str) -> Path | None:
         """A folder that lasts, for this job alone to change. None while another job has it."""
         path = self.home / "cache" / kind / key

@@ -221,7 +221,8 @@ class Trials:
             return []
         # Only a time that is judged or kept is worth waiting for the runs that have begun.
         alone = judges_times(case) or not (self._head_start and self._head_start.is_running)
-        run = partial(run_natively, is_hurried=not self._is_history, alone=alone)
+        is_hurried = self._bench.machine.is_own or not self._is_history
+        run = partial(run_natively, is_hurried=is_hurried, alone=alone)
         trials = self._survivors(trials, run(runnables))
         if trials and case.workload.program:
             first = [trial.native[0] for trial in trials]
