@@ -104,7 +104,8 @@ services:
 
 secrets:
   github-key:
-    file: secrets/phasewatch.pem
+    # With a token in place of an App, GITHUB_KEY_FILE is /dev/null.
+    file: ${GITHUB_KEY_FILE:-secrets/phasewatch.pem}
 
 volumes:
   control:

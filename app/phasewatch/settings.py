@@ -26,6 +26,9 @@ from phasewatch.core.text import parse_size
 from phasewatch.data_folder import move_database
 
 _DATABASE_FILE = "database/phasewatch.db"
+_LEASE_S = 30
+# The sandbox sets these, or they hold our own secrets or the runner's.
+_NEVER_PASSED = r"HOME|PATH|TMPDIR|PHASEWATCH_.*|ACTIONS_.*|GITHUB_TOKEN"
 
 
 def _words(value: Any) -> Any:
@@ -38,6 +41,16 @@ def _folders(text: Any) -> Any:
 
 def _size(value: Any) -> Any:
     return parse_size(value) if isinstance(value, str) else value
+
+
+def passable(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Of the variables that builds are to get from our environment."""
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise ValueError("Give only the names of variables, such as CC,CXX.")
+        if re.fullmatch(_NEVER_PASSED, name, re.IGNORECASE):
+            raise ValueError(f"{name} cannot be passed on.")
+    return names
 
 
 def _starting_with(pattern: str, examples: str) -> AfterValidator:
@@ -77,6 +90,10 @@ class HostSettings(_FromEnvironment):
     process_limit: Annotated[int, Field(gt=0, lt=10**9)] | None = None
     disk_limit: Size | None = None
     cache_limit: Size | None = None
+    fetch_limit: Size = 10 << 30
+    fetch_stall_s: PositiveFloat = 60
+    lease_s: PositiveFloat = _LEASE_S
+    pass_env: Annotated[NameList, AfterValidator(passable)] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -110,7 +127,7 @@ class Settings(_FromEnvironment):
     worker_labels: NameList = ()
     workloads_per_part: PositiveInt = 4
 
-    lease_s: PositiveFloat = 30
+    lease_s: PositiveFloat = _LEASE_S
     sweep_s: PositiveFloat = 2
     retry_s: PositiveFloat = 1
     max_attempts: PositiveInt = 3
@@ -127,7 +144,11 @@ class Settings(_FromEnvironment):
 
     @model_validator(mode="after")
     def _come_in_pairs(self) -> Self:
-        if bool(self.github_app_id) != bool(self.github_private_key_file):
+        # Compose always names a key's file, which goes unread beside a token.
+        wants_an_app = self.github_app_id or (
+            self.github_private_key_file and not self.github_token
+        )
+        if wants_an_app and not (self.github_app_id and self.github_private_key_file):
             raise ValueError(
                 "Set both PHASEWATCH_GITHUB_APP_ID and PHASEWATCH_GITHUB_PRIVATE_KEY_FILE."
             )

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from phasewatch.core.errors import MeasurementError, PhasewatchError
+from phasewatch.core.errors import MeasurementError, PassingFault, PhasewatchError
 
 _USUAL_THRESHOLDS = gc.get_threshold()
 
@@ -37,9 +37,9 @@ def reporting_errors() -> Iterator[None]:
     """Turn an expected failure into its message and exit status."""
     try:
         yield
-    except PhasewatchError as error:
+    except (PhasewatchError, PassingFault) as error:
         typer.echo(f"phasewatch: {error}", err=True)
-        failed_run = isinstance(error, MeasurementError)
+        failed_run = isinstance(error, MeasurementError | PassingFault)
         raise typer.Exit(ExitStatus.RUN_FAILED if failed_run else ExitStatus.BAD_INPUT) from error
 
 

@@ -33,9 +33,12 @@ _VERSION = typer.Option(
 
 
 @app.callback()
-def main(context: typer.Context, version: Annotated[bool, _VERSION] = False) -> None:
+def main(
+    context: typer.Context = None,  # type: ignore[assignment]
+    version: Annotated[bool, _VERSION] = False,
+) -> None:
     """Count a compiler's instructions and allocations, phase by phase."""
-    command = context.invoked_subcommand
+    command = context.invoked_subcommand if context else None
     if sys.platform != "linux" and command in _NEED_LINUX and "--help" not in sys.argv:
         typer.echo(_IN_A_CONTAINER.format(command), err=True)
         raise typer.Exit(ExitStatus.BAD_INPUT)

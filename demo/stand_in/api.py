@@ -223,5 +223,6 @@ def _check_run(call: Call, run_id: str) -> Json:
 def _check_runs(call: Call, sha: str) -> Reply:
     wanted = sha, call.request.query.get("check_name")
     runs = [run for run in call.repository.check_runs if (run["head_sha"], run["name"]) == wanted]
-    latest = [call.site.shapes.check_run(call.repository, run) for run in runs[-1:]]
-    return Reply(200, {"total_count": len(latest), "check_runs": latest})
+    runs = runs if call.request.query.get("filter") == "all" else runs[-1:]
+    listed = [call.site.shapes.check_run(call.repository, run) for run in runs]
+    return Reply(200, {"total_count": len(listed), "check_runs": listed})

@@ -2,9 +2,7 @@
 
 import gzip
 import json
-import os
 import re
-import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -13,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from demo.stand_in import actions_api, api  # noqa: F401 (importing them adds their routes)
+from demo.stand_in import actions_api, api, git_server  # noqa: F401 (some only add their routes)
 from demo.stand_in.credentials import Credentials
 from demo.stand_in.registration import Registrations
 from demo.stand_in.routing import Reply, Request, answer, refusal
@@ -26,7 +24,7 @@ _API_ROOT = "/api/v3"
 
 @dataclass
 class Fault:
-    """Befalls the next requests whose "VERB /path" matches."""
+    """Befalls the next requests whose "VERB /path", or "GIT owner/name what", matches."""
 
     pattern: str
     # None: answer as usual.
@@ -37,6 +35,10 @@ class Fault:
     # Carry out the request, and only then fail.
     after_storing: bool = False
     times: int = 1
+    # For git: send only half of the answer.
+    cut: bool = False
+    # Hold the request until this is set.
+    after: threading.Event | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class StandIn(Site):
         self.registrations = Registrations(self, self.credentials)
         self.faults: list[Fault] = []
         self.exchanges: list[Exchange] = []
+        # The repository, what was asked for, and whether credentials came along.
+        self.git_requests: list[tuple[str, str, bool]] = []
+        self.closing = threading.Event()
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -66,12 +71,15 @@ class StandIn(Site):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.closing.set()
         self._server.shutdown()
         self._server.server_close()
 
     def answer(self, request: Request, authorization: str) -> Reply:
-        fault = self._next_fault(f"{request.verb} {request.path}")
+        fault = self.next_fault(f"{request.verb} {request.path}")
         time.sleep(fault.delay_s)
+        if fault.after:
+            fault.after.wait()
         if fault.status is None or fault.after_storing:
             reply = answer(self, self.credentials, request, authorization)
         if fault.status is not None:
@@ -79,7 +87,7 @@ class StandIn(Site):
         self.exchanges.append(Exchange(request, reply, time.time()))
         return reply
 
-    def _next_fault(self, request_line: str) -> Fault:
+    def next_fault(self, request_line: str) -> Fault:
         with self._lock:
             for fault in self.faults:
                 if fault.times and re.search(fault.pattern, request_line):
@@ -98,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers["Content-Length"] or 0))
-        if git := re.fullmatch(r"/git/(\d+)/(info/refs|git-upload-pack)", url.path):
+        if git := re.fullmatch(r"/git/(\d+)(?:\.git)?/(.+)", url.path):
             self._serve_git(int(git[1]), git[2], body)
             return
         reply = refusal(404, "Not Found")
@@ -116,33 +124,34 @@ class _Handler(BaseHTTPRequestHandler):
     def _serve_git(self, repository_id: int, what: str, body: bytes) -> None:
         stand_in = self.server.stand_in
         [repository] = [each for each in stand_in.repositories if each.id == repository_id]
-        authorization = self.headers["Authorization"] or ""
-        needs_a_caller = repository.private or authorization
-        if needs_a_caller and not stand_in.credentials.identify(authorization):
-            self._send(401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
+        # Not every request of a fetch carries its files.
+        is_pack = b"done" in (body := gzip.decompress(body) if self._is_zipped else body)
+        fault = stand_in.next_fault(f"GIT {repository.full_name} {'pack' if is_pack else what}")
+        stand_in.closing.wait(fault.delay_s)
+        if fault.status:
+            self._send(fault.status, b"", {})
             return
-        is_greeting = what == "info/refs"
-        options = ["--stateless-rpc", *(["--advertise-refs"] if is_greeting else [])]
-        done = subprocess.run(
-            ["git", "upload-pack", *options, repository.folder],
-            input=gzip.decompress(body) if self.headers["Content-Encoding"] else body,
-            env=os.environ | {"GIT_PROTOCOL": self.headers["Git-Protocol"] or ""},
-            capture_output=True,
-            check=False,
+        authorization = self.headers["Authorization"] or ""
+        stand_in.git_requests.append((repository.full_name, what, bool(authorization)))
+        status, content, headers = git_server.answer(
+            stand_in, stand_in.credentials, repository, what, body, dict(self.headers)
         )
-        kind = "advertisement" if is_greeting else "result"
-        greeting = b"001e# service=git-upload-pack\n0000" if is_greeting else b""
-        content_type = f"application/x-git-upload-pack-{kind}"
-        self._send(200, greeting + done.stdout, {"Content-Type": content_type})
+        self._send(status, content, headers, sent=len(content) // 2 if fault.cut else None)
 
-    def _send(self, status: int, body: bytes, headers: dict[str, str]) -> None:
+    @property
+    def _is_zipped(self) -> bool:
+        return bool(self.headers["Content-Encoding"])
+
+    def _send(
+        self, status: int, body: bytes, headers: dict[str, str], sent: int | None = None
+    ) -> None:
         # The client may have timed out, or been killed.
         with suppress(ConnectionError):
             self.send_response(status)
             for name, value in {**headers, "Content-Length": str(len(body))}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(body[:sent])
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

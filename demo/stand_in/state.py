@@ -37,6 +37,9 @@ class Repository:
     check_runs: list[Json] = field(default_factory=list)
     statuses: list[Json] = field(default_factory=list)
     artifacts: list["Artifact"] = field(default_factory=list)
+    workflow_runs: list["WorkflowRun"] = field(default_factory=list)
+    # What Git LFS holds, by SHA-256.
+    large_files: dict[str, bytes] = field(default_factory=dict)
     pushed_at: str | None = None
 
     def git(self, *arguments: str) -> str:
@@ -52,6 +55,21 @@ class Artifact:
     # GitHub keeps the archive on another host, and redirects there.
     stored_at: str
     id: int = field(default_factory=new_id)
+
+
+@dataclass(eq=False)
+class WorkflowRun:
+    id: int
+    workflow: str
+    event: str
+    title: str
+    head_sha: str
+    head_branch: str
+    head_repository: Repository
+    status: str = "in_progress"
+    conclusion: str | None = None
+    # By its id, where each job's log is kept. None until the job has ended.
+    jobs: dict[int, str | None] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

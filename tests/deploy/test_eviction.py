@@ -73,5 +73,5 @@ def test_a_local_command_keeps_to_the_limit(lab):
     repo = lab.repo(build + '[[check]]\nname = "c"\nrun = "true"\n')
     repo.branch("change", files={"note": "another tree"})
     lab.run("compare", "main", "change", cwd=repo.path, env={"PHASEWATCH_CACHE_LIMIT": "5M"})
-    assert len(kept(lab.home)) == 1
+    assert len(list(lab.home.glob("cache/**/big"))) == 1
     assert int(subprocess.check_output(["du", "-sk", lab.home / "cache"]).split()[0]) <= 5 * 1024

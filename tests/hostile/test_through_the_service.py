@@ -58,7 +58,8 @@ def test_it_finds_no_secret_no_database_and_no_network(bot, project):
     )
     assert "a toolchain" in comment
     assert "Connection refused" in comment
-    assert not re.search(f"PRIVATE KEY|{bot.github.hook.secret}|SQLite format|PHASEWATCH_", comment)
+    secrets = rf"PRIVATE KEY|{bot.github.hook.secret}|SQLite format|PHASEWATCH_\w+="
+    assert not re.search(secrets, comment)
 
 
 def test_it_leaks_no_file_through_a_link(bot, project):

@@ -63,10 +63,10 @@ class Bot:
         self.database.close()
         self.github.__exit__()
 
-    def run(self, *arguments, **settings):
+    def run(self, *arguments, program=None, **settings):
         texts = {name: str(value) for name, value in (self.settings | settings).items()}
         log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
-        self.commands.append(Command(list(arguments), texts, log, self.program))
+        self.commands.append(Command(list(arguments), texts, log, program or self.program))
         return self.commands[-1]
 
     def _new_home(self, name):
@@ -79,6 +79,21 @@ class Bot:
     def add_machine(self, *arguments, **settings):
         """A worker with caches of its own."""
         return self.run("worker", *arguments, home=self._new_home(uuid4().hex), **settings)
+
+    def add_small_machine(self, *arguments, megabytes=64, **settings):
+        """A worker whose home is on a small disk of its own. Returns it, and where we see that."""
+        home = self._new_home(uuid4().hex)
+        steps = [f"mount -t tmpfs -o size={megabytes}m none {home}"]
+        steps += [f"ln -s {self.tools} {home}/tools"] if self.tools else []
+        script = " && ".join([*steps, f'exec {self.program} "$@"'])
+        (start := home.with_suffix(".sh")).write_text(
+            f"#!/bin/sh\nexec unshare --map-root-user --mount sh -c '{script}' - \"$@\"\n"
+        )
+        start.chmod(0o755)
+        worker = self.run("worker", *arguments, program=start, home=home, **settings)
+        seen = Path(f"/proc/{worker.process.pid}/root{home}")
+        self.wait_for(lambda: seen.stat().st_dev != home.stat().st_dev, "its disk")
+        return worker, seen
 
     def serve(self, **settings):
         self.web = self.run("serve", "--port", str(self.port), **settings)

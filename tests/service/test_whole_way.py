@@ -52,8 +52,8 @@ def test_a_slower_phase_is_blamed_and_a_second_push_reuses_the_base(bot, github,
         True,
         False,
     )
-    [build] = [row for row in second["rows"] if (row["workload"], row["metric"]) == (None, "wall")]
-    assert (build["base_cached"], build["head_cached"]) == (True, False)
+    # A fresh build's time does not stand beside a cached one's.
+    assert {row["metric"] for row in second["rows"] if not row["workload"]} == {"size"}
     with bot.database.reading() as session:
         part = session.scalars(select(Part).filter_by(job_id=bot.jobs(pull)[0]["id"])).one()
         timed = [each for each in part.result.revisions[1].measurements if each.metric == "cpu"]

@@ -14,7 +14,7 @@ from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions, select
-from phasewatch.core.errors import ConfigError, InputError, PhasewatchError
+from phasewatch.core.errors import ConfigError, GitHubUnavailable, InputError, PhasewatchError
 from phasewatch.core.records import NoteField, Record, Text
 from phasewatch.core.results import Failure
 from phasewatch.report.notes import NoteKind
@@ -207,6 +207,8 @@ def _with_allowed_manifests(config: Config, plan: JobPlan, changed: list[str]) -
 def _chosen_base(source: GitSource, ref: str) -> str:
     try:
         source.fetch_files(sha := source.resolve(ref))
+    except GitHubUnavailable:
+        raise
     except PhasewatchError as error:
         raise BadRequest(f"I cannot find the branch, tag or commit `{ref}`.") from error
     return sha

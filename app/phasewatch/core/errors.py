@@ -29,6 +29,31 @@ class Cancelled(Exception):
     """The caller asked for the work to stop."""
 
 
+class PassingFault(Exception):
+    """Ours or the machine's, and never the author's. The work is tried again.
+
+    It is no PhasewatchError, so that no step can report it as the failure of a side.
+    """
+
+
+class GitUnavailable(PassingFault):
+    """The git server is away, hangs, or broke off."""
+
+
+class DiskFull(PassingFault):
+    """The disk of PHASEWATCH_HOME has no room."""
+
+    def __init__(self) -> None:
+        super().__init__("The disk of the machine that measures is full.")
+
+
+class MirrorDamaged(PassingFault):
+    """Our copy of a repository was thrown away, and the next try fetches it again."""
+
+    def __init__(self) -> None:
+        super().__init__("phasewatch's own copy of a repository was damaged.")
+
+
 class GitHubRefused(PhasewatchError):
     """Asking GitHub again would get the same answer."""
 

@@ -22,6 +22,7 @@ _WINDOW = 30
 # The kernel's width in units of noise, and the price of a shift per log(length).
 _KERNEL_WIDTH = 2.5
 _PENALTY = 0.5
+_ALIKE_BELOW, _UNLIKE_ABOVE = 0.01, 100
 # A shift must be this large in units of noise, and this sure in standard errors.
 _MIN_EFFECT = 1.0
 _MIN_EVIDENCE = 4.0
@@ -64,12 +65,8 @@ def find_shifts(values: Sequence[float]) -> list[Shift]:
     levels = _levels(values)
     if len(levels) < 2 * _SHORTEST or np.ptp(levels) == 0:
         return []
-    from ruptures import KernelCPD
-
     noise = _noise(levels)
-    detector = KernelCPD("rbf", min_size=2, params={"gamma": 0.5 / _KERNEL_WIDTH**2})
-    signal = (levels - levels[0]) / noise
-    bounds = [0, *map(int, detector.fit(signal).predict(pen=_PENALTY * math.log(len(levels))))]
+    bounds = cheapest_cuts(levels / (noise * _KERNEL_WIDTH), _PENALTY * math.log(len(levels)))
     strengths = [_strength(levels, noise, *bounds[n : n + 3]) for n in range(len(bounds) - 2)]
     while strengths and min(strengths) < 1:
         weakest = strengths.index(min(strengths))
@@ -132,6 +129,33 @@ def find_drift(values: Sequence[float], shifts: Sequence[Shift] | None = None) -
         if abs(rise) > least and all((b - a) * rise > 0 for a, b in pairwise(quarters)):
             drifts.append(Drift(start, end - 1, math.expm1(rise)))
     return drifts
+
+
+def cheapest_cuts(signal: Levels, penalty: float) -> list[int]:
+    """The bounds of the stretches, each of two values or more, that are most alike within.
+
+    This is PELT (Killick, Fearnhead and Eckley, 2012), with a Gaussian kernel's cost.
+    """
+    length, oldest = len(signal), 0
+    best, previous = np.full(length + 1, np.inf), np.zeros(length + 1, dtype=int)
+    # For each start, the kernel's sum over all pairs from there to the current end.
+    best[0], pair_sums, counting = 0, np.zeros(length), np.arange(length + 1)
+    for end in range(1, length + 1):
+        distances = np.square(signal[oldest:end] - signal[end - 1]) / 2
+        kernel = np.exp(-np.minimum(np.maximum(distances, _ALIKE_BELOW), _UNLIKE_ABOVE))
+        pair_sums[oldest:end] += 2 * kernel[::-1].cumsum()[::-1] - kernel[-1]
+        sizes = counting[end - oldest : 1 : -1]
+        if len(sizes):
+            starts = slice(oldest, end - 1)
+            costs = best[starts] + sizes * kernel[-1] - pair_sums[starts] / sizes
+            choice = int(costs.argmin())
+            best[end], previous[end] = costs[choice] + penalty, oldest + choice
+            # A start that is already worse than a cut here can never win again.
+            oldest += int((costs < best[end]).argmax())
+    bounds = [length]
+    while bounds[-1]:
+        bounds.append(int(previous[bounds[-1]]))
+    return bounds[::-1]
 
 
 def _levels(values: Sequence[float]) -> Levels:

@@ -1,5 +1,6 @@
 """The bot's comments on a pull request. Needs no database."""
 
+import re
 from dataclasses import dataclass
 
 from phasewatch.core.errors import GitHubRefused
@@ -30,14 +31,17 @@ def put_comment(
     With `create` false, only a comment that is already there is updated.
     """
     content = {"body": f"{cut_to_bytes(body.rstrip(), MAX_COMMENT_BYTES)}\n\n{marker(name)}"}
-    if known_id and _unless_deleted(client, "PATCH", known_id, content):
+    if known_id and _edit_unless_deleted(client, known_id, content):
         return Posted(known_id, created=False)
-    ours = [comment.id for comment in own_comments(client, number, name)]
-    # A POST that timed out can still land after its repeat.
-    for duplicate_id in ours[1:]:
-        _unless_deleted(client, "DELETE", duplicate_id)
-    if ours and _unless_deleted(client, "PATCH", ours[0], content):
-        return Posted(ours[0], created=False)
+    ours = own_comments(client, number, name)
+    # A POST that timed out can still land after its repeat. These were just listed, so a 404 is
+    # more likely GitHub's slip than a deletion, and is left to the next try.
+    for duplicate in ours[1:]:
+        client.call("DELETE", f"/issues/comments/{duplicate.id}")
+    if ours:
+        if ours[0].body != content["body"]:
+            client.call("PATCH", f"/issues/comments/{ours[0].id}", content)
+        return Posted(ours[0].id, created=False)
     if not create:
         return None
     return Posted(client.call("POST", f"/issues/{number}/comments", content)["id"], created=True)
@@ -50,9 +54,13 @@ def marker(name: str) -> str:
 def own_comments(client: RepositoryClient, number: int, name: str) -> list[Comment]:
     """Anybody can copy the marker, so the author has to match too."""
     comments = map(Comment.model_validate, client.items(f"/issues/{number}/comments"))
-    return client.github.own(
-        comment for comment in comments if marker(name) in (comment.body or "").splitlines()
-    )
+    return client.github.own(comment for comment in comments if name_of(comment) == name)
+
+
+def name_of(comment: Comment) -> str | None:
+    """By its last marker, since a build's log that it quotes may hold others."""
+    names = re.findall(rf"^{MARKER_START} (.*) -->\r?$", comment.body or "", re.MULTILINE)
+    return names[-1] if names else None
 
 
 def react(client: RepositoryClient, comment_id: int, emoji: str) -> None:
@@ -63,11 +71,11 @@ def cut_to_bytes(text: str, limit: int) -> str:
     return text.encode()[:limit].decode(errors="ignore")
 
 
-def _unless_deleted(
-    client: RepositoryClient, verb: str, comment_id: int, content: dict[str, str] | None = None
+def _edit_unless_deleted(
+    client: RepositoryClient, comment_id: int, content: dict[str, str]
 ) -> bool:
     try:
-        client.call(verb, f"/issues/comments/{comment_id}", content)
+        client.call("PATCH", f"/issues/comments/{comment_id}", content)
     except GitHubRefused as error:
         if error.status in (404, 410):
             return False

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 from typing import Any, ClassVar
 
 from phasewatch.core.records import Record, Text
@@ -95,6 +96,12 @@ class MergeGroup(Record):
     head_ref: Text
     base_sha: resources.Sha
     base_ref: Text
+
+    @property
+    def pull_request(self) -> int | None:
+        """Only its branch's name tells."""
+        named = re.search(r"/pr-(\d{1,9})-[0-9a-f]+$", self.head_ref)
+        return int(named[1]) if named else None
 
 
 class MergeGroupChanged(RepositoryEvent):

@@ -199,6 +199,9 @@ class Post(Leased):
     # What the sender knows of the copy on GitHub, such as its id.
     sent: Mapped[dict[str, Any]] = mapped_column(default=dict)
     error: Mapped[str | None]
+    # When a write last went unanswered. It may still land, on top of a newer one.
+    doubted_at: Mapped[datetime | None]
+    recheck_at: Mapped[datetime | None] = mapped_column(index=True)
     created_at: Mapped[CreatedAt]
 
     repository: Mapped[StoredRepository] = relationship()

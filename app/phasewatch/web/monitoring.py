@@ -12,20 +12,30 @@ from sqlalchemy.orm import Session
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from phasewatch.jobs.service import MODELS, Service
+from phasewatch.settings import host_settings
 from phasewatch.store.columns import Leased
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.models import Job, JobState, Post
 from phasewatch.store.queue import measure_queue
+from phasewatch.store.queue.stalls import is_stalled
 from phasewatch.web.dependencies import SessionDep
+
+_STALLED_AFTER_LEASES = 4
 
 router = APIRouter(tags=["monitoring"])
 
 
 @router.get("/healthz")
 def check_health(session: SessionDep) -> dict[str, str]:
-    """Whether deliveries can be recorded. That takes the database, but not Redis or a worker."""
-    session.execute(select(1))
-    return {"status": "ok"}
+    """Whether deliveries can be recorded. That takes the database, but not Redis or a worker.
+
+    `queue` is `stalled` when work has been stuck for minutes, and `ok` otherwise.
+    """
+    return {"status": "ok", "queue": "stalled" if _is_stalled(session) else "ok"}
+
+
+def _is_stalled(session: Session) -> bool:
+    return is_stalled(session, _STALLED_AFTER_LEASES * host_settings().lease_s)
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -64,6 +74,11 @@ class ServiceCollector(Collector):
                 "phasewatch_longest_wait_seconds",
                 "The age of the oldest part that waits for a worker.",
                 max(waits_s, default=0),
+            )
+            yield GaugeMetricFamily(
+                "phasewatch_queue_stalled",
+                "1 if work has been stuck for minutes.",
+                int(_is_stalled(session)),
             )
             workers = measure_queue.workers_seen(session, self._service.settings.lease_s)
             yield GaugeMetricFamily("phasewatch_workers", "Measuring workers online.", len(workers))

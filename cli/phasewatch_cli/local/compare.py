@@ -53,6 +53,7 @@ def compare(
     folded: options.Folded = None,
     jobs: options.Jobs = None,
     verbose: options.Verbose = False,
+    pass_env: options.PassEnv = None,
 ) -> None:
     """Build and measure revisions of a compiler, and compare each with the first."""
     from phasewatch.core.comparison import FUNCTIONS_KEPT
@@ -100,6 +101,7 @@ def compare(
             folded=folded,
             jobs=jobs,
             verbose=verbose,
+            pass_env=pass_env or (),
         )
     kept = None if form is Format.HTML else FUNCTIONS_KEPT
     comparisons = [compare_results(base, head, functions_kept=kept) for head in heads]

@@ -104,12 +104,20 @@ def installed(path: str, config_path: Path) -> Installed:
     return Installed(Path(os.path.abspath(found)), config_path.resolve().parent, label=path)
 
 
-def own_machine(revisions: Sequence[Revision] = (), *, writable: bool = False) -> Machine:
+def own_machine(
+    revisions: Sequence[Revision] = (), *, writable: bool = False, pass_env: Sequence[str] = ()
+) -> Machine:
     folders = [Path.cwd()]
     for revision in revisions:
         if isinstance(revision, Installed):
             folders += filter(None, [revision.path, revision.inputs])
-    return Machine.own(default_home(), mounts=default_mounts(), folders=folders, writable=writable)
+    return Machine.own(
+        default_home(),
+        mounts=default_mounts(),
+        folders=folders,
+        writable=writable,
+        pass_env=pass_env,
+    )
 
 
 def measure_here(
@@ -126,6 +134,7 @@ def measure_here(
     spares_long_runs: bool = False,
     jobs: int | None = None,
     verbose: bool = False,
+    pass_env: Sequence[str] = (),
 ) -> list[RevisionResult]:
     writers = (
         (callgrind, _text(callgrind_lines)),
@@ -140,7 +149,7 @@ def measure_here(
         raise InputError("Give --callgrind, --pprof and --folded each a file of its own.")
     with progress_display(verbose=verbose) as display, stopping_on_signals() as stop:
         display.show(Progress("Preparing the counter", 0, 1))
-        machine = own_machine(revisions, writable=writable)
+        machine = own_machine(revisions, writable=writable, pass_env=pass_env)
         results = measure(
             config,
             revisions,

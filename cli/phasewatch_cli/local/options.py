@@ -52,6 +52,12 @@ Folded = Annotated[Path | None, _export("folded", "the call tree as stacks for f
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Use at most N cores.")
 ]
+PassEnv = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--pass-env", metavar="NAME", help="Pass a variable on, such as CC. May be repeated."
+    ),
+]
 Verbose = Annotated[
     bool, typer.Option("--verbose", "-v", help="Print the builds' logs as they run.")
 ]

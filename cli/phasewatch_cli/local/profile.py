@@ -51,6 +51,7 @@ def profile(
     calls: Annotated[bool, _CALLS] = False,
     jobs: options.Jobs = None,
     verbose: options.Verbose = False,
+    pass_env: options.PassEnv = None,
 ) -> None:
     """Measure one command, or one revision, and show where the work goes."""
     from phasewatch.report.as_json import profile_json
@@ -83,6 +84,7 @@ def profile(
             spares_long_runs=not (calls or metrics or form is Format.HTML),
             jobs=jobs,
             verbose=verbose,
+            pass_env=pass_env or (),
         )
     measure.print_report(
         form, partial(profile_document, result), profile_json(result), unsilenced_notes(result)

@@ -1,19 +1,21 @@
 """Measures revisions side by side. This file tells the whole story, and each folder one step."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 
 from phasewatch.core.config import Config
-from phasewatch.core.errors import MeasurementError
-from phasewatch.core.results import RevisionResult
+from phasewatch.core.errors import DiskFull, MeasurementError, PassingFault
+from phasewatch.core.results import Failure, RevisionResult
 from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.build.all_sides import build_sides
 from phasewatch_workers.measure.build.local_builder import builder_for
 from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.files.disk import empty_caches, noticing_a_full_disk
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.machine import Machine, with_engine, with_simulator
@@ -28,6 +30,8 @@ from phasewatch_workers.measure.run.noise_memory import KnownNoise
 from phasewatch_workers.measure.sides import results_of, sides_of
 
 __all__ = ["Progress", "measure"]
+
+_WAITS_S = (1, 4)
 
 
 def measure(
@@ -46,6 +50,7 @@ def measure(
     follow: Callable[[StepOutput], None] | None = None,
     keeps_trees: bool = False,
     spares_long_runs: bool = False,
+    retries: bool = True,
 ) -> list[RevisionResult]:
     """One result for each revision. The first is the base, and supplies {inputs}.
 
@@ -57,16 +62,39 @@ def measure(
     `follow` hears what each build prints, several times a second.
     `keeps_trees` builds in the trees that earlier runs left, on a user's own machine only.
     `spares_long_runs` lets the profile of a long, traced command do with one counted run.
+    Without `retries`, a PassingFault is raised, for a caller that can wait longer.
     """
     settings = JobSettings(call_trees, discovers, known_noise, known_cuts or {}, spares_long_runs)
     machine, keeps_trees = with_simulator(machine, config), keeps_trees and machine.is_own
-    with Cache(machine.home, fresh=fresh) as cache:
+
+    def attempt() -> list[RevisionResult]:
+        cache = Cache(machine.home, fresh=fresh, is_handed_on=machine.testbed.timeless)
         measure_on = partial(_measure, config, revisions, settings, keeps_trees, cache, cancelled)
+        with noticing_a_full_disk(), cache:
+            try:
+                return measure_on(with_engine(machine, config), Tracker(progress, log, follow))
+            except OutOfReach as cause:
+                log(f"The native counter {cause}, so Valgrind takes over")
+                return measure_on(machine, Tracker(progress, log, follow))
+
+    if not retries:
+        return attempt()
+    for wait_s in _WAITS_S:
         try:
-            return measure_on(with_engine(machine, config), Tracker(progress, log, follow))
-        except OutOfReach as cause:
-            log(f"The native counter {cause}, so Valgrind takes over")
-            return measure_on(machine, Tracker(progress, log, follow))
+            return attempt()
+        except PassingFault as fault:
+            log(f"{fault} Trying again.")
+            if isinstance(fault, DiskFull):
+                empty_caches(machine.home)
+                break
+            time.sleep(wait_s)
+    try:
+        return attempt()
+    except PassingFault as fault:
+        sides = sides_of(revisions, Tracker(progress, log))
+        for side in sides:
+            side.add(Failure(step="service", message=str(fault)))
+        return results_of(sides, config, {}, [])
 
 
 def _measure(

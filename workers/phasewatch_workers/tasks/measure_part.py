@@ -1,64 +1,28 @@
 """Measures one part of a job."""
 
-import threading
 import time
-from collections import deque
-from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from sqlalchemy.orm import Session
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.variants import can_measure
-from phasewatch.core.errors import Cancelled, PhasewatchError
+from phasewatch.core.errors import Cancelled, DiskFull, PhasewatchError
 from phasewatch.core.results import Failure
 from phasewatch.jobs.queue import lifecycle, sweeper
-from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held, persist
+from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held, note_wait, persist
 from phasewatch.jobs.service import Service
-from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store.history import snapshots
 from phasewatch.store.models import Job, Part, StoredRepository
 from phasewatch.store.queue import measure_queue
 from phasewatch.store.queue.leases import Lease
+from phasewatch_workers.measure.files.disk import empty_caches, free_bytes, least_room_bytes
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.host.workbench import Progress
 from phasewatch_workers.measure.session import measure
 from phasewatch_workers.planner import commits_of
+from phasewatch_workers.tasks.journal import Journal
 from phasewatch_workers.tasks.remote import Remote
-
-_LOG_LINES_KEPT = 500
-_MAX_LOG_LINE_LENGTH = 500
-
-
-class _Journal:
-    """A part's progress and the end of its log, which reach the database with each renewal."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._lines: deque[str] = deque(maxlen=_LOG_LINES_KEPT)
-        self._progress: dict[str, Any] = {}
-        self._is_saved = True
-
-    def log(self, text: str) -> None:
-        lines = text.splitlines()[-_LOG_LINES_KEPT:]
-        with self._lock:
-            self._lines += (printable(shorten(line, _MAX_LOG_LINE_LENGTH)) for line in lines)
-            self._is_saved = False
-
-    def progress(self, progress: Progress) -> None:
-        with self._lock:
-            self._progress, self._is_saved = asdict(progress), False
-
-    def news(self) -> dict[str, Any]:
-        with self._lock:
-            was_saved, self._is_saved = self._is_saved, True
-        return {} if was_saved else {"log": self.text(), "progress": self._progress}
-
-    def text(self) -> str:
-        with self._lock:
-            return "\n".join(self._lines)
 
 
 def machine_for(service: Service) -> Machine:
@@ -77,11 +41,14 @@ def parts_handler(service: Service, worker: str) -> Handler[Part]:
         labels, waiting = service.settings.worker_labels, measure_queue.snapshot(session).waiting
         return [entry.part_id for entry in waiting if can_measure(labels, entry.label)]
 
-    return Handler(Part, due, partial(_measure_part, worker=worker), _give_up)
+    return Handler(Part, due, partial(_measure_part, worker=worker, too_little={}), _give_up)
 
 
-def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> None:
-    started, journal = time.monotonic(), _Journal()
+def _measure_part(
+    service: Service, holding: HeldLease[Part], worker: str, too_little: dict[int, int]
+) -> None:
+    """`too_little` has the free bytes with which a part filled this worker's disk."""
+    started, journal = time.monotonic(), Journal()
     holding.news = journal.news
     with changing_held(service, holding.lease) as (session, part):
         lifecycle.begin_part(session, part, worker)
@@ -92,17 +59,34 @@ def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> No
     with service.database.reading() as session:
         known_noise = snapshots.known_noise(session, repository.id)
         known_cuts = snapshots.known_cuts(session, repository.id)
-    results = measure(
-        Config.model_validate_json(config_json),
-        _revisions(service, repository, job),
-        machine_for(service),
-        fresh=job.requested_by is not None,
-        known_noise=known_noise,
-        known_cuts=known_cuts,
-        progress=journal.progress,
-        cancelled=holding.cancelled,
-        log=journal.log,
-    )
+    revisions, home = _revisions(service, repository, job, holding), service.settings.home
+    room_bytes = free_bytes(home)
+    # Building again in the same room would only empty the caches again.
+    if room_bytes < too_little.get(part.id, 0) + least_room_bytes(home):
+        raise DiskFull
+    if job.summary:
+        with changing_held(service, holding.lease) as (session, held):
+            note_wait(session, held.job, "")
+    try:
+        results = measure(
+            Config.model_validate_json(config_json),
+            revisions,
+            machine_for(service),
+            fresh=job.requested_by is not None,
+            known_noise=known_noise,
+            known_cuts=known_cuts,
+            progress=journal.progress,
+            cancelled=holding.cancelled,
+            log=journal.log,
+            follow=journal.follow,
+            retries=False,
+        )
+    except DiskFull:
+        # Unless somebody else took the room meanwhile.
+        too_little[part.id] = min(room_bytes, free_bytes(home))
+        empty_caches(home)
+        raise
+    too_little.pop(part.id, None)
     # The signal that stops us may have killed the build too, which is not the build's fault.
     if holding.cancelled() and any(result.failures for result in results):
         raise Cancelled
@@ -115,11 +99,13 @@ def _measure_part(service: Service, holding: HeldLease[Part], worker: str) -> No
     persist(service, store)
 
 
-def _revisions(service: Service, repository: StoredRepository, job: Job) -> list[Commit]:
+def _revisions(
+    service: Service, repository: StoredRepository, job: Job, holding: HeldLease[Part]
+) -> list[Commit]:
     branch, refs = f"refs/heads/{job.base_branch}", {job.head_sha: [job.head_ref]}
     if job.base_sha:
         refs.setdefault(job.base_sha, [job.options.base or branch])
-    remote = Remote(service, repository, refs)
+    remote = Remote(service, repository, refs, holding.cancelled)
     remote.fetch_files(*refs)
     foreign_to = None if job.base_trusted else remote.resolve(branch)
     return commits_of(remote.files, job.head_sha, job.base_sha, job.options, foreign_to)

@@ -29,7 +29,7 @@ def _plan(service: Service, holding: HeldLease[Job]) -> None:
     refs = (
         [f"refs/heads/{pull.head_branch}"] if pull and pull.head_branch and not pull.is_fork else []
     )
-    remote = Remote(service, repository, {job.head_sha: [job.head_ref, *refs]})
+    remote = Remote(service, repository, {job.head_sha: [job.head_ref, *refs]}, holding.cancelled)
     # A worker that only plans has mirrors too.
     trim(service.settings.home, cache_limit_bytes(service.settings.home))
     request = JobRequest(

@@ -22,7 +22,7 @@ def _plan(service: Service, holding: HeldLease[Range]) -> None:
     with service.database.reading() as session:
         asked = session.get_one(Range, holding.lease.id)
         repository = asked.repository
-    remote = Remote(service, repository)
+    remote = Remote(service, repository, cancelled=holding.cancelled)
     branch = Branch(remote, repository.default_branch)
     first, last = sorted(_position(remote, branch, name) for name in (asked.first, asked.last))
     if last - first >= MAX_COMMITS:

@@ -5,10 +5,11 @@ import os
 import socket
 import threading
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
-from phasewatch.core.errors import PhasewatchError
+from phasewatch.core.errors import PassingFault, PhasewatchError
 from phasewatch.jobs.chores import CHORES
 from phasewatch.jobs.events.dispatch import DELIVERIES
 from phasewatch.jobs.posts.sender import POSTS
@@ -17,6 +18,7 @@ from phasewatch.jobs.queue.attempts import Handler, first_line, work_once
 from phasewatch.jobs.service import WORK_OF, Service, Work
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.queue import measure_queue
+from phasewatch_workers.measure.files.disk import make_room, noticing_a_full_disk
 from phasewatch_workers.tasks.measure_part import machine_for, parts_handler
 from phasewatch_workers.tasks.plan_job import PLANS
 from phasewatch_workers.tasks.plan_range import RANGES
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 
 # How many of each run at once in a process. Each kind has threads of its own, so a slow clone
 # cannot hold up a reply. Timings need the machine to themselves, hence one measurement.
-THREADS = dict.fromkeys(Work, 1) | {Work.DELIVERY: 3, Work.POST: 3, Work.PLAN: 2}
+THREADS = dict.fromkeys(Work, 1) | {Work.DELIVERY: 3, Work.POST: 3, Work.PLAN: 4}
 CONTROL = frozenset(Work) - {Work.MEASURE}
 
 
@@ -35,8 +37,12 @@ class Runner:
         self.works = works
         # Containers can share both a host name and a process id.
         self.name = f"{socket.gethostname()}-{os.getpid()}-{uuid4().hex[:4]}"
-        handlers = DELIVERIES, POSTS, PLANS, RANGES, CHORES, parts_handler(service, self.name)
-        self._handlers: dict[Work, Handler[Any]] = {WORK_OF[each.model]: each for each in handlers}
+        handlers: list[Handler[Any]] = [DELIVERIES, POSTS, PLANS, RANGES, CHORES]
+        handlers.append(parts_handler(service, self.name))
+        self._handlers: dict[Work, Handler[Any]] = {
+            WORK_OF[each.model]: replace(each, run=noticing_a_full_disk()(each.run))
+            for each in handlers
+        }
         self._slots = {work: threading.Semaphore(count) for work, count in THREADS.items()}
         self._woken = {work: threading.Event() for work in Work}
 
@@ -71,6 +77,9 @@ class Runner:
         settings = self.service.settings
         while not self.service.stopping.is_set():
             try:
+                # First, since the database may be on this disk too.
+                if settings.home.is_dir():
+                    make_room(settings.home)
                 if Work.MEASURE in self.works:
                     with self.service.transaction() as session:
                         measure_queue.announce_worker(session, self.name, settings.worker_labels)
@@ -88,7 +97,7 @@ class Runner:
             log.warning("The sandbox is off: a pull request's code runs with this process's rights")
         try:
             machine_for(self.service)
-        except PhasewatchError as error:
+        except (PassingFault, PhasewatchError) as error:
             log.error("This machine cannot measure", extra={"error": str(error)})
 
 

@@ -44,6 +44,10 @@ class Toolchain:
     # For format "regex".
     pattern: str | None = None
     unit: str | None = None
+    # For a serial flag that newer versions have dropped: what they take in its place.
+    successors: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    # With these, it checks its flags and compiles nothing.
+    dry_run_flags: tuple[str, ...] = field(default=(), repr=False)
 
     def fold(self, name: str) -> str:
         for pattern, phase in self.folds:

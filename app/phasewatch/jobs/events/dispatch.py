@@ -1,6 +1,5 @@
 """Turns a stored delivery into jobs, cancellations and replies."""
 
-import re
 from contextlib import suppress
 
 from phasewatch.core.errors import GitHubRefused
@@ -16,8 +15,6 @@ from phasewatch.store.models import Cause, Delivery, Job, JobKind, JobState, Sto
 from phasewatch.store.queue import deliveries, jobs, leases
 from phasewatch.store.queue.leases import Lease
 
-# The only place where a merge group names its pull request.
-_QUEUED_PULL_REQUEST = re.compile(r"/pr-(\d{1,9})-[0-9a-f]+$")
 _SAME_IN_A_RERUN = ("kind", "pr", "head_sha", "head_ref", "base_sha", "base_branch")
 
 
@@ -80,11 +77,10 @@ def _on_merge_queue_change(
     with service.changing(repository.id) as session:
         if jobs.newest(session, repository.id, same_group) is None:
             # Also for one that is gone, so that its late request for a check starts nothing.
-            pr = _QUEUED_PULL_REQUEST.search(group.head_ref)
             job = Job(
                 repository_id=repository.id,
                 kind=JobKind.MERGE_GROUP,
-                pr=int(pr[1]) if pr else None,
+                pr=group.pull_request,
                 head_sha=group.head_sha,
                 head_ref=group.head_ref,
                 base_sha=group.base_sha,

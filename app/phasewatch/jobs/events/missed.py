@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from uuid import uuid4
 
-from phasewatch.core.errors import GitHubRefused
+from phasewatch.core.errors import Cancelled, GitHubRefused
 from phasewatch.github import events
 from phasewatch.github.app import failed_deliveries, redeliver
 from phasewatch.github.commands import command_in
@@ -52,7 +52,13 @@ def _ask_for_redelivery(service: Service, since: datetime) -> None:
         arrived = deliveries.known(session, failed)
     for guid, attempt_id in failed.items():
         if guid not in arrived:
-            redeliver(service.github, attempt_id)
+            try:
+                redeliver(service.github, attempt_id)
+            except GitHubRefused as error:
+                log.warning("Cannot ask for a delivery again", extra={"error": str(error)})
+            # GitHub asks for a second between writes, and limits those who send them faster.
+            if service.stopping.wait(service.settings.retry_s):
+                raise Cancelled
 
 
 def _missed(

@@ -32,10 +32,11 @@ class Answer:
 
 
 NEEDS_THE_SERVICE = Answer(
-    "confused",
-    "That command needs the phasewatch service, and this repository uses the Action. "
-    "The Actions tab shows each run, and can cancel it.",
+    "confused", "That command needs the phasewatch service, and this repository uses the Action."
 )
+NO_RESULT_YET = Answer("confused", "This commit has no result yet. Accept it once it has one.")
+NO_REGRESSION = Answer("confused", "There is no regression to accept.")
+NOTHING_TO_CANCEL = Answer("confused", "Nothing is queued or running.")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from phasewatch.github.commands import Accept, Bisect, Cancel, Run, Status
 from phasewatch.github.events import Commented
 from phasewatch.jobs.events import pull_requests
 from phasewatch.jobs.events.perf_commands import (
+    NO_REGRESSION,
+    NO_RESULT_YET,
+    NOTHING_TO_CANCEL,
     Answer,
     HeadState,
     PerfComment,
@@ -91,7 +94,7 @@ class _ServiceHost:
     def _cancel(self) -> Answer:
         active = jobs.active(self.session, self.repository.id, self.ours)
         lifecycle.cancel(self.session, active, Cause.ASKED)
-        return Answer("+1") if active else Answer("confused", "Nothing is queued or running.")
+        return Answer("+1") if active else NOTHING_TO_CANCEL
 
     def _bisect(self, ends: tuple[str, str] | None) -> Answer:
         if ends is None:
@@ -108,9 +111,9 @@ class _ServiceHost:
     def _accept(self, pull: PullRequest, reason: str) -> Answer:
         job = jobs.newest(self.session, self.repository.id, self.ours, jobs.USUAL, jobs.REPORTED)
         if job is None or job.comparison is None or not pull_requests.fits(job, pull):
-            return Answer("confused", "This commit has no result yet. Accept it once it has one.")
+            return NO_RESULT_YET
         if not job.comparison.regressions:
-            return Answer("confused", "There is no regression to accept.")
+            return NO_REGRESSION
         pull.acceptance = Acceptance(
             by=self.comment.login, reason=reason, rows=job.comparison.regressions
         )

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison, compare
-from phasewatch.core.errors import GitHubRefused
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.core.results import Failure
 from phasewatch.github import checks, comments
 from phasewatch.github.repository import RepositoryClient
@@ -25,12 +25,13 @@ from phasewatch.store.history import commits, snapshots
 from phasewatch.store.history.snapshots import with_thresholds
 from phasewatch.store.models import Post, PostKind, StoredRepository
 from phasewatch.store.queue import jobs, leases, outbox
-from phasewatch.store.queue.leases import Lease
+from phasewatch.store.queue.leases import Lease, LeaseLost
 
 log = logging.getLogger(__name__)
 
 # In units of the shortest delay between retries.
 _LOOK_AGAIN_AFTER = 10
+_WAITS_AFTER_REFUSALS = (2, 8, 30, 120)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class _Outcome:
     # A POST that timed out may yet appear beside the comment that we have just created.
     may_be_doubled: bool = False
     error: str | None = None
+    # GitHub also says 404 of what is too new, and 403 while a permission is being changed.
+    may_pass: bool = False
 
 
 def _publish(service: Service, holding: HeldLease[Post]) -> None:
@@ -46,14 +49,35 @@ def _publish(service: Service, holding: HeldLease[Post]) -> None:
     with service.database.reading() as session:
         post = session.get_one(Post, lease.id)
         repository = post.repository
-    outcome = _Outcome(post.sent)
-    if repository.active:
-        try:
-            outcome = _send(service, service.client(repository), post, lease.is_repeat)
-        except GitHubRefused as error:
-            log.error("GitHub refused a post", extra={"kind": post.kind, "error": str(error)})
-            outcome = _Outcome(post.sent, error=str(error))
-    persist(service, lambda: _conclude(service, lease, post, outcome))
+    if lease.attempts > 1:
+        _doubt(service, post)
+    outcome, is_repeat = _Outcome(post.sent), lease.is_repeat or post.doubted_at is not None
+    try:
+        if repository.active:
+            outcome = _send(service, service.client(repository), post, is_repeat)
+    except GitHubRefused as error:
+        log.error("GitHub refused a post", extra={"kind": post.kind, "error": str(error)})
+        outcome = _Outcome(post.sent, error=str(error), may_pass=error.status in (403, 404))
+    except GitHubUnavailable as error:
+        if not error.retry_after_s:
+            _doubt(service, post)
+        raise
+    try:
+        persist(service, lambda: _conclude(service, lease, post, outcome))
+    except LeaseLost:
+        _doubt(service, post)
+        raise
+
+
+def _doubt(service: Service, post: Post) -> None:
+    """A write whose end we did not see may land after a newer one."""
+
+    def write() -> None:
+        with service.transaction() as session:
+            outbox.doubt(session, post.id, _LOOK_AGAIN_AFTER * service.settings.retry_s)
+
+    if post.kind is not PostKind.REACTION:
+        persist(service, write)
 
 
 def _send(service: Service, client: RepositoryClient, post: Post, is_repeat: bool) -> _Outcome:
@@ -104,9 +128,9 @@ def _send_check(
     # A finished run cannot be reopened. An unfinished one passes to the job that replaces its own.
     if post.sent.get("completed") and post.sent.get("job") != check.external_id:
         run_id = None
-    if run_id is None and is_repeat:
-        run_id = checks.find_check_run(client, check)
-    run_id = checks.put_check_run(client, check, run_id)
+    if not (is_repeat and (found := checks.correct_check_runs(client, check))):
+        found = checks.put_check_run(client, check, run_id)
+    run_id = found
     return _Outcome(
         {"id": run_id, "job": check.external_id, "completed": check.completed, "digest": digest}
     )
@@ -115,8 +139,17 @@ def _send_check(
 def _conclude(service: Service, lease: Lease[Post], as_read: Post, outcome: _Outcome) -> None:
     with service.changing(as_read.repository_id) as session:
         post = leases.held(session, lease)
-        post.sent, post.error = outcome.sent, outcome.error
-        if outcome.may_be_doubled:
+        refusals = as_read.sent.get("refusals", 0)
+        post.sent = {name: each for name, each in outcome.sent.items() if name != "refusals"}
+        post.error = outcome.error
+        if post.recheck_at is None:
+            post.doubted_at = None
+        if outcome.may_pass and refusals < len(_WAITS_AFTER_REFUSALS):
+            post.sent = post.sent | {"refusals": refusals + 1}
+            leases.postpone(
+                session, post, _WAITS_AFTER_REFUSALS[refusals] * service.settings.retry_s
+            )
+        elif outcome.may_be_doubled:
             leases.postpone(session, post, _LOOK_AGAIN_AFTER * service.settings.retry_s)
         elif post.version != as_read.version:
             leases.make_due(session, post)

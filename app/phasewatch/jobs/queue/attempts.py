@@ -11,29 +11,37 @@ from typing import Any, Generic, Self, TypeVar
 
 from sqlalchemy.orm import Session
 
-from phasewatch.core.errors import Cancelled, GitHubUnavailable, PhasewatchError
+from phasewatch.core.errors import (
+    Cancelled,
+    DiskFull,
+    GitHubUnavailable,
+    GitUnavailable,
+    MirrorDamaged,
+    PhasewatchError,
+)
 from phasewatch.core.results import Failure
 from phasewatch.jobs.service import WORK_OF, Service
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.history.shifts import Range
 from phasewatch.store.models import Job, Part
-from phasewatch.store.queue import leases
+from phasewatch.store.queue import leases, outbox
 from phasewatch.store.queue.leases import Lease, LeasedRow, LeaseLost
 
 log = logging.getLogger(__name__)
 
 _Owned = TypeVar("_Owned", Job, Part, Range)
 
-_MAX_DELAY_S = 300
+# So that work goes on within a minute of an outage's end.
+_MAX_DELAY_S = 30
 # At the longest delay, nearly two days.
-_MAX_RETRIES = 500
-_MAX_FETCH_RETRIES = 3
+_MAX_RETRIES = 5000
+_GROWING_DELAYS = 40
 # A renewal is also how a holder learns of a cancellation.
 _MAX_RENEWAL_INTERVAL_S = 1
 
 
 class FetchFailed(PhasewatchError):
-    """Worth a few more tries, since git's errors do not say which ones will pass."""
+    """The server said no. That is worth a few more tries, since a new ref may be slow to show."""
 
 
 class HeldLease(Generic[LeasedRow]):
@@ -106,7 +114,7 @@ def _attempt(
     lease, settings = holding.lease, service.settings
     give_up = partial(handler.give_up, service, lease)
     postpone = partial(_put_back, service, lease, leases.postpone)
-    delay_s = min(settings.retry_s * 1.5**lease.retries, _MAX_DELAY_S)
+    delay_s = min(settings.retry_s * 1.5 ** min(lease.retries, _GROWING_DELAYS), _MAX_DELAY_S)
     if lease.attempts > settings.max_attempts:
         log.error("Giving up on work that keeps killing its worker", extra=_about(lease))
         return partial(give_up, kills_workers(settings.max_attempts))
@@ -121,11 +129,24 @@ def _attempt(
         if lease.retries >= _MAX_RETRIES:
             return partial(give_up, _failure("GitHub or the database stayed out of reach."))
         return partial(postpone, max(delay_s, getattr(error, "retry_after_s", 0)))
-    except FetchFailed as error:
+    except (GitUnavailable, DiskFull) as fault:
+        level = logging.ERROR if isinstance(fault, DiskFull) else logging.WARNING
+        cause = {"cause": str(fault.__cause__)} if fault.__cause__ else {}
+        log.log(level, "Work is put off", extra=_about(lease, fault) | cause)
+        if lease.retries >= _MAX_RETRIES:
+            return partial(give_up, _failure(f"{fault} That lasted for days. `/perf` tries again."))
+        return partial(_wait_out, service, lease, fault, delay_s)
+    except (FetchFailed, MirrorDamaged) as error:
+        # These use up attempts, which no outage does.
         log.warning("Fetching failed", extra=_about(lease, error))
-        if lease.retries >= _MAX_FETCH_RETRIES:
-            return partial(give_up, Failure(step="fetch", message=str(error)))
-        return partial(postpone, delay_s)
+        if lease.attempts >= settings.max_attempts:
+            refused = Failure(step="fetch", message=str(error))
+            return partial(
+                give_up, refused if isinstance(error, FetchFailed) else _failure(str(error))
+            )
+        return partial(
+            _put_back, service, lease, leases.release, 2 * settings.retry_s * lease.attempts
+        )
     except PhasewatchError as error:
         log.error("Work failed", extra=_about(lease, error))
         return partial(give_up, _failure(str(error)))
@@ -177,6 +198,22 @@ def _put_back(
 ) -> None:
     with service.transaction() as session:
         how(session, leases.held(session, lease), delay_s)
+
+
+def _wait_out(service: Service, lease: Lease[Any], fault: Exception, delay_s: float) -> None:
+    """The check, the job's page and `/perf status` say what it waits for."""
+    with changing_held(service, lease) as (session, row):
+        job = row.job if isinstance(row, Part) else row
+        if isinstance(job, Job):
+            note_wait(session, job, str(fault))
+        leases.postpone(session, row, delay_s)
+
+
+def note_wait(session: Session, job: Job, why: str) -> None:
+    """For an active job. With no reason, it waits no more."""
+    if job.summary != why:
+        job.summary = why
+        outbox.update_check(session, job)
 
 
 def _about(lease: Lease[Any], error: Exception | None = None) -> dict[str, Any]:

@@ -56,6 +56,7 @@ def start_history_job(
 
 def queue_parts(session: Session, job: Job, shares: Sequence[tuple[str | None, Config]]) -> None:
     leases.finish(job)
+    job.summary = ""
     for label, config in shares:
         priority = _PRIORITY[job.kind]
         part = Part(job_id=job.id, label=label, priority=priority, config=config.model_dump_json())

@@ -4,11 +4,13 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.config.variants import can_measure
 from phasewatch.report.text_safety import code_span
-from phasewatch.store.models import Job, JobState
+from phasewatch.store.models import ACTIVE, Job, JobState
 from phasewatch.store.queue import measure_queue
 
 
 def describe(session: Session, job: Job, lease_s: float) -> str:
+    if job.state in ACTIVE and job.summary:
+        return f"Waiting to try again. {job.summary}"
     if job.state is JobState.QUEUED:
         return _waiting(session, job, lease_s)
     if job.state is JobState.RUNNING:

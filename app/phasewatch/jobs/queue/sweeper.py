@@ -13,6 +13,8 @@ from phasewatch.store.queue.measure_queue import QueuedPart
 
 # Each update is a write to GitHub, so those far back in a long queue go without.
 _POSITIONS_KEPT_CURRENT = 10
+# How long after a write was sent it may still land, in units of the shortest delay between retries.
+_RECHECK_HORIZON = 600
 
 
 def sweep(service: Service) -> None:
@@ -22,6 +24,10 @@ def sweep(service: Service) -> None:
         workers = measure_queue.workers_seen(session, max(settings.label_wait_s, settings.lease_s))
         works = [work for work in MODELS if work is not Work.MEASURE]
         due = {work: leases.due_ids(session, MODELS[work]) for work in works}
+        doubted = outbox.to_recheck(session)
+    for post in doubted:
+        with service.changing(post.repository_id) as session:
+            outbox.recheck(session, post.id, _RECHECK_HORIZON * settings.retry_s)
     for work, ids in due.items():
         for row_id in ids[:2]:
             service.queue.wake(work, row_id)

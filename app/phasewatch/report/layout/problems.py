@@ -20,6 +20,7 @@ from phasewatch.report.document import (
     left_out,
 )
 from phasewatch.report.labels import case_label, counted
+from phasewatch.report.layout.build_logs import cut_log
 from phasewatch.report.notes import without_repeats
 
 _STEPS = {
@@ -70,7 +71,7 @@ def _failure(failure: Failure, head_name: str, limits: Limits) -> list[Block]:
 
 
 def _log(text: str, limits: Limits) -> list[Block]:
-    return [Log(text[-limits.log_characters :])] if text.strip() else []
+    return [Log(cut_log(text, limits.log_characters))] if text.strip() else []
 
 
 def check_blocks(comparison: Comparison, limits: Limits) -> list[Block]:

@@ -65,9 +65,12 @@ def newly_due(session: Session) -> list[Due]:
 
 
 def due_ids(session: Session, model: type[Leased], *conditions: ColumnElement[bool]) -> list[int]:
-    """The first few. More than one, since other workers are claiming too."""
+    """The first few. More than one, since other workers are claiming too.
+
+    New rows go before those that were put off, which could otherwise take every turn.
+    """
     query = select(model.id).where(model.due_at <= now(session), *conditions)
-    return list(session.scalars(query.order_by(model.id).limit(8)))
+    return list(session.scalars(query.order_by(model.due_at, model.id).limit(8)))
 
 
 def claim(

@@ -1,10 +1,12 @@
 """The outbox: what is yet to be written to GitHub. jobs/posts/ sends it."""
 
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from phasewatch.store.database import now
 from phasewatch.store.models import Job, JobKind, Post, PostKind
 from phasewatch.store.queue import leases, outbox
 
@@ -24,6 +26,27 @@ def request(session: Session, repository_id: int, kind: PostKind, key: str, **co
     post.content = content
     post.version += 1
     if post.due_at is None:
+        leases.make_due(session, post)
+
+
+def doubt(session: Session, post_id: int, first_look_s: float) -> None:
+    """Needs no lease, since the write may be that of a worker who has lost it."""
+    moment = now(session)
+    times = {"doubted_at": moment, "recheck_at": moment + timedelta(seconds=first_look_s)}
+    session.execute(update(Post).filter_by(id=post_id).values(times))
+
+
+def to_recheck(session: Session) -> list[Post]:
+    query = select(Post).where(Post.recheck_at <= now(session), Post.due_at.is_(None))
+    return list(session.scalars(query))
+
+
+def recheck(session: Session, post_id: int, horizon_s: float) -> None:
+    """At growing intervals, until the horizon. The caller holds the repository's lock."""
+    post, moment = session.get_one(Post, post_id), now(session)
+    if post.due_at is None and post.recheck_at and post.doubted_at:
+        waited = moment - post.doubted_at
+        post.recheck_at = moment + 3 * waited if waited.total_seconds() < horizon_s else None
         leases.make_due(session, post)
 
 

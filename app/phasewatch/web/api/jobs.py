@@ -70,7 +70,7 @@ def get_job(job: JobDep) -> JobDetails:
 
 @router.get("/jobs/{job_id}/log", response_class=PlainTextResponse)
 def get_log(job: JobDep) -> PlainTextResponse:
-    """The end of what the job has logged so far."""
+    """What the job and its builds have logged so far."""
     return PlainTextResponse(log_of(job), headers={"X-Content-Type-Options": "nosniff"})
 
 

@@ -1,7 +1,6 @@
 """What `init` asks, writes and says."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from phasewatch.core.config import CONFIG_FILE
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.formats import terminal_text
+from phasewatch.report.layout.build_logs import ERROR_LINE
 from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_cli.local.init import workflows
@@ -33,7 +33,6 @@ from phasewatch_workers.measure.host.workbench import Tracker
 from phasewatch_workers.measure.session import measure
 
 _LOG_LINES, _LOG_WIDTH = 8, 200
-_CAUSE = re.compile(r"(?i)(?<![\w-])error\b.{0,20}?[:\]]|what went wrong")
 _TO_FILL_IN = {
     FETCH: ("[fetch]", "a command that downloads the dependencies into {fetched}"),
     BUILD: ("[build]", "a command that builds the compiler"),
@@ -180,7 +179,7 @@ def _give_up(found: Survey, setbacks: Sequence[Setback]) -> tuple[Draft, str]:
 def _excerpt(log: str) -> list[str]:
     """Build tools follow the cause with advice, so the last lines often miss it."""
     lines = [shorten(line, _LOG_WIDTH) for line in log.splitlines() if line.strip()]
-    causes = (number - 1 for number, line in enumerate(lines) if _CAUSE.search(line))
+    causes = (number - 1 for number, line in enumerate(lines) if ERROR_LINE.search(line))
     start = max(0, min(next(causes, len(lines)), len(lines) - _LOG_LINES))
     return lines[start : start + _LOG_LINES]
 

@@ -3,21 +3,18 @@
 `init` runs commands that nobody has read, and those run a stranger's install scripts.
 """
 
-import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch_workers.measure.build.fetch_and_train import certificates
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
+from phasewatch_workers.measure.host.toolchain_folders import credentials_in, installation, showable
 from phasewatch_workers.measure.host.version_managers import find_managers
 from phasewatch_workers.measure.sandbox.bubblewrap import Bubblewrap, is_system_folder, system_view
 from phasewatch_workers.measure.sandbox.interface import Command, Sandbox
-
-# What a toolchain has beside its programs. The rest may be private, as ~/.cargo/credentials is.
-_PARTS = ("bin", "lib", "lib64", "libexec", "boot", "conf", "pkg", "go.env", "pyvenv.cfg")
 
 
 @dataclass(frozen=True)
@@ -39,24 +36,9 @@ def with_private_files(machine: Machine, checkout: Path, tools: Iterable[str]) -
     shown += [Path(path).absolute() for path in certificates().values()]
     for tool in tools:
         if program := shutil.which(tool, path=machine.env["PATH"]):
-            shown += _installation(Path(program))
-    shown = [path for path in dict.fromkeys(shown) if not is_system_folder(path)]
+            shown += installation(Path(program))
     hidden = [machine.home, checkout, *filter(is_system_folder, [Path.home()])]
-    online = Bubblewrap(system_view(_outermost(shown), hidden), own_machine=False)
+    online = Bubblewrap(
+        system_view(showable(shown), [*hidden, *credentials_in(shown)]), own_machine=False
+    )
     return replace(machine, sandbox=_ByNetwork(machine.sandbox, online))
-
-
-def _installation(program: Path) -> Iterator[Path]:
-    for path in (program, program.resolve()):
-        prefix = path.parent.parent
-        if path.parent.name == "bin" and not Path.home().is_relative_to(prefix):
-            yield from (prefix / part for part in _PARTS)
-        else:
-            yield path
-            # Zig's archive has no bin/.
-            yield from [path.parent / "lib"] if path.parent != Path.home() else []
-
-
-def _outermost(paths: list[Path]) -> list[Path]:
-    """Nothing can be mounted within a read-only folder where that has a link."""
-    return [each for each in paths if os.path.exists(each) and not set(each.parents) & set(paths)]

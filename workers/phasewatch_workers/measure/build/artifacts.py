@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from mmap import ACCESS_READ, mmap
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.errors import MeasurementError
@@ -52,6 +53,17 @@ def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | 
     with bench.workdir(RunSetting({"src": Mount(tree)})) as workdir:
         copies = [stripped(workdir, tree / path, f"{bench.path('src')}/{path}") for path in plain]
         return size_bytes(copies) if copies else None
+
+
+def installations_named(tree: Path, files: Sequence[str], search_path: str) -> list[str]:
+    """Those of PATH's that these files mention. The next runner may have them elsewhere."""
+    folders = {each.removesuffix("/bin") for each in search_path.split(os.pathsep)}
+    named = set()
+    for file in (tree / path for path in files):
+        if not file.is_symlink() and file.stat().st_size:
+            with file.open("rb") as opened, mmap(opened.fileno(), 0, access=ACCESS_READ) as data:
+                named |= {each for each in folders if data.find(os.fsencode(each + "/")) >= 0}
+    return sorted(filter(os.path.isdir, named))
 
 
 def stripped(workdir: Workdir, file: Path, seen_at: str) -> Path:

@@ -1,5 +1,7 @@
 """Turning a revision into a compiler that workloads can run."""
 
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +23,7 @@ from phasewatch_workers.measure.files.binaries import installed_beside, size_byt
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_tree
 from phasewatch_workers.measure.git.repository import Commit, Installed, Revision
-from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.git.sources import NATIVE_CPU, Sources
 from phasewatch_workers.measure.host.version_managers import is_shim
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
@@ -37,6 +39,10 @@ class _Record(BaseModel):
     size_bytes: int | None
     # None for an incremental build, whose time says nothing beside a clean one's.
     seconds: float | None
+    # The CPU that took them.
+    cpu: str = ""
+    # The installations on PATH that the compiler's files name, as they would for a library.
+    needs: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,11 @@ class _BaseBuild:
     tree: Path
     key: str
     prepared_digest: str
+
+
+def _finds_what_it_needs(entry: Path) -> bool:
+    record = _Record.model_validate_json((entry / "record.json").read_bytes())
+    return all(map(os.path.isdir, record.needs))
 
 
 class Builder:
@@ -100,7 +111,7 @@ class Builder:
             else:
                 self._make(revision, prepared, entry, start, keeps_tree)
 
-        entry = bench.cache.folder("builds", key, make)
+        entry = bench.cache.folder("builds", key, make, _finds_what_it_needs)
         if keeps_tree:
             self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
         record = (entry.path / "record.json").read_text()
@@ -131,7 +142,7 @@ class Builder:
             setting=fetched.setting.adding(mounts, self._values),
             digest=cache_key(record.digest, fetched.digest),
             size_bytes=record.size_bytes,
-            seconds=record.seconds,
+            seconds=record.seconds if record.cpu == self._bench.testbed.cpu else None,
             was_cached=was_cached,
         )
 
@@ -169,8 +180,19 @@ class Builder:
 
     def _untrained(self, commit: Commit, variant: Combination) -> Prepared:
         fetched, values = self.fetch_for(commit), {**self._values, "flags": variant.build_flags}
-        return Prepared(
-            fetched.setting.adding(values=values, env=variant.build_env), fetched.digest
+        setting = fetched.setting.adding(values=values, env=variant.build_env)
+        cpu = self._bench.testbed.cpu if self._depends_on_the_cpu(commit, variant) else ""
+        return Prepared(setting, fetched.digest + cpu)
+
+    def _depends_on_the_cpu(self, commit: Commit, variant: Combination) -> bool:
+        """Only a cache that travels between runners is worth asking for."""
+        if not self._bench.testbed.timeless:
+            return True
+        steps = self.plan.build, self.plan.training, self.plan.fetch
+        said = repr((steps, variant.build_flags, variant.build_env, self._bench.machine.env))
+        commits = commit, *self._sources.repositories.values()
+        return bool(re.search(NATIVE_CPU, said, re.IGNORECASE)) or any(
+            map(self._sources.aims_at_this_cpu, commits)
         )
 
     def _run(
@@ -233,8 +255,14 @@ class Builder:
 
     def _record(self, entry: Path, own: list[str], seconds: float | None) -> str:
         size = artifacts.compiler_bytes(self._bench, entry / "src", own)
+        testbed, search_path = self._bench.testbed, self._bench.machine.env["PATH"]
+        needs = artifacts.installations_named(entry / "src", own * testbed.timeless, search_path)
         return _Record(
-            digest=digest_tree(entry), size_bytes=size, seconds=seconds
+            digest=digest_tree(entry),
+            size_bytes=size,
+            seconds=seconds,
+            cpu=testbed.cpu,
+            needs=needs,
         ).model_dump_json()
 
     def _adopt(self, installed: Installed) -> Built:

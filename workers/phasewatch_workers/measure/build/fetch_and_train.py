@@ -18,7 +18,8 @@ from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
-from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.host.variables import advice_on_dropped
+from phasewatch_workers.measure.host.workbench import FailedExit, RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount
 
@@ -53,15 +54,19 @@ def run_step(
     `title` is for whoever follows its output. Runs of one `kind` take about equally long.
     """
     env = {**step.env, **setting.env}
-    setting = replace(setting, env=env, cwd="{src}", timeout_s=step.timeout)
+    setting = replace(setting, env=env, cwd="{src}", timeout_s=step.timeout, is_build=True)
     with bench.workdir(setting) as workdir, bench.on_allowed_cores():
         run = partial(workdir.run, what, expand_script(step.run, workdir.values), one_log=True)
-        if bench.tracker.follow:
-            key = cache_key(kind, step.run, env, setting.values, bench.machine.cores)
-            log = LiveLog(bench, title or what, key)
-            log.remember(seconds := run(poll=log.poll)[0].wall_s)
-        else:
-            seconds = run()[0].wall_s
+        try:
+            if bench.tracker.follow:
+                key = cache_key(kind, step.run, env, setting.values, bench.machine.cores)
+                log = LiveLog(bench, title or what, key)
+                log.remember(seconds := run(poll=log.poll)[0].wall_s)
+            else:
+                seconds = run()[0].wall_s
+        except FailedExit as error:
+            advice = advice_on_dropped({**bench.machine.env, **env}, bench.machine.passes_with)
+            raise FailedExit(f"{error}{advice}", error.log) from error
         workdir.reclaim()
     return seconds
 

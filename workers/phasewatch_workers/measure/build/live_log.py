@@ -3,11 +3,12 @@
 import time
 from contextlib import suppress
 
-from phasewatch.core.text import decode_output
+from phasewatch.core.text import decode_output, size_text
 from phasewatch_workers.measure.host.workbench import StepOutput, Workbench
 from phasewatch_workers.measure.sandbox.process import Streams
 
 _MAX_LINE_BYTES = 1 << 16
+_MAX_POLL_BYTES = 2 << 20
 
 
 class LiveLog:
@@ -21,8 +22,12 @@ class LiveLog:
 
     def poll(self, streams: Streams, has_ended: bool) -> None:
         with streams.stderr.open("rb") as file:
+            # A flood of output must not keep the watchdog from its work.
+            if (flood := streams.size_bytes() - self._offset - _MAX_POLL_BYTES) > 0:
+                self._offset += flood
+                self._unfinished += f"\n[{size_text(flood)} left out]\n".encode()
             file.seek(self._offset)
-            text = self._unfinished + file.read()
+            text = self._unfinished + file.read(_MAX_POLL_BYTES)
             self._offset = file.tell()
         lines = text.splitlines()
         is_whole = has_ended or not lines or text.endswith((b"\n", b"\r"))

@@ -61,7 +61,9 @@ def with_compiler_caches(
         yield setting
         return
     # An upgraded host compiler starts afresh: ccache's own check of it can be turned off.
-    key = cache_key(ascii(commit.repository.git_dir), bench.testbed.info.former_id)
+    facts = bench.testbed.unused | bench.testbed.facts
+    tools = sorted(each for each in facts.items() if not each[0].startswith("cpu"))
+    key = cache_key(ascii(commit.repository.git_dir), tools)
     lasting = bench.machine.home / "cache/compiler-caches" / key
     fills = commit.trusted and not empty
     with (

@@ -10,7 +10,8 @@ from itertools import product
 from pathlib import Path
 
 from phasewatch_workers.measure.files.locks import locked
-from phasewatch_workers.measure.files.trees import digest_file
+from phasewatch_workers.measure.files.seals import is_whole, seal
+from phasewatch_workers.measure.files.trees import digest_file, digest_tree
 
 
 def compiled(source: Path, cache_dir: Path, flag_sets: Sequence[Sequence[str]]) -> Path | None:
@@ -30,14 +31,17 @@ def compiled(source: Path, cache_dir: Path, flag_sets: Sequence[Sequence[str]]) 
 
 
 def built_once(directory: Path, fill: Callable[[Path], None]) -> Path:
-    """The folder appears whole or not at all, and only one process does the work."""
-    if directory.is_dir():
+    """Only one process does the work. A folder that is damaged is built again."""
+    if is_whole(directory):
         return directory
     with locked(directory.with_suffix(".lock")):
-        if not directory.is_dir():
+        if not is_whole(directory):
             with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
                 staged = Path(scratch, "staged")
                 staged.mkdir()
                 fill(staged)
+                with suppress(FileNotFoundError):
+                    directory.rename(Path(scratch, "damaged"))
+                seal(directory, digest_tree(staged))
                 staged.rename(directory)
     return directory

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,10 +12,13 @@ from typing import Self
 from phasewatch.core.records import stable_digest
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
 from phasewatch_workers.measure.files.locks import is_current, locked, try_lock
-from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.files.seals import is_whole, seal, sealed, unsealed
+from phasewatch_workers.measure.files.trees import digest_tree, remove_tree
 
 # Raise it when an entry's content or meaning changes, so that old entries are never read.
 _FORMAT = 1
+# A file system's clock is coarser than ours.
+_CLOCK_SLACK_S = 1
 
 
 def cache_key(*parts: object) -> str:
@@ -30,7 +34,9 @@ class Entry:
 class Cache:
     """One job's use of the cache. What it was given stays in place until it closes."""
 
-    def __init__(self, home: Path, *, fresh: bool) -> None:
+    def __init__(self, home: Path, *, fresh: bool, is_handed_on: bool = False) -> None:
+        """One that `is_handed_on` to other machines keeps only what this job used."""
+        self._used_since_s = time.time() - _CLOCK_SLACK_S if is_handed_on else None
         self.home = home
         self.fresh = fresh
         self._limit_bytes = cache_limit_bytes(home)
@@ -51,7 +57,7 @@ class Cache:
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
-        trim(self.home, self._limit_bytes)
+        trim(self.home, self._limit_bytes, self._used_since_s)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))
@@ -64,21 +70,32 @@ class Cache:
         finally:
             remove_tree(folder)
 
-    def folder(self, kind: str, key: str, make: Callable[[Path], None]) -> Entry:
-        """`make` fills an empty folder. If it raises, nothing is kept."""
+    def folder(
+        self,
+        kind: str,
+        key: str,
+        make: Callable[[Path], None],
+        is_usable: Callable[[Path], bool] = lambda _: True,
+    ) -> Entry:
+        """`make` fills an empty folder. If it raises, nothing is kept.
+
+        An entry that is damaged is made again, as is one that is whole but not usable here.
+        """
         path = self.home / "cache" / kind / key
         lock_path = path.with_suffix(".lock")
         lock = self._held.enter_context(locked(lock_path, exclusive=False))
         os.utime(lock_path)
-        if path.is_dir() and not self.fresh:
+        if not self.fresh and is_whole(path) and is_usable(path):
             return Entry(path, was_cached=True)
         made = self.new_folder()
         make(made)
+        digest = digest_tree(made)
         # Somebody who is reading the old entry keeps it, and this job uses its own copy.
         if not try_lock(lock, exclusive=True):
             return Entry(made, was_cached=False)
         if path.exists():
-            path.rename(self.new_folder())
+            path.rename(self.new_folder() / key)
+        seal(path, digest)
         made.rename(path)
         try_lock(lock, exclusive=False)
         return Entry(path, was_cached=False)
@@ -112,14 +129,14 @@ class Cache:
         try:
             # What was used least recently is evicted first.
             os.utime(path)
-            return path.read_text(encoding="utf-8")
+            return unsealed(path.read_bytes())
         except FileNotFoundError:
             return None
 
     def keep(self, kind: str, key: str, text: str) -> None:
         path = self.home / "cache" / kind / key
         with self.temporary_folder() as folder:
-            (folder / "text").write_text(text, encoding="utf-8")
+            (folder / "text").write_bytes(sealed(text))
             path.parent.mkdir(parents=True, exist_ok=True)
             (folder / "text").replace(path)
 

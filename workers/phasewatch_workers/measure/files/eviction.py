@@ -1,14 +1,15 @@
 """Keeps cache/ and mirrors/ within their limit, by removing what was used longest ago."""
 
 import os
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 from phasewatch.settings import host_settings
 from phasewatch_workers.measure.files.locks import is_current, try_lock
+from phasewatch_workers.measure.files.seals import SEAL_SUFFIX
 from phasewatch_workers.measure.files.trees import BYTES_PER_FILE, file_sizes, remove_tree
 
 # The folders of these kinds go on changing, so their sizes cannot be remembered.
@@ -34,8 +35,20 @@ def disk_size_bytes(home: Path) -> int:
     return status.f_blocks * status.f_frsize or 1 << 40
 
 
-def trim(home: Path, limit_bytes: int) -> None:
-    """What a running job holds stays, even beyond the limit."""
+def trim(home: Path, limit_bytes: int, used_since_s: float | None = None) -> None:
+    """What a running job holds stays, even beyond the limit.
+
+    With `used_since_s`, the cache is to be handed on. All that is older goes too, and mirrors,
+    which stay behind, do not count.
+    """
+    _evict(home, lambda items: sum(each.size_bytes for each in items) - limit_bytes, used_since_s)
+
+
+def evict_bytes(home: Path, wanted_bytes: int) -> None:
+    _evict(home, lambda _: wanted_bytes, None)
+
+
+def _evict(home: Path, excess_of: Callable[[list[_Item]], int], used_since_s: float | None) -> None:
     (home / "locks").mkdir(exist_ok=True)
     with (home / "locks/eviction").open("ab") as lock:
         if not try_lock(lock, exclusive=True):
@@ -44,13 +57,17 @@ def trim(home: Path, limit_bytes: int) -> None:
         trash = home / "trash"
         trash.mkdir(mode=0o700, exist_ok=True)
         items = sorted(_items(home), key=lambda item: item.used_at_s)
-        excess_bytes = sum(item.size_bytes for item in items) - limit_bytes
+        if used_since_s is not None:
+            items = [item for item in items if item.path.parent.name != "mirrors"]
+        excess_bytes = excess_of(items)
         for item in items:
-            if excess_bytes <= 0:
+            if excess_bytes <= 0 and item.used_at_s >= (used_since_s or 0):
                 break
             if _remove(item, trash):
                 excess_bytes -= item.size_bytes
-        remove_tree(trash)
+        # The folder itself stays, since a full disk would have no room to make it again.
+        for path in trash.iterdir():
+            remove_tree(path)
 
 
 def _items(home: Path) -> Iterator[_Item]:
@@ -93,8 +110,8 @@ def _remove(item: _Item, trash: Path) -> bool:
         if not (try_lock(hold, exclusive=True) and is_current(hold, item.hold)):
             return False
         with suppress(FileNotFoundError):
-            os.rename(item.path, tempfile.mkdtemp(dir=trash))
+            os.rename(item.path, trash / uuid4().hex)
         # The hold goes last: without it, a newcomer would start on the entry.
-        for suffix in dict.fromkeys((".size", ".lock", item.hold.suffix)):
+        for suffix in dict.fromkeys((".size", SEAL_SUFFIX, ".lock", item.hold.suffix)):
             item.path.with_suffix(suffix).unlink(missing_ok=True)
     return True

@@ -1,5 +1,6 @@
 """Folders of files as a whole: listing, hashing, copying and removing. None follows a symlink."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.errors import DiskFull, MeasurementError
 
 MAX_FILES = 2_000_000
 # By apparent size, since a sparse file costs nothing to make and hours to hash.
@@ -106,8 +107,20 @@ def link_tree(source: Path, destination: Path, paths: Iterable[str] | None = Non
 
 def copy_tree(source: Path, destination: Path) -> None:
     """A copy that may be written to. It is free on file systems that can share blocks."""
-    command = ["cp", "-a", "--reflink=auto", "-T", "--", str(source), str(destination)]
+    command = [
+        "env",
+        "LC_ALL=C",
+        "cp",
+        "-a",
+        "--reflink=auto",
+        "-T",
+        "--",
+        str(source),
+        str(destination),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.stderr.rstrip().endswith(os.strerror(errno.ENOSPC)):
+        raise DiskFull
     if done.returncode:
         raise MeasurementError("A folder could not be copied.", done.stderr[-2000:])
 

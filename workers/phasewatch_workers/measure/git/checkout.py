@@ -2,17 +2,24 @@
 
 import os
 import posixpath
-import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.errors import DiskFull, MeasurementError
+from phasewatch_workers.measure.files.disk import free_bytes
 from phasewatch_workers.measure.files.trees import walk
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
-from phasewatch_workers.measure.git.mirror import Mirror, absolute_url, same_server
+from phasewatch_workers.measure.git.large_files import LargeFiles
+from phasewatch_workers.measure.git.mirror import (
+    Mirror,
+    absolute_url,
+    obtain_beside,
+    over_http,
+    same_server,
+)
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.sandbox.interface import Quota
 
@@ -20,6 +27,10 @@ from phasewatch_workers.measure.sandbox.interface import Quota
 FIXED_TIME_S = 1_700_000_000
 _MAX_SUBMODULE_DEPTH = 8
 _MAX_SUBMODULES = 500
+_WITHOUT_LFS = (
+    *("-c", "filter.lfs.process=", "-c", "filter.lfs.smudge="),
+    *("-c", "filter.lfs.required=false"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,15 +52,36 @@ class Checkouts:
 
     def write(self, repository: Repository, sha: str, folder: Path) -> None:
         """`repository` is the job's own, or one that the base's config names."""
-        limits = Quota.from_environment(self._home)
-        room_bytes = min(limits.disk_bytes, shutil.disk_usage(self._home).free)
-        for path, source, commit in self.parts(repository, sha):
-            # Git writes outside the sandbox, where no watchdog would stop it.
-            if not self._trust_all:
-                room_bytes -= source.require_within_limits(commit, room_bytes)
-            _write_files(source, commit, locate_untrusted(folder, path) if path else folder)
+        for path, source, commit, large_files in self.fetched_parts(repository, sha):
+            place = locate_untrusted(folder, path) if path else folder
+            _write_files(source, commit, place)
+            if large_files:
+                large_files.write(place)
         for path, _ in walk(folder):
             os.utime(folder / path, (FIXED_TIME_S, FIXED_TIME_S), follow_symlinks=False)
+
+    def fetched_parts(
+        self, repository: Repository, sha: str
+    ) -> Iterator[tuple[str, Repository, str, LargeFiles | None]]:
+        """As `parts`, within the size limits, and with the files that Git LFS holds."""
+        room_bytes = Quota.from_environment(self._home).disk_bytes
+        for path, source, commit in self.parts(repository, sha):
+            large_files = None
+            # Git writes outside the sandbox, where no watchdog would stop it.
+            size_bytes = 0 if self._trust_all else source.require_within_limits(commit, room_bytes)
+            # In a user's own repository, git-lfs does this as it does in any checkout.
+            if isinstance(source, Mirror):
+                config_sha = commit if self._is_trusted(repository, sha) else None
+                config_sha = self._trusted_sha if source is self._repository else config_sha
+                large_files = LargeFiles(source, commit, config_sha)
+                large_files.require_within(room_bytes - size_bytes)
+                size_bytes += large_files.size_bytes
+            if size_bytes > free_bytes(self._home):
+                raise DiskFull
+            room_bytes -= size_bytes
+            if large_files:
+                large_files.fetch()
+            yield path, source, commit, large_files
 
     def files(self, repository: Repository, sha: str) -> dict[str, str]:
         """Each file's mode and blob, by its path."""
@@ -67,20 +99,26 @@ class Checkouts:
         """Of a commit that the user chose. They are dated now."""
         left = set(paths)
         # A submodule comes after its parent, and its files are not the parent's.
-        for path, source, commit in reversed([*self.parts(repository, sha)]):
+        for path, source, commit, large_files in reversed([*self.fetched_parts(repository, sha)]):
             prefix = posixpath.join(path, "")
             if own := {each for each in left if each.startswith(prefix)}:
                 left -= own
-                _write_files(source, commit, folder / path, [e.removeprefix(prefix) for e in own])
+                within = [each.removeprefix(prefix) for each in own]
+                _write_files(source, commit, folder / path, within)
+                if large_files:
+                    large_files.write(folder / path, within)
 
     def parts(self, repository: Repository, sha: str) -> Iterator[tuple[str, Repository, str]]:
         """The commit, then each of its submodules, which are fetched on the way."""
-        trusted = self._trust_all or repository is not self._repository or sha == self._trusted_sha
+        trusted = self._is_trusted(repository, sha)
         yield "", repository, sha
         for number, (path, source, submodule) in enumerate(self._nested(repository, sha, trusted)):
             if number >= _MAX_SUBMODULES:
                 raise MeasurementError(f"There are more than {_MAX_SUBMODULES} submodules.")
             yield path, source, submodule.sha
+
+    def _is_trusted(self, repository: Repository, sha: str) -> bool:
+        return self._trust_all or repository is not self._repository or sha == self._trusted_sha
 
     def _nested(
         self, parent: Repository, sha: str, trusted: bool, depth: int = 1
@@ -104,20 +142,22 @@ class Checkouts:
             local = parent.local_submodule(submodule.name, submodule.url, submodule.sha)
             if local.has(submodule.sha):
                 return local
+        if trusted:
+            return obtain_beside(self._home, self._repository, submodule.url, submodule.sha)[0]
         # A pull request could name a folder of the worker, a host on its network, or a private
         # repository that our token opens, and then print the files in its build log.
-        if not trusted and not same_server(submodule.url, self._repository.url):
+        if not same_server(
+            url := over_http(submodule.url, self._repository.url), self._repository.url
+        ):
             raise MeasurementError(
                 f"The submodule `{submodule.path}` comes from `{submodule.url}`, which the base "
                 "branch does not use. A new one must be a public repository on the same server."
             )
-        mirror = Mirror(self._home, f"{'trusted' if trusted else 'public'} {submodule.url}")
-        mirror.url, sha = submodule.url, submodule.sha
-        if trusted:
-            mirror.obtain(submodule.url, sha, self._repository.token_for(submodule.url))
-        elif not mirror.has(sha):
+        mirror, sha = Mirror(self._home, f"public {url}"), submodule.sha
+        mirror.url = url
+        if not mirror.has(sha):
             # Without its history, or naming the largest public repositories would fill the disk.
-            mirror.fetch(submodule.url, [f"+{sha}:refs/wanted/{sha}"], None, ["--depth=1"])
+            mirror.fetch(url, [f"+{sha}:refs/wanted/{sha}"], None, ["--depth=1"])
         return mirror
 
 
@@ -132,6 +172,7 @@ def _write_files(
             *("-c", "core.autocrlf=false", "-c", "core.sparseCheckout=false"),
             *("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"),
             *("-c", "core.hooksPath=/dev/null", "-c", "core.symlinks=true"),
+            *(_WITHOUT_LFS if isinstance(repository, Mirror) else ()),
             *(("-C", str(folder)) if only else ()),
             f"--work-tree={folder}",
             env={"GIT_INDEX_FILE": f"{scratch}/index"},

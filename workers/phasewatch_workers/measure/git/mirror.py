@@ -4,33 +4,55 @@ import base64
 import hashlib
 import os
 import re
+import time
 import weakref
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 from urllib.parse import urlsplit
 
+from phasewatch.core.errors import DiskFull, GitHubUnavailable, GitUnavailable, MirrorDamaged
+from phasewatch_workers.measure.files.disk import is_full, says_full
 from phasewatch_workers.measure.files.locks import locked
-from phasewatch_workers.measure.git.repository import GitError, Repository, run_git
+from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.git.fetching import FetchRefused, FetchTooLarge, run_fetch
+from phasewatch_workers.measure.git.repository import GitError, Repository, git_error, run_git
 
 _ALL_REFS = ("+HEAD:refs/default", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_ONLY_NOT_THERE = ("", "fatal: Needed a single revision")
+# Each fetch adds one, and every command opens them all.
+_MOST_PACKS = 50
+_SSH_URL = re.compile(r"(?:ssh|git)://(?:[^@/]*@)?([^:/]+)(?::\d+)?/(.+)|[^@/:]+@([^:/]+):/?(.+)")
+
+
+class GitTokens(Protocol):
+    def git_token(self) -> str | None: ...
+    def forget_git_token(self) -> None: ...
 
 
 class Mirror(Repository):
-    """Our own bare copy of a remote repository."""
+    """Our own bare copy of a remote repository. A damaged one throws itself away."""
 
     def __init__(self, home: Path, key: str) -> None:
         name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
         super().__init__(home.resolve() / "mirrors" / f"{name}.git", url="")
         self._token: str | None = None
+        # Asked each time in place of the token of the last fetch, which a long job outlives.
+        self.tokens: GitTokens | None = None
+        self.cancelled: Callable[[], bool] = lambda: False
+        # How long to wait for another job's fetch, before the thread is wanted for other work.
+        self.patience_s = float("inf")
         # While this object lives, eviction leaves the mirror alone.
         holding, hold = ExitStack(), self.git_dir.with_suffix(".held")
         holding.enter_context(locked(hold, exclusive=False))
         weakref.finalize(self, holding.close)
         os.utime(hold)
-        with locked(self.git_dir.with_suffix(".lock")):
-            if not (self.git_dir / "objects").exists():
-                run_git(["init", "--quiet", "--bare", "--template=", str(self.git_dir)])
+        if not os.path.isdir(self.git_dir / "objects"):
+            with self.writing():
+                if not os.path.isdir(self.git_dir / "objects"):
+                    self._start_afresh()
+        self._identity = self._identity_now()
 
     def fetch(
         self,
@@ -41,26 +63,36 @@ class Mirror(Repository):
     ) -> None:
         """`limited_by` takes git's options for fetching less, such as --depth."""
         self.url, self._token = url, token
-        settings = {"gc.autoDetach": "false", "protocol.ext.allow": "never"}
+        settings = {"protocol.ext.allow": "never"}
         if token and url.startswith(("https://", "http://")):
             # Through the environment, the token is neither on disk nor in a process listing.
-            secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-            settings[f"http.{url}.extraHeader"] = f"Authorization: Basic {secret}"
+            settings[f"http.{url}.extraHeader"] = f"Authorization: {basic_authorization(token)}"
         env = {"GIT_CONFIG_COUNT": str(len(settings))}
         for number, (key, value) in enumerate(settings.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        with locked(self.git_dir.with_suffix(".lock")):
+        options = ["--no-tags", "--force", "--no-recurse-submodules", *limited_by]
+        # Pruning clears the way for a branch a/b where a was. It also drops a ref that was
+        # fetched by a short name.
+        if all(refspec.lstrip("+").startswith("refs/") for refspec in refspecs):
+            options.append("--prune")
+        with self._suspecting_damage(), self.writing():
             # We are the only writer, so any of git's own locks was left by a killed fetch.
             for stale in (*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")):
-                stale.unlink()
-            options = ["--quiet", "--no-tags", "--force", "--no-recurse-submodules"]
-            # Pruning clears the way for a branch a/b where a was. It also drops a ref that was
-            # fetched by a short name.
-            if all(refspec.lstrip("+").startswith("refs/") for refspec in refspecs):
-                options.append("--prune")
-            self.git("fetch", *options, *limited_by, "--end-of-options", url, *refspecs, env=env)
+                stale.unlink(missing_ok=True)
+            arguments = [*options, "--end-of-options", url, *refspecs]
+            run_fetch(self.git_dir, arguments, env, self.cancelled)
+            if len([*self.git_dir.glob("objects/pack/*.pack")]) > _MOST_PACKS:
+                self._ask("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
 
-    def obtain(self, url: str, ref: str, token: str | None, along_with: str | None = None) -> str:
+    def obtain(
+        self,
+        url: str,
+        ref: str,
+        token: str | None,
+        along_with: str | None = None,
+        *,
+        with_history: bool = True,
+    ) -> str:
         """The commit that `ref` names at `url`, fetched unless it is a commit that we have.
 
         `along_with` is a ref that will be wanted next. If it exists, one fetch brings both.
@@ -69,26 +101,153 @@ class Mirror(Repository):
         is_commit = re.fullmatch("[0-9a-f]{40}", ref)
         if is_commit and self.has(ref):
             return ref
+        if not with_history:
+            with suppress(FetchRefused):
+                return self._fetch_and_keep([ref], ["--depth=1"])
         if along_with:
-            with suppress(GitError):
-                return self._fetch_and_keep(ref, along_with)
+            with suppress(FetchRefused):
+                return self._fetch_and_keep([ref, along_with])
         try:
-            return self._fetch_and_keep(ref)
-        except GitError:
+            return self._fetch_and_keep([ref])
+        except FetchRefused:
             # Not every server gives out commits by id, and none by a shortened one.
             if not re.fullmatch("[0-9a-f]{7,40}", ref):
                 raise
-        self.fetch(url, _ALL_REFS, token)
+        self.fetch(url, _ALL_REFS, token, ["--unshallow"] * (self.git_dir / "shallow").exists())
         return self.resolve(ref)
 
     def token_for(self, url: str) -> str | None:
-        return self._token if same_server(url, self.url) else None
+        if not same_server(url, self.url):
+            return None
+        try:
+            return self.tokens.git_token() if self.tokens else self._token
+        except GitHubUnavailable as error:
+            raise GitUnavailable("GitHub gives no token for fetching just now.") from error
 
-    def _fetch_and_keep(self, *refs: str) -> str:
+    def renew_token(self) -> None:
+        if self.tokens:
+            self.tokens.forget_git_token()
+
+    def read_file(self, sha: str, path: str) -> bytes | None:
+        data = super().read_file(sha, path)
+        # Git says "missing" of a file that is not in the commit, and of one that it has lost.
+        if data is None and self.git("ls-tree", "--full-tree", sha, "--", path).startswith("100"):
+            with self._suspecting_damage():
+                raise git_error(f"cannot read {path}")
+        return data
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        deadline = time.monotonic() + self.patience_s
+
+        def is_cancelled() -> bool:
+            if time.monotonic() > deadline:
+                raise GitUnavailable("Another job is fetching this repository.")
+            return self.cancelled()
+
+        with locked(self.git_dir.with_suffix(".lock"), cancelled=is_cancelled):
+            yield
+
+    def _fetch_and_keep(self, refs: Sequence[str], limited_by: Sequence[str] = ()) -> str:
         """Returns the commit of the first."""
         kept = {ref: f"refs/wanted/{hashlib.sha256(ref.encode()).hexdigest()[:24]}" for ref in refs}
-        self.fetch(self.url, [f"+{ref}:{name}" for ref, name in kept.items()], self._token)
+        refspecs = [f"+{ref}:{name}" for ref, name in kept.items()]
+        self.fetch(self.url, refspecs, self._token, limited_by)
         return self.resolve(kept[refs[0]])
+
+    def _bytes(
+        self, *arguments: str, env: Mapping[str, str] | None = None, stdin: str = ""
+    ) -> bytes:
+        with self._suspecting_damage():
+            return super()._bytes(*arguments, env=env, stdin=stdin)
+
+    def _ask(self, *arguments: str) -> None:
+        super()._bytes(*arguments)
+
+    @contextmanager
+    def _suspecting_damage(self) -> Iterator[None]:
+        """Git's words can be a pull request's, so the disk and the mirror are looked at."""
+        home = self.git_dir.parents[1]
+        try:
+            yield
+        except (FetchRefused, FetchTooLarge):
+            raise
+        except GitError as error:
+            if self._identity_now() != self._identity:
+                raise MirrorDamaged from error
+            if error.complaint.strip() in _ONLY_NOT_THERE:
+                raise
+            if is_full(home) and says_full(error.complaint):
+                raise DiskFull from error
+            if not self._is_sound():
+                with self.writing():
+                    if self._identity_now() == self._identity:
+                        self._start_afresh()
+                raise MirrorDamaged from error
+            raise git_error(error.complaint.replace(str(home), "...")) from error
+
+    def _is_sound(self) -> bool:
+        with suppress(GitError):
+            self._ask("fsck", "--no-dangling", "--no-progress")
+            return True
+        return False
+
+    def _identity_now(self) -> bytes:
+        """It changes when the mirror is made anew, and so loses what this job has fetched."""
+        with suppress(OSError):
+            return (self.git_dir / "identity").read_bytes()
+        return b""
+
+    def _start_afresh(self) -> None:
+        staged = self.git_dir.with_suffix(".new")
+        for folder in (staged, self.git_dir):
+            remove_tree(folder)
+        try:
+            run_git(["init", "--quiet", "--bare", "--template=", str(staged)])
+        except GitError as error:
+            raise DiskFull if says_full(error.complaint) else error from None
+        (staged / "identity").write_bytes(os.urandom(16))
+        staged.rename(self.git_dir)
+
+
+def obtain_beside(home: Path, own: Repository | None, url: str, ref: str) -> tuple[Mirror, str]:
+    """A commit of a repository that the base branch names, without its history."""
+    url = over_http(url, own.url) if own and isinstance(own, Mirror) else url
+    mirror = Mirror(home, f"trusted {url}")
+    if own is None:
+        return mirror, mirror.obtain(url, ref, None, with_history=False)
+    if isinstance(own, Mirror):
+        mirror.cancelled = own.cancelled
+        mirror.tokens = own.tokens if same_server(url, own.url) else None
+    try:
+        return mirror, mirror.obtain(url, ref, own.token_for(url), with_history=False)
+    except FetchRefused as refusal:
+        if refusal.is_about_access and mirror.tokens:
+            own.renew_token()
+            return mirror, mirror.obtain(url, ref, own.token_for(url), with_history=False)
+        if isinstance(own, Mirror) and (public := as_https(url)):
+            # A runner has no key for another server, where the repository is usually public.
+            return obtain_beside(home, own, public, ref)
+        raise
+
+
+def basic_authorization(token: str) -> str:
+    return f"Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
+
+
+def as_https(url: str) -> str | None:
+    """None unless it is an ssh or git URL."""
+    match = _SSH_URL.fullmatch(url)
+    return "https://" + "/".join(filter(None, match.groups())) if match else None
+
+
+def over_http(url: str, own_url: str) -> str:
+    """An ssh URL of our own server becomes one that our token opens. Others stay."""
+    with suppress(ValueError):
+        own, other = urlsplit(own_url), urlsplit(as_https(url) or "")
+        if own.scheme in ("http", "https") and other.hostname == own.hostname:
+            return f"{own.scheme}://{own.netloc}{other.path}"
+    return url
 
 
 def same_server(first: str, second: str) -> bool:

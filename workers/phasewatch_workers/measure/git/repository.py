@@ -23,7 +23,8 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJE
 
 
 class GitError(InputError):
-    pass
+    # All that git printed, where it was git that failed.
+    complaint = ""
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Repository:
         listing_bytes = total_bytes = 0
         with subprocess.Popen(
             [*command, self.resolve(sha)],
-            env=_environment() | self._env,
+            env=git_environment() | self._env,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ) as git:
@@ -164,6 +165,9 @@ class Repository:
         """The credentials that also open `url`."""
         return None
 
+    def renew_token(self) -> None:
+        """After it was refused. The next one may be another."""
+
     def _bytes(
         self, *arguments: str, env: Mapping[str, str] | None = None, stdin: str = ""
     ) -> bytes:
@@ -180,7 +184,7 @@ def _text(output: bytes) -> str:
     return os.fsdecode(output).rstrip("\n")
 
 
-def _environment() -> dict[str, str]:
+def git_environment() -> dict[str, str]:
     inherited = {
         key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES
     }
@@ -190,7 +194,7 @@ def _environment() -> dict[str, str]:
 def run_git(
     arguments: Sequence[str], env: Mapping[str, str] | None = None, stdin: bytes = b""
 ) -> bytes:
-    argv, env = ["git", *arguments], {**_environment(), **(env or {})}
+    argv, env = ["git", *arguments], {**git_environment(), **(env or {})}
     try:
         done = subprocess.run(argv, env=env, input=stdin, capture_output=True, timeout=_TIMEOUT_S)
     except FileNotFoundError as error:
@@ -198,9 +202,15 @@ def run_git(
     except (subprocess.TimeoutExpired, ValueError) as error:
         raise GitError(f"git could not run: {type(error).__name__}.") from error
     if done.returncode:
-        message = re.sub(r"://[^/@\s]*@", "://", done.stderr.decode(errors="replace"))
-        raise GitError(f"git failed: {' '.join(message.split())[-500:]}")
+        raise git_error(done.stderr.decode(errors="replace"))
     return done.stdout
+
+
+def git_error(complaint: str) -> GitError:
+    message = re.sub(r"://[^/@\s]*@", "://", complaint)
+    error = GitError(f"git failed: {' '.join(message.split())[-500:]}")
+    error.complaint = complaint
+    return error
 
 
 @dataclass(frozen=True)

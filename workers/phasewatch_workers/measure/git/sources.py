@@ -15,11 +15,14 @@ from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.git.checkout import Checkouts
-from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
+from phasewatch_workers.measure.git.mirror import absolute_url, obtain_beside
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.sandbox.interface import Mount
 
 _BUILD_FILES = "*makefile* *.mk *.mak *cmakelists.txt *.cmake *meson.build *.sh configure* build.*"
+_MORE_BUILD_FILES = "*.cargo/config* *build.rs *dub.json *dub.sdl *.cabal *dune *.bazelrc *setup.py"
+# Zig builds for the machine's own CPU unless it is told otherwise.
+NATIVE_CPU = r"(arch|cpu|tune)[= ]+native|-xhost|/proc/cpuinfo|standardTargetOptions|zig (build|c)"
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,7 @@ class Sources:
         commits = {}
         for name, wanted in self._beside.items():
             url = absolute_url(wanted.url, own.url if own else str(self._base_tree))
-            mirror = Mirror(self.cache.home, f"trusted {url}")
-            sha = mirror.obtain(url, wanted.ref, own.token_for(url) if own else None)
-            commits[name] = Commit(mirror, sha)
+            commits[name] = Commit(*obtain_beside(self.cache.home, own, url, wanted.ref))
         return commits
 
     @property
@@ -105,6 +106,18 @@ class Sources:
             return ""
 
         return self.cache.text("scripts", cache_key(tree, paths), search)[0]
+
+    def aims_at_this_cpu(self, commit: Commit) -> bool:
+        """Whether its build files may choose instructions by the CPU that they run on."""
+        names = [*_BUILD_FILES.split(), *_MORE_BUILD_FILES.split()]
+        paths = [f":(top,icase){glob}" for glob in names]
+
+        def search() -> str:
+            with suppress(GitError):
+                return commit.repository.git("grep", "-lIiE", NATIVE_CPU, commit.sha, "--", *paths)
+            return ""
+
+        return bool(self.cache.text("native", cache_key(commit.tree_id, paths), search)[0])
 
     def _gather(self, globs: Sequence[str]) -> Inputs:
         tree = (

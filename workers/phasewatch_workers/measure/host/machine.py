@@ -1,5 +1,6 @@
 """What this machine offers for measuring: a sandbox, an engine, and a testbed."""
 
+import errno
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from phasewatch.core.config import Config
-from phasewatch.core.errors import InputError, SandboxUnavailable
+from phasewatch.core.errors import DiskFull, InputError, SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.records import Note
 from phasewatch.report.notes import NoteKind
@@ -17,11 +18,18 @@ from phasewatch_workers.measure.engines.choice import choose_engine, find_counte
 from phasewatch_workers.measure.engines.interface import Engine
 from phasewatch_workers.measure.engines.simulator import SIMULATED, find_simulator
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
-from phasewatch_workers.measure.host.testbed import Testbed, find_testbed, with_stamps_of
+from phasewatch_workers.measure.host.testbed import (
+    Testbed,
+    find_testbed,
+    with_stamps_of,
+    with_variables,
+)
+from phasewatch_workers.measure.host.toolchain_folders import credentials_in, folders_for, showable
+from phasewatch_workers.measure.host.variables import passed_variables
 from phasewatch_workers.measure.host.version_managers import Managers, find_managers
 from phasewatch_workers.measure.sandbox import bubblewrap
 from phasewatch_workers.measure.sandbox.interface import Quota, Sandbox
-from phasewatch_workers.measure.sandbox.process import find_launcher
+from phasewatch_workers.measure.sandbox.process import find_launcher, limit_open_files
 from phasewatch_workers.measure.sandbox.unconfined import Unconfined
 
 Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], Note]
@@ -52,7 +60,7 @@ class Machine:
     counter: Engine | None
     launcher: Path | None
     testbed: Testbed
-    # What every command inherits: PATH, and on one's own machine where rustup keeps its tools.
+    # What every command inherits: PATH, where rustup keeps its tools, and what is passed on.
     env: dict[str, str]
     # The user chose the code that runs, so it may name any repository as a submodule.
     is_own: bool
@@ -65,6 +73,8 @@ class Machine:
     cores: int = CORES
     # The engine of the simulated metrics, where a job asks for any. It takes a run of its own.
     simulator: Engine | None = None
+    # Where its keeper names the variables to pass on.
+    passes_with: str = "`PHASEWATCH_PASS_ENV`"
 
     def offers(self, metric: str) -> bool:
         if metric in SIMULATED and self.simulator:
@@ -94,12 +104,17 @@ class Machine:
     ) -> Self:
         """For a CI job: as for the service, but with the tools that earlier steps put on PATH."""
         env = _own_environment()
-        tools = [Path(folder) for value in env.values() for folder in value.split(os.pathsep)]
-        tools = [each for each in tools if not bubblewrap.is_system_folder(each)]
+        tools = folders_for(map(Path, env["PATH"].split(os.pathsep)))
         env["PATH"] = os.pathsep.join([*_programs_in(mounts), env["PATH"]])
-        view = partial(bubblewrap.system_view, hidden=[home, *hidden])
+
+        def view(folders: list[Path]) -> list[str]:
+            # What the workflow mounts is shown, whatever it is.
+            shown = [*showable(each for each in folders if each not in mounts), *mounts]
+            return bubblewrap.system_view(shown, [home, *hidden, *credentials_in(shown)])
+
         refusal = _RUNNER_REFUSES * needs_sandbox
-        return cls._assemble(home, env, mounts, view, tools, refusal=refusal, timeless=True)
+        machine = cls._assemble(home, env, mounts, view, tools, refusal=refusal, timeless=True)
+        return replace(machine, passes_with="the Action's input `pass-env`")
 
     @classmethod
     def own(
@@ -109,11 +124,13 @@ class Machine:
         mounts: Sequence[Path] = (),
         folders: Sequence[Path] = (),
         writable: bool = False,
+        pass_env: Sequence[str] = (),
     ) -> Self:
         """For a user's own commands: they also see the user's files, `folders` for certain."""
         env, view = _own_environment(), partial(bubblewrap.own_view, writable=writable)
         folders = [*folders, *map(Path, env["PATH"].split(os.pathsep))]
-        return cls._assemble(home, env, mounts, view, folders, is_own=True)
+        machine = cls._assemble(home, env, mounts, view, folders, is_own=True, pass_env=pass_env)
+        return replace(machine, passes_with="`--pass-env`")
 
     @classmethod
     def _assemble(
@@ -127,8 +144,11 @@ class Machine:
         is_own: bool = False,
         timeless: bool = False,
         is_service: bool = False,
+        pass_env: Sequence[str] = (),
     ) -> Self:
-        home, notes = _prepare(home), Notes()
+        home, notes, passed = _prepare(home), Notes(), passed_variables(pass_env)
+        env = env | passed
+        limit_open_files()
         counter, launcher = find_counter(home / "tools"), find_launcher(home / "tools")
         limits = Quota.if_asked_for(home) if is_own else Quota.from_environment(home)
         # A worker shows only what its operator has mounted, whatever lies in its own HOME.
@@ -156,7 +176,7 @@ class Machine:
             notes["limits"] = NoteKind.WEAK_LIMITS.note()
         fingerprint, memo = counter.fingerprint if counter else "none", home / "cache/mounts"
         testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
-        testbed = with_stamps_of(testbed, managers.installed())
+        testbed = with_variables(with_stamps_of(testbed, managers.installed()), passed)
         links = managers.in_home
         return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits, links)
 
@@ -192,13 +212,13 @@ def _own_environment() -> dict[str, str]:
     search_path = os.environ.get("PATH", "").split(os.pathsep)
     search_path = [os.path.abspath(folder) for folder in search_path if folder]
     env = {"PATH": os.pathsep.join(search_path or _SYSTEM_PATH)}
-    if (rustup := Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")).is_dir():
+    if os.path.isdir(rustup := Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")):
         env["RUSTUP_HOME"] = str(rustup)
     return env
 
 
 def _programs_in(mounts: Sequence[Path]) -> list[str]:
-    return [str(each / "bin" if (each / "bin").is_dir() else each) for each in mounts]
+    return [str(each / "bin" if os.path.isdir(each / "bin") else each) for each in mounts]
 
 
 def _prepare(home: Path) -> Path:
@@ -208,6 +228,8 @@ def _prepare(home: Path) -> Path:
         for folder in ("cache", "scratch", "tools"):
             (home / folder).mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise DiskFull from error
         raise InputError(
             f"Cannot use {home}: {error.strerror}. Set PHASEWATCH_HOME to a writable folder."
         ) from error

@@ -24,6 +24,7 @@ _OTHER_TOOLS = {
     **dict.fromkeys(("clang", "clang++", "go", "zig"), ()),
     "rustc": ("cargo",),
 }
+_CPU_FACTS = ("cpu", "cpu features")
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"))
 _PACKAGE_RECORDS = (
     "/etc/ld.so.cache",
@@ -40,8 +41,8 @@ class Testbed:
 
     # Taken from content, so that identical machines are one testbed.
     facts: dict[str, str]
-    # Wider than the facts, and only meaningful on this machine: it changes with any installed
-    # package or program. Cached results carry it, since a needless rebuild costs only time.
+    # Wider than the facts: it changes with any installed package or program. Cached results carry
+    # it, since a needless rebuild costs only time. It leaves out the CPU, which few builds notice.
     stamp: str
     # The stamp leaves out files' times, for machines that are set up anew for every job.
     timeless: bool = False
@@ -55,6 +56,10 @@ class Testbed:
         """Its first part is the id of earlier releases, by which history continues a series."""
         machine = testbed_id(self.facts)
         return f"{machine}-{testbed_id(self.toolchains)[:8]}" if self.toolchains else machine
+
+    @property
+    def cpu(self) -> str:
+        return stable_digest([self.facts.get(name) for name in _CPU_FACTS])
 
     @property
     def info(self) -> TestbedInfo:
@@ -78,7 +83,8 @@ def find_testbed(
     for folder in dict.fromkeys(folder.resolve() for folder in program_folders):
         with suppress(OSError):
             stamps += [_stamp(f"{folder}/{name}", timeless) for name in sorted(os.listdir(folder))]
-    bare = Testbed(facts, cache_key(search_path, stamps), timeless)
+    # A runner's PATH can have a folder with another name in every job.
+    bare = Testbed(facts, cache_key("" if timeless else search_path, stamps), timeless)
     whole = _with_programs(bare, _found([*_BASIC_TOOLS, *_OTHER_TOOLS], search_path))
     optional = {*_OTHER_TOOLS, *(f"mount {folder}" for folder in mounts)}
     facts = {name: fact for name, fact in whole.facts.items() if name not in optional}
@@ -95,6 +101,13 @@ def with_stamps_of(testbed: Testbed, paths: Iterable[Path]) -> Testbed:
         for path in paths
     ]
     return replace(testbed, stamp=cache_key(testbed.stamp, stamps)) if stamps else testbed
+
+
+def with_variables(testbed: Testbed, passed: dict[str, str]) -> Testbed:
+    """As digests, since facts are shown to anybody."""
+    facts = {f"variable {name}": stable_digest(value)[:16] for name, value in passed.items()}
+    stamp = cache_key(testbed.stamp, facts) if facts else testbed.stamp
+    return replace(testbed, facts=testbed.facts | facts, stamp=stamp)
 
 
 def with_toolchains(testbed: Testbed, answers: dict[str, str]) -> Testbed:
@@ -158,7 +171,8 @@ def _with_programs(testbed: Testbed, programs: dict[str, Path]) -> Testbed:
         for prefix in sorted(prefixes.difference(_SYSTEM_PREFIXES))
         for folder in ("lib", "lib64", "libexec", "include")
     ]
-    stamp = cache_key(testbed.stamp, testbed.facts, facts, stamps)
+    known = {name: fact for name, fact in testbed.facts.items() if name not in _CPU_FACTS}
+    stamp = cache_key(testbed.stamp, known, facts, stamps)
     return replace(testbed, facts=testbed.facts | facts, stamp=stamp)
 
 
@@ -198,7 +212,7 @@ def _stamp_tree(root: Path, timeless: bool = False) -> Iterator[tuple[str, int, 
 def _remembered_digest(root: Path, memo: Path) -> str:
     """Hashing a toolchain takes seconds, so it is done again only when its files were touched."""
     with suppress(FileNotFoundError):
-        if remembered := memo.read_text():
+        if re.fullmatch("[0-9a-f]{16}", remembered := memo.read_text(errors="replace")):
             return remembered
     digests = []
     with suppress(OSError):

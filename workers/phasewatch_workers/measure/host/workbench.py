@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from phasewatch.core.config.placeholders import Values, expand
-from phasewatch.core.errors import MeasurementError
+from phasewatch.core.errors import DiskFull, MeasurementError
 from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.files.disk import free_bytes, is_full
 from phasewatch_workers.measure.files.locks import using_cpu
 from phasewatch_workers.measure.files.trees import reclaim
 from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
@@ -18,7 +19,8 @@ from phasewatch_workers.measure.host.machine import CORES, Machine
 from phasewatch_workers.measure.host.testbed import Testbed
 from phasewatch_workers.measure.sandbox.bubblewrap import lost_a_temporary_file
 from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, Command, CommandIo, Mount
-from phasewatch_workers.measure.sandbox.process import Failed, Streams, Usage, run_command
+from phasewatch_workers.measure.sandbox.process import Ended, Failed, Streams, Usage, run_command
+from phasewatch_workers.measure.sandbox.watchdog import DISK_FILLING
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class RunSetting:
     cwd: str = "{out}"
     timeout_s: float = 600
     network: bool = False
+    is_build: bool = False
 
     def adding(
         self,
@@ -194,6 +197,7 @@ class Workdir:
             mounts=self.setting.mounts,
             network=self.setting.network,
             limits=self.bench.machine.limits,
+            is_build=self.setting.is_build,
             io=replace(io, stdin=io.stdin and expand(io.stdin, self.values)),
         )
         machine = self.bench.machine
@@ -210,9 +214,12 @@ class Workdir:
             stderr.write_bytes(b"")
             ended = start()
         poll(streams, True)
+        if _lacked_room(ended, machine.home):
+            raise DiskFull
         if isinstance(ended, Failed):
+            log = streams.first_error_and_tail() if command.is_build else streams.tail()
             raise (FailedExit if ended.has_exited else MeasurementError)(
-                f"{what} {ended.reason}.", streams.tail()
+                f"{what} {ended.reason}.", log
             )
         return ended.usage, streams
 
@@ -233,3 +240,11 @@ class Workdir:
             "GIT_CEILING_DIRECTORIES": self.bench.machine.sandbox.root,
             **{name: expand(value, values) for name, value in self.setting.env.items()},
         }
+
+
+def _lacked_room(ended: Ended | Failed, home: Path) -> bool:
+    """A command that passed a limit of its own is to blame, however full the disk is."""
+    if isinstance(ended, Failed):
+        return ended.reason == DISK_FILLING or ("limit of" not in ended.reason and is_full(home))
+    # A write may have failed unnoticed.
+    return free_bytes(home) == 0

@@ -134,6 +134,9 @@ def testbed_for(config: Config, machine: Machine, sources: Sources) -> Testbed:
     """The machine's, with the tools that this config uses."""
     steps = [step for step in (config.fetch, config.training, config.build) if step]
     texts = [text for step in steps for text in (step.run, *step.env.values())]
+    texts += [
+        value for name, value in machine.env.items() if f"variable {name}" in machine.testbed.facts
+    ]
     for variant in config.variants:
         texts += [*variant.build_flags, *variant.build_env.values()]
     lines = [line for each in config.workloads for line in (*each.setup, *each.run, *each.after)]

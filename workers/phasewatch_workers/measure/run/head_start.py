@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from phasewatch.core.errors import Cancelled, PhasewatchError
+from phasewatch.core.errors import Cancelled, PassingFault, PhasewatchError
 
 Result = TypeVar("Result")
 _LOWEST_PRIORITY = 19
@@ -56,5 +56,5 @@ class HeadStart:
         for pool in (self._pool, self._planner, self._waiters):
             pool.shutdown(cancel_futures=True)
         for plan in self._plans:
-            with suppress(TooLate, CancelledError, Cancelled, PhasewatchError):
+            with suppress(TooLate, CancelledError, Cancelled, PassingFault, PhasewatchError):
                 plan.result()

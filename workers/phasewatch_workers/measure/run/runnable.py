@@ -1,9 +1,11 @@
 """One case on one side, ready to run: its commands, and the files that they see."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from phasewatch.core.config.phases import Phases
@@ -11,6 +13,7 @@ from phasewatch.core.config.placeholders import expand_words
 from phasewatch.core.config.tables import Task
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.config.variants import Combination
+from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, Probe, metric_named
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, PhaseSource, Subject
@@ -49,6 +52,8 @@ class Runnable:
     records_calls: bool = False
     # Whether `phases.functions` came from the call tree, and not from the config.
     has_discovered_phases: bool = False
+    # The toolchain's serial flags that this side's compiler does not know.
+    dropped_flags: Sequence[str] = ()
 
     @property
     def what(self) -> str:
@@ -66,7 +71,13 @@ class Runnable:
         self, workdir: Workdir, trace_flags: Sequence[Sequence[str]] | None = None
     ) -> list[Argv]:
         timers, argvs = self.timers, []
-        serial = timers.serial_flags if timers else ()
+        serial = [
+            each
+            for flag in (timers.serial_flags if timers else ())
+            for each in (
+                timers.successors[flag] if timers and flag in self.dropped_flags else [flag]
+            )
+        ]
         for words, own in zip(self.commands, trace_flags or [()] * len(self.commands), strict=True):
             flags = as_taken_by(expand_words(words, workdir.values), [*serial, *own], timers)
             argvs.append(expand_words(words, {**workdir.values, "trace_flags": flags}))
@@ -179,11 +190,33 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
         *(built.digest, inputs_digest, bench.testbed.stamp, bench.testbed.id, bench.path("")),
         *(ascii(sorted(setting.values.items())), setting.env, setting.cwd, repr(timers)),
         workload.model_dump(include=_SHAPES_A_RUN),
+        # The stamp may leave out the names on PATH, whose length moves what is on the stack.
+        *([len(bench.machine.env["PATH"])] if bench.testbed.timeless else []),
         *([bench.machine.cores] if "jobs" in placeholders_of(workload, case.variant) else []),
     )
-    return Runnable(
+    runnable = Runnable(
         bench, case, Subject.COMPILER, metrics, case.phases, setting, case.commands, digest
     )
+    if not (timers and timers.successors):
+        return runnable
+    ask = partial(_dropped_flags, runnable, timers)
+    key = cache_key(digest, case.commands)
+    dropped = bench.cache.text("flags", key, ask)[0] if digest else ask()
+    return replace(runnable, dropped_flags=dropped.split())
+
+
+def _dropped_flags(runnable: Runnable, timers: Toolchain) -> str:
+    """Each side is asked, since a pull request may be the one that drops a flag."""
+    with runnable.bench.workdir(runnable.setting) as workdir:
+        argvs = runnable.argvs(workdir, [timers.dry_run_flags] * len(runnable.commands))
+        compiling = [argv for argv in argvs if set(timers.successors).intersection(argv)]
+        try:
+            for argv in compiling[:1]:
+                workdir.run(runnable.what, argv)
+        except MeasurementError as error:
+            unknown = re.findall(r"unknown .*option: \W?([\w-]+)", error.log)
+            return " ".join(flag for flag in timers.successors if flag.endswith(tuple(unknown)))
+    return ""
 
 
 def _run_all(workdir: Workdir, what: str, lines: Iterable[str]) -> None:

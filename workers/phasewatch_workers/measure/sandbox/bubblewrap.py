@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -30,6 +31,7 @@ _TOOLCHAIN_SETTINGS = (
 _TOOLCHAIN_STATE = Path("/var/lib/ghc")
 _NETWORK_SETTINGS = ("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs", "ssl/openssl.cnf")
 _MADE_ANEW = ("/dev", "/proc", "/phasewatch")
+_TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
 # Each mount makes every start slower, and /tmp can hold thousands of entries.
 _NEWEST_IN_TMP = 64
 
@@ -45,28 +47,55 @@ class Bubblewrap:
             raise SandboxUnavailable("bubblewrap is not installed (the package is `bubblewrap`)")
         start = (program, *_ISOLATION, *view, "--proc", "/proc", "--dev", "/dev")
         self._start = _working(start if own_machine else (*start, _NO_NESTING))
+        self._own_machine = own_machine
         self._network = ["--share-net", *([] if own_machine else network_view())]
 
     @contextmanager
     def enter(self, command: Command, *, as_init: bool) -> Iterator[list[str]]:
-        words = [*self._start, *(self._network if command.network else [])]
-        for name, mount in command.mounts.items():
-            kind = "--bind" if mount.writable else "--ro-bind"
-            words += [kind, str(mount.source), f"{self.root}/{name}"]
-        words += ["--remount-ro", "/", "--chdir", command.cwd]
-        yield [*words, *(["--as-pid-1"] if as_init else []), "--"]
+        program, *start = self._start
+        with self._for_a_build(command) as furnishings:
+            # They come first, so that they hide nothing of the view.
+            words = [program, *furnishings, *start, *(self._network if command.network else [])]
+            for name, mount in command.mounts.items():
+                kind = "--bind" if mount.writable else "--ro-bind"
+                words += [kind, str(mount.source), f"{self.root}/{name}"]
+            words += ["--remount-ro", "/", "--chdir", command.cwd]
+            yield [*words, *(["--as-pid-1"] if as_init else []), "--"]
+
+    @contextmanager
+    def _for_a_build(self, command: Command) -> Iterator[list[str]]:
+        if self._own_machine or not command.is_build:
+            yield []
+            return
+        uid, gid, tmp = os.getuid(), os.getgid(), command.mounts["tmp"].source
+        files = {
+            "passwd": f"phasewatch:x:{uid}:{gid}::{self.root}/home:/bin/sh\n",
+            "group": f"phasewatch:x:{gid}:\n",
+            "hosts": "127.0.0.1 localhost phasewatch\n::1 localhost\n",
+        }
+        # It is on disk, where the limit counts it.
+        words = ["--bind", str(tmp), "/var/tmp"]
+        with tempfile.TemporaryDirectory(dir=tmp.parent) as folder:
+            for name, text in files.items():
+                Path(folder, name).write_text(text)
+                words += ["--ro-bind", f"{folder}/{name}", f"/etc/{name}"]
+            yield words
 
 
 # Only a success is remembered. Should it stop holding, commands fail: none runs unconfined.
 @lru_cache(maxsize=8)
 def _working(start: tuple[str, ...]) -> tuple[str, ...]:
-    """The words that start a sandbox here, less an option that this bubblewrap lacks."""
+    """The words that start a sandbox here, less an unknown option and what it may not read."""
     trial = [*start, "--chdir", "/", "/bin/sh", "-c", ":"]
     done = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
     if not done.returncode:
         return start
     if _NO_NESTING in start and f"Unknown option {_NO_NESTING}" in done.stderr:
         return _working(tuple(word for word in start if word != _NO_NESTING))
+    if closed := re.search(r" (?:/oldroot)?(/.*): Permission denied", done.stderr):
+        for at in range(len(start) - 2):
+            if start[at] == "--ro-bind-try" and closed[1] == start[at + 1]:
+                return _working(start[:at] + start[at + 3 :])
     problem = done.stderr.strip() or f"status {done.returncode}"
     raise SandboxUnavailable(f"bubblewrap cannot start ({problem})")
 
@@ -100,7 +129,7 @@ def is_system_folder(path: Path) -> bool:
 
 
 def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
-    """All of the user's files. Read-only, it has a /tmp of its own that shows the newest ones."""
+    """All of the user's files. Read-only, its own temporary folders show the newest ones."""
     arguments = []
     for path in sorted(Path("/").iterdir()):
         if str(path) in _MADE_ANEW:
@@ -113,14 +142,17 @@ def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
             arguments += _read_only(path)
     if writable:
         return arguments
-    wanted = [Path(*path.parts[:3]) for path in folders if Path("/tmp") in path.parents]
-    kept = dict.fromkeys([*wanted, *_newest(Path("/tmp"))])
-    return [*arguments, "--tmpfs", "/tmp", *(word for path in kept for word in _read_only(path))]
+    folders = list(folders)
+    for tmp in (each for each in _TEMPORARY if each.is_dir() and not each.is_symlink()):
+        wanted = [tmp / path.relative_to(tmp).parts[0] for path in folders if tmp in path.parents]
+        kept = dict.fromkeys([*wanted, *_newest(tmp)])
+        arguments += ["--tmpfs", str(tmp), *(word for path in kept for word in _read_only(path))]
+    return arguments
 
 
 def lost_a_temporary_file(log: str) -> bool:
     """Whether a sandbox did not start since a file of /tmp vanished just as it was to be shown."""
-    return bool(re.fullmatch(r"bwrap: Can't .* /(?:oldroot/)?tmp/.*No such file or directory", log))
+    return bool(re.fullmatch(r"bwrap: Can't .* /(?:oldroot/)?(?:var/)?tmp/.*No such file.*", log))
 
 
 def network_view() -> list[str]:

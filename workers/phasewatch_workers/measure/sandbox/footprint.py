@@ -57,6 +57,12 @@ def descendants(pid: int, most_threads: int) -> Tree:
     return Tree(processes, threads)
 
 
+def cpu_s(process: str) -> float:
+    """Of the whole process, given the folder of any of its threads."""
+    fields = _read(f"{process.partition('/task/')[0]}/stat").rpartition(b") ")[2].split()
+    return sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
+
+
 def resident_bytes(process: str) -> int:
     """Cheap, but a page that forked processes share counts for each. Address space is free."""
     return _total_bytes(_read(f"{process}/status"), b"RssAnon|RssShmem|VmSwap|VmPTE")

@@ -86,6 +86,8 @@ class Command:
     network: bool = False
     limits: Quota | None = None
     io: CommandIo = PLAIN_IO
+    # A build also finds a user, `localhost` and /var/tmp. For a workload they would change counts.
+    is_build: bool = False
 
 
 class Sandbox(Protocol):

@@ -3,22 +3,26 @@
 import errno
 import os
 import re
-import select
+import resource
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
+from phasewatch.report.layout.build_logs import first_error, with_first_error
 from phasewatch_workers.measure.files.c_programs import compiled
 from phasewatch_workers.measure.sandbox.interface import Command, Mount, Sandbox
 from phasewatch_workers.measure.sandbox.watchdog import Watchdog
 
 _SOURCE = Path(__file__).with_name("launcher.c")
 MAX_OUTPUT_BYTES = 256 << 20
+MAX_OPEN_FILES = 1 << 20
 _POLL_S = 0.1
 _GRACE_S = 2
 _NO_CAP = -1
@@ -32,6 +36,29 @@ class Usage:
     # Unknown without the launcher.
     peak_rss_bytes: int | None
     page_faults: int
+
+
+class Exit:
+    """Waits for a child to end, and leaves it unreaped, so that its id stays its own."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid, self._has_come = pid, threading.Event()
+        threading.Thread(target=self._wait, name="exit", daemon=True).start()
+
+    def comes_within(self, seconds: float) -> bool:
+        return self._has_come.wait(seconds)
+
+    def _wait(self) -> None:
+        with suppress(ChildProcessError):
+            os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
+        self._has_come.set()
+
+
+def limit_open_files() -> None:
+    """For all that we start. Valgrind dies at a limit of about 2^30, which Docker may set."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY or soft > MAX_OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (MAX_OPEN_FILES, hard))
 
 
 def find_launcher(cache_dir: Path) -> Path | None:
@@ -67,6 +94,14 @@ class Streams:
                 file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
                 lines += file.read(_TAIL_BYTES).decode(errors="replace").splitlines()
         return "\n".join(lines[-_TAIL_LINES:])
+
+    def first_error_and_tail(self) -> str:
+        """A parallel build goes on printing long after its error."""
+        tail = self.tail()
+        with self.stderr.open("rb") as file:
+            lines = iter(partial(file.readline, _TAIL_BYTES), b"")
+            first = first_error(line.decode(errors="replace").rstrip("\r\n") for line in lines)
+        return with_first_error(first, tail)
 
 
 @dataclass(frozen=True)
@@ -122,10 +157,11 @@ def run_command(
             except OSError as error:
                 return Failed(f"could not start: {error.strerror}: `{error.filename}`")
             report_end.close()
+            ending = Exit(process.pid)
             try:
-                reason = _watch(process.pid, command, streams, watchdog, cancelled)
+                reason = _watch(ending, command, streams, watchdog, cancelled)
             finally:
-                status, usage = _end(process, started)
+                status, usage = _end(process, ending, started)
                 # Through its descriptors, the command may have made them unreadable.
                 for stream in (stdout, stderr):
                     os.fchmod(stream.fileno(), 0o600)
@@ -174,7 +210,7 @@ def _watchdog(
 
 
 def _watch(
-    pid: int,
+    ending: Exit,
     command: Command,
     streams: Streams,
     watchdog: Watchdog | None,
@@ -183,31 +219,24 @@ def _watch(
     """Returns when the process has ended, or with the reason why it must."""
     deadline = time.monotonic() + command.timeout_s
     while True:
-        has_ended = _ends_within(pid, _POLL_S)
+        has_ended = ending.comes_within(_POLL_S)
         if cancelled():
             raise Cancelled
         if streams.size_bytes() > MAX_OUTPUT_BYTES:
             return f"printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
         if has_ended:
             return None
-        if watchdog and (objection := watchdog.objection(pid)):
+        if watchdog and (objection := watchdog.objection(ending.pid)):
             return objection
         if time.monotonic() > deadline:
             return f"timed out after {command.timeout_s:g} s"
 
 
-def _ends_within(pid: int, seconds: float) -> bool:
-    with open(os.pidfd_open(pid), "rb") as handle:
-        waiting = select.poll()
-        waiting.register(handle, select.POLLIN)
-        return bool(waiting.poll(seconds * 1000))
-
-
-def _end(process: subprocess.Popen[bytes], started: float) -> tuple[int, Usage]:
+def _end(process: subprocess.Popen[bytes], ending: Exit, started: float) -> tuple[int, Usage]:
     wall_s = time.monotonic() - started
     # Outside a sandbox, the launcher needs a moment to end what the command started.
     os.kill(process.pid, signal.SIGTERM)
-    _ends_within(process.pid, _GRACE_S)
+    ending.comes_within(_GRACE_S)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     _, status, used = os.wait4(process.pid, 0)

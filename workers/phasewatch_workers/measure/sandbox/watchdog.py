@@ -15,6 +15,7 @@ from phasewatch_workers.measure.sandbox import footprint
 from phasewatch_workers.measure.sandbox.footprint import Headroom, Tree
 from phasewatch_workers.measure.sandbox.interface import Quota
 
+DISK_FILLING = "was stopped, because the machine's disk was filling up"
 _SLICE_S = 0.03
 # A command that took less than this is not why the machine is full.
 _NOTICEABLE_BYTES = 64 << 20
@@ -130,5 +131,5 @@ class Watchdog:
             _INODES_RESERVED, (start.inodes or 0) - _INODES_RESERVED // 10
         )
         if lacks_space or lacks_inodes:
-            return "was stopped, because the machine's disk was filling up"
+            return DISK_FILLING
         return None

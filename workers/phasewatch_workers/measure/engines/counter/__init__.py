@@ -34,6 +34,7 @@ MAX_SEED = 2**31 - 1
 # Raise it when, and only when, the same program gets another count. That restarts every series.
 COUNTING_VERSION = 1
 SOURCES = Path(__file__).parent / "tool"
+SHORTCUTS = "shortcuts/*.c"
 PYTHON_HOOK = Path(__file__).with_name("python_functions.c")
 BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
@@ -110,7 +111,7 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
         _run([*_c_compiler(), *hook, "-o", str(folder / "python-functions.so")], dict(os.environ))
         shortcuts = SOURCES / "shortcuts"
         plain = sorted(path for path in SOURCES.rglob("*.c") if shortcuts not in path.parents)
-        quick = sorted([*shortcuts.glob("*.c"), *shortcuts.glob(f"{architecture.machine}/*.c")])
+        quick = sorted([*SOURCES.glob(SHORTCUTS), *shortcuts.glob(f"{architecture.machine}/*.c")])
         try:
             build_from([*plain, *quick], folder)
         except CannotBuild as cause:

@@ -10,6 +10,8 @@ from phasewatch_workers.measure.engines.interface import CountRequest
 from phasewatch_workers.measure.engines.preload import Preload, find_library
 
 HARDWARE_INSTRUCTIONS = (0, 1)
+# On an Intel CPU with two kinds of core, that event counts only on these, so runs are kept there.
+FAST_CORES = Path("/sys/bus/event_source/devices/cpu_core/cpus")
 
 
 def find_hardware(
@@ -18,16 +20,18 @@ def find_hardware(
     """Where the kernel does not count `event`, only allocations are left."""
     if (library := find_library(cache_dir)) is None:
         return None
-    engine = replace(library, event=event, has_fallback=False)
-    return engine if event and _counts_something(engine) else replace(engine, event=None)
+    bare = replace(library, has_fallback=False)
+    cores = FAST_CORES.read_text().strip() if FAST_CORES.exists() else None
+    engine = replace(bare, event=event, cores=cores)
+    return engine if event and _counts_something(engine) else bare
 
 
 def _counts_something(engine: Preload) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         where = {"directory": str(engine.directory), "report_dir": folder}
         command, env = engine.wrap(["/bin/sh", "-c", "ls /"], CountRequest(), **where)
-        subprocess.run(command, env=env, capture_output=True, check=False)
         try:
+            subprocess.run(command, env=env, capture_output=True, check=False)
             return engine.read(Path(folder), CountRequest()).total.instructions > 0
-        except MeasurementError:
+        except (MeasurementError, OSError):
             return False

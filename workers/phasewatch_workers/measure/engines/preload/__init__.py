@@ -55,6 +55,8 @@ class Preload:
     event: tuple[int, int] | None
     fixes_addresses: bool
     has_fallback: bool = False
+    # Where only some cores count the event: their list, as in 0-15.
+    cores: str | None = None
 
     @property
     def directory(self) -> Path:
@@ -90,6 +92,7 @@ class Preload:
         # Created first, so that a command which never loads the library shows as one.
         script = f': >> "$PHASEWATCH_TALLY"; {_START}'
         start = [*(_AT_FIXED_ADDRESSES if self.fixes_addresses else ()), "/bin/sh", "-c", script]
+        start = ["taskset", "--cpu-list", self.cores, *start] if self.cores else start
         return [*start, f"{directory}/{self.library.name}", *argv], env
 
     def read(self, report_dir: Path, request: CountRequest) -> Counts:

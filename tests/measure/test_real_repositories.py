@@ -1,0 +1,111 @@
+"""Git LFS and submodules, from a server that wants a token."""
+
+import hashlib
+
+import pytest
+
+from demo.stand_in import StandIn
+from phasewatch.core.errors import PhasewatchError
+from phasewatch_workers.measure.git.checkout import Checkouts
+from phasewatch_workers.measure.git.mirror import Mirror, over_http
+from phasewatch_workers.measure.git.repository import Commit
+
+TRACKED = {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"}
+
+
+class Site:
+    def __init__(self, lab, github):
+        self.lab, self.github, self.token = lab, github, None
+
+    def serve(self, name, files):
+        repo = self.lab.repo(files=files, name=name)
+        repo.served = self.github.add_repository(name, repo.path, private=True)
+        repo.url = f"{self.github.shapes.git_url}/{repo.served.id}"
+        return repo
+
+    def git_token(self):
+        self.token = self.token or self.github.credentials.issue_token(1)
+        return self.token
+
+    def forget_git_token(self):
+        self.token = None
+
+    def check_out(self, repo, head, before=lambda: None):
+        mirror = Mirror(self.lab.home, repo.url)
+        mirror.tokens = self
+        base, head = (mirror.obtain(repo.url, ref, self.git_token()) for ref in ("main", head))
+        before()
+        (folder := self.lab.folder / f"checkout-{head}").mkdir()
+        Checkouts(self.lab.home, Commit(mirror, base), trust_all=False).write(mirror, head, folder)
+        return folder
+
+
+@pytest.fixture
+def site(lab):
+    with StandIn() as github:
+        yield Site(lab, github)
+
+
+def pointer(repo, content, size=None):
+    oid = hashlib.sha256(content).hexdigest()
+    repo.served.large_files[oid] = content
+    size = size or len(content)
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {size}\n"
+
+
+def test_builds_get_the_real_files_and_a_pull_requests_lfsconfig_is_ignored(site):
+    repo = site.serve("repo", TRACKED)
+    repo.commit("Add data", {"a.bin": pointer(repo, b"one"), "a.txt": pointer(repo, b"untracked")})
+    with StandIn() as elsewhere:
+        trap = elsewhere.add_repository("trap", repo.path)
+        config = f"[lfs]\nurl = {elsewhere.shapes.git_url}/{trap.id}.git/info/lfs\n"
+        repo.branch("more", files={"d/b ä.bin": pointer(repo, b"two"), ".lfsconfig": config})
+        folder = site.check_out(repo, "more", site.github.credentials.installation_tokens.clear)
+        assert elsewhere.git_requests == []
+    assert [(folder / name).read_text() for name in ("a.bin", "d/b ä.bin")] == ["one", "two"]
+    assert (folder / "a.txt").read_text().startswith("version ")
+    downloads = [has_token for _, what, has_token in site.github.git_requests if "stored" in what]
+    assert downloads == [False, False]
+
+
+def test_another_server_that_the_base_names_gets_no_token(site):
+    repo = site.serve("repo", TRACKED)
+    with StandIn() as elsewhere:
+        repo.served = elsewhere.add_repository("files", repo.path)
+        config = f"[lfs]\nurl = {elsewhere.shapes.git_url}/{repo.served.id}.git/info/lfs\n"
+        repo.commit("Add data", {"a.bin": pointer(repo, b"one"), ".lfsconfig": config})
+        assert (site.check_out(repo, "main") / "a.bin").read_text() == "one"
+        assert not any(has_token for *_, has_token in elsewhere.git_requests)
+
+
+@pytest.mark.parametrize(("size", "message"), [(10**14, "larger than the limit"), (2, "no file")])
+def test_a_large_file_that_is_too_large_or_lies_about_its_size_is_refused(site, size, message):
+    repo = site.serve("repo", TRACKED)
+    repo.branch("data", files={"a.bin": pointer(repo, b"longer", size)})
+    with pytest.raises(PhasewatchError, match=message):
+        site.check_out(repo, "data")
+
+
+def test_a_submodule_comes_by_an_ssh_url_with_a_renewed_token_and_without_history(site, lab):
+    library, repo = site.serve("library", {"version": "one"}), site.serve("repo", {"a": ""})
+    library.commit("Two", {"version": "two"})
+    repo.git("clone", "--quiet", library.path, "vendor")
+    url = f"git@127.0.0.1:git/{library.served.id}"
+    repo.commit("Add it", {".gitmodules": f'[submodule "vendor"]\npath = vendor\nurl = {url}\n'})
+    folder = site.check_out(repo, "main", site.github.credentials.installation_tokens.clear)
+    assert (folder / "vendor/version").read_text() == "two"
+    assert not Mirror(lab.home, f"trusted {library.url}").has(library.base)
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("git@host:org/lib.git", "https://host/org/lib.git"),
+        ("ssh://git@HOST:22/org/lib", "https://host/org/lib"),
+        ("git://host/org/lib", "https://host/org/lib"),
+        ("git@other:org/lib", "git@other:org/lib"),
+        ("git@host@other:org/lib", "git@host@other:org/lib"),
+    ],
+)
+def test_only_our_own_servers_ssh_urls_become_ones_for_the_token(url, expected):
+    assert over_http(url, "https://host/org/cc.git") == expected
