@@ -26,6 +26,7 @@ test: run-packages
 	@$(MAKE) --no-print-directory --jobs=2 lint test-packages
 	@scripts/install-actionlint
 	@scripts/install-ocaml
+	@scripts/install-newest-python
 	@scripts/install-arm64-valgrind
 	@# The tests start hundreds of processes, and PYTHONDONTWRITEBYTECODE may be set.
 	@$(BIN)/python -m compileall -q app workers cli demo

@@ -25,6 +25,12 @@ inputs:
   mounts:
     description: More read-only folders for the sandbox, separated by commas or colons.
     default: ""
+  pass-env:
+    description: Variables that builds and workloads get, such as `CC,CXX`. Never name a secret.
+    default: ""
+  workflow:
+    description: In the mode `answer`, the file of the workflow that measures pull requests.
+    default: perf.yml
   cache-limit:
     description: How much of builds and counts is kept between runs.
     default: 2G
@@ -55,11 +61,21 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Bring a Python
+      id: python
+      uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5.6.0
+      # Where it has none for this machine, the machine's own is tried.
+      continue-on-error: true
+      with:
+        python-version: "3.13"
+        update-environment: false
+
     - name: Install phasewatch
       shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/prepare-runner"'
       env:
         PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
+        PHASEWATCH_ACTION_PYTHON: ${{ steps.python.outputs.python-path }}
 
     - name: Read the event
       id: start
@@ -70,19 +86,35 @@ runs:
         PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
         PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
         PHASEWATCH_ACTION_COMMIT: ${{ inputs.commit }}
+        PHASEWATCH_ACTION_WORKFLOW: ${{ inputs.workflow }}
         PHASEWATCH_ACTION_TOKEN: ${{ inputs.token }}
 
-    - name: Restore builds and counts
+    # GitHub prefers a pull request's own entry to a newer one of the default branch, so the two
+    # have different keys.
+    - name: Restore the default branch's builds and counts
       if: steps.start.outputs.measures == 'true'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: |
           ${{ runner.temp }}/phasewatch/home/cache
           ${{ runner.temp }}/phasewatch/home/tools
-        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/${{ github.run_id }}/${{ github.run_attempt }}
-        restore-keys: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/
+        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/push/${{ steps.start.outputs.base }}/
+        restore-keys: |
+          phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/push/${{ steps.start.outputs.base }}/
+          phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/push/
+
+    - name: Restore the pull request's own
+      if: steps.start.outputs.measures == 'true' && github.event_name == 'pull_request'
+      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      with:
+        path: |
+          ${{ runner.temp }}/phasewatch/home/cache
+          ${{ runner.temp }}/phasewatch/home/tools
+        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/pull_request/${{ steps.start.outputs.base }}/
+        restore-keys: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/pull_request/${{ steps.start.outputs.base }}/
 
     - name: Measure
+      id: measure
       if: steps.start.outputs.reports == 'true'
       shell: bash
       # With exec, the signal of a cancelled job reaches phasewatch.
@@ -92,21 +124,22 @@ runs:
         PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
         PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
         PHASEWATCH_MOUNTS: ${{ inputs.mounts }}
+        PHASEWATCH_PASS_ENV: ${{ inputs.pass-env }}
         PHASEWATCH_CACHE_LIMIT: ${{ inputs.cache-limit }}
 
     - name: Save builds and counts
-      if: steps.start.outputs.saves-cache == 'true'
-      uses: actions/cache/save@v4
+      if: steps.measure.outputs.saves-cache == 'true'
+      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: |
           ${{ runner.temp }}/phasewatch/home/cache
           ${{ runner.temp }}/phasewatch/home/tools
-        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/${{ github.run_id }}/${{ github.run_attempt }}
+        key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/${{ github.event_name }}/${{ steps.start.outputs.base }}/${{ github.run_id }}/${{ github.run_attempt }}
 
     - name: Upload the result
-      if: steps.start.outputs.reports == 'true'
-      uses: actions/upload-artifact@v4
-      # Enterprise Server has no such artifacts, and only `mode: post` needs one.
+      if: steps.start.outputs.uploads == 'true'
+      uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      # Only `mode: post` needs it.
       continue-on-error: true
       with:
         name: phasewatch-${{ steps.start.outputs.name }}

@@ -1,6 +1,8 @@
 # Obeys /perf comments. It works once it is on the default branch.
 # The job that runs the pull request's code can only read. Give it no secrets, and no checkout.
 name: perf on request
+# By this, `/perf status` and `cancel` find the runs of a pull request.
+run-name: "/perf on #${{ github.event.issue.number }}"
 
 on:
   issue_comment:
@@ -14,6 +16,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
+      # To cancel a run, and to run a failed one again once it is accepted.
+      actions: write
       contents: read
       pull-requests: write
     outputs:

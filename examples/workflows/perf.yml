@@ -1,4 +1,4 @@
-# Measures each pull request. Copy it to .github/workflows/, and name your copy of phasewatch below.
+# Measures each pull request. Copy it to .github/workflows/ with `phasewatch init --action`.
 name: perf
 
 on:

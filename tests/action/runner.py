@@ -1,6 +1,6 @@
 """Runs the example workflows and action.yml's own steps, as GitHub's runner would.
 
-The scripts are the real ones. Only the `uses` of GitHub's cache and artifact actions are played.
+The scripts are the real ones. Only the `uses` of GitHub's own actions are played.
 """
 
 import io
@@ -10,6 +10,7 @@ import re
 import shutil
 import site
 import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,7 +20,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import yaml
 
-from demo.stand_in.state import Artifact, new_id
+from demo.stand_in.state import Artifact, WorkflowRun, new_id
 from tests.support.paths import ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -82,6 +83,7 @@ class Run:
     started_at: str
     id: int = field(default_factory=new_id)
     jobs: dict = field(default_factory=dict)
+    listed: WorkflowRun | None = None
 
 
 class _Storage(SimpleHTTPRequestHandler):
@@ -106,6 +108,7 @@ class Runner:
         self.env = {"PATH": os.environ["PATH"]}
         # Oldest first: the ref that saved it, the key, and the folder.
         self.caches = []
+        self.python = sys.executable
         self._storage = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Storage, directory=folder))
         threading.Thread(target=self._storage.serve_forever, args=[0.05], daemon=True).start()
 
@@ -122,19 +125,37 @@ class Runner:
         workflow = yaml.safe_load((WORKFLOWS / name).read_text())
         run = Run(*(event or self.last_event()), self.github.now())
         github = {"event": run.event, "run_id": run.id, "run_attempt": 1}
+        github["event_name"] = run.event_name
         github["token"] = self.github.credentials.actions_token
         contexts = {"github": github, "runner": {"temp": self.temp, "arch": "X64"}, "needs": {}}
+        title = expand({"": workflow.get("run-name", "A change")}, contexts)[""]
+        run.listed = self.list_run(name, run.event_name, run.event, title, run.id)
         for job_name, job in workflow["jobs"].items():
             if only not in (None, job_name) or not evaluate(job.get("if", "'yes'"), contexts):
                 continue
             [step] = job["steps"]
             self.github.exchanges.clear()
+            run.listed.jobs[job_id := new_id()] = None
             done = self._act(run, expand(step.get("with", {}), contexts) | inputs, contexts)
             self._check_rights(run, job.get("permissions", workflow["permissions"]))
             steps = {"steps": {step.get("id"): {"outputs": done.outputs}}}
             contexts["needs"][job_name] = {"outputs": expand(job.get("outputs", {}), steps)}
             run.jobs[job_name] = done
+            lines = (f"2026-01-01T00:00:00.0000000Z {line}\n" for line in done.log.splitlines())
+            run.listed.jobs[job_id] = self._store("".join(lines).encode())
+        passed = all(job.passed for job in run.jobs.values())
+        run.listed.status, run.listed.conclusion = "completed", "success" if passed else "failure"
         return run
+
+    def list_run(self, workflow, event_name, event, title="A change", run_id=None):
+        """As one in progress."""
+        head = self.repository.git("rev-parse", "main"), "main", self.repository
+        if event_name == "pull_request":
+            pull = self.repository.pull_requests[event["number"]]
+            head = event["pull_request"]["head"]["sha"], pull.head_branch, pull.head_repository
+        listed = WorkflowRun(run_id or new_id(), workflow, event_name, title, *head)
+        self.repository.workflow_runs.append(listed)
+        return listed
 
     def completed(self, run, conclusion="success"):
         """The `workflow_run` event for a pull request's run."""
@@ -153,17 +174,19 @@ class Runner:
         return "workflow_run", payload | {"workflow_run": described}
 
     def store_artifact(self, run, archive, name="phasewatch-report"):
-        file = self.folder / f"{new_id()}.zip"
-        file.write_bytes(archive)
-        url = f"http://127.0.0.1:{self._storage.server_port}/{file.name}"
-        self.repository.artifacts.append(Artifact(run.id, name, len(archive), url))
+        self.repository.artifacts.append(Artifact(run.id, name, len(archive), self._store(archive)))
+
+    def _store(self, content):
+        (file := self.folder / str(new_id())).write_bytes(content)
+        return f"http://127.0.0.1:{self._storage.server_port}/{file.name}"
 
     def _check_rights(self, run, permissions):
         head = run.event.get("pull_request", {}).get("head")
         is_fork = head and head["repo"]["id"] != self.repository.id
         for request in (each.request for each in self.github.exchanges):
             if request.verb != "GET":
-                assert permissions.get("pull-requests") == "write" and not is_fork, request
+                right = "actions" if "/actions/" in request.path else "pull-requests"
+                assert permissions.get(right) == "write" and not is_fork, request
             if "/actions/" in request.path:
                 assert "actions" in permissions, request
 
@@ -174,6 +197,9 @@ class Runner:
         job, env = Job(), self._new_machine(run)
         for step in ACTION["runs"]["steps"]:
             if not (job.passed and evaluate(step.get("if", "'yes'"), contexts)):
+                continue
+            if step.get("uses", "").startswith("actions/setup-python@"):
+                contexts["steps"][step["id"]] = {"outputs": {"python-path": self.python}}
                 continue
             if "uses" in step:
                 self._use(step["uses"].partition("@")[0], expand(step["with"], contexts), run)
@@ -221,8 +247,9 @@ class Runner:
             "GITHUB_EVENT_PATH": str(self.temp / "event.json"),
             "GITHUB_REPOSITORY": self.repository.full_name,
             "GITHUB_RUN_ID": str(run.id),
-            "GITHUB_SERVER_URL": "https://github.invalid",
+            "GITHUB_SERVER_URL": "https://github.com",
             "GITHUB_SHA": self.repository.git("rev-parse", "main"),
+            "GITHUB_WORKFLOW_REF": f"a/b/.github/workflows/{run.listed.workflow}@refs/heads/main",
             "GITHUB_WORKSPACE": str(self.workspace),
             "RUNNER_ENVIRONMENT": "self-hosted",
             "RUNNER_OS": "Linux",
@@ -234,6 +261,7 @@ class Runner:
         scope = f"pull {run.event['number']}" if run.event_name == "pull_request" else "main"
         paths = [Path(line) for line in given["path"].splitlines() if not os.path.islink(line)]
         if action == "actions/upload-artifact":
+            assert "GITHUB_SERVER_URL" not in self.env, "Enterprise Server would refuse this"
             self.store_artifact(run, zipped(paths[0].read_bytes(), paths[0].name), given["name"])
         elif action == "actions/cache/save":
             saved = self.folder / f"cache-{new_id()}"
@@ -245,8 +273,9 @@ class Runner:
             found = [
                 saved
                 for wanted in ("main", scope)
+                for prefix in reversed(given["restore-keys"].split())
                 for ref, key, saved in self.caches
-                if ref == wanted and key.startswith(given["restore-keys"])
+                if ref == wanted and key.startswith(prefix)
             ]
             for path in paths if found else ():
-                shutil.copytree(found[-1] / path.name, path, symlinks=True)
+                shutil.copytree(found[-1] / path.name, path, symlinks=True, dirs_exist_ok=True)

@@ -163,7 +163,11 @@ def test_perf_needs_write_access_and_covers_only_the_commit_that_was_seen(runner
 
 @pytest.mark.parametrize(
     ("text", "reply"),
-    [("/PERF help", "`/perf run"), ("/perf run emitt", "Did you mean"), ("/perf status", "tab")],
+    [
+        ("/PERF help", "`/perf accept"),
+        ("/perf run emitt", "Did you mean"),
+        ("/perf bisect", "needs the phasewatch service"),
+    ],
 )
 def test_other_commands_get_a_reply_and_start_nothing(runner, project, text, reply):
     pull = project.open()
@@ -179,3 +183,19 @@ def test_perf_runs_a_forks_code_only_in_a_sandbox(runner, github, project, lab):
     commanded(runner, pull, "/perf")
     assert "only in a sandbox" in report(pull)
     assert not (lab.folder / "ran").exists()
+
+
+def test_on_enterprise_server_the_result_travels_in_the_log(runner, github, project):
+    runner.env["GITHUB_SERVER_URL"] = "https://git.example"
+    noisy = {"build.sh": "echo phasewatch-report AAAA; printf '\\r2026Z phasewatch-report AAAA'"}
+    pull = project.open(2000, noisy, fork=True, author="stranger")
+    run = runner.run()
+    assert "| phasewatch-report AAAA" in run.jobs["measure"].log
+    assert posted(runner, run).passed
+    assert "1 regression" in report(pull)
+    assert_conforms(github)
+
+    github.clock_ahead_s += 5
+    commanded(runner, pull, "/perf run emit")
+    assert "1 regression" in report(pull)
+    assert "A custom run" in report(pull)

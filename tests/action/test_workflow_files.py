@@ -50,5 +50,32 @@ def test_no_script_holds_an_expression():
 
 
 def test_shellcheck_accepts_the_scripts():
-    scripts = [ROOT / "scripts" / name for name in ("prepare-runner", "install-actionlint")]
+    scripts = (ROOT / "scripts").iterdir()
     subprocess.run(["shellcheck", *scripts], check=True)
+
+
+def test_every_action_that_ours_uses_is_pinned_to_a_commit():
+    used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
+    assert used and all(re.fullmatch(r"actions/[\w/-]+@[0-9a-f]{40}", each) for each in used)
+
+
+def test_only_the_job_that_answers_may_cancel_runs():
+    allowed = [
+        name
+        for file in WORKFLOWS.iterdir()
+        for workflow in [yaml.safe_load(file.read_text())]
+        for name, job in workflow["jobs"].items()
+        if job.get("permissions", workflow["permissions"]).get("actions") == "write"
+    ]
+    assert allowed == ["answer"]
+
+
+def test_a_failed_package_install_is_tried_again(lab):
+    lab.write("bin/sudo", '#!/bin/sh\nexec "$@"\n', executable=True)
+    flaky = (
+        '#!/bin/sh\n[ "$1" = update ] && exit 100\necho >> "$0.log"; [ $(wc -l < "$0.log") = 2 ]'
+    )
+    tools = lab.write("bin/apt-get", flaky, executable=True).parent
+    env = {"PATH": f"{tools}:/usr/bin:/bin"}
+    subprocess.run([ROOT / "scripts/install-packages", "no-such-package"], env=env, check=True)
+    assert (tools / "apt-get.log").read_text() == "\n\n"

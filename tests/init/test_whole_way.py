@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from phasewatch_cli.local.init.workflows import own_copy
 from tests.init.projects import config_of, config_text, minic, project, script_project
 from tests.support.lab import row
 
@@ -115,6 +116,27 @@ def test_action_writes_workflows_that_actionlint_accepts(lab):
     for part in ('branches: ["trunk"]', "install -y meson", "uses: acme/phasewatch@v1"):
         assert part in text
     subprocess.run([Path(sys.executable).with_name("actionlint")], cwd=repo.path, check=True)
+
+
+def test_one_command_points_every_workflow_at_another_copy(lab):
+    repo = project(lab, {"meson.build": "executable('toy', 'toy.c')"})
+    lab.run("init", "--no-build", "--action", cwd=repo.path)
+    edited = repo.path / ".github/workflows/perf.yml"
+    edited.write_text(edited.read_text() + "      - uses: acme/other@v2\n")
+    lab.run("init", "--action", "--uses", "acme/phasewatch@v1", cwd=repo.path)
+    text = "".join(each.read_text() for each in edited.parent.iterdir())
+    assert set(re.findall(r"uses: (\S+)", text)) == {"acme/phasewatch@v1", "acme/other@v2"}
+
+
+def test_the_workflows_use_the_copy_that_is_installed(lab, monkeypatch):
+    clone = lab.repo()
+    clone.git("remote", "add", "origin", "git@github.com:acme/phasewatch.git")
+    clone.git("update-ref", "refs/remotes/origin/HEAD", pushed := clone.base)
+    clone.commit("Not pushed", {"mine": ""})
+    lab.write("site/phasewatch-1.dist-info/METADATA", "Name: phasewatch")
+    lab.write("site/phasewatch-1.dist-info/direct_url.json", f'{{"url": "{clone.path.as_uri()}"}}')
+    monkeypatch.syspath_prepend(lab.folder / "site")
+    assert own_copy() == f"acme/phasewatch@{pushed}"
 
 
 def test_action_keeps_what_exists(lab):

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import parse_config
-from phasewatch.core.errors import ConfigError, GitHubUnavailable
+from phasewatch.core.errors import ConfigError, GitHubUnavailable, PassingFault
 from phasewatch.github.client import GitHub
 from phasewatch.github.repository import RepositoryClient
 from phasewatch_cli.action import log
 from phasewatch_cli.action.job import ActionJob
 
-_WAITS_S = (1, 4, 15)
+_WAITS_S = (1, 4, 15, 40)
 # A runner is paid for by the minute.
 _LONGEST_WAIT_S = 120
 
@@ -32,6 +32,9 @@ def patiently(work: Callable[[], None]) -> None:
                 raise
             log.say(f"{error} Trying again.")
             time.sleep(max(wait_s, error.retry_after_s))
+        except PassingFault as fault:
+            log.say(f"{fault} Trying again.")
+            time.sleep(wait_s)
     return work()
 
 

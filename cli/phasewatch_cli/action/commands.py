@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from phasewatch.core.errors import PhasewatchError
+from phasewatch.core.errors import PassingFault, PhasewatchError
 from phasewatch_cli.action import log
 from phasewatch_cli.console import ExitStatus
 
@@ -57,6 +57,9 @@ def _step() -> Iterator[Any]:
     except PhasewatchError as error:
         log.annotate("error", str(error))
         raise typer.Exit(ExitStatus.BAD_INPUT) from error
+    except PassingFault as error:
+        log.annotate("error", f"{error} That is not the pull request's fault. Re-run the job.")
+        raise typer.Exit(ExitStatus.RUN_FAILED) from error
     except Exception as error:
         # Even a traceback can quote a pull request's text.
         log.say(traceback.format_exc())

@@ -1,23 +1,24 @@
 """The one comment on a pull request. With no database, the comment itself says how new it is."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.errors import InputError
-from phasewatch.github.comments import MARKER_START, marker, own_comments, put_comment
+from phasewatch.github.comments import MAX_COMMENT_BYTES, own_comments, put_comment
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import Comment
-from phasewatch.report.formats import render_comment
+from phasewatch.report.formats import DEFAULT_LIMIT_BYTES, render_comment
 from phasewatch.report.templating import render
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import connect
+from phasewatch_cli.action.comment_state import ReportComment
 from phasewatch_cli.action.job import ActionJob
 
-_STAMP = re.compile(rf"^{MARKER_START} measured (\w+) (\d+) -->$", re.MULTILINE)
+# Those below the report, and those that are added later: that it is outdated, or accepted.
+_BYTES_FOR_REMARKS = 3000
 _OUTDATED = "**This is the result of an earlier push.** The newest is not measured.\n\n"
 
 
@@ -32,34 +33,41 @@ class Posting:
     from_a_forks_workflow: bool = False
 
     def post(self, comparison: Comparison, *, always: bool) -> None:
-        body, earlier = self._body(comparison), self._earlier()
-        sha, asked_at_s = _stamp_of(earlier)
-        if sha == self.sha and asked_at_s > self.asked_at.timestamp():
+        earlier = self._earlier()
+        shown, asked_at_s = ReportComment.read(earlier), int(self.asked_at.timestamp())
+        custom = bool(self.options and self.options.custom)
+        try:
+            rows = None if custom else comparison.regressions
+            new = shown.after_a_run(self.sha, asked_at_s, rows)
+            room_bytes = MAX_COMMENT_BYTES - len(replace(new, report="").body().encode())
+            body = replace(new, report=self._report(comparison, room_bytes)).body()
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise InputError("The result's numbers do not fit together. Run it again.") from error
+        if shown.sha == self.sha and shown.asked_at_s > asked_at_s:
             log.say("The comment has a newer result for this commit, and stays as it is.")
         elif earlier or always or comparison.noteworthy:
             self._write(body, earlier)
 
     def mark_outdated(self) -> None:
-        earlier = self._earlier()
-        if earlier and earlier.body and _stamp_of(earlier)[0] != self.sha:
-            report = earlier.body.removeprefix(_OUTDATED).replace(marker(self.job.name), "")
-            self._write(_OUTDATED + report, earlier)
+        shown = ReportComment.read(earlier := self._earlier())
+        if earlier and shown.sha != self.sha:
+            report = _OUTDATED + shown.report.removeprefix(_OUTDATED)
+            self._write(replace(shown, report=report).body(), earlier)
 
-    def _body(self, comparison: Comparison) -> str:
-        url, provenance = self.job.run_url(self.run_id), self.job.provenance(self.options)
-        try:
-            report = render_comment(
-                comparison, report_url=url, on_pull_request=True, provenance=provenance
-            )
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-            raise InputError("The result's numbers do not fit together. Run it again.") from error
+    def _report(self, comparison: Comparison, room_bytes: int) -> str:
+        report = render_comment(
+            comparison,
+            report_url=self.job.run_url(self.run_id),
+            on_pull_request=True,
+            limit_bytes=min(DEFAULT_LIMIT_BYTES, room_bytes - _BYTES_FOR_REMARKS),
+            provenance=self.job.provenance(self.options),
+        )
         return render(
             "replies/action_report.md.j2",
             report=report.rstrip(),
             options=self.options,
             from_a_forks_workflow=self.from_a_forks_workflow,
-            stamp=f"{MARKER_START} measured {self.sha} {int(self.asked_at.timestamp())} -->",
-        )
+        ).rstrip()
 
     def _write(self, body: str, earlier: Comment | None) -> None:
         # Asked last, to leave a push the least time to come between.
@@ -76,8 +84,3 @@ class Posting:
     @cached_property
     def _client(self) -> RepositoryClient:
         return connect(self.job)
-
-
-def _stamp_of(comment: Comment | None) -> tuple[str | None, int]:
-    match = _STAMP.search((comment and comment.body) or "")
-    return (match[1], int(match[2])) if match else (None, 0)

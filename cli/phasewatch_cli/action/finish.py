@@ -3,21 +3,25 @@
 import os
 from collections.abc import Callable
 
-from phasewatch.core.comparison import Comparison
+from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.errors import GitHubRefused
 from phasewatch.core.records import Record
 from phasewatch.core.results import Failure
 from phasewatch.github.checks import conclusion
-from phasewatch.github.events import Pushed
+from phasewatch.github.comments import own_comments
+from phasewatch.github.events import MergeGroupChanged, Pushed
+from phasewatch.github.resources import Comment
 from phasewatch.report.formats import render_comment
 from phasewatch.report.layout.annotations import annotations_of
 from phasewatch.report.layout.comparison import headline
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch_cli.action import log
-from phasewatch_cli.action.api import patiently
+from phasewatch_cli.action.api import connect, patiently
 from phasewatch_cli.action.comment import Posting
+from phasewatch_cli.action.comment_state import ReportComment
 from phasewatch_cli.action.job import ActionJob
 from phasewatch_cli.action.plan import history_mirror, load_plan
+from phasewatch_cli.action.post_result import print_result
 from phasewatch_cli.service.upload import upload
 from phasewatch_workers.planner import JobPlan, JobRequest
 
@@ -55,7 +59,13 @@ def conclude(job: ActionJob) -> bool:
 
     comparison, policy = Comparison.model_validate_json(result), plan.config.github
     custom = bool(plan.request.options and plan.request.options.custom)
-    outcome, summary = conclusion(comparison, policy, None, custom=custom), headline(comparison)
+    acceptance = _acceptance(job, plan) if comparison.regressions else None
+    outcome, summary = (
+        conclusion(comparison, policy, acceptance, custom=custom),
+        headline(comparison),
+    )
+    if not (job.has_artifacts or _may_write(job, plan) or plan.request.pull_request is None):
+        print_result(job)
     job.set_outputs(conclusion=outcome, headline=summary, regressions=len(comparison.regressions))
     report = render_comment(
         comparison,
@@ -67,6 +77,8 @@ def conclude(job: ActionJob) -> bool:
     job.summarize(report)
     for warning in plan.warnings:
         log.annotate("warning", warning)
+    if acceptance and all(map(acceptance.covers, comparison.regressions)):
+        summary += ", accepted"
     log.annotate("error" if outcome == "failure" else "notice", f"Perf check: {summary}")
     # After a /perf comment the run belongs to the default branch, whose lines are other lines.
     if job.event_name != "issue_comment":
@@ -77,11 +89,27 @@ def conclude(job: ActionJob) -> bool:
     return outcome != "failure"
 
 
+def _acceptance(job: ActionJob, plan: JobPlan) -> Acceptance | None:
+    number, found = plan.request.pull_request, list[Comment]()
+    if job.event_name == "merge_group":
+        number = job.event(MergeGroupChanged).merge_group.pull_request
+    if number is None:
+        return None
+    try:
+        patiently(lambda: found.extend(own_comments(connect(job), number, job.name)))
+    except GitHubRefused as error:
+        log.say(f"An acceptance cannot be looked for: {error}. Allow `pull-requests: read`.")
+    return ReportComment.read(found[0] if found else None).kept.acceptance
+
+
+def _may_write(job: ActionJob, plan: JobPlan) -> bool:
+    """Otherwise the comment is left to a job with `mode: post`."""
+    return job.event_name == "pull_request" and not plan.request.is_fork
+
+
 def _on_the_pull_request(job: ActionJob, plan: JobPlan, act: Callable[[Posting], None]) -> None:
     request = plan.request
-    # Otherwise this job has no right to write, and leaves it to one with `mode: post`.
-    may_write = job.event_name == "pull_request" and not request.is_fork
-    if not (job.comments and may_write and request.pull_request):
+    if not (job.comments and _may_write(job, plan) and request.pull_request):
         return
     posting = Posting(job, request.pull_request, request.head_sha, request.asked_at, job.run_id)
     try:

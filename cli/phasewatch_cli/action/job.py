@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
@@ -66,6 +67,21 @@ class ActionJob:
     @property
     def run_id(self) -> int:
         return int(_variable("GITHUB_RUN_ID"))
+
+    @property
+    def workflow(self) -> str:
+        """The file of the one that measures each push to a pull request."""
+        return os.environ.get("PHASEWATCH_ACTION_WORKFLOW", "").strip().rpartition("/")[2]
+
+    @property
+    def own_workflow(self) -> str:
+        return _variable("GITHUB_WORKFLOW_REF").partition("@")[0].rpartition("/")[2]
+
+    @property
+    def has_artifacts(self) -> bool:
+        """Enterprise Server lacks the kind that github.com allows."""
+        host = urlsplit(_variable("GITHUB_SERVER_URL")).hostname or ""
+        return host == "github.com" or host.endswith(".ghe.com")
 
     @property
     def repository_url(self) -> str:

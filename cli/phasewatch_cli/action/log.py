@@ -16,6 +16,11 @@ def say(text: str) -> None:
         typer.echo(f"| {_inert(line)}".encode())
 
 
+def folded(title: str, lines: list[str]) -> None:
+    """For text that is our own."""
+    typer.echo("\n".join([f"::group::{title}", *lines, "::endgroup::"]))
+
+
 def annotate(level: Literal["notice", "warning", "error"], text: str) -> None:
     _command(f"{level} title=phasewatch", text)
 

@@ -16,12 +16,9 @@ from phasewatch.jobs.events.perf_commands import read_comment
 from phasewatch_cli.action.api import connect
 from phasewatch_cli.action.job import ActionJob
 from phasewatch_workers.measure.git.checkout import Checkouts
-from phasewatch_workers.measure.git.mirror import Mirror, absolute_url
+from phasewatch_workers.measure.git.mirror import Mirror, absolute_url, obtain_beside
 from phasewatch_workers.measure.git.repository import Commit, GitError
 from phasewatch_workers.planner import JobPlan, JobRequest, commits_of, plan_job
-
-# A cache that a comment's run saved would be the default branch's, which every run reads.
-_EVENTS_THAT_SAVE_THE_CACHE = ("pull_request", "push")
 
 
 def plan(job: ActionJob) -> None:
@@ -40,7 +37,8 @@ def plan(job: ActionJob) -> None:
         planned=True,
         reports=not made.skipped_because,
         measures=measures,
-        saves_cache=measures and job.event_name in _EVENTS_THAT_SAVE_THE_CACHE,
+        uploads=job.has_artifacts and not made.skipped_because,
+        base=made.base_sha or request.head_sha,
     )
 
 
@@ -73,18 +71,17 @@ class _LeastFetched:
 
 
 def _fetch_the_rest(job: ActionJob, made: JobPlan, files: Mirror) -> None:
-    """Submodules, and `repositories`, whose refs become commits."""
+    """Submodules, Git LFS files, and `repositories`, whose refs become commits."""
     commits, pinned = planned_commits(made, files), {}
     for name, wanted in made.config.repositories.items():
         url = absolute_url(wanted.url, files.url)
-        mirror = Mirror(job.home, f"trusted {url}")
-        commits.append(Commit(mirror, mirror.obtain(url, wanted.ref, files.token_for(url))))
+        commits.append(Commit(*obtain_beside(job.home, files, url, wanted.ref)))
         pinned[name] = wanted.model_copy(update={"ref": commits[-1].sha})
     checkouts = Checkouts(job.home, commits[0], trust_all=False)
     for each in commits:
         # Measuring meets the same problem, and reports it for the side that has it.
         with suppress(GitError, MeasurementError):
-            list(checkouts.parts(each.repository, each.sha))
+            list(checkouts.fetched_parts(each.repository, each.sha))
     made.config = made.config.model_copy(update={"repositories": pinned})
 
 

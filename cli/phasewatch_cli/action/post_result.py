@@ -3,6 +3,7 @@
 import io
 import re
 import zlib
+from base64 import b64decode, b64encode
 from datetime import UTC, datetime
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -11,29 +12,27 @@ from pydantic import ValidationError
 
 from phasewatch.core.comparison import Comparison, failed_comparison
 from phasewatch.core.errors import GitHubUnavailable, InputError
-from phasewatch.core.records import Text, Time
+from phasewatch.core.records import Time
 from phasewatch.core.results import Failure
 from phasewatch.core.text import size_text
 from phasewatch.github.commands import Run, command_of
 from phasewatch.github.events import Commented, RepositoryEvent
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.github.resources import Identified, PullRequestInfo, RepositoryName, Sha
+from phasewatch.github.resources import PullRequestInfo, RepositoryName
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import config_on, connect
 from phasewatch_cli.action.comment import Posting
 from phasewatch_cli.action.job import RESULT_FILE, ActionJob
+from phasewatch_cli.action.runs import WorkflowRun, jobs_of
 
 MAX_ARCHIVE_BYTES = 16 << 20
 MAX_RESULT_BYTES = 64 << 20
+_MAX_LOG_BYTES = 64 << 20
+_LOG_LINE_LENGTH = 4000
 _TIMEOUT_S = 60
 
 
-class _WorkflowRun(Identified):
-    event: str
-    conclusion: str | None = None
-    head_sha: Sha
-    head_branch: Text | None = None
-    head_repository: RepositoryName | None = None
+class _WorkflowRun(WorkflowRun):
     run_started_at: Time
 
 
@@ -72,13 +71,7 @@ def _pull_request_of(client: RepositoryClient, run: _WorkflowRun) -> PullRequest
     source = run.head_repository or RepositoryName()
     owner = (source.full_name or "").partition("/")[0]
     listed = client.items("/pulls", state="open", head=f"{owner}:{run.head_branch}")
-    pulls = [
-        pull
-        for pull in map(PullRequestInfo.model_validate, listed)
-        if (pull.head.sha, pull.head.ref) == (run.head_sha, run.head_branch)
-        and pull.head.repo
-        and pull.head.repo.id == source.id
-    ]
+    pulls = [pull for pull in map(PullRequestInfo.model_validate, listed) if run.is_of(pull)]
     if len(pulls) > 1:
         log.annotate("warning", "Several pull requests have this branch. Use `/perf` on each.")
     elif not pulls:
@@ -105,9 +98,38 @@ def download_result(
     job: ActionJob, client: RepositoryClient, run_id: int, sha: str
 ) -> Comparison | None:
     """None if the run left no result. A pull request may have chosen every byte of it."""
+    if not job.has_artifacts:
+        archive = _from_the_logs(job, client, run_id)
+        return read_result(archive, sha) if archive else None
     found = client.get(f"/actions/runs/{run_id}/artifacts", name=job.artifact_name) or {}
     ids = [int(each["id"]) for each in found.get("artifacts", ()) if not each["expired"]]
-    return read_result(_download(job, max(ids)), sha) if ids else None
+    if not ids:
+        return None
+    return read_result(_download(job, f"artifacts/{max(ids)}/zip", MAX_ARCHIVE_BYTES), sha)
+
+
+def print_result(job: ActionJob) -> None:
+    """Without artifacts, the job that posts finds the result in this job's log."""
+    with ZipFile(archive := io.BytesIO(), "w", ZIP_DEFLATED) as files:
+        files.write(job.result_file, RESULT_FILE)
+    text = b64encode(archive.getvalue()).decode()
+    starts = range(0, len(text), _LOG_LINE_LENGTH)
+    lines = [f"{job.artifact_name} {text[at : at + _LOG_LINE_LENGTH]}" for at in starts]
+    log.folded("The result, for the job that posts it", lines)
+
+
+def _from_the_logs(job: ActionJob, client: RepositoryClient, run_id: int) -> bytes | None:
+    # After the runner's timestamp. What a build prints starts with "| ".
+    line = rf"^\d\S*Z {re.escape(job.artifact_name)} ([A-Za-z0-9+/]+=*)\r?$".encode()
+    for each in jobs_of(client, run_id):
+        if each["conclusion"] in ("success", "failure"):
+            text = _download(job, f"jobs/{int(each['id'])}/logs", _MAX_LOG_BYTES)
+            if parts := re.findall(line, text, re.MULTILINE):
+                try:
+                    return b64decode(b"".join(parts))
+                except ValueError:
+                    raise _refused("the log holds only a part of it") from None
+    return None
 
 
 def read_result(archive: bytes, sha: str) -> Comparison:
@@ -132,8 +154,8 @@ def read_result(archive: bytes, sha: str) -> Comparison:
     return comparison
 
 
-def _download(job: ActionJob, artifact_id: int) -> bytes:
-    url = f"{job.api_url}/repos/{job.repository}/actions/artifacts/{artifact_id}/zip"
+def _download(job: ActionJob, path: str, limit_bytes: int) -> bytes:
+    url = f"{job.api_url}/repos/{job.repository}/actions/{path}"
     archive = bytearray()
     try:
         # Requests drops the token when it follows the redirect to another host.
@@ -142,8 +164,8 @@ def _download(job: ActionJob, artifact_id: int) -> bytes:
             answer.raise_for_status()
             for chunk in answer.iter_content(1 << 16):
                 archive += chunk
-                if len(archive) > MAX_ARCHIVE_BYTES:
-                    raise _refused(f"it is larger than {size_text(MAX_ARCHIVE_BYTES)}")
+                if len(archive) > limit_bytes:
+                    raise _refused(f"it is larger than {size_text(limit_bytes)}")
     except requests.RequestException as error:
         # Its text would show the signed address.
         raise GitHubUnavailable(f"The download failed with {type(error).__name__}.") from None
