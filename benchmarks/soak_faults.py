@@ -61,8 +61,14 @@ class FaultKind:
 
 def _restart_worker(cluster: Cluster, rng: Random, how: str) -> None:
     getattr(cluster.workers[number := rng.randrange(2)], how)()
-    cluster.workers[number] = cluster.bot.run("worker")
-    cluster.bot.wait_for(lambda: len(children(cluster.workers[number])) >= 2, "the new worker")
+
+    def is_up() -> bool:
+        # One that starts while the database is away says so, and exits.
+        if cluster.workers[number].process.poll() is not None:
+            cluster.workers[number] = cluster.bot.run("worker")
+        return len(children(cluster.workers[number])) >= 2
+
+    cluster.bot.wait_for(is_up, "the new worker")
 
 
 def _signal(pids: list[int], number: int) -> None:

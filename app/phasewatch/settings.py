@@ -66,6 +66,7 @@ NameList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Size = Annotated[int, BeforeValidator(_size)]
 WebAddress = Annotated[str, _starting_with("(?i)https?://[^/]", "https:// or http://")]
+_SecretAddress = Annotated[SecretStr, _starting_with("(?i)https?://[^/]", "https:// or http://")]
 _Database = Annotated[
     SecretStr, _starting_with(r"(postgres(ql)?|sqlite)(\+\w+)?://", "postgresql://")
 ]
@@ -123,6 +124,9 @@ class Settings(_FromEnvironment):
     github_api_url: WebAddress = "https://api.github.com"
     github_timeout_s: PositiveInt = 15
 
+    alert_issues: NameList = ()
+    alert_webhook: _SecretAddress | None = None
+
     sandbox: Annotated[bool, BeforeValidator(keyword)] = True
     worker_labels: NameList = ()
     workloads_per_part: PositiveInt = 4
@@ -134,7 +138,7 @@ class Settings(_FromEnvironment):
     catch_up_s: PositiveFloat = 600
     label_wait_s: PositiveFloat = 3600
 
-    @field_validator("repositories")
+    @field_validator("repositories", "alert_issues")
     @classmethod
     def _name_an_owner(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
         for pattern in patterns:

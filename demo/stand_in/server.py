@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from demo.stand_in import actions_api, api, git_server  # noqa: F401 (some only add their routes)
+from demo.stand_in import actions_api, api, git_server, history_api  # noqa: F401 (some only add their routes)
 from demo.stand_in.credentials import Credentials
 from demo.stand_in.registration import Registrations
 from demo.stand_in.routing import Reply, Request, answer, refusal

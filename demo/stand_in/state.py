@@ -38,6 +38,7 @@ class Repository:
     statuses: list[Json] = field(default_factory=list)
     artifacts: list["Artifact"] = field(default_factory=list)
     workflow_runs: list["WorkflowRun"] = field(default_factory=list)
+    issues: list["Issue"] = field(default_factory=list)
     # What Git LFS holds, by SHA-256.
     large_files: dict[str, bytes] = field(default_factory=dict)
     pushed_at: str | None = None
@@ -80,6 +81,14 @@ class Comment:
     updated_at: str
     id: int = field(default_factory=new_id)
     reactions: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Issue:
+    number: int
+    title: str
+    opening: Comment
+    state: str = "open"
 
 
 @dataclass(eq=False)

@@ -22,7 +22,7 @@ def source(costs):
 
 
 def test_a_function_that_one_commit_left_out_is_neither_new_nor_removed(lab, monkeypatch):
-    monkeypatch.setattr(batch, "_CASES_PER_BATCH", 1)
+    monkeypatch.setattr(batch, "CASES_PER_BATCH", 1)
     monkeypatch.setattr(batch, "_FUNCTIONS_HELD", 0)
     costs = list(range(100, 200))
     repo = lab.repo(CONFIG, {"toy.c": source(costs), "a.in": "", "b.in": ""})

@@ -7,13 +7,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from phasewatch.core.comparison import compare
 from phasewatch.core.records import Note
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
-from phasewatch.report.formats import render_comment, terminal_text
+from phasewatch.report.formats import render_comment, standalone_html, terminal_text
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.provenance import Provenance
-from tests.support.results import comparison_of, explained, guilty, measurement, moved
+from tests.support.results import (
+    comparison_of,
+    explained,
+    guilty,
+    measurement,
+    moved,
+    result_with,
+    tree,
+)
 
 EXPECTED = Path(__file__).parent / "expected"
 GITHUB_LIMIT_BYTES = 65_535
@@ -249,3 +258,9 @@ def test_a_huge_report_fits_one_comment_and_says_what_it_left_out(shape):
     assert re.search(r"\d more", comment)
     assert "too long to show" not in comment
     assert_only_text(comment)
+
+
+def test_the_standalone_page_has_every_function():
+    sides = [result_with(tree({(f"f{n}",): (n + cost, 0) for n in range(2500)})) for cost in (1, 2)]
+    html = standalone_html(partial(comparison_document, compare(*sides, functions_kept=None)))
+    assert (html.count("<code>f"), "Left out" in html) == (2500, False)

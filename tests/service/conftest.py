@@ -1,6 +1,8 @@
+import shutil
 from uuid import uuid4
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from demo.stand_in import StandIn
 from tests.service.bot import Bot
@@ -82,3 +84,26 @@ def gate(bot):
     gate = Gate(bot)
     yield gate
     gate.open()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "Chromium is not installed"
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def page(browser, bot):
+    context = browser.new_context(base_url=bot.url)
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda each: "Content Security" in each.text and faults.append(each.text))
+    page.on(
+        "request", lambda each: each.url.startswith((bot.url, "file:")) or faults.append(each.url)
+    )
+    yield page
+    context.close()
+    assert faults == []

@@ -1,12 +1,10 @@
 """The dashboard, in Chromium."""
 
 import re
-import shutil
 from functools import partial
 from uuid import uuid4
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from phasewatch.core.comparison import compare
 from phasewatch.report.formats import standalone_html
@@ -17,29 +15,6 @@ from tests.support.results import result_with, tree
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1">{{ 7*7 }}'
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Chromium is not installed"
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
-
-
-@pytest.fixture
-def page(browser, bot):
-    context = browser.new_context(base_url=bot.url)
-    page, faults = context.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda each: "Content Security" in each.text and faults.append(each.text))
-    page.on(
-        "request", lambda each: each.url.startswith((bot.url, "file:")) or faults.append(each.url)
-    )
-    yield page
-    context.close()
-    assert faults == []
 
 
 def history(bot, *, private=False):
@@ -66,13 +41,13 @@ def test_from_the_overview_to_a_series_to_the_commit_that_was_clicked(bot, page)
     name, shas = history(bot)
     page.goto("/")
     page.get_by_role("link", name=name).click()
-    expect(page.get_by_role("row").filter(has_text="+25.000%")).to_contain_text("this commit")
+    expect(page.get_by_role("article").filter(has_text="+25.000%")).to_contain_text("this commit")
     page.get_by_role("link", name="compile (instr)").click()
     expect(page.locator(".u-legend")).to_contain_text("parse")
     expect(page.locator(".u-legend")).to_contain_text("</script><img")
     plot = page.locator(".u-over")
     plot.click(position={"x": plot.bounding_box()["width"] * 4.5 / 8, "y": 100})
-    page.wait_for_url(f"**/compare?head={shas[4]}")
+    page.wait_for_url(f"**/compare?base={shas[3]}&head={shas[4]}")
     expect(page.get_by_role("heading", name="Perf check: 1 regression")).to_be_visible()
     expect(page.locator(".bars")).to_contain_text(HOSTILE)
     assert page.evaluate("window.hacked") is None
@@ -93,19 +68,21 @@ def test_the_chart_works_by_keyboard(bot, page):
         page.keyboard.press(key)
     expect(page.locator("#chart-point")).to_contain_text(shas[1][:7])
     page.keyboard.press("Enter")
-    page.wait_for_url(f"**/compare?head={shas[1]}")
+    page.wait_for_url(f"**/compare?base={shas[0]}&head={shas[1]}")
 
 
 def test_pages_fit_a_phone_in_light_and_dark(bot, page):
     name, shas = history(bot)
     page.set_viewport_size(PHONE)
-    backgrounds = set()
+    backgrounds, own = set(), [f"/repos/{name}{each}" for each in ("", "/summary", "/overlay")]
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         compared = [f"/repos/{name}/compare?head={sha}" for sha in (shas[0], shas[4])]
-        for path in (f"/repos/{name}", series_url(name), *compared, "/queue", "/about"):
+        for path in (*own, series_url(name), *compared, "/queue", "/about"):
             assert page.goto(path).ok
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+            ends = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+            assert max(page.locator("td").evaluate_all(ends), default=0) <= PHONE["width"]
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
 
@@ -114,7 +91,11 @@ def test_the_queue_and_a_jobs_page_follow_it_live(bot, page, project, gate):
     page.goto("/queue")
     project.open(2000, gate.files, title=HOSTILE)
     expect(page.get_by_role("row").filter(has_text="Building head")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("row").last).to_contain_text("Measuring")
     page.get_by_role("link", name="Pull request 1").click()
+    expect(page.locator("#status")).to_contain_text("Measuring")
+    link = page.get_by_role("link", name="on GitHub")
+    expect(link).to_have_attribute("href", re.compile(f"/{project.name}/pull/1$"))
     expect(page.get_by_role("heading", level=1)).to_contain_text(HOSTILE)
     gate.open()
     expect(page.get_by_role("heading", name="Perf check: 1 regression")).to_be_visible(
@@ -132,6 +113,8 @@ def test_a_private_repository_shows_after_signing_in(bot, page):
     expect(page.locator("#chart canvas")).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("link", name=name)).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_role("heading", name="Not Found")).to_be_visible()
 
 
 def frame(page, name):

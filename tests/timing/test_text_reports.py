@@ -373,3 +373,19 @@ def test_a_damaged_file_gives_finite_times_or_a_message(report, edits):
     else:
         times = [timing.total, *self_times(timing).values()]
         assert all(0 <= time < float("inf") for time in times)
+
+
+def test_only_the_pass_runners_own_lines_start_and_end_binaryens_passes():
+    timing = read(
+        "running passes...\n[PassRunner] running passes\n"
+        "[PassRunner]   running pass: vacuum... passes took 9 seconds, it says\n"
+        "running pass: of its own...\n2 seconds.\n[PassRunner] passes took 2 seconds.\n",
+    )
+    assert self_times(timing) == {"vacuum": 2}
+
+
+def test_any_number_of_rustcs_passes_with_an_argument_nest_in_their_parent():
+    passes = [(0.01, f"encode_query_results_for(query_{n})") for n in range(150)]
+    passes += [(1.75, "encode_query_results"), (2, "total")]
+    text = "".join(f"time: {time:.3f}; rss: 1MB -> 1MB ( +0MB)\t{name}\n" for time, name in passes)
+    assert self_times(read(text))["encode_query_results"] == 0.25

@@ -215,7 +215,7 @@ def compare(
         notes=list(dict.fromkeys(notes)),
         silenced=head.silenced,
         reference=head.reference,
-        profile=_profile([head]),
+        profile=_profile([head], functions_kept),
     )
     return comparison.with_standing_notes(standing_notes(base.notes, head.notes))
 
@@ -341,7 +341,9 @@ def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
     ]
 
 
-def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
+def _profile(
+    results: Sequence[RevisionResult], kept: int | None = FUNCTIONS_KEPT
+) -> RevisionResult | None:
     details = [each for result in results for each in result.details if each.profile]
     if not details:
         return None
@@ -349,7 +351,7 @@ def _profile(results: Sequence[RevisionResult]) -> RevisionResult | None:
     return RevisionResult(
         revision=results[0].revision,
         measurements=[m for result in results for m in result.measurements if m.workload in names],
-        details=[each.with_top_functions(FUNCTIONS_KEPT) for each in details],
+        details=[each.with_top_functions(kept or len(each.functions)) for each in details],
     )
 
 

@@ -58,7 +58,7 @@ def own_comments(client: RepositoryClient, number: int, name: str) -> list[Comme
 
 
 def name_of(comment: Comment) -> str | None:
-    """By its last marker, since a build's log that it quotes may hold others."""
+    """By its last marker. Those before it hold what the Action remembers."""
     names = re.findall(rf"^{MARKER_START} (.*) -->\r?$", comment.body or "", re.MULTILINE)
     return names[-1] if names else None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -10,6 +11,8 @@ from phasewatch.core.errors import GitHubRefused
 from phasewatch.github.client import GitHub, each_item
 from phasewatch.github.resources import Comment, PullRequestInfo, RepositoryInfo
 from phasewatch.github.transport import ApiAnswer
+
+_MAX_TAGS = 2000
 
 
 class RepositoryClient:
@@ -84,6 +87,11 @@ class RepositoryClient:
     def branch_tip(self, branch: str) -> str | None:
         found = self.get(f"/git/ref/heads/{quote(branch)}")
         return found["object"]["sha"] if found else None
+
+    def tags(self) -> dict[str, str]:
+        """Each one's commit."""
+        found = islice(self.items("/tags"), _MAX_TAGS)
+        return {each["name"]: each["commit"]["sha"] for each in found}
 
     def can_write(self, login: str) -> bool:
         # A comment's author_association says nothing about what its author may do.

@@ -5,23 +5,18 @@ from typing import Any
 
 from pydantic import Field
 
-from phasewatch.core.records import Text
+from phasewatch.core.records import Number, Text
 from phasewatch.core.results import Measurement
-from phasewatch.imports import records
+from phasewatch.imports import records, units
 
-_PER_SECOND = {
-    "ps": 10**12,
-    **dict.fromkeys(("ns", "nanoseconds"), 10**9),
-    **dict.fromkeys(("us", "µs", "μs", "microseconds"), 10**6),
-    **dict.fromkeys(("ms", "milliseconds"), 10**3),
-    **dict.fromkeys(("s", "sec", "seconds"), 1),
-}
+TESTBED_START = "github-action-benchmark "
+_TOOLS_WHERE_MORE_IS_BETTER = ("custombiggerisbetter", "benchmarkjs")
 
 
 class _Bench(records.Shape):
     name: records.Caption
     value: records.Value
-    unit: Text = ""
+    unit: Text = Field("", max_length=1000)
 
 
 class _Commit(records.Shape):
@@ -49,11 +44,8 @@ def read(document: Any) -> records.ImportedFile:
             sha=run.commit.id,
             committed_at=run.commit.timestamp or run.date,
             title=run.commit.message.partition("\n")[0],
-            measurements=[
-                # Suites often repeat each other's names, as for one suite on each platform.
-                _measurement(bench, run, suite, variant=suite if len(data.entries) > 1 else None)
-                for bench in run.benches
-            ],
+            # Suites often repeat each other's names, as for one suite on each platform.
+            measurements=_of_run(run, suite, variant=suite if len(data.entries) > 1 else None),
         )
         for suite, runs in data.entries.items()
         for run in runs
@@ -62,20 +54,27 @@ def read(document: Any) -> records.ImportedFile:
     return records.ImportedFile(named[1] if named else None, commits)
 
 
-def _measurement(bench: _Bench, run: _Run, suite: str, variant: str | None) -> Measurement:
-    unit = re.sub(r" */ *(iter|op)$", "", bench.unit.lower())
-    per_second = _PER_SECOND.get(unit)
-    if per_second:
-        metric, unit, value = "wall", "seconds", bench.value / per_second
-    else:
-        # Its own unit, in which more may well be better, so it is never judged.
-        metric, unit, value = bench.unit or "value", bench.unit or "value", bench.value
-    return Measurement(
-        workload=bench.name,
-        variant=variant,
-        suite=suite,
-        metric=metric,
-        unit=unit,
-        samples=(value,),
-        testbed=f"github-action-benchmark {run.tool}",
-    )
+def measurements(value: Number, unit: str, testbed: str, **names: Any) -> list[Measurement]:
+    says_more = testbed.removeprefix(TESTBED_START).lower() in _TOOLS_WHERE_MORE_IS_BETTER
+    return [
+        Measurement(
+            metric=how.metric,
+            unit=how.unit,
+            samples=(number,),
+            testbed=testbed,
+            better="higher" if says_more or how.is_rate else "lower",
+            # Even a number of bytes may be one of memory, which varies.
+            repeats=False,
+            **names,
+        )
+        for how, number in units.quantities(value, unit)
+    ]
+
+
+def _of_run(run: _Run, suite: str, variant: str | None) -> list[Measurement]:
+    testbed, names = TESTBED_START + run.tool, {"suite": suite, "variant": variant}
+    return [
+        each
+        for bench in run.benches
+        for each in measurements(bench.value, bench.unit, testbed, workload=bench.name, **names)
+    ]

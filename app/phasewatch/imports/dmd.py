@@ -15,6 +15,11 @@ _ENDINGS: dict[str, tuple[str, Subject, Number]] = {
     "_binary_size": ("size", Subject.OUTPUT, 1),
     "_wall": ("wall", Subject.COMPILER, 0.001),
 }
+# DMD's perfrunner takes these workloads' memory and traces with the flags of their counted compile.
+# Only hello's binary is of another run, which also links.
+SAME_RUN = {"hello": "compile_hello_debug", "phobos": "compile_phobos", "vibed": "compile_vibed"}
+JOINED_METRICS = ("peak-rss", "wall")
+_MAX_PUSH_SIZE = 1000
 _COMPILER_SIZE = "dmd_binary_size"
 
 
@@ -25,6 +30,7 @@ class _Trace(records.Shape):
 
 class _Push(records.Shape):
     before: records.RevisionId | None = None
+    commits: int | None = None
 
 
 class _Result(records.Shape):
@@ -38,9 +44,13 @@ class _Result(records.Shape):
 
 def read(document: Any) -> records.ImportedFile:
     result = _Result.model_validate(document)
-    follows = result.push.before if result.push else None
+    push = result.push or _Push()
     commit = records.ImportedCommit(
-        result.commit, result.committed_at, list(_measurements(result)), follows=follows
+        result.commit,
+        result.committed_at,
+        list(_measurements(result)),
+        follows=push.before,
+        push_size=min(push.commits, _MAX_PUSH_SIZE) if push.commits and push.commits > 0 else None,
     )
     return records.ImportedFile("dlang/dmd", [commit])
 
@@ -51,7 +61,9 @@ def _measurements(result: _Result) -> Iterator[Measurement]:
     def measurement(workload: str | None, metric: str, value: Number, **more: Any) -> Measurement:
         known = metric_named(metric)
         return Measurement(
-            workload=workload,
+            workload=SAME_RUN.get(workload or "", workload)
+            if metric in JOINED_METRICS
+            else workload,
             metric=metric,
             samples=(value,),
             testbed=testbed,

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from phasewatch.core.errors import InputError
 from phasewatch.core.text import decode
 from phasewatch.imports import action_benchmark, dmd, lnt
-from phasewatch.imports.records import ImportedFile
+from phasewatch.imports.records import ImportedFile, with_samples_joined
 
 MAX_FILE_BYTES = 512 << 20
 
@@ -47,7 +47,7 @@ def read_history(data: bytes, name: str) -> ImportedFile:
         raise InputError(f"{name} has a number that is too large to store.") from error
     if not any(commit.measurements for commit in imported.commits):
         raise InputError(f"{name} holds no measurements.")
-    return imported
+    return ImportedFile(imported.repository, with_samples_joined(imported.commits))
 
 
 def _parse(data: bytes, name: str) -> Any:

@@ -1,5 +1,6 @@
 """LNT's reports, in its formats 1 and 2: one run of one machine each."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -21,6 +22,7 @@ _METRICS = {
     "sys": ("sys", Subject.COMPILER, "seconds"),
     **dict.fromkeys(("mem", "mem_bytes"), ("mem", Subject.COMPILER, "bytes")),
 }
+MORE_IS_BETTER = ("score",)
 _NOT_MEASUREMENTS = ("name", "hash", "profile")
 
 Samples = Annotated[
@@ -34,7 +36,8 @@ class _Machine(records.Shape):
 
 
 class _LntRun(records.Shape):
-    start_time: records.Date
+    start_time: records.Date | None = None
+    end_time: records.Date | None = None
     revision: records.RevisionId = Field(
         validation_alias=AliasChoices("llvm_project_revision", "run_order", "revision")
     )
@@ -51,7 +54,7 @@ class _Test(records.Shape):
     def _keep_to_numbers(cls, test: Any) -> Any:
         if not isinstance(test, dict):
             return test
-        return {k: v for k, v in test.items() if k == "name" or (_is_measured(k) and v is not None)}
+        return {k: v for k, v in test.items() if k == "name" or _is_measured(k, v)}
 
 
 class _LntReport(records.Shape):
@@ -70,7 +73,8 @@ class _OldInfo(records.Shape):
 
 
 class _OldRun(_OldShape):
-    start_time: records.Date = Field(alias="Start Time")
+    start_time: records.Date | None = Field(None, alias="Start Time")
+    end_time: records.Date | None = Field(None, alias="End Time")
     info: _OldInfo
 
 
@@ -81,10 +85,10 @@ class _OldTest(_OldShape):
     @model_validator(mode="before")
     @classmethod
     def _keep_to_numbers(cls, test: Any) -> Any:
-        is_hash = isinstance(test, dict) and not _is_measured(
-            str(test.get("Name")).rpartition(".")[2]
-        )
-        return test | {"Data": []} if is_hash else test
+        if not isinstance(test, dict):
+            return test
+        key = str(test.get("Name")).rpartition(".")[2]
+        return test if _is_measured(key, test.get("Data")) else test | {"Data": []}
 
 
 class _OldReport(_OldShape):
@@ -93,8 +97,18 @@ class _OldReport(_OldShape):
     tests: list[_OldTest]
 
 
-def _is_measured(key: str) -> bool:
-    return key not in _NOT_MEASUREMENTS and not key.endswith("status")
+def _is_measured(key: str, value: Any) -> bool:
+    """A suite may have fields of its own that hold text. In a known metric, text is a mistake."""
+    if value is None or key in _NOT_MEASUREMENTS or key.endswith("status"):
+        return False
+    values = value if isinstance(value, list) else [value]
+    return key in _METRICS or any(
+        type(each) in (int, float) or _is_numeral(each) for each in values
+    )
+
+
+def _is_numeral(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"\s*-?\d{1,20}(\.\d{1,20})?\s*", value))
 
 
 def read(document: Any) -> records.ImportedFile:
@@ -105,7 +119,9 @@ def read(document: Any) -> records.ImportedFile:
         for key, samples in (test.model_extra or {}).items()
         if samples
     ]
-    commit = records.ImportedCommit(report.run.revision, report.run.start_time, measurements)
+    commit = records.ImportedCommit(
+        report.run.revision, report.run.start_time or report.run.end_time, measurements
+    )
     return records.ImportedFile(_USUAL_REPOSITORY, [commit])
 
 
@@ -116,7 +132,9 @@ def read_format_1(document: Any) -> records.ImportedFile:
     for test in (test for test in report.tests if test.data):
         workload, _, key = test.name.removeprefix(f"{report.run.info.tag}.").rpartition(".")
         measurements.append(_measurement(workload or key, key, test.data, report.machine))
-    commit = records.ImportedCommit(report.run.info.run_order, report.run.start_time, measurements)
+    commit = records.ImportedCommit(
+        report.run.info.run_order, report.run.start_time or report.run.end_time, measurements
+    )
     return records.ImportedFile(_USUAL_REPOSITORY, [commit])
 
 
@@ -129,6 +147,7 @@ def _measurement(
         subject=subject,
         metric=metric,
         unit=unit,
+        better="higher" if metric in MORE_IS_BETTER else "lower",
         samples=tuple(map(float, samples) if unit == "seconds" else samples),
         threshold=METRICS["size"].threshold if metric == "size" else None,
         testbed=f"lnt {machine.name}",

@@ -1,25 +1,29 @@
 """What every reader gives, and the kinds of value that they share."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from dateutil import parser
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
-from phasewatch.core.records import Text, Time
+from phasewatch.core.records import Text, Time, grouped
 from phasewatch.core.results import Measurement
 
 
 @dataclass(frozen=True)
 class ImportedCommit:
     sha: str
-    committed_at: datetime
+    # None: the file does not say.
+    committed_at: datetime | None
     measurements: list[Measurement]
     title: str = ""
     # The measured commit before it, where the file says.
     follows: str | None = None
+    # How many commits came since that one, including this.
+    push_size: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,28 @@ class ImportedFile:
     # The repository that the file names, or that files of its kind usually belong to.
     repository: str | None
     commits: list[ImportedCommit]
+
+
+def with_samples_joined(commits: Iterable[ImportedCommit]) -> list[ImportedCommit]:
+    """One for each commit, in which a benchmark that ran several times has several samples."""
+    joined = []
+    for runs in grouped(commits, lambda each: each.sha).values():
+        # The same run may be in two files.
+        distinct = [run for n, run in enumerate(runs) if run not in runs[max(0, n - 10) : n]]
+        every = (each for run in distinct for each in run.measurements)
+        by_series = grouped(every, lambda each: (each.key, each.testbed))
+        joined.append(replace(runs[0], measurements=list(map(_joined, by_series.values()))))
+    return joined
+
+
+def _joined(same: Sequence[Measurement]) -> Measurement:
+    if len(same) == 1:
+        return same[0]
+    samples = sorted(sample for each in same for sample in each.samples)
+    is_whole = same[0].unit in ("count", "bytes")
+    return same[0].model_copy(
+        update={"samples": (*(samples if is_whole else map(float, samples)),)}
+    )
 
 
 class Shape(BaseModel):

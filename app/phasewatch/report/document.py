@@ -58,6 +58,10 @@ class Paragraph:
     line: Line
 
 
+class Omission(Paragraph):
+    """Says what the limits have left out."""
+
+
 @dataclass(frozen=True)
 class Bullets:
     kind: ClassVar = "bullets"
@@ -128,6 +132,10 @@ class Document:
     def has_flames(self) -> bool:
         return any(isinstance(block, Flame) for block in _unfolded(self.blocks))
 
+    @property
+    def is_cut(self) -> bool:
+        return any(isinstance(block, Omission) for block in _unfolded(self.blocks))
+
 
 def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
@@ -167,7 +175,7 @@ class Limits:
 def left_out(total: int, shown: int, things: str) -> list[Block]:
     if total <= shown:
         return []
-    return [Paragraph([f"Left out: {total - shown:,} more {things}."])]
+    return [Omission([f"Left out: {total - shown:,} more {things}."])]
 
 
 def fold(title: str, blocks: Sequence[Block], *, stays_shut: bool = False) -> list[Block]:

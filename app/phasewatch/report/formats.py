@@ -1,5 +1,6 @@
 """A report in each format: a pull request's comment, text for a terminal, and HTML."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -25,6 +26,7 @@ FULL = Limits(
     diff_lines=200,
     flames=5,
 )
+WHOLE = replace(FULL, folded_rows=sys.maxsize, folded_sections=10**9, functions=sys.maxsize)
 # A workflow's summary is the Action's full report, but it is Markdown, and cannot draw.
 _SUMMARY = Limits(sections=10, calls=FULL.calls, diff_lines=FULL.diff_lines)
 _COMMENT = Limits()
@@ -72,7 +74,7 @@ def fitted_markdown(
 
 
 def standalone_html(lay_out: Callable[[Limits], Document]) -> str:
-    return render("pages/standalone.html.j2", document=lay_out(FULL))
+    return render("pages/standalone.html.j2", document=lay_out(WHOLE))
 
 
 # A terminal scrolls, and cannot fold.

@@ -22,6 +22,7 @@ _SOURCES: dict[PhaseSource, str] = {
 # Below this, a count in millions would hide a change of a percent.
 _MILLIONS_FROM = 10_000_000
 _SMALLEST_IN_MILLIONS = 50_000
+_SMALLEST_IN_MILLISECONDS = 0.001
 _LONG_NAME = 40
 _LONGEST_SYMBOL = 4000
 _GO_RECEIVER = re.compile(r"\.\(\*?(\w+)(?:\[[^()]*\])?\)\.")
@@ -90,6 +91,9 @@ def amount(value: Number, unit: str, *, beside: Number = 0, signed: bool = False
     """`beside` is the largest value that it stands next to, so that both get one scale."""
     sign = "+" if signed and value else ""
     largest = max(abs(value), abs(beside))
+    if unit == "seconds" and value and abs(value) < _SMALLEST_IN_MILLISECONDS and largest < 1:
+        scale, name = (1e6, "µs") if abs(value) >= 1e-6 else (1e9, "ns")
+        return f"{value * scale:{sign}.{2 if abs(value) * scale < 10 else 1}f} {name}"
     if unit == "seconds":
         return f"{value:{sign},.2f} s" if largest >= 1 else f"{value * 1000:{sign}.1f} ms"
     if unit == "bytes":

@@ -9,8 +9,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from rich.cells import cell_len
 
+from phasewatch.core.verdicts import relative_change
 from phasewatch.report.document import Code, Line, Link, Name, Place, Prose, Span, Table
-from phasewatch.report.labels import amount, percent
+from phasewatch.report.labels import amount, metric_label, percent, series_label
 from phasewatch.report.text_safety import (
     code_block,
     code_span,
@@ -47,6 +48,11 @@ def _environment() -> Environment:
         "aligned": _aligned,
     }
     plain = amount, percent, code_block, code_span, markdown_name, markdown_prose, printable
+    environment.filters |= {"series_label": series_label, "metric_label": metric_label}
+    # Shifts keep counts as floats.
+    environment.filters["whole"] = lambda value, unit: round(value) if unit == "count" else value
+    environment.filters["change_to"] = relative_change
+    environment.filters["prose"] = lambda text: _html(Prose(text))
     environment.filters |= {function.__name__: function for function in plain}
     environment.filters |= {"static_script": _static_script, "script_hash": _script_hash}
     environment.globals["flame_scripts"] = FLAME_SCRIPTS

@@ -182,6 +182,8 @@ class PostKind(StrEnum):
     REPLY = "reply"
     REACTION = "reaction"
     BLAME = "blame"
+    ISSUE = "issue"
+    WEBHOOK = "webhook"
 
 
 class Post(Leased):

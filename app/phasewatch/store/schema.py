@@ -14,12 +14,22 @@ from phasewatch.resources import MIGRATIONS
 from phasewatch.settings import Settings
 from phasewatch.store import models, profiles, tokens
 from phasewatch.store.database import STALL_LIMIT_S, Database
-from phasewatch.store.history import commits, measurements, shifts, testbeds
+from phasewatch.store.history import commit_names, commits, marks, measurements, shifts, testbeds
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
 # Importing a module of tables adds them to this.
 METADATA = models.StoredRepository.metadata
-_MODULES_WITH_TABLES = (commits, measurements, models, profiles, shifts, testbeds, tokens)
+_MODULES_WITH_TABLES = (
+    commit_names,
+    commits,
+    marks,
+    measurements,
+    models,
+    profiles,
+    shifts,
+    testbeds,
+    tokens,
+)
 
 
 def alembic_config() -> Config:

@@ -49,7 +49,9 @@ def _answer(
     """A browser that asked for a page gets a page."""
     is_api, title = request.url.path.startswith("/api/"), HTTPStatus(status).phrase
     if "text/html" in request.headers.get("accept", "") and not is_api:
-        return page(request, "problem", status=status, title=title, detail=detail)
+        shown = page(request, "problem", status=status, title=title, detail=detail)
+        shown.headers.update(headers or {})
+        return shown
     return problem(status, detail, headers)
 
 
@@ -63,25 +65,26 @@ def _allowed_methods(request: Request) -> dict[str, str]:
 
 def answer_errors_with_problems(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> Response:
+    def refused(request: Request, error: HTTPException) -> Response:
         headers = _allowed_methods(request) if error.status_code == 405 else None
         return _answer(request, error.status_code, error.detail, headers or error.headers)
 
     @app.exception_handler(RequestValidationError)
-    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
+    def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         causes = [
             f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}."
             for each in error.errors()[:_CAUSES_SHOWN]
         ]
         return _answer(request, 422, printable(" ".join(causes)))
 
-    async def database_away(_: Request, error: Exception) -> JSONResponse:
+    def database_away(request: Request, error: Exception) -> Response:
         log.warning("The database is unavailable", extra={"error": first_line(error)})
-        return problem(503, "The database is unavailable. Try again shortly.", {"Retry-After": "5"})
+        detail = "The database is unavailable. Try again shortly."
+        return _answer(request, 503, detail, {"Retry-After": "5"})
 
     for kind in UNAVAILABLE:
         app.add_exception_handler(kind, database_away)
 
     @app.exception_handler(Exception)
-    async def crashed(_: Request, _error: Exception) -> JSONResponse:
-        return problem(500, "phasewatch failed. Its operator's log says why.")
+    def crashed(request: Request, _error: Exception) -> Response:
+        return _answer(request, 500, "phasewatch failed. Its operator's log says why.")

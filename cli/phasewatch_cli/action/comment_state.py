@@ -19,7 +19,7 @@ from phasewatch.report.text_safety import code_span
 
 # Enough for several hundred rows. A comment may hold them twice, as found and as accepted.
 _MAX_KEPT_BYTES = 10_000
-# Only at the very end, since a build's log that the report quotes may hold such lines too.
+# Only at the very end, where nothing that the report quotes can stand.
 _END = re.compile(
     r"(?:^✅ Accepted by `.*\s+)?"
     rf"^{MARKER_START} measured (\w+) (\d+) -->\s+"

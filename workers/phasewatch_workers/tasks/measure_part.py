@@ -9,7 +9,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.variants import can_measure
 from phasewatch.core.errors import Cancelled, DiskFull, PhasewatchError
 from phasewatch.core.results import Failure
-from phasewatch.jobs.queue import lifecycle, sweeper
+from phasewatch.jobs.queue import lifecycle, status, sweeper
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held, note_wait, persist
 from phasewatch.jobs.service import Service
 from phasewatch.store.history import snapshots
@@ -19,7 +19,7 @@ from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.measure.files.disk import empty_caches, free_bytes, least_room_bytes
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.session import Progress, measure
 from phasewatch_workers.planner import commits_of
 from phasewatch_workers.tasks.journal import Journal
 from phasewatch_workers.tasks.remote import Remote
@@ -50,6 +50,7 @@ def _measure_part(
     """`too_little` has the free bytes with which a part filled this worker's disk."""
     started, journal = time.monotonic(), Journal()
     holding.news = journal.news
+    journal.progress(Progress(status.FETCHING, 0, 1))
     with changing_held(service, holding.lease) as (session, part):
         lifecycle.begin_part(session, part, worker)
         job, repository, config_json = part.job, part.job.repository, part.config

@@ -6,13 +6,14 @@ from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import split
 from phasewatch.core.errors import Cancelled
 from phasewatch.core.results import Failure
+from phasewatch.jobs.history import naming
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, changing_held
 from phasewatch.jobs.service import Service
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch.store import repositories
 from phasewatch.store.history import commits
-from phasewatch.store.models import Cause, Job, JobKind, PullRequest
+from phasewatch.store.models import Cause, Job, JobKind, PullRequest, StoredRepository
 from phasewatch.store.queue import jobs, measure_queue, outbox
 from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
@@ -97,10 +98,14 @@ def _place_in_history(service: Service, lease: Lease[Job], job: Job, remote: Rem
     branch = Branch(remote, job.base_branch)
     with service.database.reading() as session:
         stored = commits.stored_shas(session, job.repository_id)
+        repository = session.get_one(StoredRepository, job.repository_id)
     new = remote.files.describe(_new_commits(branch, job.head_sha, stored))
     with changing_held(service, lease) as (session, _):
         commits.reorder(session, job.repository_id, branch.positions)
         branch.store(session, job.repository_id, new, watched=job.requested_by is None)
+    # A backfill would use up the rate limit.
+    if job.requested_by is None:
+        naming.name_pushed_commit(service, repository, job.head_sha)
     return branch
 
 

@@ -6,6 +6,7 @@ from phasewatch.core.errors import GitHubRefused
 from phasewatch.core.results import Failure
 from phasewatch.github import events
 from phasewatch.jobs.events import access, perf_comments, pull_requests
+from phasewatch.jobs.history import naming
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.queue.attempts import Handler, HeldLease
 from phasewatch.jobs.service import Service
@@ -61,6 +62,8 @@ def _dispatch(service: Service, event: events.Event) -> None:
 
 
 def _on_push(service: Service, repository: StoredRepository, event: events.Pushed) -> None:
+    if event.ref.startswith("refs/tags/"):
+        naming.read_tags(service, repository)
     if event.deleted or event.ref != f"refs/heads/{repository.default_branch}":
         return
     with service.changing(repository.id) as session:

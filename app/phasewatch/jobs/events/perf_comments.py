@@ -20,11 +20,12 @@ from phasewatch.jobs.events.perf_commands import (
     reply_text,
 )
 from phasewatch.jobs.events.pull_requests import is_before
-from phasewatch.jobs.history import bisection
+from phasewatch.jobs.history import bisection, triage
 from phasewatch.jobs.queue import lifecycle, status
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
-from phasewatch.store.history.shifts import Range
+from phasewatch.store.history.marks import TriageState
+from phasewatch.store.history.shifts import Range, ShiftKind
 from phasewatch.store.models import Cause, PostKind, PullRequest, StoredRepository
 from phasewatch.store.queue import jobs, leases, outbox
 
@@ -43,7 +44,8 @@ def on_comment(service: Service, repository: StoredRepository, event: Commented)
         # The reaction doubles as the record that this comment was answered.
         if outbox.find(session, repository.id, PostKind.REACTION, key):
             return
-        answer = comment.answer(_ServiceHost(service, session, repository, comment))
+        host = _ServiceHost(service, session, repository, comment)
+        answer = host.accept_what_was_merged() or comment.answer(host)
         reaction = {"comment_id": event.comment.id, "emoji": answer.reaction}
         outbox.request(session, repository.id, PostKind.REACTION, key, **reaction)
         if answer.reply:
@@ -83,6 +85,19 @@ class _ServiceHost:
             case Bisect(ends):
                 return self._bisect(ends)
         return self._cancel() if isinstance(command, Cancel) else self._status()
+
+    def accept_what_was_merged(self) -> Answer | None:
+        """The way to answer the bot when it blames a merged pull request."""
+        command, pull = self.comment.command, self.comment.pull
+        if self.comment.refusal or not (isinstance(command, Accept) and pull):
+            return None
+        found = triage.findings(self.session, self.repository.id) if pull.state != "open" else []
+        own = [each for each in triage.regressions(found) if each.commit.pr == self.number]
+        steps = [each for each in own if each.lead.kind is ShiftKind.STEP]
+        for finding in steps:
+            decision = triage.Standing(TriageState.ACCEPTED, command.reason, self.comment.login)
+            triage.decide(self.session, finding, decision)
+        return Answer("+1") if steps else None
 
     def _status(self) -> Answer:
         shown = jobs.active(self.session, self.repository.id, self.ours)

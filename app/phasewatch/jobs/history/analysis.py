@@ -8,8 +8,11 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from phasewatch.core.metrics import EXACT_THRESHOLD, Probe, metric_named
+from phasewatch.core.results import Series
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
 from phasewatch.core.verdicts import judge
+from phasewatch.jobs.history.imported import adopt_former_series
+from phasewatch.store import repositories
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
@@ -26,6 +29,9 @@ _NOISY_THRESHOLD = 0.02
 
 def analyse(database: Database, repository_id: int, commits: int | None) -> None:
     """Brings the stored shifts of the newest `commits`, or of all, up to date."""
+    with database.transaction() as session:
+        repositories.lock(session, repository_id)
+        commits = None if adopt_former_series(session, repository_id) else commits
     with database.reading() as session:
         since = snapshots.position_before_last(session, repository_id, commits)
         found = list(_shifts(session, repository_id, since))
@@ -42,6 +48,15 @@ def has_steps(series: StoredSeries) -> bool:
     return series.repeats or series.noise is not None
 
 
+def margin(series: StoredSeries, level: float) -> float:
+    """As for a verdict, a change of no more than this is none."""
+    return max((series.threshold or 0) * abs(level), metric_named(series.metric).floor)
+
+
+def _counts(series: StoredSeries, shift: StoredShift) -> bool:
+    return abs(shift.difference) > margin(series, shift.before_value)
+
+
 def _threshold(series: StoredSeries) -> float:
     usual = EXACT_THRESHOLD if series.repeats else _NOISY_THRESHOLD
     return usual if series.threshold is None else series.threshold
@@ -56,13 +71,13 @@ def _shifts(session: Session, repository_id: int, since: int) -> Iterator[Stored
         found = snapshots.values_since(session, repository_id, list(batch), since)
         for id, values in found.items():
             series = batch[id]
-            yield from _within_testbed(session, series, values)
+            yield from (s for s in _within_testbed(session, series, values) if _counts(series, s))
             kept = 1 if series.repeats else _VALUES_IN_A_LEVEL
             ends.setdefault(series.key, []).append((series, values[:kept], values[-kept:]))
     for testbeds in ends.values():
         testbeds.sort(key=lambda each: each[1][0].position)
         for (_, _, old), (series, new, _) in pairwise(testbeds):
-            yield from _between_testbeds(series, old, new)
+            yield from (s for s in _between_testbeds(series, old, new) if _counts(series, s))
 
 
 def _within_testbed(
@@ -114,11 +129,13 @@ def _shift(
 def _coincidence(
     session: Session, series: StoredSeries, *values: CommitValue
 ) -> Coincidence | None:
+    return coincidence(series, *(session.get_one(StoredCommit, each.commit_id) for each in values))
+
+
+def coincidence(series: StoredSeries | Series, *commits: StoredCommit) -> Coincidence | None:
+    """What differs between two commits for this series, besides the compiler."""
     key = context_key(series.derived_from or series.workload, series.variant)
-    old, new = (
-        (session.get_one(StoredCommit, each.commit_id).context or {}).get(key, {})
-        for each in values
-    )
+    old, new = ((each.context or {}).get(key, {}) for each in commits)
     if _seeding_changed(series, old, new):
         return Coincidence.CONFIG
     if not old or not new:
@@ -127,7 +144,7 @@ def _coincidence(
     return next(changed, None)
 
 
-def _seeding_changed(series: StoredSeries, *contexts: dict[str, Any]) -> bool:
+def _seeding_changed(series: StoredSeries | Series, *contexts: dict[str, Any]) -> bool:
     """By an upgrade or the config. A commit that starts to use what seeds fix is still to blame."""
     keys = {each.get("repeatable") for each in contexts}
     if len(keys) == 1 or metric_named(series.metric).probe is not Probe.COUNTER:

@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from phasewatch.core.records import grouped
-from phasewatch.jobs.history import analysis
+from phasewatch.jobs.history import alerts, analysis
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
@@ -74,6 +74,7 @@ def follow_history(service: Service, _last_time: datetime) -> None:
                 found = gaps(session, repository.id)
                 _advance(session, repository, found)
                 _answer(session, repository, found)
+            alerts.request_alerts(session, repository.id)
 
 
 def _reach(service: Service, repository: StoredRepository) -> int | None:

@@ -1,15 +1,14 @@
 """What the comment and the check should say now."""
 
 from dataclasses import dataclass
-from urllib.parse import quote
 
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions
-from phasewatch.github.app import site_url
 from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
+from phasewatch.jobs.history.links import Addresses
 from phasewatch.jobs.queue import status
 from phasewatch.jobs.service import Service
 from phasewatch.report.formats import render_comment
@@ -71,9 +70,9 @@ def check(
     title = summary = status.describe(session, job, service.settings.lease_s)
     if job.comparison:
         summary = _result(service, session, job, job.comparison)
-        title += ", accepted" if _acceptance(session, job) else ""
+        title += ", accepted" if acceptance_of(session, job) else ""
     name = CUSTOM_CHECK_NAME if custom else CHECK_NAME
-    state = _state(job, _acceptance(session, job, whole=False))
+    state = _state(job, acceptance_of(session, job, whole=False))
     annotations = tuple(annotations_of(job.comparison)) if job.comparison else ()
     url = service.report_url(job.id)
     return CheckRun(name, sha, str(job.id), state, title, summary, url, annotations)
@@ -82,7 +81,7 @@ def check(
 def provenance_of(
     service: Service, repository: StoredRepository, options: RunOptions | None = None
 ) -> Provenance:
-    url = f"{site_url(service.settings.github_api_url)}/{quote(repository.full_name)}"
+    url = Addresses(service, repository).on_github
     return Provenance(url, options or RunOptions(), is_remote=True)
 
 
@@ -101,7 +100,7 @@ def _state(job: Job, acceptance: Acceptance | None) -> CheckRunState:
     return states.get(job.state, "cancelled")
 
 
-def _acceptance(session: Session, job: Job, *, whole: bool = True) -> Acceptance | None:
+def acceptance_of(session: Session, job: Job, *, whole: bool = True) -> Acceptance | None:
     """With `whole`, only one that covers every regression of this job."""
     pull = repositories.pull_request(session, job.repository_id, job.pr)
     if pull is None or pull.acceptance is None or job.comparison is None:
@@ -111,14 +110,17 @@ def _acceptance(session: Session, job: Job, *, whole: bool = True) -> Acceptance
     return pull.acceptance if covered or not whole else None
 
 
-def _result(service: Service, session: Session, job: Job, comparison: Comparison) -> str:
-    acceptance = _acceptance(session, job)
+def chosen_options(job: Job) -> list[str]:
     selection = job.options.selection
-    chosen = [
+    return [
         f"{key.removesuffix('s')}={value if isinstance(value, str) else ','.join(value)}"
         for key, value in (*selection, ("base", job.options.base))
         if value
     ] + (["config=head"] if job.options.head_config else [])
+
+
+def _result(service: Service, session: Session, job: Job, comparison: Comparison) -> str:
+    acceptance = acceptance_of(session, job)
     return render(
         "replies/result.md.j2",
         comment=render_comment(
@@ -128,7 +130,7 @@ def _result(service: Service, session: Session, job: Job, comparison: Comparison
             on_pull_request=job.kind is JobKind.PULL_REQUEST,
             provenance=provenance_of(service, job.repository, job.options),
         ).rstrip(),
-        chosen=[code_span(each) for each in chosen],
+        chosen=[code_span(each) for each in chosen_options(job)],
         accepted_by=acceptance and code_span(acceptance.by),
         accepted_because=acceptance and code_span(acceptance.reason),
     ).rstrip()

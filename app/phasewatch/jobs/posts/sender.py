@@ -7,6 +7,7 @@ So an old result cannot overwrite a newer one, however late its turn comes.
 import hashlib
 import logging
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -16,7 +17,7 @@ from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.core.results import Failure
 from phasewatch.github import checks, comments
 from phasewatch.github.repository import RepositoryClient
-from phasewatch.jobs.posts import contents
+from phasewatch.jobs.posts import alerts, contents
 from phasewatch.jobs.queue.attempts import Handler, HeldLease, persist
 from phasewatch.jobs.service import Service
 from phasewatch.report.formats import render_comment
@@ -76,7 +77,7 @@ def _doubt(service: Service, post: Post) -> None:
         with service.transaction() as session:
             outbox.doubt(session, post.id, _LOOK_AGAIN_AFTER * service.settings.retry_s)
 
-    if post.kind is not PostKind.REACTION:
+    if post.kind not in (PostKind.REACTION, PostKind.WEBHOOK):
         persist(service, write)
 
 
@@ -96,6 +97,18 @@ def _send(service: Service, client: RepositoryClient, post: Post, is_repeat: boo
             return _Outcome()
         case PostKind.CHECK:
             return _send_check(service, client, post, is_repeat)
+        case PostKind.ISSUE:
+            alerts.send_issue(service, client, post, is_repeat=is_repeat)
+            return _Outcome()
+        case PostKind.WEBHOOK:
+            alerts.send_to_webhook(service, post, partial(_remember_try, service, post))
+            return _Outcome({"tried": True})
+
+
+def _remember_try(service: Service, post: Post, may_have_arrived: bool) -> None:
+    post.sent = {"tried": may_have_arrived}
+    with service.transaction() as session:
+        session.get_one(Post, post.id).sent = post.sent
 
 
 def _send_report(
@@ -180,6 +193,9 @@ def tell_of_slowdown(
     number = client.pull_request_that_merged(sha)
     if number is None:
         return
+    with service.changing(repository_id) as session:
+        if commit := commits.find_commit(session, repository_id, sha):
+            commit.pr = number
     with service.database.reading() as session:
         ends = [commits.find_commit(session, repository_id, each) for each in (before, sha)]
         stored = snapshots.stored_results(session, list(filter(None, ends)))

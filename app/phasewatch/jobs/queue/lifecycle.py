@@ -123,6 +123,7 @@ def cancel(session: Session, jobs: Iterable[Job], cause: Cause) -> None:
 def _store_history(session: Session, job: Job, results: list[RevisionResult]) -> None:
     if commit := commits.find_commit(session, job.repository_id, job.head_sha):
         commit.job_id = job.id
+        commits.note_result(session, commit, is_news=commit.watched and not job.requested_by)
         for result in results:
             measurements.add_result(session, commit, result)
     if failures := [each for result in results for each in result.failures]:

@@ -4,23 +4,28 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.config.variants import can_measure
 from phasewatch.report.text_safety import code_span
-from phasewatch.store.models import ACTIVE, Job, JobState
+from phasewatch.store.models import ACTIVE, Job
 from phasewatch.store.queue import measure_queue
+from phasewatch.store.queue.measure_queue import Snapshot
+
+FETCHING = "Fetching the commits"
 
 
-def describe(session: Session, job: Job, lease_s: float) -> str:
-    if job.state in ACTIVE and job.summary:
+def describe(session: Session, job: Job, lease_s: float, queue: Snapshot | None = None) -> str:
+    if job.state not in ACTIVE:
+        return job.summary[:1].upper() + job.summary[1:]
+    if job.summary:
         return f"Waiting to try again. {job.summary}"
-    if job.state is JobState.QUEUED:
-        return _waiting(session, job, lease_s)
-    if job.state is JobState.RUNNING:
-        usual_s = measure_queue.usual_duration_s(session, job.repository_id)
-        return f"Measuring, which usually takes {_roughly(usual_s)}" if usual_s else "Measuring"
-    return job.summary[:1].upper() + job.summary[1:]
+    if job.due_at:
+        return FETCHING if job.lease_token else "Queued"
+    queue = queue or measure_queue.snapshot(session)
+    if not any(entry.job_id == job.id for entry in queue.running):
+        return _waiting(session, job, lease_s, queue)
+    usual_s = measure_queue.usual_duration_s(session, job.repository_id)
+    return f"Measuring, which usually takes {_roughly(usual_s)}" if usual_s else "Measuring"
 
 
-def _waiting(session: Session, job: Job, lease_s: float) -> str:
-    queue = measure_queue.snapshot(session)
+def _waiting(session: Session, job: Job, lease_s: float, queue: Snapshot) -> str:
     first = next((entry for entry in queue.waiting if entry.job_id == job.id), None)
     if first is None:
         return "Queued"

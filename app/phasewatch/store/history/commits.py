@@ -1,5 +1,6 @@
 """The default branch's commits, in their order."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from heapq import merge
@@ -8,9 +9,11 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint, false, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from phasewatch.store.columns import Base, Id
+from phasewatch.store.columns import Base, Id, utc_now
 from phasewatch.store.models import Job, JobKind, StoredRepository
 from phasewatch.store.queue import jobs, leases
+
+_NAMES_A_PULL_REQUEST = re.compile(r"^Merge pull request #([0-9]{1,9})\b|\(#([0-9]{1,9})\)$")
 
 
 class StoredCommit(Base):
@@ -34,6 +37,19 @@ class StoredCommit(Base):
     watched: Mapped[bool] = mapped_column(default=False, server_default=false())
     # By context_key, the digests of each workload's config and inputs.
     context: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    # The pull request that merged it, as GitHub says.
+    pr: Mapped[int | None]
+    # When it was measured as news: after a push, and not for an import or a backfill.
+    news_at: Mapped[datetime | None]
+    # For an imported one: the branch's tip before its push, and how many commits that brought.
+    follows: Mapped[str | None]
+    push_size: Mapped[int | None]
+
+    @property
+    def pull_request(self) -> int | None:
+        """Good for a link. A title, which this falls back on, proves nothing."""
+        named = _NAMES_A_PULL_REQUEST.search(self.title)
+        return self.pr or (int(named[1] or named[2]) if named else None)
 
 
 def find_commit(session: Session, repository_id: int, sha: str) -> StoredCommit | None:
@@ -98,9 +114,11 @@ def place_imported(session: Session, repository_id: int, new: Sequence[StoredCom
         StoredCommit.repository_id == repository_id, StoredCommit.position < 0
     )
     earlier = list(session.scalars(query.order_by(StoredCommit.position)))
-    merged = list(merge(earlier, new, key=sequence_of))
-    for position, commit in enumerate(merged, start=-len(merged)):
+    position = -1
+    for commit in reversed(list(merge(earlier, new, key=sequence_of))):
         commit.position = position
+        # Which leaves room for the commits of its push that were not measured.
+        position -= commit.push_size or 1
 
 
 def sequence_of(commit: StoredCommit) -> float:
@@ -130,3 +148,17 @@ def job_of_tip(session: Session, repository_id: int, sha: str) -> Job | None:
     if last and sha in (last.head_sha, highest):
         return jobs.newest(session, repository_id, Job.kind == JobKind.PUSH, Job.head_sha == sha)
     return None
+
+
+def note_result(session: Session, commit: StoredCommit, *, is_news: bool) -> None:
+    """An old result can make a shift appear at the next commit. That is no news either."""
+    if is_news:
+        commit.news_at = commit.news_at or utc_now()
+        return
+    later = select(StoredCommit).where(
+        StoredCommit.repository_id == commit.repository_id,
+        StoredCommit.position > (commit.position or 0),
+        StoredCommit.news_at.is_not(None),
+    )
+    if following := session.scalar(later.order_by(StoredCommit.position).limit(1)):
+        following.news_at = None

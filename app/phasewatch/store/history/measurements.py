@@ -32,6 +32,7 @@ from phasewatch.store.database import upsert
 from phasewatch.store.history.commits import StoredCommit
 
 FIRST_POSITION = -(2**30)
+_DIGESTS_AT_ONCE = 5000
 
 
 class StoredSeries(Base):
@@ -105,6 +106,34 @@ def measured_commits(
     return list(session.scalars(query.order_by(StoredCommit.position.desc()).limit(limit)))
 
 
+def commit_before(
+    session: Session, head: StoredCommit, testbed: str | None = None
+) -> StoredCommit | None:
+    """The newest measured one that has a total in common with it, if any has."""
+    own = select(StoredSeries.id).join(StoredValue).where(StoredValue.commit_id == head.id)
+    own = own.where(StoredSeries.phase.is_(None))
+    own = own.where(StoredSeries.testbed == testbed) if testbed else own
+    ids = session.scalars(own.where(StoredSeries.workload.is_not(None))).all()
+    if head.position is None:
+        return None
+    query = select(StoredCommit).where(
+        StoredCommit.repository_id == head.repository_id,
+        StoredCommit.position < head.position,
+        exists().where(
+            StoredValue.commit_id == StoredCommit.id,
+            StoredValue.series_id.in_((ids or session.scalars(own).all())[:_DIGESTS_AT_ONCE]),
+        ),
+    )
+    found = session.scalar(query.order_by(StoredCommit.position.desc()).limit(1))
+    earlier = measured_commits(session, head.repository_id, before=head.position, limit=1)
+    return found or next(iter(earlier), None)
+
+
+def testbeds_of(session: Session, commit: StoredCommit) -> list[str]:
+    query = select(StoredSeries.testbed).join(StoredValue).where(StoredValue.commit_id == commit.id)
+    return sorted(session.scalars(query.distinct()))
+
+
 def context_key(workload: str | None, variant: str | None) -> str:
     return json.dumps([workload, variant])
 
@@ -131,7 +160,14 @@ def add_measurements(
     if not by_digest:
         return
     of_repository = select(StoredSeries).filter_by(repository_id=commit.repository_id)
-    known = {series.digest: series for series in session.scalars(of_repository)}
+    digests = list(by_digest)
+    known = {
+        series.digest: series
+        for at in range(0, len(digests), _DIGESTS_AT_ONCE)
+        for series in session.scalars(
+            of_repository.where(StoredSeries.digest.in_(digests[at : at + _DIGESTS_AT_ONCE]))
+        )
+    }
     for digest, each in by_digest.items():
         if digest not in known:
             known[digest] = StoredSeries(repository_id=commit.repository_id, digest=digest)

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select
 from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
 
 from phasewatch.core.metrics import worsening
-from phasewatch.core.verdicts import relative_change
+from phasewatch.core.verdicts import Verdict, relative_change
 from phasewatch.store.columns import Base, CreatedAt, Id, Leased
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import StoredSeries
@@ -50,12 +50,46 @@ class StoredShift(Base):
         return relative_change(self.before_value, self.after_value)
 
     @property
+    def difference(self) -> float:
+        return self.after_value - self.before_value
+
+    @property
     def is_worse(self) -> bool:
-        return worsening(self.after_value - self.before_value, self.series.better) > 0
+        return worsening(self.difference, self.series.better) > 0
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.coincides_with:
+            return Verdict.INCONCLUSIVE
+        return Verdict.REGRESSED if self.is_worse else Verdict.IMPROVED
 
     @property
     def commits_between(self) -> int:
-        return max(0, (self.after.position or 0) - (self.before.position or 0) - 1)
+        """At least so many. Imported files need not tell of the commits that they skipped."""
+        first, last = self.before.position or 0, self.after.position or 0
+        return (self.after.push_size or 1) - 1 if first < 0 < last else max(0, last - first - 1)
+
+    @property
+    def is_range_known(self) -> bool:
+        is_in_git = (self.before.position or 0) > 0
+        return is_in_git or (self.after.follows == self.before.sha and bool(self.after.push_size))
+
+    @property
+    def is_blamed(self) -> bool:
+        """Whether the commit `after` itself is known to have made it."""
+        is_step = self.kind is ShiftKind.STEP and not self.coincides_with
+        return is_step and self.is_range_known and not self.commits_between
+
+    @property
+    def cause(self) -> str:
+        if self.kind is ShiftKind.DRIFT:
+            return f"slow drift over {self.commits_between + 2:,} commits"
+        if self.coincides_with:
+            return f"the {self.coincides_with} changed"
+        if self.commits_between:
+            least = "" if self.is_range_known else "at least "
+            return f"one of {least}{self.commits_between + 1:,} commits"
+        return "this commit" if self.is_blamed else "this commit, or an unmeasured one before it"
 
     @property
     def place_in_commit(self) -> int:
@@ -99,6 +133,7 @@ def newest_first(
         .join(StoredShift.series)
         .join(AFTER, StoredShift.after)
         .where(AFTER.repository_id == repository_id, AFTER.position.is_not(None), *conditions)
+        .where(StoredShift.before.has(StoredCommit.position.is_not(None)))
         .options(*map(joinedload, related))
         .order_by(AFTER.position.desc(), PLACE_IN_COMMIT.desc())
     )

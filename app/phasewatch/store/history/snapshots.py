@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core import results
 from phasewatch.core.noise import COMMITS_LEARNED_FROM, judged_totals, with_learned_thresholds
-from phasewatch.core.records import grouped
+from phasewatch.core.records import Number, grouped
 from phasewatch.core.results import RevisionInfo, RevisionResult, SeriesKey
 from phasewatch.core.seeds import is_beyond
 from phasewatch.store.history import snapshots
@@ -63,6 +63,20 @@ def values_since(
     return found
 
 
+def values_at(session: Session, commits: Sequence[StoredCommit]) -> dict[int, list[float]]:
+    """Of each total, oldest first."""
+    query = (
+        select(StoredValue.series_id, _VALUE)
+        .join(StoredSeries)
+        .join(StoredCommit, StoredValue.commit_id == StoredCommit.id)
+        .where(StoredSeries.phase.is_(None), StoredCommit.id.in_([each.id for each in commits]))
+    )
+    found: dict[int, list[float]] = {}
+    for series_id, value in session.execute(query.order_by(StoredCommit.position)):
+        found.setdefault(series_id, []).append(value)
+    return found
+
+
 def recent_values(
     session: Session, repository_id: int, wanted: Sequence[results.Series], commits: int
 ) -> dict[SeriesKey, list[float]]:
@@ -93,13 +107,16 @@ def _values_query(
     )
 
 
-def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[RevisionResult]:
-    """Where a series was measured on several testbeds, one that all the commits share wins."""
+def stored_results(
+    session: Session, commits: Sequence[StoredCommit], testbed: str | None = None
+) -> list[RevisionResult]:
+    """Of a series on several testbeds, the newest that all commits share, unless one is named."""
     values = StoredValue.commit_id, StoredValue.whole, StoredValue.real, StoredValue.samples
     query = select(*values, StoredValue.evidence, *_DESCRIBED).join(
         StoredSeries, StoredValue.series_id == StoredSeries.id
     )
     query = query.where(StoredValue.commit_id.in_([each.id for each in commits]))
+    query = query.where(StoredSeries.testbed == testbed) if testbed else query
     names = [column.name for column in _DESCRIBED]
     by_commit: dict[int, list[results.Measurement]] = {each.id: [] for each in commits}
     rows = session.connection().execute(query.order_by(StoredSeries.id)).all()
@@ -112,10 +129,13 @@ def stored_results(session: Session, commits: Sequence[StoredCommit]) -> list[Re
         by_commit[commit_id].append(_measurement(fields, evidence))
     testbeds = [{each.testbed for each in own} for own in by_commit.values()]
     if any(len(each) > 1 for each in testbeds):
-        shared = set.intersection(*testbeds)
+        # A phase goes with its total.
+        wholes = [{(m.key[:-1], m.testbed) for m in own} for own in by_commit.values()]
+        shared = set.intersection(*wholes)
         for commit_id, own in by_commit.items():
-            own.sort(key=lambda each: each.testbed in shared)
-            by_commit[commit_id] = list({each.key: each for each in own}.values())
+            ranked = sorted(own, key=lambda m: ((m.key[:-1], m.testbed) in shared, not m.phase))
+            chosen = {each.key[:-1]: each.testbed for each in ranked}
+            by_commit[commit_id] = [each for each in own if chosen[each.key[:-1]] == each.testbed]
     return [
         RevisionResult(
             revision=RevisionInfo(sha=commit.sha),
@@ -131,6 +151,11 @@ def stored_value(session: Session, series: StoredSeries, commit_id: int) -> resu
     fields = {column.name: getattr(series, column.name) for column in _DESCRIBED}
     fields["samples"] = value.samples or (value.real if value.whole is None else value.whole,)
     return _measurement(fields, value.evidence)
+
+
+def as_measurement(series: StoredSeries, samples: Sequence[Number]) -> results.Measurement:
+    fields = {column.name: getattr(series, column.name) for column in _DESCRIBED}
+    return _measurement(fields | {"samples": samples}, None)
 
 
 def _measurement(of_series: dict[str, Any], evidence: dict[str, Any] | None) -> results.Measurement:

@@ -11,14 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Mapped, Session, undefer
 
-from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison, compare
+from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison
 from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Number
-from phasewatch.core.results import Subject
-from phasewatch.store.history import measurements, snapshots
+from phasewatch.core.results import RevisionResult, Subject
+from phasewatch.imports.units import conversion
+from phasewatch.jobs.history import comparing
+from phasewatch.store.history import commit_names, measurements, snapshots
 from phasewatch.store.history.commits import StoredCommit
-from phasewatch.store.history.measurements import FIRST_POSITION, StoredSeries
-from phasewatch.store.history.snapshots import with_thresholds
+from phasewatch.store.history.measurements import FIRST_POSITION, Point, StoredSeries
 from phasewatch.store.models import Job, PullRequest, StoredRepository
 from phasewatch.store.queue import jobs
 from phasewatch.web.api import parameters
@@ -28,6 +29,7 @@ router = APIRouter(tags=["history"])
 
 # A spreadsheet takes a cell that starts with one of these for a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_COMMITS_FOUND = 50
 _NAME_COLUMNS = ("workload", "variant", "metric", "phase")
 
 
@@ -71,8 +73,8 @@ def list_series(
     testbed: parameters.TestbedQuery = None,
 ) -> parameters.Page[SeriesSummary]:
     """Everything that has a history."""
-    chosen = {"workload": workload, "metric": metric, "testbed": testbed}
-    query = select(StoredSeries).filter_by(**{key: value for key, value in chosen.items() if value})
+    query = select(StoredSeries).where(parameters.named(workload, metric))
+    query = query.filter_by(testbed=testbed) if testbed else query
     query = query.where(
         StoredSeries.repository_id == repository.id, StoredSeries.id > (pager.after() or (0,))[0]
     )
@@ -119,7 +121,7 @@ def get_history(
     if format == "csv" or (accepts_csv and format is None):
         names = choice.workload, choice.variant, choice.metric, phase
         return Response(
-            _as_csv(names, points), headers=pager.response.headers, media_type="text/csv"
+            as_csv(names, points), headers=pager.response.headers, media_type="text/csv"
         )
     # Written here, since FastAPI would check each point again, in another thread.
     content = parameters.Page[HistoryPoint](items=points).model_dump_json()
@@ -143,14 +145,23 @@ def _on_default_branch(
         after=pager.after() or (FIRST_POSITION, 0),
         limit=pager.limit + 1,
     )
-    about = {id: {"unit": each.unit, "testbed": each.testbed} for id, each in series.items()}
     return [
         (
             (each.position, each.series_id),
-            HistoryPoint.model_validate(vars(each) | about[each.series_id]),
+            history_point(each, series[each.series_id], choice.metric),
         )
         for each in points
     ]
+
+
+def history_point(point: Point, series: StoredSeries, asked_metric: str) -> HistoryPoint:
+    about: dict[str, object] = {"unit": series.unit, "testbed": series.testbed}
+    if asked_metric != series.metric:
+        # The name that release 0.1 gave it, which was that of a unit.
+        back = conversion(asked_metric).back
+        about |= {"unit": asked_metric, "value": back(point.value)}
+        about["samples"] = list(map(back, point.samples))
+    return HistoryPoint.model_validate(vars(point) | about)
 
 
 def _on_pull_requests(
@@ -192,7 +203,7 @@ def _during(column: Mapped[datetime], period: Period) -> list[ColumnElement[bool
     return [*([column >= since] if since else []), *([column < until] if until else [])]
 
 
-def _as_csv(names: Sequence[str | None], points: Sequence[HistoryPoint]) -> str:
+def as_csv(names: Sequence[str | None], points: Sequence[HistoryPoint]) -> str:
     def as_text(cell: str | None) -> str:
         return f"'{cell}" if cell and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell or ""
 
@@ -211,13 +222,14 @@ def compare_commits(
     session: SessionDep,
     base: parameters.ShaQuery,
     head: parameters.ShaQuery,
+    testbed: parameters.TestbedQuery = None,
 ) -> Response:
     """Any two measured commits, as the JSON of `phasewatch compare`. Times are not judged."""
     commits = [
         parameters.named_commit(session, repository, *pair)
         for pair in (("base", base), ("head", head))
     ]
-    comparison = compare_stored(session, repository, commits, FUNCTIONS_KEPT)
+    comparison = compare_stored(session, repository, commits, FUNCTIONS_KEPT, testbed)
     return Response(comparison.model_dump_json(), media_type="application/json")
 
 
@@ -226,9 +238,39 @@ def compare_stored(
     repository: StoredRepository,
     commits: list[StoredCommit],
     functions_kept: int | None,
+    testbed: str | None = None,
 ) -> Comparison:
-    stored = snapshots.stored_results(session, commits)
+    sides = measured_sides(session, commits, testbed)
+    found = comparing.compare_sides(session, commits, sides, functions_kept)
+    return found.comparison.model_copy(update={"notes": [*found.cautions, *found.comparison.notes]})
+
+
+def measured_sides(
+    session: Session, commits: list[StoredCommit], testbed: str | None
+) -> list[RevisionResult]:
+    stored = snapshots.stored_results(session, commits, testbed)
     for parameter, result in zip(("base", "head"), stored, strict=True):
         if not result.measurements:
-            raise HTTPException(404, f"{parameter}: That commit has no measurements.")
-    return compare(*with_thresholds(session, repository.id, stored), functions_kept=functions_kept)
+            where = " on that testbed" if testbed else ""
+            raise HTTPException(404, f"{parameter}: That commit has no measurements{where}.")
+    return stored
+
+
+class CommitSummary(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    sha: str
+    title: str = Field(examples=["Warn about unused variables"])
+    committed_at: datetime
+    pull_request: int | None
+
+
+@router.get("/repos/{owner}/{name}/commits")
+def find_commits(
+    repository: RepositoryDep,
+    session: SessionDep,
+    q: Annotated[str, parameters.text("A sha's start, a tag, `#PR`, or words.", "parser")] = "",
+) -> parameters.Page[CommitSummary]:
+    """The newest 50 measured commits that fit."""
+    found = commit_names.search(session, repository.id, q.strip(), _COMMITS_FOUND)
+    return parameters.Page(items=[CommitSummary.model_validate(each) for each in found])

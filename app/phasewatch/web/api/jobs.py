@@ -1,14 +1,16 @@
 """Routes for jobs, and for their queue."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison
+from phasewatch.jobs.queue import status
 from phasewatch.store.database import MAX_ID
 from phasewatch.store.models import Cause, Job, JobKind, JobState, Part
 from phasewatch.store.queue import jobs, measure_queue
@@ -92,26 +94,39 @@ class QueueItem(BaseModel):
     step: str | None = Field(None, examples=["Counting compile big.c (head)"])
     done: int | None = None
     total: int | None = None
+    status: str = Field("", description="As the job's page says it.", examples=["Queued"])
 
 
-def queue_items(session: Session, viewer: Viewer, start: int, count: int) -> list[QueueItem]:
+def queue_items(
+    session: Session, viewer: Viewer, start: int, count: int, lease_s: float = 30
+) -> list[QueueItem]:
     queue = measure_queue.snapshot(session)
     readable = {each.id for each in visible_repositories(session, viewer)}
     entries = [each for each in (*queue.running, *queue.waiting) if each.repository_id in readable]
+    unplanned = select(Job).where(Job.due_at.is_not(None), Job.repository_id.in_(readable))
+    listed: list[measure_queue.QueuedPart | Job] = [
+        *entries,
+        *session.scalars(unplanned.order_by(Job.id).limit(start + count)),
+    ]
     items = []
-    for entry in entries[start : start + count]:
-        part, is_running = session.get_one(Part, entry.part_id), entry in queue.running
+    for entry in listed[start : start + count]:
+        job, about = entry, dict[str, Any](label=None, state="waiting")
+        if isinstance(job, Job):
+            about["since"] = job.created_at
+        else:
+            part, is_running = session.get_one(Part, job.part_id), entry in queue.running
+            job, about["label"] = part.job, part.label
+            about["since"] = (is_running and part.started_at) or part.created_at
+            about |= {"state": "running", **part.progress} if is_running else {}
         items.append(
             QueueItem(
-                job=part.job_id,
-                repository=part.job.repository.full_name,
-                kind=part.job.kind,
-                pr=part.job.pr,
-                head_sha=part.job.head_sha,
-                state="running" if is_running else "waiting",
-                label=part.label,
-                since=(is_running and part.started_at) or part.created_at,
-                **(part.progress if is_running else {}),
+                job=job.id,
+                repository=job.repository.full_name,
+                kind=job.kind,
+                pr=job.pr,
+                head_sha=job.head_sha,
+                status=status.describe(session, job, lease_s, queue),
+                **about,
             )
         )
     return items
@@ -121,5 +136,6 @@ def queue_items(session: Session, viewer: Viewer, start: int, count: int) -> lis
 def list_queue(session: SessionDep, viewer: ViewerDep, pager: PagerDep) -> Page[QueueItem]:
     """What is running, then what waits, in the order in which it will be served."""
     start, _ = pager.after() or (0, 0)
-    numbered = list(enumerate(queue_items(session, viewer, start, pager.limit + 1), start + 1))
+    items = queue_items(session, viewer, start, pager.limit + 1, pager.service.settings.lease_s)
+    numbered = list(enumerate(items, start + 1))
     return Page(items=[item for _, item in pager.cut(numbered, lambda pair: pair[:1])])

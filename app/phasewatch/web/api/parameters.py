@@ -7,17 +7,24 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session
 
 from phasewatch.core.records import Time
 from phasewatch.core.results import Subject
-from phasewatch.store.history import commits, measurements
+from phasewatch.imports.dmd import JOINED_METRICS
+from phasewatch.imports.former_names import renaming_of
+from phasewatch.store.history import commit_names, measurements
 from phasewatch.store.history.commits import StoredCommit
-from phasewatch.store.history.measurements import StoredSeries
+from phasewatch.store.history.measurements import FIRST_POSITION, StoredSeries
 from phasewatch.store.models import StoredRepository
 from phasewatch.web.dependencies import STORABLE, ServiceDep
 
 Listed = TypeVar("Listed")
+
+LAST_POSITION = 2**30
+_CANDIDATES = 50
+_NO_COMMIT = "No stored commit has that sha, tag, pull request or title"
 
 
 def text(description: str, example: str) -> Any:
@@ -45,12 +52,16 @@ def _written_as_a_date(value: Any) -> str:
 WHOLE = BeforeValidator(_whole)
 FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}$", examples=["8fd73db5" * 5])]
 Moment = Annotated[Time, BeforeValidator(_written_as_a_date)]
+# A form sends an empty field too.
+_Date = Annotated[Moment | None, BeforeValidator(lambda value: value or None)]
 WorkloadQuery = Annotated[str | None, text("A workload's name.", "compile big.c")]
 VariantQuery = Annotated[str | None, text("A variant's name.", "O2")]
 MetricQuery = Annotated[str | None, text("A metric's name.", "instructions")]
 PhaseQuery = Annotated[str | None, text("A phase's name.", "check")]
 TestbedQuery = Annotated[str | None, text("A testbed's id.", "dedda5580fd2")]
-ShaQuery = Annotated[str, text("A stored commit, or the start of its sha.", "8fd73db")]
+ShaQuery = Annotated[
+    str, text("A commit's sha or its start, a tag, `#PR`, or words of its title.", "8fd73db")
+]
 SubjectParameter = Annotated[Subject | None, Query(description="What was measured.")]
 
 
@@ -70,6 +81,10 @@ class SeriesChoice:
         """One for each testbed, and for each phase unless `phase` is given."""
         names = {"metric": self.metric, "workload": self.workload, "variant": self.variant}
         found = measurements.find_series(session, repository.id, **names, **phase)
+        if renaming := renaming_of(self.workload, self.metric):
+            names |= {"workload": renaming.workload, "metric": renaming.metric}
+            moved = measurements.find_series(session, repository.id, **names, **phase)
+            found += [each for each in moved if each.testbed.startswith(renaming.testbed_start)]
         subject = self.subject_among({each.subject for each in found})
         return [s for s in found if s.subject == subject and self.testbed in (None, s.testbed)]
 
@@ -80,14 +95,73 @@ class SeriesChoice:
 SeriesChoiceDep = Annotated[SeriesChoice, Depends()]
 
 
+def named(workload: str | None, metric: str | None) -> ColumnElement[bool]:
+    """The series with these names, now or when release 0.1 imported them."""
+
+    def having(workload: str | None, metric: str | None) -> ColumnElement[bool]:
+        chosen = (StoredSeries.workload, workload), (StoredSeries.metric, metric)
+        return and_(true(), *(column == value for column, value in chosen if value))
+
+    if (renaming := renaming_of(workload, metric)) is None:
+        return having(workload, metric)
+    moved = having(renaming.workload, renaming.metric)
+    moved &= StoredSeries.testbed.startswith(renaming.testbed_start)
+    if renaming.metric is None:
+        moved &= StoredSeries.metric.in_(JOINED_METRICS)
+    return having(workload, metric) | moved
+
+
+class UnclearCommit(HTTPException):
+    def __init__(self, parameter: str, candidates: list[StoredCommit]) -> None:
+        why = "Several stored commits fit that" if candidates else _NO_COMMIT
+        super().__init__(404, f"{parameter}: {why}.")
+        self.parameter, self.candidates = parameter, candidates
+
+
 def named_commit(
     session: Session, repository: StoredRepository, parameter: str, name: str
 ) -> StoredCommit:
-    found = commits.find_commits_named(session, repository.id, name.strip())
+    found = commit_names.meant_by(session, repository.id, name.strip(), _CANDIDATES)
     if len(found) != 1:
-        why = "Several stored commits start like that" if found else "No stored commit has that sha"
-        raise HTTPException(404, f"{parameter}: {why}.")
+        raise UnclearCommit(parameter, found)
     return found[0]
+
+
+@dataclass
+class RangeChoice:
+    """A stretch of the default branch, by dates or by commits."""
+
+    since: Annotated[_Date, Query(description="Commits from this time on.")] = None
+    until: Annotated[_Date, Query(description="Commits before this time.")] = None
+    base: Annotated[str | None, text("Where it starts. It overrides `since`.", "v1.0")] = None
+    head: Annotated[str | None, text("Where it ends. It overrides `until`.", "v1.1")] = None
+
+    @property
+    def is_given(self) -> bool:
+        return any(vars(self).values())
+
+    def positions(self, session: Session, repository: StoredRepository) -> tuple[int, int]:
+        """Of its first and its last commit."""
+        ours = StoredCommit.repository_id == repository.id
+        first, last = FIRST_POSITION, LAST_POSITION
+        if self.since:
+            later = select(func.min(StoredCommit.position)).where(ours)
+            first = session.scalar(later.where(StoredCommit.committed_at >= self.since)) or last
+        if self.until:
+            earlier = select(func.max(StoredCommit.position)).where(ours)
+            found = session.scalar(earlier.where(StoredCommit.committed_at < self.until))
+            last = found or FIRST_POSITION
+        ends = {"base": first, "head": last}
+        for parameter, name in (("base", self.base), ("head", self.head)):
+            if name:
+                position = named_commit(session, repository, parameter, name).position
+                if position is None:
+                    raise HTTPException(404, f"{parameter}: A force push took it off the branch.")
+                ends[parameter] = position
+        return ends["base"], ends["head"]
+
+
+RangeChoiceDep = Annotated[RangeChoice, Depends()]
 
 
 class Page(BaseModel, Generic[Listed]):

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from sqlalchemy import tuple_
 
+from phasewatch.core.verdicts import Verdict
 from phasewatch.store.history import shifts
-from phasewatch.store.history.measurements import StoredSeries
 from phasewatch.store.history.shifts import AFTER, Coincidence, ShiftKind, StoredShift
 from phasewatch.web.api import parameters
 from phasewatch.web.api.history import SeriesSummary
@@ -25,11 +25,15 @@ class ShiftSummary(BaseModel):
     title: str
     committed_at: datetime
     before_sha: str = Field(description="The last one at the old level, or a drift's start.")
-    commits_between: int = Field(description="At 0, `sha` itself made the step.", examples=[0])
+    commits_between: int = Field(description="How many unmeasured ones, at least.", examples=[0])
+    blamed: bool = Field(False, description="Whether `sha` itself is known to have made the step.")
     before: float
     after: float
     change: float | None = Field(examples=[0.102])
     coincides_with: Coincidence | None
+    verdict: Verdict = Field(
+        Verdict.INCONCLUSIVE, description="`inconclusive` if it coincides with something."
+    )
 
     @classmethod
     def of(cls, shift: StoredShift) -> Self:
@@ -45,6 +49,8 @@ class ShiftSummary(BaseModel):
             after=shift.after_value,
             change=shift.change,
             coincides_with=shift.coincides_with,
+            blamed=shift.is_blamed,
+            verdict=shift.verdict,
         )
 
 
@@ -58,9 +64,7 @@ def list_shifts(
     kind: Annotated[ShiftKind | None, Query(description="Only steps, or only drift.")] = None,
 ) -> Page[ShiftSummary]:
     """The lasting changes of the totals, newest first."""
-    columns = StoredSeries.workload, StoredSeries.metric, StoredShift.kind
-    chosen = zip(columns, (workload, metric, kind), strict=True)
-    conditions = [column == value for column, value in chosen if value]
+    conditions = [parameters.named(workload, metric), *([StoredShift.kind == kind] if kind else [])]
     if after := pager.after():
         conditions.append(tuple_(AFTER.position, shifts.PLACE_IN_COMMIT) < after)
     found = shifts.newest_first(session, repository.id, *conditions, limit=pager.limit + 1)

@@ -1,6 +1,7 @@
 """The route that takes results which were measured elsewhere."""
 
 import re
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path
@@ -11,6 +12,7 @@ from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Text
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store import repositories
+from phasewatch.store.columns import utc_now
 from phasewatch.store.history import commits, measurements, testbeds
 from phasewatch.web.api.parameters import WHOLE, Body, FullSha, Moment
 from phasewatch.web.dependencies import ServiceDep, WriterDep
@@ -21,6 +23,8 @@ _NAME = r"^[A-Za-z0-9_.-]{1,100}$"
 _LARGEST = 10**15
 _MAX_ID_LENGTH = 200
 _MAX_LISTED = 1000
+# The upload of an older commit is a backfill.
+_NEWS_WITHIN = timedelta(days=3)
 
 _Real = Annotated[float, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
@@ -118,5 +122,6 @@ def upload_results(
             details=[results.WorkloadDetails(**dict(each)) for each in upload.workloads],
         )
         measurements.add_result(session, commit, result)
+        commits.note_result(session, commit, is_news=utc_now() - upload.committed_at < _NEWS_WITHIN)
         commits.note_change(session, repository.id)
     return Uploaded(measurements=len(upload.rows))

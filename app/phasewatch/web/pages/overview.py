@@ -1,22 +1,30 @@
 """The pages that list things: repositories, one repository, the queue and the metrics."""
 
+from functools import partial
+from typing import Literal
+
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.records import grouped
-from phasewatch.store.history import measurements, shifts, snapshots
+from phasewatch.jobs.history import triage
+from phasewatch.jobs.history.links import Addresses
+from phasewatch.store.history import measurements, snapshots
+from phasewatch.store.history.marks import TriageState
 from phasewatch.store.queue import jobs
 from phasewatch.web.api.jobs import queue_items
 from phasewatch.web.api.repositories import visible_repositories
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, ViewerDep
-from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
+from phasewatch.web.pages.overlay import matching
+from phasewatch.web.pages.rendering import COMMITS_OFFERED, PageNumber, Slice, page
 
 router = APIRouter()
 
-_SHIFTS_SHOWN = 30
+_FINDINGS_SHOWN = 10
+_WORKLOADS_SHOWN = 20
 _JOBS_SHOWN = 15
-_QUEUE_SHOWN = 200
+_QUEUE_SHOWN = 50
 
 
 @router.get("/")
@@ -26,23 +34,43 @@ def show_repositories(request: Request, session: SessionDep, viewer: ViewerDep) 
 
 @router.get("/repos/{owner}/{name}")
 def show_repository(
-    request: Request, repository: RepositoryDep, session: SessionDep
+    request: Request,
+    repository: RepositoryDep,
+    session: SessionDep,
+    show: TriageState | Literal["all"] = TriageState.OPEN,
+    q: str = "",
+    shifts_page: PageNumber = 1,
+    series_page: PageNumber = 1,
+    jobs_page: PageNumber = 1,
 ) -> HTMLResponse:
-    totals = {each.key: each for each in snapshots.totals(session, repository.id)}
+    every = triage.findings(session, repository.id)
+    lists = {str(state): triage.regressions(every, state) for state in TriageState} | {"all": every}
+    shown = Slice.of(lists[show], "shifts_page", shifts_page, _FINDINGS_SHOWN)
+    totals = {each.key: each for each in matching(snapshots.totals(session, repository.id), q)}
+    workloads = grouped(totals.values(), lambda each: (each.workload, each.variant))
+    newest = jobs.newest_first(session, repository.id, limit=jobs_page * _JOBS_SHOWN + 1)
     return page(
         request,
         "repository",
         repository=repository,
-        shifts=shifts.newest_first(session, repository.id, limit=_SHIFTS_SHOWN),
-        workloads=grouped(totals.values(), lambda each: (each.workload, each.variant)),
+        show=show,
+        counts={name: len(found) for name, found in lists.items()},
+        findings=shown,
+        guilty_call=partial(Addresses(request.app.state.service, repository).guilty_call, session),
+        workloads=Slice.of(list(workloads.items()), "series_page", series_page, _WORKLOADS_SHOWN),
         commits=measurements.measured_commits(session, repository.id, limit=COMMITS_OFFERED),
-        jobs=jobs.newest_first(session, repository.id, limit=_JOBS_SHOWN),
+        jobs=Slice.of(newest, "jobs_page", jobs_page, _JOBS_SHOWN),
     )
 
 
 @router.get("/queue")
-def show_queue(request: Request, session: SessionDep, viewer: ViewerDep) -> HTMLResponse:
-    return page(request, "queue", items=queue_items(session, viewer, 0, _QUEUE_SHOWN))
+def show_queue(
+    request: Request, session: SessionDep, viewer: ViewerDep, queue_page: PageNumber = 1
+) -> HTMLResponse:
+    start, lease_s = (queue_page - 1) * _QUEUE_SHOWN, request.app.state.service.settings.lease_s
+    items = queue_items(session, viewer, start, _QUEUE_SHOWN + 1, lease_s)
+    shown = Slice(items[:_QUEUE_SHOWN], "queue_page", queue_page, len(items) > _QUEUE_SHOWN)
+    return page(request, "queue", queue=shown)
 
 
 @router.get("/about")

@@ -1,5 +1,6 @@
 """The pages that show a full report: a job's, and that of any two commits."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Request
@@ -7,11 +8,12 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison, workload_changes
-from phasewatch.jobs.posts.contents import provenance_of
+from phasewatch.jobs.history.comparing import compare_sides
+from phasewatch.jobs.posts.contents import acceptance_of, chosen_options, provenance_of
 from phasewatch.jobs.queue import status
 from phasewatch.jobs.service import Service
-from phasewatch.report.document import Document
-from phasewatch.report.formats import FULL
+from phasewatch.report.document import Document, Limits
+from phasewatch.report.formats import FULL, WHOLE
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.trees.merged import profiles_by_case
@@ -19,9 +21,9 @@ from phasewatch.store import repositories
 from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.models import ACTIVE, Job
 from phasewatch.store.profiles import results_of_part
-from phasewatch.web.api.history import compare_stored
+from phasewatch.web.api.history import measured_sides
 from phasewatch.web.api.jobs import log_of
-from phasewatch.web.api.parameters import ShaQuery, named_commit, text
+from phasewatch.web.api.parameters import ShaQuery, TestbedQuery, UnclearCommit, named_commit, text
 from phasewatch.web.dependencies import JobDep, RepositoryDep, ServiceDep, SessionDep
 from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
 
@@ -30,7 +32,7 @@ router = APIRouter()
 
 @router.get("/jobs/{job_id}")
 def show_job(
-    request: Request, job: JobDep, session: SessionDep, service: ServiceDep
+    request: Request, job: JobDep, session: SessionDep, service: ServiceDep, whole: bool = False
 ) -> HTMLResponse:
     return page(
         request,
@@ -40,15 +42,18 @@ def show_job(
         pull=repositories.pull_request(session, job.repository_id, job.pr),
         is_active=job.state in ACTIVE,
         status_line=status.describe(session, job, service.settings.lease_s),
-        documents=_documents(service, session, job),
+        documents=_documents(service, session, job, WHOLE if whole else FULL),
+        acceptance=acceptance_of(session, job),
+        whole=whole,
+        chosen=chosen_options(job),
         log=log_of(job),
     )
 
 
-def _documents(service: Service, session: Session, job: Job) -> list[Document]:
+def _documents(service: Service, session: Session, job: Job, limits: Limits) -> list[Document]:
     results = [results_of_part(session, part) for part in job.parts if part.result]
     if job.comparison is None:
-        return [profile_document(each[0], FULL) for each in results if len(each) == 1]
+        return [profile_document(each[0], limits) for each in results if len(each) == 1]
     comparison: Comparison = job.comparison
     # The stored comparison has only the functions that changed most, but it does not expire.
     whole = [each for base, head in results for each in workload_changes(base, head)]
@@ -56,7 +61,7 @@ def _documents(service: Service, session: Session, job: Job) -> list[Document]:
         comparison = comparison.model_copy(update={"workloads": whole})
     document = comparison_document(
         comparison,
-        FULL,
+        limits,
         on_pull_request=job.pr is not None,
         provenance=provenance_of(service, job.repository, job.options),
         trees={case: sides for each in results for case, sides in profiles_by_case(each).items()},
@@ -70,23 +75,32 @@ def show_comparison(
     repository: RepositoryDep,
     session: SessionDep,
     head: ShaQuery,
-    base: Annotated[str, text("By default, the measured commit before the head.", "")] = "",
+    base: Annotated[str, text("By default, the commit before that has its series.", "")] = "",
+    testbed: TestbedQuery = None,
+    whole: bool = False,
 ) -> HTMLResponse:
-    after = named_commit(session, repository, "head", head)
-    earlier = measurements.measured_commits(session, repository.id, before=after.position, limit=1)
-    before = named_commit(session, repository, "base", base) if base else next(iter(earlier), None)
+    offered = measurements.measured_commits(session, repository.id, limit=COMMITS_OFFERED)
+    show = partial(page, request, repository=repository, commits=offered)
+    try:
+        after = named_commit(session, repository, "head", head)
+        before = named_commit(session, repository, "base", base) if base.strip() else None
+    except UnclearCommit as unclear:
+        return show("choose_commit", status=404, unclear=unclear)
+    before = before or measurements.commit_before(session, after, testbed)
+    limits, cautions = WHOLE if whole else FULL, []
     if before:
-        comparison = compare_stored(session, repository, [before, after], None)
-        document = comparison_document(comparison, FULL)
+        sides = measured_sides(session, [before, after], testbed)
+        found = compare_sides(session, [before, after], sides, None)
+        document, cautions = comparison_document(found.comparison, limits), found.cautions
     else:
-        [alone] = snapshots.stored_results(session, [after])
-        document = profile_document(alone, FULL)
-    return page(
-        request,
+        [alone] = snapshots.stored_results(session, [after], testbed)
+        document = profile_document(alone, limits)
+    return show(
         "compare",
-        repository=repository,
         base=before,
         head=after,
         document=document,
-        commits=measurements.measured_commits(session, repository.id, limit=COMMITS_OFFERED),
+        cautions=cautions,
+        testbeds=measurements.testbeds_of(session, after),
+        whole=whole,
     )

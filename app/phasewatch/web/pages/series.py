@@ -1,31 +1,37 @@
 """The page of one series over time, stacked by phase."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from phasewatch.core.metrics import metric_named
-from phasewatch.core.records import Number, grouped
-from phasewatch.core.verdicts import relative_change
-from phasewatch.report.text_safety import printable, shorten
+from phasewatch.core.records import Number
 from phasewatch.store.history import measurements, shifts
 from phasewatch.store.history.commits import StoredCommit
-from phasewatch.store.history.measurements import Point, StoredSeries
-from phasewatch.store.history.shifts import StoredShift
-from phasewatch.web.api.parameters import PhaseQuery, SeriesChoiceDep
+from phasewatch.store.history.measurements import Point, StoredSeries, StoredValue
+from phasewatch.store.history.shifts import AFTER, StoredShift
+from phasewatch.web.api.history import as_csv, history_point
+from phasewatch.web.api.parameters import (
+    LAST_POSITION,
+    PhaseQuery,
+    RangeChoice,
+    RangeChoiceDep,
+    SeriesChoiceDep,
+    text,
+)
 from phasewatch.web.dependencies import RepositoryDep, SessionDep
-from phasewatch.web.pages.rendering import page
+from phasewatch.web.pages import charts
+from phasewatch.web.pages.rendering import PageNumber, Slice, page
 
 router = APIRouter()
 
 _LAYERS = 7
-_PHASES_LISTED = 200
-_TABLE_ROWS = 100
+_TABLE_ROWS = 50
+_EVERYTHING = RangeChoice()
 
 
 @router.get("/repos/{owner}/{name}/series")
@@ -35,76 +41,118 @@ def show_series(
     session: SessionDep,
     choice: SeriesChoiceDep,
     phase: PhaseQuery = None,
-    last: Annotated[int, Query(ge=2, le=10_000)] = 200,
+    last: charts.LastCommits = charts.USUAL_COMMITS,
     stacked: bool = True,
+    period: Annotated[RangeChoice, Depends()] = _EVERYTHING,
+    values_page: PageNumber = 1,
+    around: Annotated[str | None, text("A commit to have in view.", "8fd73db")] = None,
 ) -> HTMLResponse:
-    family = {each.id: each for each in choice.find(session, repository)}
-    lines = [each for each in family.values() if each.phase == (phase or None)]
-    if not lines:
+    family = choice.find(session, repository)
+    own = {each.id: each for each in family if each.phase == (phase or None)}
+    if not own:
         raise HTTPException(404, "There is no such series.")
-    line_ids = [each.id for each in lines]
-    newest = measurements.points(session, repository.id, line_ids, limit=last, newest_first=True)
-    # One point a commit: where it has several testbeds, the newest one's.
-    points = list({each.position: each for each in reversed(newest)}.values())
-    latest = _phase_points(session, repository.id, family, points[-1:])
-    ranked = [name for name, _ in Counter({n: v[-1] or 0 for n, v in latest.items()}).most_common()]
-    layers = {}
-    if stacked and not phase and metric_named(choice.metric).adds_up:
-        drawn = [None, *ranked[:_LAYERS]]
-        shown = {id: each for id, each in family.items() if (each.phase or None) in drawn}
-        layers = _layers(_phase_points(session, repository.id, shown, points), ranked, points)
-    found = shifts.newest_first(
-        session, repository.id, StoredShift.series_id.in_(line_ids), limit=200
-    )
-    chart = {
-        "unit": lines[0].unit,
-        "name": shorten(printable(phase or "total"), 40),
-        "values": [each.value for each in points],
-        "layers": [[shorten(printable(name), 40), values] for name, values in layers.items()],
-        "commits": [[p.sha, p.committed_at.date().isoformat(), p.title] for p in points],
-        "shifts": [each.after.sha for each in found if each.kind == "step"],
-    }
-    changes = [None, *(relative_change(a.value, b.value) for a, b in pairwise(points))]
+    last = charts.MAX_COMMITS if period.is_given else last
+    points = charts.points_in(session, repository, list(own), period, last)
+    if around and not period.is_given and all(each.sha != around for each in points):
+        until = charts.points_in(
+            session, repository, list(own), RangeChoice(head=around), last // 2
+        )
+        after = (until[-1].position + 1, 0) if until else (LAST_POSITION, 0)
+        points = until + measurements.points(
+            session, repository.id, list(own), after=after, limit=last // 2
+        )
+    commits = charts.by_commit(points)
+    drawn = [own[id] for id in dict.fromkeys(each.series_id for each in points)]
+    parts = [e for e in family if e.phase and e.testbed in {each.testbed for each in drawn}]
+    ranked = _ranked(session, parts, commits)
+    can_stack = len(drawn) == 1 and not phase and metric_named(choice.metric).adds_up
+    lines = [
+        (s.testbed if drawn[1:] else phase or "total", charts.values_of(points, s.id, commits))
+        for s in drawn
+    ]
+    ends = (commits[0].position, commits[-1].position) if commits else (0, 0)
+    in_view = StoredShift.series_id.in_(own), AFTER.position.between(*ends)
+    found = shifts.newest_first(session, repository.id, *in_view)
+    layers = _layers(session, ranked, commits) if stacked and can_stack else None
+    steps = [each.after.sha for each in found if each.kind == "step"]
+    series = next(iter(own.values()))
     return page(
         request,
         "series",
         repository=repository,
-        series=lines[0],
-        query={**vars(choice), "phase": phase or None, "last": last, "stacked": int(stacked)},
-        phases=ranked[:_PHASES_LISTED],
-        testbeds=sorted({each.testbed for each in lines}),
-        chart=chart,
-        rows=list(zip(points, changes, strict=False))[::-1][:_TABLE_ROWS],
+        series=series,
+        last=last,
+        stacked=stacked,
+        can_stack=can_stack,
+        phases=list(dict.fromkeys(each.phase for each in ranked)),
+        testbeds={id: each.testbed for id, each in own.items()},
+        is_mixed=len(drawn) > 1,
+        chart=charts.chart_data(series.unit, commits, lines, layers, steps),
+        rows=Slice.of(_with_previous(points)[::-1], "values_page", values_page, _TABLE_ROWS),
         shifts=found,
     )
 
 
-def _phase_points(
-    session: Session, repository_id: int, family: dict[int, StoredSeries], points: Sequence[Point]
-) -> dict[str, list[Number | None]]:
-    """Each phase's value at each of `points`, on that point's testbed."""
-    if not points:
-        return {}
-    ids = [id for id, each in family.items() if each.phase]
-    found = measurements.points(
-        session, repository_id, ids, StoredCommit.position >= points[0].position
+@router.get("/repos/{owner}/{name}/series.csv")
+def download_series(
+    repository: RepositoryDep,
+    session: SessionDep,
+    choice: SeriesChoiceDep,
+    period: RangeChoiceDep,
+    phase: PhaseQuery = None,
+) -> Response:
+    own = {each.id: each for each in choice.find(session, repository, phase=phase or None)}
+    points = charts.points_in(session, repository, list(own), period, None)
+    rows = [history_point(each, own[each.series_id], choice.metric) for each in points]
+    content = as_csv((choice.workload, choice.variant, choice.metric, phase), rows)
+    return Response(content, headers={"Cache-Control": "no-store"}, media_type="text/csv")
+
+
+def _with_previous(points: Sequence[Point]) -> list[tuple[Point, Point | None]]:
+    """The one before it on the same testbed."""
+    previous: dict[int, Point] = {}
+    pairs = []
+    for point in points:
+        pairs.append((point, previous.get(point.series_id)))
+        previous[point.series_id] = point
+    return pairs
+
+
+def _ranked(
+    session: Session, phases: Sequence[StoredSeries], commits: Sequence[Point]
+) -> list[StoredSeries]:
+    """By their largest value anywhere in view, so that one which was renamed stays."""
+    if not (phases and commits):
+        return []
+    by_id = {each.id: each for each in phases}
+    largest = func.max(func.coalesce(StoredValue.real, StoredValue.whole))
+    query = (
+        select(StoredValue.series_id)
+        .join(StoredCommit)
+        .where(StoredValue.series_id.in_(by_id))
+        .where(StoredCommit.position.between(commits[0].position, commits[-1].position))
+        .group_by(StoredValue.series_id)
     )
-    by_phase = grouped(found, lambda each: family[each.series_id].phase or "")
-    places = [(each.position, family[each.series_id].testbed) for each in points]
-    return {
-        name: [values.get(place) for place in places]
-        for name, own in by_phase.items()
-        for values in [{(p.position, family[p.series_id].testbed): p.value for p in own}]
-    }
+    return [
+        by_id[id] for id in session.scalars(query.order_by(largest.desc(), StoredValue.series_id))
+    ]
 
 
 def _layers(
-    phases: dict[str, list[Number | None]], ranked: Sequence[str], points: Sequence[Point]
+    session: Session, ranked: Sequence[StoredSeries], commits: Sequence[Point]
 ) -> dict[str, list[Number]]:
     """The largest phases, and one layer for all that the total has beyond them."""
-    layers = {name: [value or 0 for value in phases[name]] for name in ranked if name in phases}
+    if not ranked:
+        return {}
+    inside = StoredCommit.position.between(commits[0].position, commits[-1].position)
+    ids = [each.id for each in ranked[:_LAYERS]]
+    points = measurements.points(session, ranked[0].repository_id, ids, inside)
+    layers = {
+        each.phase or "": [value or 0 for value in charts.values_of(points, each.id, commits)]
+        for each in ranked[:_LAYERS]
+    }
     if len(ranked) > _LAYERS:
         drawn = map(sum, zip(*layers.values(), strict=True))
-        rest = [max(0, point.value - below) for point, below in zip(points, drawn, strict=True)]
+        rest = [max(0, point.value - below) for point, below in zip(commits, drawn, strict=True)]
         layers[f"{len(ranked) - _LAYERS:,} more"] = rest
     return layers

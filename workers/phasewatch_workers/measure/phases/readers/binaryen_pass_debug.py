@@ -44,20 +44,22 @@ def read(lines: Lines, fold: model.PhaseOf, by_pass: bool = False) -> model.Timi
     runs: list[_Run] = []
     total, top_level_count, nested_count = ZERO, 0, 0
     # A pass's line stays open while it runs, so other runners' lines begin in the middle of it.
-    for piece in (squeezed(piece) for line in lines for piece in line.split(_PREFIX)):
-        if found := _RUNNER_STARTS.match(piece):
+    pieces = (pair for line in lines for pair in enumerate(map(squeezed, line.split(_PREFIX))))
+    for prefixes, piece in pieces:
+        # Under --debug the tool itself says "running passes" too, and a pass may say anything.
+        if prefixes and (found := _RUNNER_STARTS.match(piece)):
             if len(runners) == model.MAX_NESTING:
                 raise model.too_deep()
             runners.append(_Runner(is_top_level=not runners and not found[1]))
             top_level_count += runners[-1].is_top_level
             nested_count += not runners[-1].is_top_level
             continue
-        if found := _RUNNER_ENDS.match(piece):
+        if prefixes and (found := _RUNNER_ENDS.match(piece)):
             if _between_passes(runners).is_top_level:
                 total += Decimal(found[1])
             runners.pop()
             continue
-        if found := _PASS_STARTS.match(piece):
+        if prefixes and (found := _PASS_STARTS.match(piece)):
             name, piece = found.groups()
             runner = _between_passes(runners)
             if len(runs) == _MAX_RUNS:

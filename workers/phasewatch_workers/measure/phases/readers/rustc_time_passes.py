@@ -24,7 +24,8 @@ _JSON = re.compile(
 )
 _ON_OTHER_THREADS = "LLVM_"
 _ROUNDING = {"text": Decimal("0.0005"), "json": ZERO}
-_MAX_CHILDREN = 64
+# How many unknown passes in a row may lie between known children.
+_MAX_STRANGERS = 64
 
 _CHILDREN = table_beside(__file__)
 
@@ -81,15 +82,19 @@ def _take_children(
     orphans: list[_Pass], name: str, time: Decimal, rounding: Decimal
 ) -> list[_Pass]:
     """Remove the earliest known child that fits in `time`, and all that ended after it."""
-    if name not in _DESCENDANTS:
+    if (known := _DESCENDANTS.get(_without_argument(name))) is None:
         return []
     first, room = len(orphans), time + rounding
-    for index in reversed(range(max(len(orphans) - _MAX_CHILDREN, 0), len(orphans))):
+    for index in reversed(range(len(orphans))):
         room += rounding - orphans[index].inclusive
-        if room < 0:
+        if room < 0 or first - index > _MAX_STRANGERS:
             break
-        if orphans[index].name in _DESCENDANTS[name]:
+        if _without_argument(orphans[index].name) in known:
             first = index
     children = orphans[first:]
     del orphans[first:]
     return children
+
+
+def _without_argument(name: str) -> str:
+    return name.partition("(")[0]
