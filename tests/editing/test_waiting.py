@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -74,6 +75,36 @@ def test_the_base_is_counted_while_the_head_is_built_and_only_once(lab, has_phas
     assert row(result.rows)["verdict"] == "regressed"
     assert lab.did("Counting") == [f"Counting compile big.c ({side})" for side in ("base", "head")]
     assert len(lab.did("Finding")) == (not has_phases)
+
+
+def test_a_local_head_is_counted_beside_the_native_runs_and_only_once(lab):
+    counting = lab.folder / "shown/counting"
+    counting.parent.mkdir()
+    config = f"""
+        [build]
+        run = "true"
+        [[workload]]
+        name = "w"
+        run = "sh -c 'cat {{src}}/text; until test -e {counting}; do sleep 0.1; done'"
+        timeout = "60s"
+        metrics = ["instructions", "wall"]
+    """
+    repo = lab.repo(config, {"text": "one"})
+    machine = replace(Machine.for_service(lab.home, mounts=[counting.parent]), is_own=True)
+    counting.touch()
+    lab.compare(repo, "main", machine=machine, keeps_trees=True)
+    counting.unlink()
+    repo.branch("change", files={"text": "two"})
+
+    def let_the_runs_end(progress):
+        if progress.step == "Counting w (head)":
+            counting.touch()
+
+    options = {"machine": machine, "keeps_trees": True, "progress": let_the_runs_end}
+    result = lab.compare(repo, "change", **options)
+
+    assert row(result.rows)["head"] > 0
+    assert lab.did("Counting") == ["Counting w (head)"]
 
 
 def test_a_time_that_only_informs_is_taken_once_where_it_is_long(lab):

@@ -141,7 +141,11 @@ def _measure(
     try:
         for variant in plan.builds:
             build_sides(bench, builder, sides, variant)
-        head_start.stop_starting()
+        if keeps_trees:
+            # Somebody is waiting, so the last side too is counted beside the native runs.
+            builder.before_building()
+        else:
+            head_start.stop_starting()
         Trials(bench, sources, sides, config.derived, settings, head_start).run(plan.cases, pool)
     finally:
         stopping.set()

@@ -102,6 +102,8 @@ class Trials:
         for case in cases:
             with self._bench.tracker.step(f"Timing {case.title}"):
                 groups.append(self._time(case))
+        if self._head_start:
+            self._head_start.stop_starting()
         counting = Counting(
             pool,
             fresh=self._bench.cache.fresh,

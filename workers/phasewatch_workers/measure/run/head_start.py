@@ -1,4 +1,4 @@
-"""Counted runs that begin while another side is still being built."""
+"""Counted runs that begin while another side is still being built, or run natively."""
 
 import os
 from collections.abc import Callable, Hashable
@@ -15,7 +15,7 @@ _WAITERS = 64
 
 
 class TooLate(Exception):
-    """The builds are over, and the usual runs take it from here."""
+    """The usual runs take it from here."""
 
 
 class HeadStart:
@@ -44,7 +44,8 @@ class HeadStart:
 
     @property
     def is_running(self) -> bool:
-        return any(run.running() for run in list(self._runs.values()))
+        work = [*self._plans, *self._runs.values()]
+        return not all(each.done() for each in work)
 
     def take_over(self, name: Hashable, retry: Callable[[], Result]) -> Future[Result] | None:
         """None if no such run began."""
