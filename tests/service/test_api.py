@@ -149,7 +149,10 @@ def test_no_route_or_page_betrays_a_private_repository(bot, make_project, gate):
         "/",
         "/queue",
         "/jobs/{job_id}",
-        *(f"/repos/{{owner}}/{{name}}{end}" for end in ("", "/series", "/compare")),
+        *(
+            f"/repos/{{owner}}/{{name}}{end}"
+            for end in ("", "/series", "/series.csv", "/compare", "/summary", "/overlay")
+        ),
     ]
     query = {"metric": "size", "workload": "emit", "base": sha, "head": sha}
 
@@ -158,7 +161,8 @@ def test_no_route_or_page_betrays_a_private_repository(bot, make_project, gate):
             owner="acme", name=name.partition("/")[2], job_id=job, backfill_id=1
         )
         headers = {"Authorization": f"Bearer {secret}"} if secret else {}
-        return requests.get(url, params=query, headers=headers, timeout=30)
+        params = {"head": sha} if path.endswith("/summary") else query
+        return requests.get(url, params=params, headers=headers, timeout=30)
 
     for path in api + pages:
         assert get(path, project.name, job_id, token).ok or "backfill" in path

@@ -103,7 +103,8 @@ def test_a_shift_that_comes_with_another_config_or_input_is_labelled_and_blames_
     settle_history(bot)
     causes = {each["sha"]: each["coincides_with"] for each in shifts(project)}
     assert causes == {longer: "inputs", other: "config"}
-    assert not any("/pulls" in each.request.path for each in bot.github.exchanges)
+    assert not any("/comments" in each.request.path for each in bot.github.exchanges)
+    assert bot.api(f"/repos/{project.name}/regressions")["items"] == []
 
 
 def test_a_new_testbed_and_slow_drift_are_named_as_such(bot, project):

@@ -112,7 +112,7 @@ def test_a_fall_is_bisected_and_red_where_more_is_better(bot, github, make_proje
     assert (fall["sha"], fall["series"]["better"]) == (culprit, "higher")
     assert (fall["commits_between"], rise["commits_between"]) == (0, 1)
     assert "🔴 -50.000%" in replies(pull)[0]
-    page = bot.get(f"/repos/{project.name}").text
+    page = bot.get(f"/repos/{project.name}?show=all").text
     assert '"worse">-50.000%' in page
     assert '"better">+200.000%' in page
 

@@ -47,7 +47,7 @@ def test_from_the_overview_to_a_series_to_the_commit_that_was_clicked(bot, page)
     expect(page.locator(".u-legend")).to_contain_text("</script><img")
     plot = page.locator(".u-over")
     plot.click(position={"x": plot.bounding_box()["width"] * 4.5 / 8, "y": 100})
-    page.wait_for_url(f"**/compare?base={shas[3]}&head={shas[4]}")
+    page.wait_for_url(f"**/compare?testbed=t&base={shas[3]}&head={shas[4]}")
     expect(page.get_by_role("heading", name="Perf check: 1 regression")).to_be_visible()
     expect(page.locator(".bars")).to_contain_text(HOSTILE)
     assert page.evaluate("window.hacked") is None

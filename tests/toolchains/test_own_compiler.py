@@ -66,7 +66,7 @@ def test_times_stand_beside_the_counts_when_the_config_asks(lab):
     sides = [lab.folder / "job/staged"] * 2
     text = lab.run("compare", "--prebuilt", *sides, "--config", config, "--format=markdown").out
     assert "| Phase (instr, self, traced run) | Base | Head | Δ | Δ% | Wall time |" in text
-    assert re.search(r"^\| fold \|.* 0.000% \| [\d.]+ ms → [\d.]+ ms \|$", text, re.MULTILINE)
+    assert re.search(r"^\| fold \|.* 0.000% \| [\d.]+ [mµ]s → [\d.]+ [mµ]s \|$", text, re.MULTILINE)
 
 
 def test_instructions_alone_from_such_timers_say_why_there_are_no_phases(lab):

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.verdicts import Verdict
 from phasewatch.github.app import site_url
-from phasewatch.jobs.history.triage import Finding
+from phasewatch.jobs.history.triage import HistoryFinding
 from phasewatch.jobs.service import Service
 from phasewatch.report.document import Line
 from phasewatch.report.layout.guilty_calls import culprits, sentence
@@ -53,7 +53,7 @@ class Addresses:
         query = urlencode({"base": shift.before.sha, "head": shift.after.sha})
         return self.service.page_url(f"/repos/{quote(self.repository.full_name)}/compare?{query}")
 
-    def guilty_call(self, session: Session, finding: Finding) -> GuiltyCall | None:
+    def guilty_call(self, session: Session, finding: HistoryFinding) -> GuiltyCall | None:
         """From its pull request's job, since history's commits are measured alone."""
         number = finding.commit.pr
         if not number or finding.lead.kind is not ShiftKind.STEP:

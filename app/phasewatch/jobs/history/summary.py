@@ -13,7 +13,7 @@ from phasewatch.core.results import Subject
 from phasewatch.core.verdicts import Verdict, geomean_change
 from phasewatch.jobs.history import triage
 from phasewatch.jobs.history.analysis import has_steps
-from phasewatch.jobs.history.triage import Finding
+from phasewatch.jobs.history.triage import HistoryFinding
 from phasewatch.store.history import snapshots
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.marks import TriageState
@@ -43,13 +43,13 @@ class PeriodSummary:
     overall: list[OverallChange]
     # The totals that lack an end, or whose testbed, config or inputs changed on the way.
     left_out: int
-    regressions: list[Finding]
-    improvements: list[Finding]
+    regressions: list[HistoryFinding]
+    improvements: list[HistoryFinding]
     # Also those from before.
-    still_open: list[Finding]
+    still_open: list[HistoryFinding]
 
     @property
-    def open_from_before(self) -> list[Finding]:
+    def open_from_before(self) -> list[HistoryFinding]:
         return [each for each in self.still_open if _at(each) <= (self.base.position or 0)]
 
 
@@ -79,7 +79,7 @@ def summarise(session: Session, repository_id: int, after: int, last: int) -> Pe
         for pairs in [[(_level(s, old[s.id]), _level(s, new[s.id])) for s in own]]
         if (change := geomean_change(pairs)) is not None
     ]
-    improved = [Finding(own) for each in inside if (own := each.having(Verdict.IMPROVED))]
+    improved = [HistoryFinding(own) for each in inside if (own := each.having(Verdict.IMPROVED))]
     return PeriodSummary(
         base=ends[0][0],
         head=ends[1][0],
@@ -91,7 +91,7 @@ def summarise(session: Session, repository_id: int, after: int, last: int) -> Pe
     )
 
 
-def _at(finding: Finding) -> int:
+def _at(finding: HistoryFinding) -> int:
     return finding.commit.position or 0
 
 

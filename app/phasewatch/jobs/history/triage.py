@@ -50,7 +50,7 @@ class Moved:
 
 
 @dataclass(frozen=True)
-class Finding:
+class HistoryFinding:
     """All the series that stepped at one commit, or whose drift ends there."""
 
     # Open regressions come first, then the others, and of each kind the largest.
@@ -72,7 +72,7 @@ class Finding:
         return [each for each in self.moved if each.shift.verdict is verdict]
 
 
-def findings(session: Session, repository_id: int) -> list[Finding]:
+def findings(session: Session, repository_id: int) -> list[HistoryFinding]:
     """Newest first."""
     found = shifts.newest_first(session, repository_id)
     marked = grouped(marks.marks_of(session, repository_id), lambda each: each.series_id)
@@ -92,18 +92,22 @@ def findings(session: Session, repository_id: int) -> list[Finding]:
             )
     moved = (Moved(each, standings.get(each.id)) for each in found)
     return [
-        Finding(sorted(own, key=lambda each: (not each.is_open, not each.standing, -each.size)))
+        HistoryFinding(
+            sorted(own, key=lambda each: (not each.is_open, not each.standing, -each.size))
+        )
         for own in grouped(moved, lambda each: (each.shift.after_id, each.shift.kind)).values()
     ]
 
 
-def regressions(found: Sequence[Finding], state: TriageState | None = None) -> list[Finding]:
+def regressions(
+    found: Sequence[HistoryFinding], state: TriageState | None = None
+) -> list[HistoryFinding]:
     """Largest first."""
     wanted = (each for each in found if each.standing and state in (None, each.standing.state))
     return sorted(wanted, key=lambda each: -each.moved[0].size)
 
 
-def decide(session: Session, finding: Finding, decision: Standing) -> None:
+def decide(session: Session, finding: HistoryFinding, decision: Standing) -> None:
     regressed = [each.shift for each in finding.having(Verdict.REGRESSED)]
     marks.mark(session, regressed, decision.state, decision.reason, decision.by)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session
 
@@ -53,7 +53,13 @@ WHOLE = BeforeValidator(_whole)
 FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}$", examples=["8fd73db5" * 5])]
 Moment = Annotated[Time, BeforeValidator(_written_as_a_date)]
 # A form sends an empty field too.
-_Date = Annotated[Moment | None, BeforeValidator(lambda value: value or None)]
+_Date = Annotated[
+    Moment | None,
+    BeforeValidator(lambda value: value or None),
+    WithJsonSchema(
+        {"type": "string", "oneOf": [{"format": "date-time", "minLength": 1}, {"const": ""}]}
+    ),
+]
 WorkloadQuery = Annotated[str | None, text("A workload's name.", "compile big.c")]
 VariantQuery = Annotated[str | None, text("A variant's name.", "O2")]
 MetricQuery = Annotated[str | None, text("A metric's name.", "instructions")]

@@ -13,7 +13,7 @@ from phasewatch.core.results import Subject
 from phasewatch.jobs.history import triage
 from phasewatch.jobs.history.links import Addresses
 from phasewatch.jobs.history.summary import PeriodSummary, summarise
-from phasewatch.jobs.history.triage import Finding, Standing
+from phasewatch.jobs.history.triage import HistoryFinding, Standing
 from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import printable
@@ -49,7 +49,7 @@ class FindingSummary(BaseModel):
     shifts: list[ShiftStanding] = Field(description="The largest open regression comes first.")
 
     @classmethod
-    def of(cls, finding: Finding) -> Self:
+    def of(cls, finding: HistoryFinding) -> Self:
         standing = finding.standing or Standing()
         return cls(
             **dict(CommitSummary.model_validate(finding.commit)),
@@ -127,7 +127,7 @@ def mark(
 ) -> FindingSummary:
     with service.changing(repository.id) as session:
 
-        def find() -> Finding:
+        def find() -> HistoryFinding:
             every = triage.regressions(triage.findings(session, repository.id))
             of_kind = [each for each in every if each.lead.kind is decision.kind]
             found = [each for each in of_kind if each.commit.sha == sha]
