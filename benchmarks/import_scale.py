@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from phasewatch_cli.service.import_export import import_files
 
@@ -43,7 +44,8 @@ def import_s(commits: int) -> float:
 
 def main() -> int:
     import_s(1)
-    small, large = map(import_s, SIZES)
+    rounds = [list(map(import_s, SIZES)) for _ in range(3)]
+    small, large = map(median, zip(*rounds, strict=True))
     print(
         f"{SIZES[0]:,} in {small:.1f} s, {SIZES[1]:,} in {large:.1f} s: {large / small:.1f} times."
     )

@@ -1,12 +1,14 @@
 """History as other tools really write it."""
 
 import json
+from collections import Counter
 from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import Engine, event
 
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import Measurement
@@ -15,6 +17,7 @@ from phasewatch.imports.units import conversion, quantities
 from phasewatch.report.labels import amount
 from phasewatch.store import repositories
 from phasewatch.store.history import commits, measurements
+from phasewatch_cli.service.import_export import import_files
 from tests.service.bot import on_both_bots
 from tests.service.history_tools import run, settle_history
 from tests.service.test_moving import LNT_1, LNT_2, dmd, history
@@ -96,6 +99,25 @@ def test_a_drop_is_a_regression_where_more_is_better(bot, lab, name, tool, unit,
     run(bot, "import", lab.write("data.js", data_js(*runs, tool=tool)), "--repository", name)
     [shift] = bot.api(f"/repos/{name}/shifts")["items"]
     assert (shift["verdict"], shift["blamed"]) == (verdict, False)
+
+
+def test_ten_times_the_commits_take_ten_times_the_databases_steps(tmp_path, monkeypatch):
+    """With names that keep changing, there are ten times the series too."""
+    steps = Counter()
+
+    def count_steps(connection, _):
+        connection.set_progress_handler(lambda: steps.update([size]), 100)
+
+    event.listen(Engine, "connect", count_steps)
+    try:
+        for size in (40, 400):
+            monkeypatch.setenv("PHASEWATCH_HOME", str(tmp_path / str(size)))
+            runs = ([(f"b{2 * n + k}", 10, "ms") for k in range(4)] for n in range(size))
+            (file := tmp_path / "data.js").write_text(data_js(*runs))
+            import_files([file], "example/renamed", private=False)
+    finally:
+        event.remove(Engine, "connect", count_steps)
+    assert 0 < steps[400] < 11 * steps[40]
 
 
 def test_an_lnt_report_needs_no_time_and_may_have_text():

@@ -95,15 +95,17 @@ def recent_values(
 def _values_query(
     repository_id: int, series_ids: Sequence[int], position: int
 ) -> Select[int, int | None, int, Any]:
-    return (
+    query = (
         select(StoredValue.series_id, StoredCommit.position, StoredCommit.id, _VALUE)
         .join(StoredCommit, StoredValue.commit_id == StoredCommit.id)
-        .where(
-            StoredCommit.repository_id == repository_id,
-            StoredCommit.position >= position,
-            StoredValue.series_id.in_(series_ids),
-        )
+        .where(StoredValue.series_id.in_(series_ids))
         .order_by(StoredCommit.position)
+    )
+    if position == FIRST_POSITION:
+        # Given an index of the commits, SQLite would look for every series at every commit.
+        return query.where(StoredCommit.position.is_not(None))
+    return query.where(
+        StoredCommit.repository_id == repository_id, StoredCommit.position >= position
     )
 
 
