@@ -37,7 +37,12 @@ CACHED_CONFIG = """
 github.comment = "always"
 build.artifacts = ["id"]
 phases.functions = { %s }
-workload = [{ name = "Phobos", run = "%s", metrics = ["instructions", "allocations"] }]
+
+[[workload]]
+name = "Phobos"
+run = "%s"
+stdin = "{src}/id"  # A workload that reads nothing of its side gets no verdict.
+metrics = ["instructions", "allocations"]
 """
 WORKLOAD = '[[workload]]\nname = "%s"\nrun = "%s"\nmetrics = ["instructions"]\n'
 
@@ -121,7 +126,7 @@ def until_commented(project, costs):
         pull = project.github.open_pull_request(project.repository, sha)
         wait_for(lambda: pull.bot_comments, "the comment", interval_s=0.005)
     project.bot.settle()
-    assert "no change" in pull.bot_comments[0].body
+    assert "no change" in pull.bot_comments[0].body, pull.bot_comments[0].body
 
 
 def cores(lab, rounds):
