@@ -93,6 +93,22 @@ def test_a_later_commit_that_takes_it_back_fixes_it(bot, name, values, expected)
     assert list(states(bot, name).values()) == expected
 
 
+@on_both_bots
+@pytest.mark.parametrize(
+    ("last", "state"),
+    [((100, 20), "fixed"), ((90, 25), "fixed"), ((70, 50), "open"), ((30, 50), "open")],
+)
+def test_a_gain_in_another_phase_fixes_nothing(bot, name, last, state):
+    for position, (parse, check) in enumerate([(100, 20), (100, 50), (100, 50), last], 1):
+        phases = {"parse": parse, "check": check}
+        rows = [
+            {"phase": p, "phase_source": "functions", "samples": [v]} for p, v in phases.items()
+        ]
+        upload(bot, name, position, [{"samples": [parse + check]}, *rows])
+    settle_history(bot)
+    assert list(states(bot, name).values()) == [state]
+
+
 @pytest.mark.parametrize(("level", "growth", "found"), [(20, 0.9, 0), (200, 3, 0), (200, 6, 1)])
 def test_a_shift_obeys_the_floor_and_the_threshold(bot, name, level, growth, found):
     values = [round((level + growth * (n >= 6)) * 2**20) + n % 2 for n in range(12)]

@@ -1,7 +1,7 @@
 """History's shifts by commit, and whether anybody has dealt with each regression."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -12,7 +12,7 @@ from phasewatch.core.metrics import worsening
 from phasewatch.core.records import grouped
 from phasewatch.core.verdicts import Verdict
 from phasewatch.jobs.history.analysis import has_steps, margin
-from phasewatch.store.history import marks, shifts
+from phasewatch.store.history import marks, shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.marks import Mark, TriageState
 from phasewatch.store.history.shifts import ShiftKind, StoredShift
@@ -82,7 +82,7 @@ def findings(session: Session, repository_id: int) -> list[HistoryFinding]:
     acceptances = {number: each for number, each in session.execute(accepted) if each}
     standings: dict[int, Standing] = {}
     for series_id, own in grouped(found, lambda each: each.series_id).items():
-        fixes = dict(_fixes(own[::-1]))
+        fixes = dict(_fixes(session, own[::-1]))
         for shift in (each for each in own if each.verdict is Verdict.REGRESSED):
             standings[shift.id] = (
                 _marked(shift, marked.get(series_id, ()), own)
@@ -135,7 +135,7 @@ def _marked(
     return None
 
 
-def _fixes(oldest_first: Sequence[StoredShift]) -> Iterator[tuple[int, Standing]]:
+def _fixes(session: Session, oldest_first: Sequence[StoredShift]) -> Iterator[tuple[int, Standing]]:
     """An improvement takes back the regressions whose old level it reaches, or one of its size."""
     waiting: list[StoredShift] = []
     for shift in oldest_first:
@@ -147,6 +147,10 @@ def _fixes(oldest_first: Sequence[StoredShift]) -> Iterator[tuple[int, Standing]
         elif shift.kind is ShiftKind.STEP:
             undone = [each for each in waiting if _is_back(each, shift)]
             alike = [e for e in waiting if abs(e.difference + shift.difference) <= _slack(e)]
+            undone, alike = (
+                [each for each in fitting if _reaches_its_phase(session, each, shift)]
+                for fitting in (undone, alike)
+            )
             for each in alike[-1:] if alike and alike[-1] not in undone else undone:
                 waiting.remove(each)
                 reason = f"{shift.after.sha[:7]} took it back."
@@ -156,6 +160,23 @@ def _fixes(oldest_first: Sequence[StoredShift]) -> Iterator[tuple[int, Standing]
 def _is_back(regression: StoredShift, later: StoredShift) -> bool:
     left = worsening(later.after_value - regression.before_value, later.series.better)
     return left <= _slack(regression)
+
+
+def _reaches_its_phase(session: Session, regression: StoredShift, later: StoredShift) -> bool:
+    """A gain in another phase hides a regression, and does not fix it."""
+    ends = regression.before_id, regression.after_id, later.before_id, later.after_id
+    at_ends = snapshots.phases_at(session, regression.series, ends)
+    if not all(at_ends):
+        return True
+    before, after, later_before, later_after = at_ends
+
+    def worse(phase: str, first: Mapping[str, float], second: Mapping[str, float]) -> float:
+        return worsening(second.get(phase, 0) - first.get(phase, 0), regression.series.better)
+
+    phase = max(sorted({*before, *after}), key=lambda each: worse(each, before, after))
+    half = worse(phase, before, after) / 2
+    is_back = worse(phase, before, later_after) <= half
+    return is_back or worse(phase, later_after, later_before) >= half
 
 
 def _slack(regression: StoredShift) -> float:

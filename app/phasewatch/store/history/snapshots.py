@@ -77,6 +77,21 @@ def values_at(session: Session, commits: Sequence[StoredCommit]) -> dict[int, li
     return found
 
 
+def phases_at(
+    session: Session, total: StoredSeries, commit_ids: Sequence[int]
+) -> list[dict[str, float]]:
+    """For each of the commits, the values of that total's phases."""
+    shared = "repository_id", "workload", "variant", "subject", "metric", "testbed"
+    query = (
+        select(StoredSeries.phase, StoredValue.commit_id, _VALUE)
+        .filter_by(**{name: getattr(total, name) for name in shared})
+        .join(StoredValue)
+        .where(StoredValue.commit_id.in_(commit_ids))
+    )
+    rows = session.execute(query).all()
+    return [{phase: value for phase, at, value in rows if phase and at == id} for id in commit_ids]
+
+
 def recent_values(
     session: Session, repository_id: int, wanted: Sequence[results.Series], commits: int
 ) -> dict[SeriesKey, list[float]]:
