@@ -158,3 +158,23 @@ def test_a_killed_jobs_scratch_files_are_removed_but_a_running_jobs_are_not(lab)
             assert folder.exists()
             assert not left.exists()
     assert not list((lab.home / "scratch").iterdir())
+
+
+def test_nothing_is_kept_that_was_counted_on_a_damaged_entry(lab):
+    config = """
+        build.run = "true"
+        workload = [{ name = "w", run = "sh {src}/loop", metrics = ["instructions"] }]
+    """
+    repo = lab.repo(config, {"loop": "for n in 1 2 3 4 5 6 7 8 9; do :; done\n"})
+    repo.branch("change", files={"other": ""})
+    emptied = []
+
+    def empty_the_bases_script(progress):
+        if progress.step == "Building head" and not emptied:
+            emptied.extend(lab.home.glob("cache/builds/*/src/loop"))
+            emptied[0].write_text("")
+
+    result = lab.compare(repo, "change", progress=empty_the_bases_script)
+
+    assert "phasewatch's cache was damaged while it was measuring. Trying again." in lab.log
+    assert row(result.rows)["base"] == row(result.rows)["head"]

@@ -67,6 +67,17 @@ def test_the_same_job_makes_again_what_is_damaged(bot, project, name):
 
 
 @impatient
+@pytest.mark.parametrize("name", ["lost compiler", "garbled compiler"])
+def test_damage_to_an_entry_that_is_in_use_is_not_the_authors_fault(bot, project, gate, name):
+    pull = project.open(2000, gate.files)
+    gate.wait_until_reached()
+    assert damage(bot.settings["home"], name)
+    gate.open()
+    assert_one_right_comment(bot, pull)
+    assert bot.states(pull) == ["done"]
+
+
+@impatient
 def test_a_fetch_past_the_limit_is_refused_and_leaves_nothing(bot, project):
     pull = project.open(2000, {"noise": os.urandom(3 << 20).hex()})
     assert_one_right_comment(bot, pull, "A fetch passed the limit of 2 MiB")

@@ -54,6 +54,13 @@ class MirrorDamaged(PassingFault):
         super().__init__("phasewatch's own copy of a repository was damaged.")
 
 
+class CacheDamaged(PassingFault):
+    """An entry changed under the job that was using it. The next try makes it again."""
+
+    def __init__(self) -> None:
+        super().__init__("phasewatch's cache was damaged while it was measuring.")
+
+
 class GitHubRefused(PhasewatchError):
     """Asking GitHub again would get the same answer."""
 

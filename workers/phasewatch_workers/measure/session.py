@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from itertools import product
 
@@ -70,7 +71,9 @@ def measure(
     def attempt() -> list[RevisionResult]:
         cache = Cache(machine.home, fresh=fresh, is_handed_on=machine.testbed.timeless)
         measure_on = partial(_measure, config, revisions, settings, keeps_trees, cache, cancelled)
-        with noticing_a_full_disk(), cache:
+        # Without a sandbox, a workload may itself write to what it is given.
+        noticing_damage = cache.noticing_damage() if machine.sandbox.confines else nullcontext()
+        with noticing_a_full_disk(), cache, noticing_damage:
             try:
                 return measure_on(with_engine(machine, config), Tracker(progress, log, follow))
             except OutOfReach as cause:

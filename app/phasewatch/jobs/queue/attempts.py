@@ -12,6 +12,7 @@ from typing import Any, Generic, Self, TypeVar
 from sqlalchemy.orm import Session
 
 from phasewatch.core.errors import (
+    CacheDamaged,
     Cancelled,
     DiskFull,
     GitHubUnavailable,
@@ -136,9 +137,9 @@ def _attempt(
         if lease.retries >= _MAX_RETRIES:
             return partial(give_up, _failure(f"{fault} That lasted for days. `/perf` tries again."))
         return partial(_wait_out, service, lease, fault, delay_s)
-    except (FetchFailed, MirrorDamaged) as error:
+    except (FetchFailed, MirrorDamaged, CacheDamaged) as error:
         # These use up attempts, which no outage does.
-        log.warning("Fetching failed", extra=_about(lease, error))
+        log.warning("An attempt failed", extra=_about(lease, error))
         if lease.attempts >= settings.max_attempts:
             refused = Failure(step="fetch", message=str(error))
             return partial(

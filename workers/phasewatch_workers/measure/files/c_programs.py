@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from phasewatch_workers.measure.files.locks import locked
-from phasewatch_workers.measure.files.seals import is_whole, seal
+from phasewatch_workers.measure.files.seals import digest_if_whole, seal
 from phasewatch_workers.measure.files.trees import digest_file, digest_tree
 
 
@@ -32,10 +32,10 @@ def compiled(source: Path, cache_dir: Path, flag_sets: Sequence[Sequence[str]]) 
 
 def built_once(directory: Path, fill: Callable[[Path], None]) -> Path:
     """Only one process does the work. A folder that is damaged is built again."""
-    if is_whole(directory):
+    if digest_if_whole(directory):
         return directory
     with locked(directory.with_suffix(".lock")):
-        if not is_whole(directory):
+        if not digest_if_whole(directory):
             with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
                 staged = Path(scratch, "staged")
                 staged.mkdir()

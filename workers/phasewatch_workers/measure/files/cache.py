@@ -9,10 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from phasewatch.core.errors import CacheDamaged, Cancelled
 from phasewatch.core.records import stable_digest
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
 from phasewatch_workers.measure.files.locks import is_current, locked, try_lock
-from phasewatch_workers.measure.files.seals import is_whole, seal, sealed, unsealed
+from phasewatch_workers.measure.files.seals import (
+    digest_if_whole,
+    is_still,
+    seal,
+    sealed,
+    unseal,
+    unsealed,
+)
 from phasewatch_workers.measure.files.trees import digest_tree, remove_tree
 
 # Raise it when an entry's content or meaning changes, so that old entries are never read.
@@ -42,6 +50,10 @@ class Cache:
         self._limit_bytes = cache_limit_bytes(home)
         self._held = ExitStack()
         self._claimed: set[Path] = set()
+        # Each folder that was handed out, with its digest and when it had that.
+        self._in_use: dict[Path, tuple[str, float]] = {}
+        self._made_folders: list[Path] = []
+        self._made_texts: list[Path] = []
 
     def __enter__(self) -> Self:
         with locked(self.home / "locks/scratch"):
@@ -58,6 +70,28 @@ class Cache:
     def __exit__(self, *_: object) -> None:
         self._held.close()
         trim(self.home, self._limit_bytes, self._used_since_s)
+
+    @contextmanager
+    def noticing_damage(self) -> Iterator[None]:
+        """For a job whose commands cannot write to an entry. What failed may be our fault."""
+        try:
+            yield
+        except Cancelled:
+            raise
+        except Exception:
+            self._refuse_if_damaged()
+            raise
+        self._refuse_if_damaged()
+
+    def _refuse_if_damaged(self) -> None:
+        if all(is_still(path, *known) for path, known in self._in_use.items()):
+            return
+        # Any of these may have been made from the damaged one.
+        for path in self._made_folders:
+            unseal(path)
+        for path in self._made_texts:
+            path.unlink(missing_ok=True)
+        raise CacheDamaged
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))
@@ -85,16 +119,22 @@ class Cache:
         lock_path = path.with_suffix(".lock")
         lock = self._held.enter_context(locked(lock_path, exclusive=False))
         os.utime(lock_path)
-        if not self.fresh and is_whole(path) and is_usable(path):
-            return Entry(path, was_cached=True)
+        since_s = time.time() - _CLOCK_SLACK_S
+        if not self.fresh and (digest := digest_if_whole(path)):
+            self._in_use.setdefault(path, (digest, since_s))
+            if is_usable(path):
+                return Entry(path, was_cached=True)
         made = self.new_folder()
         make(made)
-        digest = digest_tree(made)
+        since_s, digest = time.time() - _CLOCK_SLACK_S, digest_tree(made)
         # Somebody who is reading the old entry keeps it, and this job uses its own copy.
         if not try_lock(lock, exclusive=True):
+            self._in_use[made] = digest, since_s
             return Entry(made, was_cached=False)
         if path.exists():
             path.rename(self.new_folder() / key)
+        self._in_use[path] = digest, since_s
+        self._made_folders.append(path)
         seal(path, digest)
         made.rename(path)
         try_lock(lock, exclusive=False)
@@ -139,6 +179,7 @@ class Cache:
             (folder / "text").write_bytes(sealed(text))
             path.parent.mkdir(parents=True, exist_ok=True)
             (folder / "text").replace(path)
+        self._made_texts.append(path)
 
     def _take_over(self, scratch: Path) -> bool:
         """Whether this is what a killed job left behind."""

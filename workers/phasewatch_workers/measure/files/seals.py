@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.files.trees import digest_tree
+from phasewatch_workers.measure.files.trees import digest_tree, list_tree
 
 SEAL_SUFFIX = ".seal"
 
@@ -14,9 +14,22 @@ def seal(folder: Path, digest: str) -> None:
     _seal_of(folder).write_text(digest)
 
 
-def is_whole(folder: Path) -> bool:
+def unseal(folder: Path) -> None:
+    _seal_of(folder).unlink(missing_ok=True)
+
+
+def digest_if_whole(folder: Path) -> str | None:
     with suppress(OSError, MeasurementError):
-        return _seal_of(folder).read_bytes() == digest_tree(folder).encode()
+        if _seal_of(folder).read_bytes() == (digest := digest_tree(folder)).encode():
+            return digest
+    return None
+
+
+def is_still(folder: Path, digest: str, since_s: float) -> bool:
+    """Whether it has kept that digest. Only a date after `since_s` makes it worth reading again."""
+    with suppress(OSError, MeasurementError):
+        statuses = [folder.stat(), *list_tree(folder).values()]
+        return all(each.st_mtime < since_s for each in statuses) or digest_tree(folder) == digest
     return False
 
 
