@@ -5,10 +5,11 @@ import hashlib
 import pytest
 
 from demo.stand_in import StandIn
-from phasewatch.core.errors import PhasewatchError
+from phasewatch.core.errors import MirrorDamaged, PhasewatchError
 from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, over_http
 from phasewatch_workers.measure.git.repository import Commit
+from tests.support.damage import damage
 
 TRACKED = {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"}
 
@@ -109,3 +110,26 @@ def test_a_submodule_comes_by_an_ssh_url_with_a_renewed_token_and_without_histor
 )
 def test_only_our_own_servers_ssh_urls_become_ones_for_the_token(url, expected):
     assert over_http(url, "https://host/org/cc.git") == expected
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda mirror, sha: mirror.tree(sha),
+        lambda mirror, sha: mirror.read_file(sha, "a"),
+        lambda mirror, sha: mirror.merge_base(sha, sha),
+        lambda mirror, sha: mirror.changed_paths(sha, sha),
+        lambda mirror, sha: mirror.describe([sha]),
+    ],
+)
+def test_a_mirror_that_loses_its_objects_during_a_job_says_that_it_is_damaged(lab, ask):
+    repo = lab.repo("", {"a": "text"})
+    mirror = Mirror(lab.home, "one")
+    sha = mirror.obtain(f"file://{repo.path}", "refs/heads/main", None)
+    assert damage(lab.home, "lost packs")
+
+    with pytest.raises(MirrorDamaged):
+        ask(mirror, sha)
+
+    again = Mirror(lab.home, "one")
+    assert again.read_file(again.obtain(f"file://{repo.path}", sha, None), "a") == b"text"

@@ -114,7 +114,7 @@ class Mirror(Repository):
             if not re.fullmatch("[0-9a-f]{7,40}", ref):
                 raise
         self.fetch(url, _ALL_REFS, token, ["--unshallow"] * (self.git_dir / "shallow").exists())
-        return self.resolve(ref)
+        return self._just_fetched(ref)
 
     def token_for(self, url: str) -> str | None:
         if not same_server(url, self.url):
@@ -153,7 +153,14 @@ class Mirror(Repository):
         kept = {ref: f"refs/wanted/{hashlib.sha256(ref.encode()).hexdigest()[:24]}" for ref in refs}
         refspecs = [f"+{ref}:{name}" for ref, name in kept.items()]
         self.fetch(self.url, refspecs, self._token, limited_by)
-        return self.resolve(kept[refs[0]])
+        return self._just_fetched(kept[refs[0]])
+
+    def _just_fetched(self, name: str) -> str:
+        try:
+            return self.resolve(name)
+        except GitError as error:
+            self._refuse_if_damaged(error)
+            raise
 
     def _bytes(
         self, *arguments: str, env: Mapping[str, str] | None = None, stdin: str = ""
@@ -179,12 +186,17 @@ class Mirror(Repository):
                 raise
             if is_full(home) and says_full(error.complaint):
                 raise DiskFull from error
-            if not self._is_sound():
-                with self.writing():
-                    if self._identity_now() == self._identity:
-                        self._start_afresh()
-                raise MirrorDamaged from error
+            self._refuse_if_damaged(error)
             raise git_error(error.complaint.replace(str(home), "...")) from error
+
+    def _refuse_if_damaged(self, error: GitError) -> None:
+        if not self._is_sound():
+            with self.writing():
+                if self._identity_now() == self._identity:
+                    self._start_afresh()
+        # Another job may have been quicker to notice.
+        if self._identity_now() != self._identity:
+            raise MirrorDamaged from error
 
     def _is_sound(self) -> bool:
         with suppress(GitError):

@@ -102,7 +102,8 @@ class Repository:
     def tree(self, sha: str) -> str:
         sha = self.resolve(sha)
         if sha not in self._trees:
-            self._trees[sha] = self.git("rev-parse", "--verify", f"{sha}^{{tree}}")
+            # With --verify, a tree that was lost would sound like a name that does not exist.
+            self._trees[sha] = self.git("rev-parse", f"{sha}^{{tree}}")
         return self._trees[sha]
 
     def read_file(self, sha: str, path: str) -> bytes | None:
