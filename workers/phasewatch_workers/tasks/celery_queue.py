@@ -33,6 +33,8 @@ def celery_app(redis_url: str) -> Celery:
     app.conf.update(
         # The database owns the work. With late acks, Redis would start long tasks twice.
         task_acks_late=False,
+        # An ack that Redis misses would count against a limit for ever, and starve the worker.
+        worker_prefetch_multiplier=0,
         task_ignore_result=True,
         task_publish_retry=False,
         broker_connection_retry_on_startup=True,
@@ -95,11 +97,11 @@ def run_worker(service: Service, queue: CeleryQueue, *, measures: bool) -> None:
     if measures:
         # The solo pool takes no message while it is busy, which leaves them to idle workers.
         names = [measure_queue(label) for label in (None, *service.settings.worker_labels)]
-        pool: dict[str, Any] = {"pool_cls": "solo", "concurrency": 1, "prefetch_multiplier": 1}
+        pool: dict[str, Any] = {"pool_cls": "solo", "concurrency": 1}
     else:
         names = [CONTROL_QUEUE]
         threads = sum(THREADS[work] for work in CONTROL) + 1
-        pool = {"pool_cls": "threads", "concurrency": threads, "prefetch_multiplier": 0}
+        pool = {"pool_cls": "threads", "concurrency": threads}
     runner.start_housekeeping()
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     worker = queue.app.Worker(hostname=runner.name, queues=names, quiet=True, **alone | pool)
