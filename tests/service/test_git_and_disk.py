@@ -8,7 +8,7 @@ import pytest
 
 from demo.stand_in import Fault
 from tests.service.bot import Bot, children
-from tests.service.projects import Project, report, toy_config
+from tests.service.projects import Gate, Project, report, toy_config
 from tests.service.servers import Redis
 from tests.service.test_faults import IMPATIENT, NEW_COMMENT, assert_one_right_comment
 from tests.support.damage import DAMAGES, damage, fill
@@ -170,5 +170,26 @@ def test_on_a_full_disk_room_is_made_or_the_job_waits(postgres, tmp_path, tools_
             )
             (disk / "somebody else's").unlink()
             assert_one_right_comment(bot, pull)
+    finally:
+        redis.stop()
+
+
+def test_a_worker_goes_on_after_redis_has_missed_an_ack(postgres, tmp_path, tools_folder):
+    redis = Redis()
+    settings = IMPATIENT | {"database_url": postgres.new_database(), "redis_url": redis.url}
+    try:
+        with Bot(tmp_path, as_app=True, tools=tools_folder, **settings) as bot:
+            bot.run("worker")
+            bot.serve()
+            project, gate = Project(bot, tmp_path / "toy", toy_config()), Gate(bot)
+            pull = project.open(2000, gate.files)
+            gate.wait_until_reached()
+            # A measuring worker acks once its task is over.
+            redis.client.client_pause(60_000, all=False)
+            gate.open()
+            bot.wait_for(lambda: "Couldn't ack" in bot.log_text(), "an ack to time out")
+            redis.client.client_unpause()
+            assert_one_right_comment(bot, pull)
+            assert_one_right_comment(bot, project.open(2000))
     finally:
         redis.stop()
