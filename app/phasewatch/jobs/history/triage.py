@@ -147,10 +147,9 @@ def _fixes(session: Session, oldest_first: Sequence[StoredShift]) -> Iterator[tu
         elif shift.kind is ShiftKind.STEP:
             undone = [each for each in waiting if _is_back(each, shift)]
             alike = [e for e in waiting if abs(e.difference + shift.difference) <= _slack(e)]
-            undone, alike = (
-                [each for each in fitting if _reaches_its_phase(session, each, shift)]
-                for fitting in (undone, alike)
-            )
+            hidden = {e for e in {*undone, *alike} if not _reaches_its_phase(session, e, shift)}
+            undone = [each for each in undone if each not in hidden]
+            alike = [each for each in alike if each not in hidden]
             for each in alike[-1:] if alike and alike[-1] not in undone else undone:
                 waiting.remove(each)
                 reason = f"{shift.after.sha[:7]} took it back."
