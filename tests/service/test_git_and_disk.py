@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import contextmanager
 from threading import Event
 
 import pytest
@@ -14,19 +15,24 @@ from tests.service.test_faults import IMPATIENT, NEW_COMMENT, assert_one_right_c
 from tests.support.damage import DAMAGES, damage, fill
 
 
-@pytest.fixture(scope="module")
-def impatient_bot(postgres, tmp_path_factory, tools_folder):
+@contextmanager
+def bot_with_its_own_redis(postgres, folder, tools, **more):
     redis = Redis()
     settings = IMPATIENT | {"database_url": postgres.new_database(), "redis_url": redis.url}
-    settings |= {"fetch_stall_s": 8, "fetch_limit": "2M"}
     try:
-        folder = tmp_path_factory.mktemp("impatient")
-        with Bot(folder, as_app=True, tools=tools_folder, **settings) as bot:
-            bot.worker = bot.run("worker")
-            bot.serve()
-            yield bot
+        with Bot(folder, as_app=True, tools=tools, **settings | more) as bot:
+            yield bot, redis
     finally:
         redis.stop()
+
+
+@pytest.fixture(scope="module")
+def impatient_bot(postgres, tmp_path_factory, tools_folder):
+    folder, limits = tmp_path_factory.mktemp("impatient"), {"fetch_stall_s": 8, "fetch_limit": "2M"}
+    with bot_with_its_own_redis(postgres, folder, tools_folder, **limits) as (bot, _):
+        bot.worker = bot.run("worker")
+        bot.serve()
+        yield bot
 
 
 impatient = pytest.mark.parametrize("bot", ["impatient_bot"], indirect=True)
@@ -145,51 +151,39 @@ def test_a_failed_builds_first_error_is_quoted_and_its_log_is_live_and_whole(bot
 
 
 def test_on_a_full_disk_room_is_made_or_the_job_waits(postgres, tmp_path, tools_folder):
-    redis = Redis()
-    settings = IMPATIENT | {"database_url": postgres.new_database(), "redis_url": redis.url}
-    try:
-        with Bot(tmp_path, as_app=True, tools=tools_folder, **settings) as bot:
-            _, disk = bot.add_small_machine()
-            bot.serve()
-            bulky = {"build.sh": "head -c 8M /dev/zero > bulk"}
-            project = Project(bot, tmp_path / "toy", toy_config())
-            assert_one_right_comment(bot, project.open(2000, bulky))
+    with bot_with_its_own_redis(postgres, tmp_path, tools_folder) as (bot, _):
+        _, disk = bot.add_small_machine()
+        bot.serve()
+        bulky = {"build.sh": "head -c 8M /dev/zero > bulk"}
+        project = Project(bot, tmp_path / "toy", toy_config())
+        assert_one_right_comment(bot, project.open(2000, bulky))
 
+        fill(disk / "somebody else's")
+        assert_one_right_comment(bot, project.open(2000))
+
+        def waits():
             fill(disk / "somebody else's")
-            assert_one_right_comment(bot, project.open(2000))
+            return "disk of the machine that measures is full" in str(pull.check_runs)
 
-            def waits():
-                fill(disk / "somebody else's")
-                return "disk of the machine that measures is full" in str(pull.check_runs)
-
-            pull = project.open(2000, bulky)
-            bot.wait_for(waits, "the check to say why it waits")
-            assert pull.bot_comments == []
-            assert any(
-                e["level"].lower() == "error" and "disk" in str(e) for e in bot.log_entries()
-            )
-            (disk / "somebody else's").unlink()
-            assert_one_right_comment(bot, pull)
-    finally:
-        redis.stop()
+        pull = project.open(2000, bulky)
+        bot.wait_for(waits, "the check to say why it waits")
+        assert pull.bot_comments == []
+        assert any(e["level"].lower() == "error" and "disk" in str(e) for e in bot.log_entries())
+        (disk / "somebody else's").unlink()
+        assert_one_right_comment(bot, pull)
 
 
 def test_a_worker_goes_on_after_redis_has_missed_an_ack(postgres, tmp_path, tools_folder):
-    redis = Redis()
-    settings = IMPATIENT | {"database_url": postgres.new_database(), "redis_url": redis.url}
-    try:
-        with Bot(tmp_path, as_app=True, tools=tools_folder, **settings) as bot:
-            bot.run("worker")
-            bot.serve()
-            project, gate = Project(bot, tmp_path / "toy", toy_config()), Gate(bot)
-            pull = project.open(2000, gate.files)
-            gate.wait_until_reached()
-            # A measuring worker acks once its task is over.
-            redis.client.client_pause(60_000, all=False)
-            gate.open()
-            bot.wait_for(lambda: "Couldn't ack" in bot.log_text(), "an ack to time out")
-            redis.client.client_unpause()
-            assert_one_right_comment(bot, pull)
-            assert_one_right_comment(bot, project.open(2000))
-    finally:
-        redis.stop()
+    with bot_with_its_own_redis(postgres, tmp_path, tools_folder) as (bot, redis):
+        bot.run("worker")
+        bot.serve()
+        project, gate = Project(bot, tmp_path / "toy", toy_config()), Gate(bot)
+        pull = project.open(2000, gate.files)
+        gate.wait_until_reached()
+        # A measuring worker acks once its task is over.
+        redis.client.client_pause(60_000, all=False)
+        gate.open()
+        bot.wait_for(lambda: "Couldn't ack" in bot.log_text(), "an ack to time out")
+        redis.client.client_unpause()
+        assert_one_right_comment(bot, pull)
+        assert_one_right_comment(bot, project.open(2000))
