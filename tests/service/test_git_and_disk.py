@@ -85,6 +85,7 @@ def test_damage_to_an_entry_that_is_in_use_is_not_the_authors_fault(bot, project
 
 @impatient
 def test_a_fetch_past_the_limit_is_refused_and_leaves_nothing(bot, project):
+    assert_one_right_comment(bot, project.open(2000))
     pull = project.open(2000, {"noise": os.urandom(3 << 20).hex()})
     assert_one_right_comment(bot, pull, "A fetch passed the limit of 2 MiB")
     files = bot.settings["home"].glob("mirrors/*/objects/pack/*")
