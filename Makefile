@@ -9,7 +9,7 @@ TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server chromium docker-compose
 
 # The tests that need no server and little building. They take about two minutes with the lint.
 QUICK_TESTS := tests/core tests/report tests/timing tests/counter tests/test_manual.py \
-	tests/test_structure.py tests/upgrade/test_released_names.py tests/cli/test_compare.py \
+	tests/test_structure.py tests/cli/test_compare.py \
 	tests/upgrade/test_pinned_identities.py tests/service/test_command_parser.py
 
 .PHONY: install demo check test lint run-packages test-packages

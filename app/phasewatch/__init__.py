@@ -6,8 +6,6 @@ The names in `__all__` are the interface for programs, which docs/python.md desc
 from pkgutil import resolve_name
 from typing import Any
 
-from phasewatch import _aliases
-
 __version__ = "0.1.0"
 
 # Each is imported on first use, so that a command loads only the libraries that it needs.
@@ -30,6 +28,3 @@ def __getattr__(name: str) -> Any:
     for module in (module for module, names in _INTERFACE.items() if name in names):
         return resolve_name(f"{module}:{name}")
     raise AttributeError(f"module 'phasewatch' has no attribute {name!r}")
-
-
-_aliases.install()
