@@ -76,10 +76,10 @@ def _machine(machine: Machine) -> Iterator[Finding]:
         yield Finding(f"{program} is at {found}.") if found else missing
     if machine.launcher is None:
         yield _problem("There is no working C compiler.", "Install `gcc` and `libc6-dev`.")
-    if machine.counter is None:
+    if machine.engine is None:
         yield _problem("Valgrind is missing, so nothing can be counted.", "Install `valgrind`.")
-    elif machine.counter.note:
-        yield _problem(machine.counter.note, "Mend that to get all that the counter can do.")
+    elif machine.engine.note:
+        yield _problem(machine.engine.note, "Mend that to get all that the counter can do.")
     else:
         yield Finding("The counter is built, and counts.")
     if machine.sandbox.confines:

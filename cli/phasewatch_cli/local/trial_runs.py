@@ -54,7 +54,7 @@ def run_twice(
     cancelled: Callable[[], bool],
 ) -> Iterator[tuple[Case, TwoRuns | MeasurementError]]:
     """Those that ran in `measured`, whose builds are therefore kept. No count is."""
-    counter = machine.counter
+    counter = machine.engine
     working = {(each.workload, each.variant) for each in measured.details}
     if counter is None or not working or not machine.offers("instructions"):
         return

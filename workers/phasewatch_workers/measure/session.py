@@ -119,7 +119,7 @@ def _measure(
     try:
         with tracker.step("Fetching"):
             repositories = sources.repository_shas
-            plan = make_plan(config, sources, machine.counter, has_compiler)
+            plan = make_plan(config, sources, machine.engine, has_compiler)
             testbed = testbed_for(config, machine, sources)
             bench = Workbench(
                 machine, testbed, cache, tracker, lambda: stopping.is_set() or cancelled()

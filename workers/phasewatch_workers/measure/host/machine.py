@@ -56,8 +56,7 @@ def default_mounts() -> list[Path]:
 class Machine:
     home: Path
     sandbox: Sandbox
-    # The engine, if there is one.
-    counter: Engine | None
+    engine: Engine | None
     launcher: Path | None
     testbed: Testbed
     # What every command inherits: PATH, where rustup keeps its tools, and what is passed on.
@@ -80,7 +79,7 @@ class Machine:
         if metric in SIMULATED and self.simulator:
             return True
         is_counted = metric_named(metric).probe is Probe.COUNTER
-        return not (self.counter and is_counted) or metric in self.counter.abilities.metrics
+        return not (self.engine and is_counted) or metric in self.engine.abilities.metrics
 
     @classmethod
     def for_service(
@@ -205,7 +204,7 @@ def counting_with(machine: Machine, preload: Engine) -> Machine:
     if preload.note:
         notes["counter"] = preload.note
     testbed = replace(machine.testbed, facts=facts)
-    return replace(machine, counter=preload, testbed=testbed, notes=notes)
+    return replace(machine, engine=preload, testbed=testbed, notes=notes)
 
 
 def _own_environment() -> dict[str, str]:

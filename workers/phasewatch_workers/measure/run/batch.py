@@ -157,7 +157,7 @@ class Trials:
         return set(filter(self._collect, trials))
 
     def _to_be_counted(self, trial: Trial) -> Runnable:
-        runnable, engine = trial.runnable, self._bench.machine.counter
+        runnable, engine = trial.runnable, self._bench.machine.engine
         wants_tree = (
             trial.case.title in self._with_trees and engine and engine.abilities.sees_functions
         )

@@ -62,7 +62,7 @@ class Counting:
         self._started: dict[str, Future[Any]] = {}
 
     def start(self, runnable: Runnable, side: str, native_s: float | None) -> Pending:
-        counter, timers = runnable.bench.machine.counter, runnable.timers
+        counter, timers = runnable.bench.machine.engine, runnable.timers
         if counter is None or not runnable.wanted(Probe.COUNTER):
             return Pending(None, None)
         title = f"{runnable.case.title} ({side})"
@@ -104,7 +104,7 @@ class Counting:
     def again(
         self, runnable: Runnable, side: str, native_s: float | None
     ) -> Future[tuple[Counted, bool]]:
-        seed, counter = runnable.seed, runnable.bench.machine.counter
+        seed, counter = runnable.seed, runnable.bench.machine.engine
         assert counter, "only what was counted is counted again"
 
         def run() -> Counted:
@@ -122,7 +122,7 @@ class Counting:
         bare = runnable.phases.model_copy(update={"functions": {}})
         metrics = [name for name in runnable.metrics if name not in SIMULATED]
         runnable = replace(runnable, phases=bare, records_calls=True, metrics=metrics)
-        counter = runnable.bench.machine.counter
+        counter = runnable.bench.machine.engine
         assert counter, "phases are discovered only where there is a counter"
         step, run = (
             f"Finding the phases of {runnable.case.title}",
@@ -139,7 +139,7 @@ class Counting:
         run: Callable[[], Result],
     ) -> Future[tuple[Result, bool]]:
         bench = runnable.bench
-        built = bench.machine.counter and bench.machine.counter.directory.name
+        built = bench.machine.engine and bench.machine.engine.directory.name
         key = runnable.digest and cache_key(runnable.digest, built, runnable.commands, request)
 
         def run_logged() -> Result:

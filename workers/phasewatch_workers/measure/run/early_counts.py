@@ -75,7 +75,7 @@ class EarlyCounts:
             found = Discovery(side.revision, cases, settings.known_cuts, may_cut=settings.discovers)
             self._discoveries[workload] = found
             found.start(self._counting)
-        engine = self._bench.machine.counter
+        engine = self._bench.machine.engine
         wants_trees = settings.call_trees and engine and engine.abilities.sees_functions
         for runnable in runnables:
             if discovery := self._discoveries.get(workload_of(runnable)):

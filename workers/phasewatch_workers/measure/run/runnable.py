@@ -151,7 +151,7 @@ class Runnable:
         )
 
     def _repeats(self, metric: str) -> bool:
-        probe, engine = metric_named(metric).probe, self.bench.machine.counter
+        probe, engine = metric_named(metric).probe, self.bench.machine.engine
         if probe is not Probe.COUNTER or engine is None:
             return probe is Probe.FILE
         # A runtime that follows the clock spreads its counts, which a wide threshold hides.

@@ -99,7 +99,7 @@ def _unmeasured(trial: Trial, measurements: Sequence[Measurement]) -> Iterator[U
             # Sizes are among the default metrics even where there is no output.
             is_due = probe is not Probe.FILE and trial.case.thresholds[metric] is not None
             if is_due and (runnable.subject, metric) not in measured:
-                has_means = probe is Probe.COUNTER and machine.counter and machine.offers(metric)
+                has_means = probe is Probe.COUNTER and machine.engine and machine.offers(metric)
                 yield Unmeasured(
                     workload=trial.case.name,
                     variant=trial.case.variant.name,

@@ -33,7 +33,7 @@ def workload_of(runnable: Runnable) -> tuple[str, str | None]:
 
 
 def is_discoverable(runnable: Runnable) -> bool:
-    phases, engine = runnable.phases, runnable.bench.machine.counter
+    phases, engine = runnable.phases, runnable.bench.machine.engine
     is_asked = phases.discover and not phases.functions and not runnable.timers
     is_counted = engine and engine.abilities.sees_functions and "instructions" in runnable.metrics
     return bool(is_asked and is_counted)

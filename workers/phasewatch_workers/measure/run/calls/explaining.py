@@ -26,7 +26,7 @@ class Explainer:
 
     def choose(self, groups: Sequence[Sequence[Trial]]) -> None:
         """Each group is one case after its first seed, with the base first."""
-        engine = self._bench.machine.counter
+        engine = self._bench.machine.engine
         if not (engine and engine.abilities.sees_functions):
             return
         moves = [(_largest_move(base, head), base, head) for base, head in _pairs(groups)]

@@ -31,7 +31,7 @@ def shows_times_beside_counts(runnable: Runnable) -> bool:
 
 
 def why_only_times(runnable: Runnable) -> str | None:
-    counter, timers = runnable.bench.machine.counter, runnable.timers
+    counter, timers = runnable.bench.machine.engine, runnable.timers
     if runnable.phases.counted is False:
         return "`phases.counted` is false"
     if timers and not timers.counted:
