@@ -2,14 +2,21 @@
 
 import atexit
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum, StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from phasewatch.core.errors import MeasurementError, PassingFault, PhasewatchError
+from phasewatch.core.errors import (
+    MeasurementError,
+    PassingFault,
+    PhasewatchError,
+    system_fault_text,
+)
 
 _USUAL_THRESHOLDS = gc.get_threshold()
 
@@ -32,15 +39,35 @@ FormatOption = Annotated[
 ]
 
 
+class ReportingErrors(TyperGroup):
+    """Turns an expected failure of any command into its message and exit status."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            with explaining_faults():
+                return super().main(*arguments, **options)
+        except (PhasewatchError, PassingFault) as error:
+            typer.echo(f"phasewatch: {error}", err=True)
+            failed_run = isinstance(error, MeasurementError | PassingFault)
+            sys.exit(ExitStatus.RUN_FAILED if failed_run else ExitStatus.BAD_INPUT)
+
+
 @contextmanager
-def reporting_errors() -> Iterator[None]:
-    """Turn an expected failure into its message and exit status."""
+def explaining_faults() -> Iterator[None]:
+    """Makes an expected failure of what the system or the database refuses, wherever it does."""
     try:
         yield
-    except (PhasewatchError, PassingFault) as error:
-        typer.echo(f"phasewatch: {error}", err=True)
-        failed_run = isinstance(error, MeasurementError | PassingFault)
-        raise typer.Exit(ExitStatus.RUN_FAILED if failed_run else ExitStatus.BAD_INPUT) from error
+    except (PhasewatchError, PassingFault, typer.Exit):
+        raise
+    except OSError as error:
+        raise PassingFault(system_fault_text(error)) from error
+    except Exception as error:
+        # Only now, since most commands have no use for the database's libraries.
+        from phasewatch.store.database import UNAVAILABLE, unusable
+
+        if isinstance(error, UNAVAILABLE):
+            raise unusable(error) from error
+        raise
 
 
 def collect_rarely() -> None:

@@ -7,7 +7,7 @@ import typer
 
 from phasewatch import __version__
 from phasewatch_cli.action import commands as action
-from phasewatch_cli.console import ExitStatus, collect_rarely
+from phasewatch_cli.console import ExitStatus, ReportingErrors, collect_rarely
 from phasewatch_cli.local import compare, phases, profile, setup
 from phasewatch_cli.service import commands, tokens
 
@@ -18,7 +18,9 @@ _IN_A_CONTAINER = (
     "-v phasewatch:/var/lib/phasewatch phasewatch phasewatch {}"
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=ReportingErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 def _show_version(is_asked_for: bool) -> None:

@@ -1,5 +1,7 @@
 """Expected failures. Each message is meant for a user, and names the next step."""
 
+import errno
+
 
 class PhasewatchError(Exception):
     """Something that a user can act on, shown without a traceback."""
@@ -75,3 +77,11 @@ class GitHubUnavailable(PhasewatchError):
     def __init__(self, message: str, retry_after_s: float = 0) -> None:
         super().__init__(message)
         self.retry_after_s = retry_after_s
+
+
+def system_fault_text(error: OSError) -> str:
+    """What the operating system refused, in a line."""
+    file = error.filename2 or error.filename
+    text = f"{error.strerror or error}: {file}." if file else f"{error.strerror or error}."
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return f"{text} Make room on the disk, and try again." if is_full else text

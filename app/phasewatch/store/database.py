@@ -68,6 +68,13 @@ class Database:
         self.engine.dispose()
 
 
+def unusable(error: Exception, file: Path | None = None) -> InputError:
+    """For a command that cannot go on. SQLAlchemy's own text quotes the statement's values."""
+    cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+    check = file or "the database, and PHASEWATCH_DATABASE_URL"
+    return InputError(f"Cannot use the database: {cause}. Check {check}.")
+
+
 def _postgres_engine(url: URL, stall_limit_s: float) -> Engine:
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),

@@ -13,7 +13,7 @@ from phasewatch.core.errors import InputError
 from phasewatch.resources import MIGRATIONS
 from phasewatch.settings import Settings
 from phasewatch.store import models, profiles, tokens
-from phasewatch.store.database import STALL_LIMIT_S, Database
+from phasewatch.store.database import STALL_LIMIT_S, Database, unusable
 from phasewatch.store.history import commit_names, commits, marks, measurements, shifts, testbeds
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
@@ -52,9 +52,7 @@ def migrate(database: Database) -> None:
             config.attributes["connection"] = session.connection()
             command.upgrade(config, "head")
     except DBAPIError as error:
-        cause = str(error.orig).strip().splitlines()[0]
-        check = database.file or "PHASEWATCH_DATABASE_URL"
-        raise InputError(f"Cannot use the database: {cause}. Check {check}.") from error
+        raise unusable(error, database.file) from error
     except CommandError as error:
         raise InputError(
             f"The database comes from a newer phasewatch ({error}). Upgrade this one."

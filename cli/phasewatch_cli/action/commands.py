@@ -9,7 +9,7 @@ import typer
 
 from phasewatch.core.errors import PassingFault, PhasewatchError
 from phasewatch_cli.action import log
-from phasewatch_cli.console import ExitStatus
+from phasewatch_cli.console import ExitStatus, explaining_faults
 
 app = typer.Typer(help="The steps of the GitHub Action.", no_args_is_help=True)
 
@@ -51,7 +51,8 @@ def _step() -> Iterator[Any]:
     from phasewatch_cli.action.job import ActionJob
 
     try:
-        yield ActionJob.from_environment()
+        with explaining_faults():
+            yield ActionJob.from_environment()
     except typer.Exit:
         raise
     except PhasewatchError as error:

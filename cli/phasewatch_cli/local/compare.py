@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from phasewatch.core.errors import InputError
-from phasewatch_cli.console import ExitStatus, Format, FormatOption, reporting_errors
+from phasewatch_cli.console import ExitStatus, Format, FormatOption
 from phasewatch_cli.local import options
 
 
@@ -69,7 +69,7 @@ def compare(
     from phasewatch_workers.measure.git.repository import Commit, Revision
 
     revisions = list(revisions or ())
-    with reporting_errors(), ExitStack() as stack:
+    with ExitStack() as stack:
         if prebuilt and len(revisions) < 2:
             raise InputError(
                 "Name at least two, as in: phasewatch compare --prebuilt gcc-12 gcc-13"

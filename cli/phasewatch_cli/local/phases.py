@@ -8,7 +8,7 @@ import typer
 
 from phasewatch.core.errors import InputError
 from phasewatch.report.text_safety import code_span, printable, shorten
-from phasewatch_cli.console import Format, FormatOption, reporting_errors
+from phasewatch_cli.console import Format, FormatOption
 
 if TYPE_CHECKING:
     from phasewatch_workers.measure.phases import PhaseTime, Timing
@@ -32,12 +32,11 @@ def phases(
     ] = None,
 ) -> None:
     """Show the time of each phase in a compiler's timing file, slowest first."""
-    with reporting_errors():
-        if unit is not None and pattern is None:
-            raise InputError("--unit goes with --pattern. A known format has its own unit.")
-        if format is Format.HTML:
-            raise InputError("`phases` prints text, markdown or json.")
-        timing = _read(file, input_format, pattern, unit)
+    if unit is not None and pattern is None:
+        raise InputError("--unit goes with --pattern. A known format has its own unit.")
+    if format is Format.HTML:
+        raise InputError("`phases` prints text, markdown or json.")
+    timing = _read(file, input_format, pattern, unit)
     render = {Format.TEXT: _as_text, Format.MARKDOWN: _as_markdown, Format.JSON: _as_json}[format]
     typer.echo(render(timing))
     for warning in timing.warnings:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from phasewatch.core.errors import InputError
-from phasewatch_cli.console import ExitStatus, Format, FormatOption, reporting_errors
+from phasewatch_cli.console import ExitStatus, Format, FormatOption
 from phasewatch_cli.local import options
 
 _for_a_command = partial(typer.Option, rich_help_panel="With a command")
@@ -58,34 +58,33 @@ def profile(
     from phasewatch.report.layout.profile import profile_document, unsilenced_notes
     from phasewatch_cli.local import measure, profile_targets
 
-    with reporting_errors():
-        if command:
-            if revision or prebuilt or config_file:
-                raise InputError("Give either a command, or --revision, --prebuilt and --config.")
-            target, config = profile_targets.for_command(
-                command, toolchain, phases or [], allocators or [], env or [], timeout
-            )
-        elif toolchain or phases or allocators or env or timeout:
-            raise InputError("Give the command to measure, as in: phasewatch profile -- cc -c a.c")
-        else:
-            target, config = profile_targets.for_config(repo, revision, prebuilt, config_file)
-        lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
-        config = measure.narrowed(config, reference=reference, counter=counter, **lists)
-        [result] = measure.measure_here(
-            config,
-            [target],
-            fresh=no_cache,
-            callgrind=callgrind,
-            pprof=pprof,
-            folded=folded,
-            call_trees=calls or not metrics,
-            discovers=not metrics,
-            writable=bool(command),
-            spares_long_runs=not (calls or metrics or form is Format.HTML),
-            jobs=jobs,
-            verbose=verbose,
-            pass_env=pass_env or (),
+    if command:
+        if revision or prebuilt or config_file:
+            raise InputError("Give either a command, or --revision, --prebuilt and --config.")
+        target, config = profile_targets.for_command(
+            command, toolchain, phases or [], allocators or [], env or [], timeout
         )
+    elif toolchain or phases or allocators or env or timeout:
+        raise InputError("Give the command to measure, as in: phasewatch profile -- cc -c a.c")
+    else:
+        target, config = profile_targets.for_config(repo, revision, prebuilt, config_file)
+    lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
+    config = measure.narrowed(config, reference=reference, counter=counter, **lists)
+    [result] = measure.measure_here(
+        config,
+        [target],
+        fresh=no_cache,
+        callgrind=callgrind,
+        pprof=pprof,
+        folded=folded,
+        call_trees=calls or not metrics,
+        discovers=not metrics,
+        writable=bool(command),
+        spares_long_runs=not (calls or metrics or form is Format.HTML),
+        jobs=jobs,
+        verbose=verbose,
+        pass_env=pass_env or (),
+    )
     measure.print_report(
         form, partial(profile_document, result), profile_json(result), unsilenced_notes(result)
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from phasewatch_cli.console import ExitStatus, reporting_errors
+from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import options
 
 _EXAMPLE = typer.Argument(
@@ -29,8 +29,7 @@ def init(
     """Build a repository's compiler, find work for it, and write a config that was tried."""
     from phasewatch_cli.local.init.command import Wishes, set_up
 
-    with reporting_errors():
-        set_up(repo, Wishes(command or [], force, build, unconfined, action, uses))
+    set_up(repo, Wishes(command or [], force, build, unconfined, action, uses))
 
 
 def schema() -> None:
@@ -56,11 +55,10 @@ def doctor(
     from phasewatch_cli.local.diagnosis import diagnose
 
     statuses: list[ExitStatus] = []
-    with reporting_errors():
-        for finding in diagnose(repo, config_file, prebuilt, build=build):
-            typer.echo(f"{finding.label:8}{printable(finding.text)}")
-            for line in finding.details:
-                typer.echo(f"{'':10}{printable(line)}")
-            statuses += filter(None, [finding.status])
+    for finding in diagnose(repo, config_file, prebuilt, build=build):
+        typer.echo(f"{finding.label:8}{printable(finding.text)}")
+        for line in finding.details:
+            typer.echo(f"{'':10}{printable(line)}")
+        statuses += filter(None, [finding.status])
     if statuses:
         raise typer.Exit(max(statuses))

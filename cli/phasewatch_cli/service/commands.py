@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from phasewatch_cli.console import reporting_errors
 from phasewatch_cli.local import options
 
 
@@ -24,8 +23,7 @@ def serve(
     """Receive webhooks and serve the API. Without Redis, also run the jobs."""
     from phasewatch_cli.service import wiring
 
-    with reporting_errors():
-        wiring.serve(host, port)
+    wiring.serve(host, port)
 
 
 def worker(
@@ -37,8 +35,7 @@ def worker(
     """Run jobs."""
     from phasewatch_cli.service import wiring
 
-    with reporting_errors():
-        wiring.work(controls=queue is not Queues.MEASURE, measures=queue is not Queues.CONTROL)
+    wiring.work(controls=queue is not Queues.MEASURE, measures=queue is not Queues.CONTROL)
 
 
 def migrate() -> None:
@@ -46,8 +43,7 @@ def migrate() -> None:
     from phasewatch.settings import settings_from_environment
     from phasewatch.store.schema import open_database
 
-    with reporting_errors():
-        open_database(settings_from_environment()).close()
+    open_database(settings_from_environment()).close()
     typer.echo("The database is up to date.")
 
 
@@ -69,8 +65,7 @@ def register(
     """Register a GitHub App for the bot, and save its credentials."""
     from phasewatch_cli.service.registration import Registration
 
-    with reporting_errors():
-        Registration(url, api_url, org, out).run(port)
+    Registration(url, api_url, org, out).run(port)
 
 
 def import_files(
@@ -91,9 +86,8 @@ def import_files(
     """Load history from DMD's results, github-action-benchmark, LNT, or `phasewatch export`."""
     from phasewatch_cli.service import import_export
 
-    with reporting_errors():
-        for line in import_export.import_files(files, repository, private=private):
-            typer.echo(line)
+    for line in import_export.import_files(files, repository, private=private):
+        typer.echo(line)
 
 
 def export(
@@ -104,8 +98,7 @@ def export(
     """Write the whole database to one file, which `phasewatch import` loads into another."""
     from phasewatch_cli.service import import_export
 
-    with reporting_errors():
-        import_export.export(file)
+    import_export.export(file)
 
 
 def upload(
@@ -121,7 +114,6 @@ def upload(
     from phasewatch_cli.service import upload
     from phasewatch_workers.measure.git.repository import Repository
 
-    with reporting_errors():
-        clone, token = Repository.containing(repo)[0], os.environ.get("PHASEWATCH_TOKEN", "")
-        count = upload.upload(file, clone, server, repository, token.strip(), private=not public)
+    clone, token = Repository.containing(repo)[0], os.environ.get("PHASEWATCH_TOKEN", "")
+    count = upload.upload(file, clone, server, repository, token.strip(), private=not public)
     typer.echo(f"Uploaded {count:,} measurements.")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from phasewatch.core.errors import InputError
-from phasewatch_cli.console import reporting_errors
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -22,7 +21,6 @@ def _transaction() -> Iterator["Session"]:
     from phasewatch.store.schema import open_database
 
     with (
-        reporting_errors(),
         closing(open_database(settings_from_environment())) as database,
         database.transaction() as session,
     ):

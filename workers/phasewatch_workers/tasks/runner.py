@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
-from phasewatch.core.errors import PassingFault, PhasewatchError
+from phasewatch.core.errors import PassingFault, PhasewatchError, system_fault_text
 from phasewatch.jobs.chores import CHORES
 from phasewatch.jobs.events.dispatch import DELIVERIES
 from phasewatch.jobs.posts.sender import POSTS
@@ -99,10 +99,14 @@ class Runner:
             machine_for(self.service)
         except (PassingFault, PhasewatchError) as error:
             log.error("This machine cannot measure", extra={"error": str(error)})
+        except Exception as error:
+            _log_failure(error)
 
 
 def _log_failure(error: Exception) -> None:
     if isinstance(error, UNAVAILABLE):
         log.warning("The database is unavailable", extra={"error": first_line(error)})
+    elif isinstance(error, OSError):
+        log.error("This machine has a fault", extra={"error": system_fault_text(error)})
     else:
         log.error("Unexpected error", exc_info=error)
