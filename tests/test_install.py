@@ -46,9 +46,7 @@ def install_as_the_dockerfile_does(folder):
 
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("plain")
-    yield install_as_the_dockerfile_does(folder)
-    shutil.rmtree(folder)
+    return install_as_the_dockerfile_does(tmp_path_factory.mktemp("plain"))
 
 
 def files_of_ours(libraries):
