@@ -77,6 +77,14 @@ def test_a_shift_must_last_and_matter(values, expected):
     assert indexes(values) == expected
 
 
+@pytest.mark.parametrize(
+    ("values_a_side", "step", "is_found"), [(4, 3, False), (6, 3, True), (4, 4, True)]
+)
+def test_few_values_take_a_larger_step_to_show_a_shift(values_a_side, step, is_found):
+    before = [101, 99] * (values_a_side // 2)
+    assert indexes([*before, *(value + step for value in before)]) == [values_a_side] * is_found
+
+
 @pytest.mark.parametrize(("rise", "noise"), [(0.3, 0), (0.06, 0.01), (0.5, 0.01), (-0.2, 0.01)])
 def test_slow_drift_is_drift_and_no_staircase(rise, noise):
     values = noisy(np.geomspace(100, 100 * (1 + rise), 300), 1, noise)

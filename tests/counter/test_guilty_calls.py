@@ -160,3 +160,32 @@ def test_the_blame_adds_up_to_the_change_whatever_a_report_claims(base, head):
     kept = blame(paired(base, head, {}, "instructions", ()))
     change = sum(head.own["instructions"]) - sum(base.own["instructions"])
     assert sum(sum(parts.values()) for parts in kept.values()) == pytest.approx(change, abs=1)
+
+
+def calls_of_helper(calls, cost, size):
+    return CallGraph(
+        names=(names := [OUTSIDE, "check", "helper"]),
+        bare=names,
+        files=[""] * 3,
+        sizes=[0, 1, size],
+        own={"instructions": [0, 0, cost]},
+        callers=[0, 1],
+        callees=[1, 2],
+        calls=[1, calls],
+        outer_calls=[1, calls],
+        costs={"instructions": [cost, cost]},
+    )
+
+
+@pytest.mark.parametrize(
+    ("is_edited", "times_dearer", "callers_share"),
+    [(False, 30, 1), (False, 60, 0.5), (True, 2, 1), (True, 4, 0.5)],
+)
+def test_a_caller_answers_for_an_added_call_up_to_a_cost_that_is_lower_after_an_edit(
+    is_edited, times_dearer, callers_share
+):
+    added = 100 * times_dearer
+    base, head = calls_of_helper(10, 1000, 1), calls_of_helper(11, 1000 + added, 1 + is_edited)
+    kept = blame(paired(base, head, {}, "instructions", ()))
+    blamed = {function.name: sum(parts.values()) for function, parts in kept.items()}
+    assert blamed["check"] == pytest.approx(added * callers_share, rel=0.001)
