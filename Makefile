@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
-TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server chromium docker-compose \
+TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server openssl chromium docker-compose \
 	python3-setuptools shellcheck binaryen ccache clang-14 clang-15 g++ ldc lld lld-14 llvm-14 \
 	xz-utils zstd default-jdk-headless ghc golang-go libdevel-nytprof-perl \
 	automake cabal-install cmake dub meson

@@ -2,8 +2,10 @@
 
 import os
 import re
+import ssl
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qsl, urlencode
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import (
@@ -29,6 +31,9 @@ _DATABASE_FILE = "database/phasewatch.db"
 _LEASE_S = 30
 # The sandbox sets these, or they hold our own secrets or the runner's.
 _NEVER_PASSED = r"HOME|PATH|TMPDIR|PHASEWATCH_.*|ACTIONS_.*|GITHUB_TOKEN"
+
+# Celery verifies nothing unless the address tells it to.
+_VERIFYING = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 
 
 def _words(value: Any) -> Any:
@@ -62,6 +67,28 @@ def _starting_with(pattern: str, examples: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _verifying(url: SecretStr) -> SecretStr:
+    """A rediss:// address with which every client checks the server's certificate and name."""
+    address, _, query = url.get_secret_value().partition("?")
+    options = dict(parse_qsl(query))
+    if not address.startswith("rediss://"):
+        if any(name.startswith("ssl_") for name in options):
+            raise ValueError("options for TLS need an address that starts with rediss://")
+        return url
+    for name, value in _VERIFYING.items():
+        if options.get(name, value).lower().removeprefix("cert_") != value:
+            raise ValueError(
+                f"the server is always verified. Remove {name}, and name a private authority "
+                "with ?ssl_ca_certs=/path/to/ca.pem"
+            )
+    if file := options.get("ssl_ca_certs"):
+        try:
+            ssl.create_default_context(cafile=file)
+        except OSError as error:
+            raise ValueError(f"cannot read a certificate from {file}: {error.strerror}") from None
+    return SecretStr(f"{address}?{urlencode(options | _VERIFYING)}")
+
+
 NameList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Size = Annotated[int, BeforeValidator(_size)]
@@ -70,7 +97,9 @@ _SecretAddress = Annotated[SecretStr, _starting_with("(?i)https?://[^/]", "https
 _Database = Annotated[
     SecretStr, _starting_with(r"(postgres(ql)?|sqlite)(\+\w+)?://", "postgresql://")
 ]
-_Broker = Annotated[SecretStr, _starting_with("rediss?://", "redis:// or rediss://")]
+_Broker = Annotated[
+    SecretStr, _starting_with("rediss?://", "redis:// or rediss://"), AfterValidator(_verifying)
+]
 
 
 class _FromEnvironment(BaseSettings):

@@ -71,14 +71,21 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
+    def __init__(self, certificate=None):
+        """With a certificate, whose key is beside it, it also listens at `tls_url`."""
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, retry=None)
+        self._options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        if certificate:
+            self.tls_url = f"rediss://127.0.0.1:{(port := free_port())}/0"
+            self._options += ["--tls-port", str(port), "--tls-auth-clients", "no"]
+            self._options += ["--tls-cert-file", certificate]
+            self._options += ["--tls-key-file", certificate.with_suffix(".key")]
         self.start()
 
     def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = ["redis-server", *self._options]
         self.process = subprocess.Popen(command, cwd="/", stdout=subprocess.DEVNULL)
         wait_for(self._answers, "Redis to start", 60)
 

@@ -29,8 +29,11 @@ def measure_queue(label: str | None) -> str:
 
 
 def celery_app(redis_url: str) -> Celery:
-    app = Celery("phasewatch", broker=redis_url)
+    app = Celery("phasewatch")
     app.conf.update(
+        # Another program's CELERY_BROKER_URL would override `broker_url`, but not these.
+        broker_read_url=redis_url,
+        broker_write_url=redis_url,
         # The database owns the work. With late acks, Redis would start long tasks twice.
         task_acks_late=False,
         # An ack that Redis misses would count against a limit for ever, and starve the worker.
@@ -53,7 +56,7 @@ class CeleryQueue:
 
     def __init__(self, redis_url: str) -> None:
         self.app = celery_app(redis_url)
-        self._redis = Redis.from_url(redis_url, retry=None, **_SOCKET_TIMEOUTS)
+        self.redis = Redis.from_url(redis_url, retry=None, **_SOCKET_TIMEOUTS)
         self._outgoing: Queue[tuple[Work, int, str]] = Queue(_MAX_WAITING_MESSAGES)
         threading.Thread(target=self._send_all, name="wake", daemon=True).start()
 
@@ -67,7 +70,7 @@ class CeleryQueue:
         while True:
             work, row_id, name = self._outgoing.get()
             try:
-                if self._redis.llen(name) < _MAX_WAITING_MESSAGES:
+                if self.redis.llen(name) < _MAX_WAITING_MESSAGES:
                     self.app.send_task(TASK, (work.value, row_id), queue=name)
                 is_reachable = True
             except Exception as error:
