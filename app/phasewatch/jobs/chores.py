@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from phasewatch.core.results import Failure
 from phasewatch.jobs.events.missed import catch_up
-from phasewatch.jobs.history.bisection import follow_history
+from phasewatch.jobs.history.following import follow_history
 from phasewatch.jobs.queue.attempts import Handler, HeldLease
 from phasewatch.jobs.service import Service
 from phasewatch.settings import Settings

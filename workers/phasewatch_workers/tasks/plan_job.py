@@ -13,11 +13,12 @@ from phasewatch.jobs.service import Service
 from phasewatch.report.text_safety import markdown_prose
 from phasewatch.store import repositories
 from phasewatch.store.history import commits
-from phasewatch.store.models import Cause, Job, JobKind, PullRequest, StoredRepository
+from phasewatch.store.models import Cause, Job, JobKind, PullRequest
 from phasewatch.store.queue import jobs, measure_queue, outbox
 from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
 from phasewatch_workers.planner import JobPlan, JobRequest, plan_job
+from phasewatch_workers.tasks.default_branch import fetch_default_branch
 from phasewatch_workers.tasks.remote import Branch, Remote
 
 _MAX_UNMEASURED_STORED = 1000
@@ -95,17 +96,16 @@ def _follow(service: Service, session: Session, job: Job, plan: JobPlan) -> None
 
 
 def _place_in_history(service: Service, lease: Lease[Job], job: Job, remote: Remote) -> Branch:
-    branch = Branch(remote, job.base_branch)
+    branch = fetch_default_branch(service, job.repository, remote)
     with service.database.reading() as session:
         stored = commits.stored_shas(session, job.repository_id)
-        repository = session.get_one(StoredRepository, job.repository_id)
     new = remote.files.describe(_new_commits(branch, job.head_sha, stored))
     with changing_held(service, lease) as (session, _):
         commits.reorder(session, job.repository_id, branch.positions)
         branch.store(session, job.repository_id, new, watched=job.requested_by is None)
     # A backfill would use up the rate limit.
     if job.requested_by is None:
-        naming.name_pushed_commit(service, repository, job.head_sha)
+        naming.name_pushed_commit(service, job.repository, job.head_sha)
     return branch
 
 

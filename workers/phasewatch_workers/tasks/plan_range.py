@@ -13,6 +13,7 @@ from phasewatch.store.history.shifts import Range
 from phasewatch.store.models import ACTIVE, Job, JobKind, JobState
 from phasewatch.store.queue import leases, outbox
 from phasewatch.store.queue.leases import Lease
+from phasewatch_workers.tasks.default_branch import fetch_default_branch
 from phasewatch_workers.tasks.remote import Branch, Remote
 
 MAX_COMMITS = 5000
@@ -20,11 +21,15 @@ MAX_COMMITS = 5000
 
 def _plan(service: Service, holding: HeldLease[Range]) -> None:
     with service.database.reading() as session:
-        asked = session.get_one(Range, holding.lease.id)
-        repository = asked.repository
+        repository = session.get_one(Range, holding.lease.id).repository
     remote = Remote(service, repository, cancelled=holding.cancelled)
-    branch = Branch(remote, repository.default_branch)
-    first, last = sorted(_position(remote, branch, name) for name in (asked.first, asked.last))
+    branch = fetch_default_branch(service, repository, remote)
+    with service.database.reading() as session:
+        asked = session.get_one(Range, holding.lease.id)
+        # Fetched again, the branch might have moved past the chain that we have.
+        tip = {asked.repository.default_branch: branch.tip}
+    ends = (tip.get(name, name) for name in (asked.first, asked.last))
+    first, last = sorted(_position(remote, branch, name) for name in ends)
     if last - first >= MAX_COMMITS:
         raise InputError(f"That range has more than {MAX_COMMITS:,} commits. Ask for less.")
     shas = branch.chain[first - 1 : last]

@@ -11,6 +11,7 @@ from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
 from phasewatch.store.columns import utc_now
+from phasewatch.store.history.shifts import follow_default_branch
 from phasewatch.store.models import Cause, StoredRepository
 from phasewatch.store.queue import jobs
 
@@ -31,7 +32,7 @@ def admit(service: Service, event: RepositoryEvent) -> StoredRepository | None:
         return None
     with service.changing(known.id) as session:
         repository = session.get_one(StoredRepository, known.id)
-        _follow(repository, confirmed or info)
+        _follow(session, repository, confirmed or info)
         if service.settings.allows(repository.full_name):
             repository.admitted_as = repository.full_name
         repository.installation_id = installation_id
@@ -62,13 +63,13 @@ def _describe(
     return found
 
 
-def _follow(repository: StoredRepository, info: RepositoryInfo) -> None:
+def _follow(session: Session, repository: StoredRepository, info: RepositoryInfo) -> None:
     if info.full_name != repository.full_name:
         repository.full_name, repository.named_at = info.full_name, utc_now()
     if info.private is not None:
         repository.private = info.private
     repository.clone_url = info.clone_url or repository.clone_url
-    repository.default_branch = info.default_branch or repository.default_branch
+    follow_default_branch(session, repository.id, info.default_branch or repository.default_branch)
 
 
 def on_installation_change(service: Service, event: InstallationChanged) -> None:

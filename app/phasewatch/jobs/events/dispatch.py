@@ -64,7 +64,9 @@ def _dispatch(service: Service, event: events.Event) -> None:
 def _on_push(service: Service, repository: StoredRepository, event: events.Pushed) -> None:
     if event.ref.startswith("refs/tags/"):
         naming.read_tags(service, repository)
-    if event.deleted or event.ref != f"refs/heads/{repository.default_branch}":
+    # The branch may have been renamed since the push.
+    names = repository.default_branch, event.repository.default_branch
+    if event.deleted or event.ref not in (f"refs/heads/{name}" for name in names if name):
         return
     with service.changing(repository.id) as session:
         job = job_of_tip(session, repository.id, event.after)

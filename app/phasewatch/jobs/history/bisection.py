@@ -6,18 +6,15 @@ which commit to measure next.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasewatch.core.records import grouped
-from phasewatch.jobs.history import alerts, analysis
+from phasewatch.jobs.history import analysis
 from phasewatch.jobs.queue import lifecycle
-from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
-from phasewatch.store.columns import utc_now
-from phasewatch.store.history import shifts, snapshots
+from phasewatch.store.history import shifts
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.shifts import AFTER, Range, ShiftKind, StoredShift
 from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, PostKind, StoredRepository
@@ -28,7 +25,6 @@ _GAPS_AT_ONCE = 4
 _MAX_SKIPPED = 16
 _SHIFTS_CONSIDERED = 5000
 _GAPS_IN_AN_ANSWER = 10
-_RANGES_TAKE_AT_MOST = timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -56,37 +52,11 @@ class Gap:
         )
 
 
-def follow_history(service: Service, _last_time: datetime) -> None:
-    """Analyses each repository whose history changed, and takes its bisections one step on."""
-    with service.database.reading() as session:
-        query = select(StoredRepository).where(StoredRepository.history_changes > 0)
-        changed = session.scalars(query).all()
-    for repository in changed:
-        analysis.analyse(service.database, repository.id, _reach(service, repository))
-        with service.changing(repository.id) as session:
-            # Changes made meanwhile stay counted, and the shifts may not reflect them yet.
-            left = StoredRepository.history_changes - repository.history_changes
-            ours = update(StoredRepository).where(StoredRepository.id == repository.id)
-            ours = ours.values(history_changes=left)
-            if session.scalar(ours.returning(StoredRepository.history_changes)):
-                continue
-            if repository.active and service.admits(repository):
-                found = gaps(session, repository.id)
-                _advance(session, repository, found)
-                _answer(session, repository, found)
-            alerts.request_alerts(session, repository.id)
-
-
-def _reach(service: Service, repository: StoredRepository) -> int | None:
-    """A requested range may lie anywhere in history."""
-    with service.database.reading() as session:
-        recent = snapshots.position_before_last(session, repository.id, analysis.RECENT_COMMITS)
-        older = select(Range.id).where(
-            Range.repository_id == repository.id,
-            Range.first_position < recent,
-            Range.created_at > utc_now() - _RANGES_TAKE_AT_MOST,
-        )
-        return None if session.scalar(older.limit(1)) else analysis.RECENT_COMMITS
+def take_a_step(session: Session, repository: StoredRepository) -> None:
+    """For shifts that are up to date. The caller holds the repository's lock."""
+    found = gaps(session, repository.id)
+    _advance(session, repository, found)
+    _answer(session, repository, found)
 
 
 def gaps(session: Session, repository_id: int) -> list[Gap]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select
+from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select, update
 from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
 
 from phasewatch.core.metrics import worsening
@@ -117,6 +117,19 @@ class Range(Leased):
     created_at: Mapped[CreatedAt]
 
     repository: Mapped[StoredRepository] = relationship()
+
+
+def follow_default_branch(session: Session, repository_id: int, name: str) -> None:
+    """Stores its name, also in the waiting ranges that call it by the former one.
+
+    The caller holds the repository's lock.
+    """
+    repository = session.get_one(StoredRepository, repository_id)
+    waiting = update(Range).where(Range.repository_id == repository_id, Range.due_at.is_not(None))
+    if name != repository.default_branch:
+        for end in (Range.first, Range.last):
+            session.execute(waiting.where(end == repository.default_branch).values({end: name}))
+        repository.default_branch = name
 
 
 AFTER = aliased(StoredCommit)
