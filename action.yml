@@ -63,7 +63,7 @@ runs:
   steps:
     - name: Bring a Python
       id: python
-      uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5.6.0
+      uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
       # Where it has none for this machine, the machine's own is tried.
       continue-on-error: true
       with:
@@ -80,7 +80,7 @@ runs:
     - name: Read the event
       id: start
       shell: bash
-      run: exec "$RUNNER_TEMP/phasewatch/venv/bin/phasewatch" action start
+      run: exec "$RUNNER_TEMP/phasewatch/step" start
       env:
         PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
         PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
@@ -93,7 +93,7 @@ runs:
     # have different keys.
     - name: Restore the default branch's builds and counts
       if: steps.start.outputs.measures == 'true'
-      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: |
           ${{ runner.temp }}/phasewatch/home/cache
@@ -105,7 +105,7 @@ runs:
 
     - name: Restore the pull request's own
       if: steps.start.outputs.measures == 'true' && github.event_name == 'pull_request'
-      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: |
           ${{ runner.temp }}/phasewatch/home/cache
@@ -118,7 +118,7 @@ runs:
       if: steps.start.outputs.reports == 'true'
       shell: bash
       # With exec, the signal of a cancelled job reaches phasewatch.
-      run: exec "$RUNNER_TEMP/phasewatch/venv/bin/phasewatch" action measure
+      run: exec "$RUNNER_TEMP/phasewatch/step" measure
       env:
         PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
         PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
@@ -129,7 +129,7 @@ runs:
 
     - name: Save builds and counts
       if: steps.measure.outputs.saves-cache == 'true'
-      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: |
           ${{ runner.temp }}/phasewatch/home/cache
@@ -138,7 +138,7 @@ runs:
 
     - name: Upload the result
       if: steps.start.outputs.uploads == 'true'
-      uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
       # Only `mode: post` needs it.
       continue-on-error: true
       with:
@@ -150,7 +150,7 @@ runs:
       id: finish
       if: steps.start.outputs.planned == 'true'
       shell: bash
-      run: exec "$RUNNER_TEMP/phasewatch/venv/bin/phasewatch" action finish
+      run: exec "$RUNNER_TEMP/phasewatch/step" finish
       env:
         PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
         PHASEWATCH_ACTION_NAME: ${{ inputs.name }}

@@ -28,6 +28,32 @@ def test_it_installs_and_finds_a_guilty_call_on_the_newest_python(runner, github
     assert not list(runner.temp.glob("phasewatch/venv/lib/*/site-packages/[Ss][Qq]*"))
 
 
+def test_a_python_that_needs_its_library_works_and_builds_do_not_get_that(runner, project, lab):
+    """As setup-python's does, anywhere but in the tool cache of GitHub's own runners."""
+    library = lab.write("python/lib/library.c", "int loaded;").with_name("libpython3.test.so")
+    start = f'execv("{os.path.realpath(sys.executable)}", argv)'
+    program = (
+        f"#include <unistd.h>\nextern int loaded;\nint main(int n, char **argv) {{ {start}; "
+        "return loaded; }"
+    )
+    python = lab.write("python/bin/python.c", program).with_suffix("")
+    subprocess.run(["cc", "-shared", "-o", library, library.with_name("library.c")], check=True)
+    linking = ["-L", library.parent, "-lpython3.test"]
+    subprocess.run(["cc", "-o", python, python.with_suffix(".c"), *linking], check=True)
+    assert b"libpython3.test.so" in subprocess.run([python], capture_output=True).stderr
+    runner.python, runner.temp = python, lab.folder / "a/b"
+    pull = project.open(files={"build.sh": 'echo "path: ${LD_LIBRARY_PATH-none}."; false'})
+    opened = runner.last_event()
+
+    assert "path: none." in measured(runner).log
+    assert (runner.temp / "phasewatch/venv/bin/python").resolve() == python
+    assert "LD_LIBRARY_PATH" not in report(pull)
+
+    runner.env["LD_LIBRARY_PATH"] = "/opt/llvm/lib"
+    job = measured(runner, event=opened, **{"pass-env": "LD_LIBRARY_PATH"})
+    assert "path: /opt/llvm/lib." in job.log
+
+
 def test_a_base_is_saved_once_and_the_default_branchs_newer_entry_is_found(runner, github, project):
     pull = project.open()
     measured(runner)

@@ -59,6 +59,14 @@ def test_every_action_that_ours_uses_is_pinned_to_a_commit():
     assert used and all(re.fullmatch(r"actions/[\w/-]+@[0-9a-f]{40}", each) for each in used)
 
 
+def test_no_action_that_we_use_is_of_a_release_for_node_20():
+    first_for_node_24 = {"setup-python": 6, "cache": 5, "upload-artifact": 6}
+    text = "".join(file.read_text() for file in (ROOT / "action.yml", *WORKFLOWS.iterdir()))
+    used = re.findall(r"uses: actions/([\w-]+)\S*(?: # v(\d+))?", text)
+    assert {name for name, _ in used} == set(first_for_node_24)
+    assert [name for name, major in used if int(major) < first_for_node_24[name]] == []
+
+
 def test_only_the_job_that_answers_may_cancel_runs():
     allowed = [
         name

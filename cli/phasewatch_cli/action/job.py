@@ -38,6 +38,7 @@ class ActionJob:
     def from_environment(cls) -> Self:
         # Taken out, so that git and whatever else we start do not inherit it.
         token = os.environ.pop("PHASEWATCH_ACTION_TOKEN", "").strip()
+        _restore_library_path()
         mode, event_name = _input("mode", "|".join(_EVENTS_OF_MODE)), _variable("GITHUB_EVENT_NAME")
         if event_name not in _EVENTS_OF_MODE[mode]:
             raise InputError(
@@ -131,6 +132,15 @@ class ActionJob:
         folder = Path(_variable("RUNNER_TEMP"), "phasewatch", name)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
+
+
+def _restore_library_path() -> None:
+    """scripts/prepare-runner adds our Python's folder to it, which no build may inherit."""
+    jobs_own = os.environ.pop("PHASEWATCH_ACTION_LIBRARY_PATH", None)
+    if jobs_own:
+        os.environ["LD_LIBRARY_PATH"] = jobs_own
+    elif jobs_own is not None:
+        os.environ.pop("LD_LIBRARY_PATH", None)
 
 
 def _variable(name: str) -> str:
