@@ -113,6 +113,16 @@ runs:
         key: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/pull_request/${{ steps.start.outputs.base }}/
         restore-keys: phasewatch/${{ steps.start.outputs.name }}/${{ runner.arch }}/pull_request/${{ steps.start.outputs.base }}/
 
+    - name: Fetch the Git LFS files that the cache lacks
+      if: steps.start.outputs.has-large-files == 'true'
+      shell: bash
+      run: exec "$RUNNER_TEMP/phasewatch/step" fetch-large-files
+      env:
+        PHASEWATCH_ACTION_MODE: ${{ inputs.mode }}
+        PHASEWATCH_ACTION_NAME: ${{ inputs.name }}
+        PHASEWATCH_ACTION_COMMENT: ${{ inputs.comment }}
+        PHASEWATCH_ACTION_TOKEN: ${{ inputs.token }}
+
     - name: Measure
       id: measure
       if: steps.start.outputs.reports == 'true'

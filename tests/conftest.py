@@ -2,6 +2,7 @@ import gc
 
 import pytest
 
+from tests.support.example import ExampleRepo
 from tests.support.lab import Lab
 
 # GitHub's API descriptions are a million objects, which the collector would search over and over.
@@ -19,3 +20,9 @@ def tools_folder(tmp_path_factory, worker_id):
 @pytest.fixture
 def lab(tmp_path, tools_folder):
     return Lab(tmp_path, tools_folder)
+
+
+@pytest.fixture
+def sha256(monkeypatch):
+    """The test's repositories use SHA-256, as new ones do from Git 3 on."""
+    monkeypatch.setattr(ExampleRepo, "object_format", "sha256")

@@ -129,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
         fault = stand_in.next_fault(f"GIT {repository.full_name} {'pack' if is_pack else what}")
         stand_in.closing.wait(fault.delay_s)
         if fault.status:
-            self._send(fault.status, b"", {})
+            self._send(fault.status, json.dumps({"message": fault.message}).encode(), fault.headers)
             return
         authorization = self.headers["Authorization"] or ""
         stand_in.git_requests.append((repository.full_name, what, bool(authorization)))

@@ -94,3 +94,10 @@ def test_a_fetch_that_fails_is_tried_again(runner, github, project):
     github.faults += [Fault("GIT .* info/refs", 503), Fault("GIT .* pack", cut=True)]
     assert measured(runner).outputs["headline"] == "1 regression"
     assert [each.times for each in github.faults] == [0, 0]
+
+
+def test_a_sha256_repository_gets_its_comment(sha256, runner, project):
+    pull = project.open(2000)
+    assert len(pull.head_sha) == 64
+    assert measured(runner).passed
+    assert "1 regression" in report(pull)

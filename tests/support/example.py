@@ -15,6 +15,8 @@ Files = Mapping[str, str | None]
 
 
 class ExampleRepo:
+    object_format = "sha1"
+
     def __init__(self, path: Path) -> None:
         self.path = Path(path)
         shutil.copytree(
@@ -23,7 +25,9 @@ class ExampleRepo:
             ignore=shutil.ignore_patterns("build", "__pycache__"),
             dirs_exist_ok=True,
         )
-        self.git("init", "--quiet", "--initial-branch=main")
+        self.git(
+            "init", "--quiet", "--initial-branch=main", f"--object-format={self.object_format}"
+        )
         self.git("config", "user.name", "phasewatch tests")
         self.git("config", "user.email", "tests@phasewatch.invalid")
         self.base = self.commit("Add minic")

@@ -26,6 +26,16 @@ def start() -> None:
 
 
 @app.command()
+def fetch_large_files() -> None:
+    """Download the Git LFS files that the restored cache does not hold."""
+    from phasewatch_cli.action import plan
+    from phasewatch_cli.action.api import patiently
+
+    with _step() as job:
+        patiently(lambda: plan.fetch_large_files(job))
+
+
+@app.command()
 def measure() -> None:
     """Measure what was planned."""
     from phasewatch_cli.action import measure

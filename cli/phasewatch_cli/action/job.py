@@ -17,6 +17,7 @@ from phasewatch.report.provenance import Provenance
 Model = TypeVar("Model", bound=BaseModel)
 
 RESULT_FILE = "result.json"
+COMMIT_ID = "[0-9a-f]{40}|[0-9a-f]{64}"
 # pull_request_target is missing on purpose: it would run a fork's code beside a token that writes.
 _EVENTS_OF_MODE = {
     "measure": ("pull_request", "merge_group", "push", "issue_comment"),
@@ -47,7 +48,7 @@ class ActionJob:
             )
         name = _input("name", "[a-z0-9][a-z0-9_.-]{0,39}")
         comments = _input("comment", "true|false") == "true"
-        return cls(mode, name, comments, _input("commit", "[0-9a-f]{40}|"), token, event_name)
+        return cls(mode, name, comments, _input("commit", f"{COMMIT_ID}|"), token, event_name)
 
     def event(self, model: type[Model]) -> Model:
         payload: Any = json.loads(Path(_variable("GITHUB_EVENT_PATH")).read_bytes())

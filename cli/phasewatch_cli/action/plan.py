@@ -16,6 +16,7 @@ from phasewatch.jobs.events.perf_commands import read_comment
 from phasewatch_cli.action.api import connect
 from phasewatch_cli.action.job import ActionJob
 from phasewatch_workers.measure.git.checkout import Checkouts
+from phasewatch_workers.measure.git.large_files import LargeFiles
 from phasewatch_workers.measure.git.mirror import Mirror, absolute_url, obtain_beside
 from phasewatch_workers.measure.git.repository import Commit, GitError
 from phasewatch_workers.planner import JobPlan, JobRequest, commits_of, plan_job
@@ -24,9 +25,11 @@ from phasewatch_workers.planner import JobPlan, JobRequest, commits_of, plan_job
 def plan(job: ActionJob) -> None:
     request = request_of(job)
     made = plan_job(request, source := _LeastFetched(job, request))
+    has_large_files = False
     try:
         if not (made.skipped_because or made.failure):
-            _fetch_the_rest(job, made, source.files)
+            _pin_repositories(job, made, source.files)
+            has_large_files = bool(_large_files(job, made, source.files))
     except GitError as error:
         made.failure = Failure(step="fetch", message=str(error))
     job.plan_file.write_text(made.model_dump_json(), encoding="utf-8")
@@ -37,6 +40,7 @@ def plan(job: ActionJob) -> None:
         planned=True,
         reports=not made.skipped_because,
         measures=measures,
+        has_large_files=has_large_files,
         uploads=job.has_artifacts and not made.skipped_because,
         base=made.base_sha or request.head_sha,
     )
@@ -70,19 +74,47 @@ class _LeastFetched:
         self.files.fetch(self._request.clone_url, refspecs, self._job.token, ["--depth=1"])
 
 
-def _fetch_the_rest(job: ActionJob, made: JobPlan, files: Mirror) -> None:
-    """Submodules, Git LFS files, and `repositories`, whose refs become commits."""
-    commits, pinned = planned_commits(made, files), {}
-    for name, wanted in made.config.repositories.items():
-        url = absolute_url(wanted.url, files.url)
-        commits.append(Commit(*obtain_beside(job.home, files, url, wanted.ref)))
-        pinned[name] = wanted.model_copy(update={"ref": commits[-1].sha})
-    checkouts = Checkouts(job.home, commits[0], trust_all=False)
-    for each in commits:
+def _pin_repositories(job: ActionJob, made: JobPlan, files: Mirror) -> None:
+    """Turns the refs of `repositories` into commits."""
+    pinned = {
+        name: made.config.repositories[name].model_copy(update={"ref": commit.sha})
+        for name, commit in _commits_beside(job, made, files).items()
+    }
+    made.config = made.config.model_copy(update={"repositories": pinned})
+
+
+def _commits_beside(job: ActionJob, made: JobPlan, files: Mirror) -> dict[str, Commit]:
+    return {
+        name: Commit(*obtain_beside(job.home, files, absolute_url(each.url, files.url), each.ref))
+        for name, each in made.config.repositories.items()
+    }
+
+
+def _large_files(job: ActionJob, made: JobPlan, files: Mirror) -> list[LargeFiles]:
+    """Of all that will be checked out. Finding them fetches the submodules."""
+    commits = [*planned_commits(made, files), *_commits_beside(job, made, files).values()]
+    checkouts, found = Checkouts(job.home, commits[0], trust_all=False), []
+    for commit in commits:
         # Measuring meets the same problem, and reports it for the side that has it.
         with suppress(GitError, MeasurementError):
-            list(checkouts.fetched_parts(each.repository, each.sha))
-    made.config = made.config.model_copy(update={"repositories": pinned})
+            parts = checkouts.checked_parts(commit.repository, commit.sha)
+            found += [each for *_, each in parts if each and each.by_path]
+    return found
+
+
+def fetch_large_files(job: ActionJob) -> None:
+    """GitHub bills each download, so this waits for the cache and takes what that holds."""
+    made = load_plan(job)
+    files = files_mirror(job, made.request)
+    files.tokens = connect(job)
+    try:
+        for each in _large_files(job, made, files):
+            if (job.home / "cache").is_dir():
+                each.take_copies_from(job.home / "cache")
+            each.fetch()
+    except GitError as error:
+        made.failure = Failure(step="fetch", message=str(error))
+        job.plan_file.write_text(made.model_dump_json(), encoding="utf-8")
 
 
 def planned_commits(made: JobPlan, files: Mirror) -> list[Commit]:

@@ -22,7 +22,7 @@ from phasewatch.github.resources import PullRequestInfo, RepositoryName
 from phasewatch_cli.action import log
 from phasewatch_cli.action.api import config_on, connect
 from phasewatch_cli.action.comment import Posting
-from phasewatch_cli.action.job import RESULT_FILE, ActionJob
+from phasewatch_cli.action.job import COMMIT_ID, RESULT_FILE, ActionJob
 from phasewatch_cli.action.runs import WorkflowRun, jobs_of
 
 MAX_ARCHIVE_BYTES = 16 << 20
@@ -149,7 +149,7 @@ def read_result(archive: bytes, sha: str) -> Comparison:
         comparison = Comparison.model_validate_json(text)
     except ValidationError:
         raise _refused("it holds no comparison that this version of phasewatch reads") from None
-    if comparison.head.sha != sha or not re.fullmatch("[0-9a-f]{40}", comparison.base.sha or sha):
+    if comparison.head.sha != sha or not re.fullmatch(COMMIT_ID, comparison.base.sha or sha):
         raise _refused(f"it is not about the commit {sha[:7]}")
     return comparison
 

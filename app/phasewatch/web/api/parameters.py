@@ -50,7 +50,7 @@ def _written_as_a_date(value: Any) -> str:
 
 
 WHOLE = BeforeValidator(_whole)
-FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}$", examples=["8fd73db5" * 5])]
+FullSha = Annotated[str, Field(pattern="^[0-9a-f]{40}([0-9a-f]{24})?$", examples=["8fd73db5" * 5])]
 Moment = Annotated[Time, BeforeValidator(_written_as_a_date)]
 # A form sends an empty field too.
 _Date = Annotated[

@@ -125,7 +125,7 @@ class Builder:
         self, commit: Commit, variant: Combination, prepared: Prepared, start_key: str | None
     ) -> str:
         return cache_key(
-            commit.tree_id,
+            self._sources.content_id(commit),
             self.plan.build.model_dump(exclude={"timeout", "best_of", "threshold"}),
             *(variant.build_flags, variant.build_env, prepared.digest),
             *(self._keeps_whole_tree(commit), start_key),

@@ -180,7 +180,7 @@ def train(
 
     key = cache_key(
         *(step.run, step.env, before.setting.values, before.setting.env),
-        *(commit.repository.tree(commit.sha), inputs.digest, sources.repository_shas),
+        *(sources.content_id(commit), inputs.digest, sources.repository_shas),
         *(before.digest, bench.testbed.stamp, bench.path("")),
     )
     entry = bench.cache.folder("profiles", key, make).path

@@ -4,15 +4,16 @@ import os
 import posixpath
 import tempfile
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from phasewatch.core.errors import DiskFull, MeasurementError
+from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.disk import free_bytes
 from phasewatch_workers.measure.files.trees import walk
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
-from phasewatch_workers.measure.git.large_files import LargeFiles
+from phasewatch_workers.measure.git.large_files import LargeFiles, LfsSettings
 from phasewatch_workers.measure.git.mirror import (
     Mirror,
     absolute_url,
@@ -52,7 +53,7 @@ class Checkouts:
 
     def write(self, repository: Repository, sha: str, folder: Path) -> None:
         """`repository` is the job's own, or one that the base's config names."""
-        for path, source, commit, large_files in self.fetched_parts(repository, sha):
+        for path, source, commit, large_files in self.checked_parts(repository, sha):
             place = locate_untrusted(folder, path) if path else folder
             _write_files(source, commit, place)
             if large_files:
@@ -60,10 +61,10 @@ class Checkouts:
         for path, _ in walk(folder):
             os.utime(folder / path, (FIXED_TIME_S, FIXED_TIME_S), follow_symlinks=False)
 
-    def fetched_parts(
+    def checked_parts(
         self, repository: Repository, sha: str
     ) -> Iterator[tuple[str, Repository, str, LargeFiles | None]]:
-        """As `parts`, within the size limits, and with the files that Git LFS holds."""
+        """As `parts`, within the size limits, and with their Git LFS files, not yet fetched."""
         room_bytes = Quota.from_environment(self._home).disk_bytes
         for path, source, commit in self.parts(repository, sha):
             large_files = None
@@ -71,16 +72,17 @@ class Checkouts:
             size_bytes = 0 if self._trust_all else source.require_within_limits(commit, room_bytes)
             # In a user's own repository, git-lfs does this as it does in any checkout.
             if isinstance(source, Mirror):
-                config_sha = commit if self._is_trusted(repository, sha) else None
-                config_sha = self._trusted_sha if source is self._repository else config_sha
-                large_files = LargeFiles(source, commit, config_sha)
+                is_own = source is self._repository
+                settings = self._lfs_settings if is_own else LfsSettings.of(source, commit)
+                if not (is_own or self._is_trusted(repository, sha)):
+                    # Only the base may name a server. A submodule still chooses its own files.
+                    settings = replace(settings, url="")
+                large_files = LargeFiles(source, commit, settings)
                 large_files.require_within(room_bytes - size_bytes)
                 size_bytes += large_files.size_bytes
             if size_bytes > free_bytes(self._home):
                 raise DiskFull
             room_bytes -= size_bytes
-            if large_files:
-                large_files.fetch()
             yield path, source, commit, large_files
 
     def files(self, repository: Repository, sha: str) -> dict[str, str]:
@@ -99,7 +101,7 @@ class Checkouts:
         """Of a commit that the user chose. They are dated now."""
         left = set(paths)
         # A submodule comes after its parent, and its files are not the parent's.
-        for path, source, commit, large_files in reversed([*self.fetched_parts(repository, sha)]):
+        for path, source, commit, large_files in reversed([*self.checked_parts(repository, sha)]):
             prefix = posixpath.join(path, "")
             if own := {each for each in left if each.startswith(prefix)}:
                 left -= own
@@ -116,6 +118,16 @@ class Checkouts:
             if number >= _MAX_SUBMODULES:
                 raise MeasurementError(f"There are more than {_MAX_SUBMODULES} submodules.")
             yield path, source, submodule.sha
+
+    def content_id(self, commit: Commit) -> str:
+        """Equal for two checkouts only if their files are. The base chooses among LFS files."""
+        chosen = self._lfs_settings.include, self._lfs_settings.exclude
+        return cache_key(commit.tree_id, chosen) if any(chosen) else commit.tree_id
+
+    @cached_property
+    def _lfs_settings(self) -> LfsSettings:
+        own = self._repository
+        return LfsSettings.of(own, self._trusted_sha) if isinstance(own, Mirror) else LfsSettings()
 
     def _is_trusted(self, repository: Repository, sha: str) -> bool:
         return self._trust_all or repository is not self._repository or sha == self._trusted_sha
@@ -183,10 +195,7 @@ def _write_files(
 
 
 def _submodules(repository: Repository, sha: str) -> Iterator[_Submodule]:
-    if not repository.read_file(sha, ".gitmodules"):
-        return
-    listing = repository.git("config", "-z", "--no-includes", f"--blob={sha}:.gitmodules", "--list")
-    settings = dict(line.partition("\n")[::2] for line in listing.split("\0"))
+    settings = repository.settings_in(sha, ".gitmodules")
     keys = [key for key in settings if key.startswith("submodule.") and key.endswith(".path")]
     if len(keys) > _MAX_SUBMODULES:
         raise MeasurementError(f"There are more than {_MAX_SUBMODULES} submodules.")

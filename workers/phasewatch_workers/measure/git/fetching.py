@@ -31,6 +31,7 @@ _NOT_THERE = re.compile(
     r"|not appear to be a git repository|not support shallow|Permission denied \(|Host key"
     r"|cannot run ssh|URL (rejected|using bad)"
 )
+_OTHER_HASH = re.compile(r"^fatal: (mismatched algorithms|Server does not .* object format)", re.M)
 _BROKE_OFF = re.compile(
     r"unable to (access|connect|look up)|RPC failed|early EOF|unexpected disconnect|hung up"
     r"|Connection (reset|refused|closed|timed out)|Could not resolve|protocol error|expected flush"
@@ -43,6 +44,10 @@ class FetchRefused(GitError):
 
     # Whether another token might help.
     is_about_access = False
+
+
+class OtherHash(GitError):
+    """One of the two repositories uses SHA-1, and the other SHA-256."""
 
 
 class FetchTooLarge(GitError):
@@ -125,6 +130,8 @@ def _unfinished_bytes(packs: Path) -> int:
 def _failure(log: str, *, was_killed: bool) -> Exception:
     complaint = "\n".join(line for line in log.splitlines() if not _PROGRESS_LINE.match(line))
     error = git_error(complaint)
+    if _OTHER_HASH.search(complaint):
+        return OtherHash(str(error))
     # A ref's name or a URL may hold any words.
     own_words = re.sub(r"'[^'\s]*/[^'\s]*'", "", complaint)
     if _NOT_ALLOWED.search(own_words) or _NOT_THERE.search(own_words):

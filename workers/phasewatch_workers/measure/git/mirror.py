@@ -16,13 +16,20 @@ from phasewatch.core.errors import DiskFull, GitHubUnavailable, GitUnavailable, 
 from phasewatch_workers.measure.files.disk import is_full, says_full
 from phasewatch_workers.measure.files.locks import locked
 from phasewatch_workers.measure.files.trees import remove_tree
-from phasewatch_workers.measure.git.fetching import FetchRefused, FetchTooLarge, run_fetch
+from phasewatch_workers.measure.git.fetching import (
+    FetchRefused,
+    FetchTooLarge,
+    OtherHash,
+    run_fetch,
+)
 from phasewatch_workers.measure.git.repository import GitError, Repository, git_error, run_git
 
 _ALL_REFS = ("+HEAD:refs/default", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _ONLY_NOT_THERE = ("", "fatal: Needed a single revision")
 # Each fetch adds one, and every command opens them all.
 _MOST_PACKS = 50
+_HASH_OF_ID_LENGTH = {40: "sha1", 64: "sha256"}
+_FULL_ID = "[0-9a-f]{40}|[0-9a-f]{64}"
 _SSH_URL = re.compile(r"(?:ssh|git)://(?:[^@/]*@)?([^:/]+)(?::\d+)?/(.+)|[^@/:]+@([^:/]+):/?(.+)")
 
 
@@ -80,7 +87,12 @@ class Mirror(Repository):
             for stale in (*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/**/*.lock")):
                 stale.unlink(missing_ok=True)
             arguments = [*options, "--end-of-options", url, *refspecs]
-            run_fetch(self.git_dir, arguments, env, self.cancelled)
+            self._expect_hash_of(refspecs)
+            try:
+                run_fetch(self.git_dir, arguments, env, self.cancelled)
+            except OtherHash:
+                self._change_hash()
+                run_fetch(self.git_dir, arguments, env, self.cancelled)
             if len([*self.git_dir.glob("objects/pack/*.pack")]) > _MOST_PACKS:
                 self._ask("-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
 
@@ -98,7 +110,7 @@ class Mirror(Repository):
         `along_with` is a ref that will be wanted next. If it exists, one fetch brings both.
         """
         self.url, self._token = url, token
-        is_commit = re.fullmatch("[0-9a-f]{40}", ref)
+        is_commit = re.fullmatch(_FULL_ID, ref)
         if is_commit and self.has(ref):
             return ref
         if not with_history:
@@ -111,7 +123,7 @@ class Mirror(Repository):
             return self._fetch_and_keep([ref])
         except FetchRefused:
             # Not every server gives out commits by id, and none by a shortened one.
-            if not re.fullmatch("[0-9a-f]{7,40}", ref):
+            if not re.fullmatch("[0-9a-f]{7,64}", ref):
                 raise
         self.fetch(url, _ALL_REFS, token, ["--unshallow"] * (self.git_dir / "shallow").exists())
         return self._just_fetched(ref)
@@ -147,6 +159,29 @@ class Mirror(Repository):
 
         with locked(self.git_dir.with_suffix(".lock"), cancelled=is_cancelled):
             yield
+
+    @property
+    def _hash(self) -> str:
+        return super()._bytes("rev-parse", "--show-object-format").decode().strip()
+
+    @property
+    def _is_empty(self) -> bool:
+        return not any(self.git_dir.glob("objects/pack/*.pack"))
+
+    def _expect_hash_of(self, refspecs: Sequence[str]) -> None:
+        """Git would take an id of the other hash for the name of a branch."""
+        ids = re.findall(rf"^\+?({_FULL_ID}):", "\n".join(refspecs), re.MULTILINE)
+        if ids and self._is_empty and self._hash != _HASH_OF_ID_LENGTH[len(ids[0])]:
+            self._change_hash()
+
+    def _change_hash(self) -> None:
+        """A mirror is made before its server is known, and must have the same hash."""
+        other = "sha256" if self._hash == "sha1" else "sha1"
+        if not self._is_empty:
+            self._start_afresh(other)
+            raise MirrorDamaged
+        # No job loses anything by this.
+        self._start_afresh(other, self._identity_now())
 
     def _fetch_and_keep(self, refs: Sequence[str], limited_by: Sequence[str] = ()) -> str:
         """Returns the commit of the first."""
@@ -210,15 +245,17 @@ class Mirror(Repository):
             return (self.git_dir / "identity").read_bytes()
         return b""
 
-    def _start_afresh(self) -> None:
+    def _start_afresh(self, hash_name: str = "sha1", identity: bytes = b"") -> None:
+        # These beat the user's settings and git's own defaults. An older git ignores the second.
+        formats = {"GIT_DEFAULT_HASH": hash_name, "GIT_DEFAULT_REF_FORMAT": "files"}
         staged = self.git_dir.with_suffix(".new")
         for folder in (staged, self.git_dir):
             remove_tree(folder)
         try:
-            run_git(["init", "--quiet", "--bare", "--template=", str(staged)])
+            run_git(["init", "--quiet", "--bare", "--template=", str(staged)], formats)
         except GitError as error:
             raise DiskFull if says_full(error.complaint) else error from None
-        (staged / "identity").write_bytes(os.urandom(16))
+        (staged / "identity").write_bytes(identity or os.urandom(16))
         staged.rename(self.git_dir)
 
 

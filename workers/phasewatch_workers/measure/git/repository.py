@@ -118,6 +118,13 @@ class Repository:
                 raise ConfigError(f"`{path}` is a link that leads to no file in the repository.")
         return None
 
+    def settings_in(self, sha: str, path: str) -> dict[str, str]:
+        """Of a file in git's config format, such as .gitmodules. Empty if there is none."""
+        if not self.read_file(sha, path):
+            return {}
+        listing = self.git("config", "-z", "--no-includes", f"--blob={sha}:{path}", "--list")
+        return dict(line.partition("\n")[::2] for line in listing.split("\0"))
+
     def require_within_limits(self, sha: str, max_bytes: int | None = None) -> int:
         """A few small objects can stand for a billion files, so they are counted as they come.
 

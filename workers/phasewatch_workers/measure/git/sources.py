@@ -40,6 +40,7 @@ class Sources:
         self._base = base
         self._inputs: dict[Sequence[str], Inputs] = {}
         self._digests: dict[str, str] = {}
+        self._checkouts_by_base: dict[Commit, Checkouts] = {}
 
     @cached_property
     def repositories(self) -> dict[str, Commit]:
@@ -120,9 +121,7 @@ class Sources:
         return bool(self.cache.text("native", cache_key(commit.tree_id, paths), search)[0])
 
     def _gather(self, globs: Sequence[str]) -> Inputs:
-        tree = (
-            self._base.repository.tree(self._base.sha) if isinstance(self._base, Commit) else None
-        )
+        tree = self.content_id(self._base) if isinstance(self._base, Commit) else None
         if not globs:
             return Inputs(self._base_tree, tree)
         folder = self.cache.new_folder()
@@ -135,7 +134,7 @@ class Sources:
         base = self._base
         if not isinstance(base, Commit):
             return base.inputs
-        key = base.repository.tree(base.sha)
+        key = self.content_id(base)
         return self.cache.folder("trees", key, lambda to: self.write(base, to)).path
 
     @cached_property
@@ -151,12 +150,18 @@ class Sources:
         else:
             self._checkouts(commit).write_some(commit.repository, commit.sha, folder, only)
 
+    def content_id(self, commit: Commit) -> str:
+        """For the key of what is made from a checkout."""
+        return self._checkouts(commit).content_id(commit)
+
     def files_of(self, commit: Commit) -> dict[str, str]:
         return self._checkouts(commit).files(commit.repository, commit.sha)
 
     def _checkouts(self, commit: Commit) -> Checkouts:
         base = self._base if isinstance(self._base, Commit) else commit
-        return Checkouts(self.cache.home, base, trust_all=self._is_own)
+        if base not in self._checkouts_by_base:
+            self._checkouts_by_base[base] = Checkouts(self.cache.home, base, trust_all=self._is_own)
+        return self._checkouts_by_base[base]
 
 
 def matching(
