@@ -2,7 +2,6 @@
 
 from phasewatch.core.config.file import parse_config
 from phasewatch_cli.local.init.draft import first_draft
-from phasewatch_cli.local.init.fetch_sandbox import with_private_files
 from phasewatch_cli.local.init.reading.survey import survey
 from phasewatch_cli.local.init.rehearsal import Rehearsal
 from phasewatch_workers.measure.files.cache import Cache
@@ -44,8 +43,7 @@ def rehearsed(lab, repo):
     """The draft that `init` would write. Its first profile would take most of a test's time."""
     repository, root = Repository.containing(repo.path)
     found, head = survey(repository, root), Commit(repository, repo.base, trusted=True)
-    tools = [tool for each in found.projects for tool in each.system.tools]
-    machine = with_private_files(Machine.own(lab.home), root, tools)
+    machine = Machine.own(lab.home)
     with Cache(machine.home, fresh=False) as cache:
         rehearsal = Rehearsal(found, head, machine, cache, Tracker(print, print), lambda: False)
         draft = rehearsal.finish(first_draft(found), [])

@@ -125,6 +125,12 @@ def test_an_update_builds_the_base_again_and_changes_the_testbed(lab, manager, o
     assert before["testbed"].split("-")[0] == after["testbed"].split("-")[0]
 
 
+def test_a_local_fetch_finds_the_managers_toolchain(lab, manager):
+    fetch = f'fetch.run = "{manager.command} > {{fetched}}/version"\n'
+    manager.update("usual", "22")
+    assert compared(lab, lab.repo(fetch + CONFIG % "cat {fetched}/version"), "main")["base"] == 2
+
+
 def test_the_toolchain_that_the_base_pins_is_the_one_that_counts(lab, manager):
     repo = lab.repo(CONFIG % manager.command, {manager.pin: "other\n"})
     testbeds = [compared(lab, repo, "main")["testbed"]]

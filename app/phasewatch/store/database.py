@@ -15,6 +15,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
 from phasewatch.core.errors import InputError
+from phasewatch.data_folder import prepare_database_file
 from phasewatch.store.columns import Base, utc_now
 
 # The database is away or overloaded. The same statement may work later.
@@ -100,7 +101,7 @@ def _postgres_engine(url: URL, stall_limit_s: float) -> Engine:
 
 def _sqlite_engine(file: Path) -> Engine:
     try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        prepare_database_file(file)
     except OSError as error:
         raise InputError(
             f"Cannot create {file.parent}: {error.strerror}. Set PHASEWATCH_HOME to another folder."

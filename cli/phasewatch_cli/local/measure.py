@@ -107,14 +107,18 @@ def installed(path: str, config_path: Path) -> Installed:
 def own_machine(
     revisions: Sequence[Revision] = (), *, writable: bool = False, pass_env: Sequence[str] = ()
 ) -> Machine:
-    folders = [Path.cwd()]
+    folders, checkouts = [Path.cwd()], []
     for revision in revisions:
         if isinstance(revision, Installed):
             folders += filter(None, [revision.path, revision.inputs])
+            checkouts.append(revision.inputs)
+        else:
+            checkouts += [revision.repository.git_dir, *filter(None, [revision.repository.root])]
     return Machine.own(
         default_home(),
         mounts=default_mounts(),
         folders=folders,
+        checkouts=checkouts,
         writable=writable,
         pass_env=pass_env,
     )

@@ -10,7 +10,7 @@ from phasewatch.jobs.queue.attempts import FetchFailed
 from phasewatch.jobs.service import Service
 from phasewatch.store.history.commits import add_commit
 from phasewatch.store.models import StoredRepository
-from phasewatch_workers.measure.files.disk import make_room
+from phasewatch_workers.measure.files.disk import make_room, require_home
 from phasewatch_workers.measure.git.mirror import Mirror
 from phasewatch_workers.measure.git.repository import Described, GitError
 
@@ -28,7 +28,7 @@ class Remote:
     ) -> None:
         """`refs` has those that should lead to a commit. Not every server gives one out by id."""
         home = service.settings.home
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        require_home(home)
         if not make_room(home):
             raise DiskFull
         self.mirror = Mirror(home, f"github-{repository.github_id}")

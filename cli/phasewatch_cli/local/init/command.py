@@ -18,7 +18,6 @@ from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_cli.local.init import workflows
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, first_draft
-from phasewatch_cli.local.init.fetch_sandbox import with_private_files
 from phasewatch_cli.local.init.reading.files import write_within
 from phasewatch_cli.local.init.reading.survey import Survey, survey
 from phasewatch_cli.local.init.rehearsal import Rehearsal, Setback
@@ -76,7 +75,7 @@ def _write_config(
     """With the next step."""
     draft, path = _drafted(found, wishes.example), found.root / CONFIG_FILE
     commit = _head(repository) if wishes.build else None
-    machine = _machine(found, wishes) if commit else None
+    machine = _machine(commit, wishes) if commit else None
     if not (commit and machine):
         _write(found, draft)
         return draft, f"Wrote {path}. Check the lines marked GUESS, then run: phasewatch doctor"
@@ -135,18 +134,17 @@ def _head(repository: Repository) -> Commit | None:
         return None
 
 
-def _machine(found: Survey, wishes: Wishes) -> Machine | None:
+def _machine(commit: Commit, wishes: Wishes) -> Machine | None:
     """None if nothing may run."""
     say("Preparing the counter")
-    machine = own_machine()
+    machine = own_machine([commit])
     if not (machine.sandbox.confines or wishes.unconfined):
         _tell("No sandbox can start here, so the repository's code would run with your rights.")
         has_terminal = sys.stdin.isatty() and sys.stderr.isatty()
         if not (has_terminal and typer.confirm("Build it all the same?", err=True)):
             _tell("This is only a draft. To try it: phasewatch init --force --unconfined")
             return None
-    tools = [tool for each in found.projects for tool in each.system.tools]
-    return with_private_files(machine, found.root, tools)
+    return machine
 
 
 def _largest_workload(result: RevisionResult) -> RevisionResult:

@@ -18,7 +18,7 @@ from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
-from phasewatch_workers.measure.host.variables import advice_on_dropped
+from phasewatch_workers.measure.host.variables import advice_on_dropped, certificates
 from phasewatch_workers.measure.host.workbench import FailedExit, RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount
@@ -26,11 +26,6 @@ from phasewatch_workers.measure.sandbox.interface import Mount
 _VARIABLES_FILE = "vars"
 _MAX_VARIABLES_BYTES = 1 << 20
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "all_proxy")
-# Behind a proxy that opens TLS, each package manager is told of its certificate in its own way.
-_CERTIFICATE_VARIABLES = (
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
-    *("NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE"),
-)
 
 
 @dataclass(frozen=True)
@@ -66,14 +61,11 @@ def run_step(
                 seconds = run()[0].wall_s
         except FailedExit as error:
             advice = advice_on_dropped({**bench.machine.env, **env}, bench.machine.passes_with)
+            if setting.network and bench.machine.is_own and bench.machine.sandbox.confines:
+                advice += "\nIt sees none of your files, unless `PHASEWATCH_MOUNTS` names them."
             raise FailedExit(f"{error}{advice}", error.log) from error
         workdir.reclaim()
     return seconds
-
-
-def certificates() -> dict[str, str]:
-    """The variables that name the certificates to trust."""
-    return {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if os.environ.get(name)}
 
 
 def fetch(bench: Workbench, plan: BuildPlan, sources: Sources) -> Prepared:

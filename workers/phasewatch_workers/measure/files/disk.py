@@ -6,11 +6,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from phasewatch.core.errors import DiskFull
+from phasewatch.core.errors import DiskFull, InputError
+from phasewatch.data_folder import prepare_home
 from phasewatch_workers.measure.files.eviction import disk_size_bytes, evict_bytes
 
 _LEAST_BYTES = 256 << 20
 _LEAST_INODES = 100
+
+
+def require_home(home: Path, *folders: str) -> None:
+    """As prepare_home, with errors that a user can act on."""
+    try:
+        with noticing_a_full_disk():
+            prepare_home(home, *folders)
+    except OSError as error:
+        raise InputError(
+            f"Cannot use {home}: {error.strerror}. Set PHASEWATCH_HOME to a writable folder."
+        ) from error
 
 
 def free_bytes(home: Path) -> int:

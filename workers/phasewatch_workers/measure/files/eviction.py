@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+from phasewatch.data_folder import prepare_home
 from phasewatch.settings import host_settings
 from phasewatch_workers.measure.files.locks import is_current, try_lock
 from phasewatch_workers.measure.files.seals import SEAL_SUFFIX
@@ -49,13 +50,12 @@ def evict_bytes(home: Path, wanted_bytes: int) -> None:
 
 
 def _evict(home: Path, excess_of: Callable[[list[_Item]], int], used_since_s: float | None) -> None:
-    (home / "locks").mkdir(exist_ok=True)
+    prepare_home(home, "locks", "trash")
     with (home / "locks/eviction").open("ab") as lock:
         if not try_lock(lock, exclusive=True):
             return
         # A folder is moved here first, so that a kill cannot leave half an entry behind.
         trash = home / "trash"
-        trash.mkdir(mode=0o700, exist_ok=True)
         items = sorted(_items(home), key=lambda item: item.used_at_s)
         if used_since_s is not None:
             items = [item for item in items if item.path.parent.name != "mirrors"]

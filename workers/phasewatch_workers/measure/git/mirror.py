@@ -13,7 +13,7 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from phasewatch.core.errors import DiskFull, GitHubUnavailable, GitUnavailable, MirrorDamaged
-from phasewatch_workers.measure.files.disk import is_full, says_full
+from phasewatch_workers.measure.files.disk import is_full, require_home, says_full
 from phasewatch_workers.measure.files.locks import locked
 from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.git.fetching import (
@@ -42,6 +42,7 @@ class Mirror(Repository):
     """Our own bare copy of a remote repository. A damaged one throws itself away."""
 
     def __init__(self, home: Path, key: str) -> None:
+        require_home(home, "mirrors")
         name = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:24]
         super().__init__(home.resolve() / "mirrors" / f"{name}.git", url="")
         self._token: str | None = None

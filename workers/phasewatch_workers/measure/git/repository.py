@@ -39,6 +39,8 @@ class Repository:
 
     def __init__(self, git_dir: Path, url: str) -> None:
         self.git_dir = git_dir
+        # Of the user's own checkout.
+        self.root: Path | None = None
         # What relative URLs of submodules start from.
         self.url = url
         # A commit never changes, and each question to git costs a process.
@@ -68,6 +70,7 @@ class Repository:
         up = _text(run_git(["-C", str(folder), "rev-parse", "--show-cdup"]))
         root = (folder / up).resolve()
         repository = cls(git_dir, str(root))
+        repository.root = root
         repository.url = repository.git("config", "--default", str(root), "remote.origin.url")
         return repository, root
 

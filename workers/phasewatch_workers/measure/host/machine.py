@@ -1,6 +1,5 @@
 """What this machine offers for measuring: a sandbox, an engine, and a testbed."""
 
-import errno
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from phasewatch.core.config import Config
-from phasewatch.core.errors import DiskFull, InputError, SandboxUnavailable
+from phasewatch.core.errors import SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.records import Note
 from phasewatch.report.notes import NoteKind
@@ -17,6 +16,7 @@ from phasewatch.settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
 from phasewatch_workers.measure.engines.interface import Engine
 from phasewatch_workers.measure.engines.simulator import SIMULATED, find_simulator
+from phasewatch_workers.measure.files.disk import require_home
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
 from phasewatch_workers.measure.host.testbed import (
     Testbed,
@@ -25,7 +25,7 @@ from phasewatch_workers.measure.host.testbed import (
     with_variables,
 )
 from phasewatch_workers.measure.host.toolchain_folders import credentials_in, folders_for, showable
-from phasewatch_workers.measure.host.variables import passed_variables
+from phasewatch_workers.measure.host.variables import certificates, passed_variables
 from phasewatch_workers.measure.host.version_managers import Managers, find_managers
 from phasewatch_workers.measure.sandbox import bubblewrap
 from phasewatch_workers.measure.sandbox.interface import Quota, Sandbox
@@ -33,6 +33,8 @@ from phasewatch_workers.measure.sandbox.process import find_launcher, limit_open
 from phasewatch_workers.measure.sandbox.unconfined import Unconfined
 
 Notes = dict[Literal["sandbox", "counter", "back end", "launcher", "limits"], Note]
+# From the folders to show, to bubblewrap's arguments.
+_View = Callable[[list[Path]], list[str]]
 
 CORES = len(os.sched_getaffinity(0))
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -122,13 +124,28 @@ class Machine:
         *,
         mounts: Sequence[Path] = (),
         folders: Sequence[Path] = (),
+        checkouts: Sequence[Path] = (),
         writable: bool = False,
         pass_env: Sequence[str] = (),
     ) -> Self:
-        """For a user's own commands: they also see the user's files, `folders` for certain."""
+        """For a user's own commands: they also see the user's files, `folders` for certain.
+
+        The fetch step runs strangers' install scripts with a network, so it sees only toolchains
+        and `mounts`. The user's home and `checkouts` are hidden from it even under /opt or /usr.
+        """
         env, view = _own_environment(), partial(bubblewrap.own_view, writable=writable)
-        folders = [*folders, *map(Path, env["PATH"].split(os.pathsep))]
-        machine = cls._assemble(home, env, mounts, view, folders, is_own=True, pass_env=pass_env)
+        search_path = [*map(Path, env["PATH"].split(os.pathsep))]
+
+        def online_view(_: list[Path]) -> list[str]:
+            tools = [*folders_for(search_path), *find_managers(env).folders]
+            shown = showable([*tools, *_certificate_files()])
+            users = filter(bubblewrap.can_be_hidden, (Path.home(), *checkouts))
+            return bubblewrap.system_view(shown, [home, *users, *credentials_in(shown)], mounts)
+
+        folders = [*folders, *search_path]
+        machine = cls._assemble(
+            home, env, mounts, view, folders, online_view, is_own=True, pass_env=pass_env
+        )
         return replace(machine, passes_with="`--pass-env`")
 
     @classmethod
@@ -137,8 +154,9 @@ class Machine:
         home: Path,
         env: dict[str, str],
         mounts: Sequence[Path],
-        view: Callable[[list[Path]], list[str]] | None,
+        view: _View | None,
         folders: Sequence[Path] = (),
+        online_view: _View | None = None,
         refusal: str = "",
         is_own: bool = False,
         timeless: bool = False,
@@ -160,7 +178,8 @@ class Machine:
         try:
             if view:
                 shown = [*folders, *mounts, *(counter.folders if counter else ())]
-                sandbox = bubblewrap.Bubblewrap(view(shown), own_machine=is_own)
+                online = partial(online_view or view, [*_certificate_files(), *shown])
+                sandbox = bubblewrap.Bubblewrap(view(shown), online, own_machine=is_own)
             else:
                 notes["sandbox"] = NoteKind.SANDBOX_OFF.note()
         except SandboxUnavailable as error:
@@ -216,22 +235,16 @@ def _own_environment() -> dict[str, str]:
     return env
 
 
+def _certificate_files() -> list[Path]:
+    return showable(Path(path).absolute() for path in certificates().values())
+
+
 def _programs_in(mounts: Sequence[Path]) -> list[str]:
     return [str(each / "bin" if os.path.isdir(each / "bin") else each) for each in mounts]
 
 
 def _prepare(home: Path) -> Path:
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Hostile builds leave files here, which other users must not be able to run.
-        for folder in ("cache", "scratch", "tools"):
-            (home / folder).mkdir(mode=0o700, exist_ok=True)
-    except OSError as error:
-        if error.errno == errno.ENOSPC:
-            raise DiskFull from error
-        raise InputError(
-            f"Cannot use {home}: {error.strerror}. Set PHASEWATCH_HOME to a writable folder."
-        ) from error
+    require_home(home, "cache", "locks", "scratch", "tools")
     # A mistake in this setting should show before a build, and at a worker's start.
     cache_limit_bytes(home)
     return home.resolve()

@@ -27,6 +27,8 @@ _MORE_PARTS = {
     "go.env": ("src", "VERSION"),
     "share/cmake*": ("share/cmake*",),
 }
+# In these, a program's libraries lie in the folders of other packages.
+_STORES = (Path("/nix/store"), Path("/gnu/store"), Path("/home/linuxbrew/.linuxbrew"))
 # Package managers keep their passwords in these, inside the folders that they install.
 _CREDENTIALS = (".npmrc", "versions/*/*/etc/npmrc", "versions/*/pip.conf", "installs/*/*/etc/npmrc")
 
@@ -38,12 +40,18 @@ def folders_for(search_path: Iterable[Path]) -> list[Path]:
         with suppress(OSError), os.scandir(folder) as entries:
             # As in ~/.local/bin, a program may be a link into its installation.
             targets = {Path(os.path.realpath(each)) for each in entries if each.is_symlink()}
-            programs = (each for each in targets if each.parent.name == "bin")
-            shown += (part for program in sorted(programs) for part in installation(program))
+            programs = sorted(filter(_is_program, targets))
+            shown += (part for program in programs for part in _installation(program))
+            places = folder.resolve(), *programs
+            shown += (each for each in _STORES if any(at.is_relative_to(each) for at in places))
     return shown
 
 
-def installation(program: Path) -> Iterator[Path]:
+def _is_program(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
+
+
+def _installation(program: Path) -> Iterator[Path]:
     for path in (program, program.resolve()):
         if parts := _parts_beside(path.parent):
             yield from parts

@@ -13,6 +13,16 @@ _OFTEN_NEEDED = (
     *("PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "LLVM_DIR", "CONDA_PREFIX", "RUSTFLAGS"),
     *("JAVA_HOME", "GOROOT", "GOFLAGS", "NODE_PATH", "PYTHONPATH", "OCAMLPATH"),
 )
+# Behind a proxy that opens TLS, each package manager is told of its certificate in its own way.
+_CERTIFICATE_VARIABLES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
+    *("NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE"),
+)
+
+
+def certificates() -> dict[str, str]:
+    """The variables that name the certificates to trust."""
+    return {name: os.environ[name] for name in _CERTIFICATE_VARIABLES if os.environ.get(name)}
 
 
 def passed_variables(more_names: Iterable[str] = ()) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -40,22 +40,25 @@ class Bubblewrap:
     root = "/phasewatch"
     confines = True
 
-    def __init__(self, view: Sequence[str], *, own_machine: bool) -> None:
-        """Raises SandboxUnavailable unless a sandbox really starts here."""
-        program = shutil.which("bwrap")
-        if program is None:
-            raise SandboxUnavailable("bubblewrap is not installed (the package is `bubblewrap`)")
-        start = (program, *_ISOLATION, *view, "--proc", "/proc", "--dev", "/dev")
-        self._start = _working(start if own_machine else (*start, _NO_NESTING))
-        self._own_machine = own_machine
-        self._network = ["--share-net", *([] if own_machine else network_view())]
+    def __init__(
+        self, view: Sequence[str], online_view: Callable[[], list[str]], *, own_machine: bool
+    ) -> None:
+        """Raises SandboxUnavailable unless a sandbox really starts here.
+
+        A command with a network gets `online_view`, and is never treated as the user's own.
+        """
+        self._start = _start_with(view, may_nest=own_machine)
+        self._online_view, self._own_machine = online_view, own_machine
 
     @contextmanager
     def enter(self, command: Command, *, as_init: bool) -> Iterator[list[str]]:
         program, *start = self._start
+        if command.network:
+            program, *start = _start_with(self._online_view(), may_nest=False)
+            start += ["--share-net", *_network_settings()]
         with self._for_a_build(command) as furnishings:
             # They come first, so that they hide nothing of the view.
-            words = [program, *furnishings, *start, *(self._network if command.network else [])]
+            words = [program, *furnishings, *start]
             for name, mount in command.mounts.items():
                 kind = "--bind" if mount.writable else "--ro-bind"
                 words += [kind, str(mount.source), f"{self.root}/{name}"]
@@ -64,7 +67,8 @@ class Bubblewrap:
 
     @contextmanager
     def _for_a_build(self, command: Command) -> Iterator[list[str]]:
-        if self._own_machine or not command.is_build:
+        sees_the_real_ones = self._own_machine and not command.network
+        if sees_the_real_ones or not command.is_build:
             yield []
             return
         uid, gid, tmp = os.getuid(), os.getgid(), command.mounts["tmp"].source
@@ -82,12 +86,20 @@ class Bubblewrap:
             yield words
 
 
+def _start_with(view: Sequence[str], *, may_nest: bool) -> tuple[str, ...]:
+    program = shutil.which("bwrap")
+    if program is None:
+        raise SandboxUnavailable("bubblewrap is not installed (the package is `bubblewrap`)")
+    start = (program, *_ISOLATION, *view, "--proc", "/proc", "--dev", "/dev")
+    return _working(start if may_nest else (*start, _NO_NESTING))
+
+
 # Only a success is remembered. Should it stop holding, commands fail: none runs unconfined.
 @lru_cache(maxsize=8)
 def _working(start: tuple[str, ...]) -> tuple[str, ...]:
     """The words that start a sandbox here, less an unknown option and what it may not read."""
-    trial = [*start, "--chdir", "/", "/bin/sh", "-c", ":"]
-    done = subprocess.run(trial, capture_output=True, text=True, env={}, check=False)
+    argv = [*start, "--chdir", "/", "/bin/sh", "-c", ":"]
+    done = subprocess.run(argv, capture_output=True, text=True, env={}, check=False)
     if not done.returncode:
         return start
     if _NO_NESTING in start and f"Unknown option {_NO_NESTING}" in done.stderr:
@@ -100,7 +112,9 @@ def _working(start: tuple[str, ...]) -> tuple[str, ...]:
     raise SandboxUnavailable(f"bubblewrap cannot start ({problem})")
 
 
-def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
+def system_view(
+    folders: Iterable[Path], hidden: Iterable[Path], even_if_hidden: Iterable[Path] = ()
+) -> list[str]:
     """The system's programs and `folders`, read-only, less anything `hidden` among them."""
     toolchains = [*_settings(_TOOLCHAIN_SETTINGS), _TOOLCHAIN_STATE]
     shown = [*map(Path, _SYSTEM_FOLDERS), *toolchains, *folders]
@@ -120,12 +134,19 @@ def system_view(folders: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
                     sealing += ["--remount-ro", place]
                 else:
                     arguments += ["--ro-bind", os.devnull, place]
+    arguments += (word for path in even_if_hidden for word in _read_only(path))
     return arguments + sealing
 
 
 def is_system_folder(path: Path) -> bool:
     """Whether every view shows it."""
     return any(map(path.is_relative_to, _SYSTEM_FOLDERS))
+
+
+def can_be_hidden(folder: Path) -> bool:
+    """Not one that the system's programs need, such as the home /bin of a system account."""
+    resolved = folder.resolve()
+    return not any(Path(each).resolve().is_relative_to(resolved) for each in _SYSTEM_FOLDERS)
 
 
 def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
@@ -155,7 +176,7 @@ def lost_a_temporary_file(log: str) -> bool:
     return bool(re.fullmatch(r"bwrap: Can't .* /(?:oldroot/)?(?:var/)?tmp/.*No such file.*", log))
 
 
-def network_view() -> list[str]:
+def _network_settings() -> list[str]:
     return [word for path in _settings(_NETWORK_SETTINGS) for word in _read_only(path)]
 
 

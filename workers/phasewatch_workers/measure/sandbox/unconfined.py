@@ -22,7 +22,7 @@ class Unconfined:
         with locked(self._home / "locks/stage"), ExitStack() as afterwards:
             if stage.exists():
                 remove_tree(stage)
-            stage.mkdir()
+            stage.mkdir(mode=0o700)
             afterwards.callback(remove_tree, stage)
             for name, mount in command.mounts.items():
                 place = stage / name
