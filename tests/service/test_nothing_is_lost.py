@@ -1,15 +1,20 @@
-"""History goes on when its branch is renamed, and when another repository's analysis fails."""
+"""History goes on when its branch is renamed, and when another repository's work fails."""
+
+from contextlib import closing
 
 import pytest
+from sqlalchemy import update
 
 from demo.stand_in import Fault
+from phasewatch.core.config import Config
 from phasewatch.jobs.history import analysis, following
-from phasewatch.jobs.service import Service
+from phasewatch.jobs.queue import lifecycle, sweeper
+from phasewatch.jobs.service import Service, Work
 from phasewatch.settings import Settings
 from phasewatch.store import repositories
 from phasewatch.store.history.commits import note_change
 from phasewatch.store.history.shifts import Range
-from phasewatch.store.models import Delivery, Job, StoredRepository
+from phasewatch.store.models import Delivery, Job, Part, StoredRepository
 from phasewatch.store.schema import open_database
 from phasewatch_workers.tasks.embedded import LocalQueue
 from tests.service.history_tools import commit, settle_history
@@ -60,9 +65,15 @@ def test_a_push_that_is_delivered_after_the_renaming_is_measured(bot, github, pr
     assert sorted(each["value"] for each in project.history()) == [900, 1000]
 
 
-def test_a_failing_analysis_holds_up_no_other_and_is_tried_again(tmp_path, monkeypatch, caplog):
+@pytest.fixture
+def service(tmp_path):
+    """With no workers, and no GitHub."""
     settings = Settings(home=tmp_path)
-    service = Service(settings, open_database(settings), None, LocalQueue())
+    with closing(open_database(settings)) as database:
+        yield Service(settings, database, None, LocalQueue())
+
+
+def test_a_failing_analysis_holds_up_no_other_and_is_tried_again(service, monkeypatch, caplog):
     with service.transaction() as session:
         ids = [repositories.named_or_new(session, f"acme/{n}", private=True).id for n in "abc"]
         for each in ids:
@@ -88,3 +99,18 @@ def test_a_failing_analysis_holds_up_no_other_and_is_tried_again(tmp_path, monke
     monkeypatch.setattr(analysis, "analyse", analyse)
     monkeypatch.setattr(following.time, "monotonic", lambda: float("inf"))
     assert left_after_a_turn() == []
+
+
+def test_a_part_that_cannot_be_given_up_keeps_no_worker_asleep(service, monkeypatch):
+    with service.transaction() as session:
+        for name, attempts in ("acme/a", service.settings.max_attempts), ("acme/b", 0):
+            repository = repositories.named_or_new(session, name, private=True)
+            job = lifecycle.start_history_job(session, repository, "a" * 40)
+            lifecycle.queue_parts(session, job, [(None, Config())])
+            session.execute(update(Part).filter_by(job_id=job.id).values(attempts=attempts))
+    woken = []
+    monkeypatch.setattr(service.queue, "wake", lambda *what: woken.append(what))
+    monkeypatch.setattr(lifecycle, "fail_part", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        sweeper.sweep(service)
+    assert (Work.MEASURE, 2, None) in woken

@@ -25,18 +25,16 @@ def sweep(service: Service) -> None:
         works = [work for work in MODELS if work is not Work.MEASURE]
         due = {work: leases.due_ids(session, MODELS[work]) for work in works}
         doubted = outbox.to_recheck(session)
-    for post in doubted:
-        with service.changing(post.repository_id) as session:
-            outbox.recheck(session, post.id, _RECHECK_HORIZON * settings.retry_s)
     for work, ids in due.items():
         for row_id in ids[:2]:
             service.queue.wake(work, row_id)
     offered = [[], *(worker.labels for worker in workers)]
     waited_enough = queue.at - timedelta(seconds=settings.label_wait_s)
     first_of_label: dict[str | None, int] = {}
+    hopeless: list[tuple[QueuedPart, Failure]] = []
     for entry in queue.waiting:
         if entry.attempts >= settings.max_attempts:
-            _abandon(service, entry, kills_workers(settings.max_attempts))
+            hopeless.append((entry, kills_workers(settings.max_attempts)))
         elif entry.created_at < waited_enough and not any(
             can_measure(each, entry.label) for each in offered
         ):
@@ -44,11 +42,17 @@ def sweep(service: Service) -> None:
                 f"No worker has the label `{entry.label}`. "
                 "Start one with that label in PHASEWATCH_WORKER_LABELS."
             )
-            _abandon(service, entry, Failure(step="service", message=message))
+            hopeless.append((entry, Failure(step="service", message=message)))
         else:
             first_of_label.setdefault(entry.label, entry.part_id)
     for label, part_id in first_of_label.items():
         service.queue.wake(Work.MEASURE, part_id, label)
+    # Last, so that a failure in one repository keeps no worker from the others.
+    for post in doubted:
+        with service.changing(post.repository_id) as session:
+            outbox.recheck(session, post.id, _RECHECK_HORIZON * settings.retry_s)
+    for entry, failure in hopeless:
+        _abandon(service, entry, failure)
 
 
 def _abandon(service: Service, entry: QueuedPart, failure: Failure) -> None:
