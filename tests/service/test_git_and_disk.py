@@ -186,5 +186,6 @@ def test_a_worker_goes_on_after_redis_has_missed_an_ack(postgres, tmp_path, tool
         gate.open()
         bot.wait_for(lambda: "Couldn't ack" in bot.log_text(), "an ack to time out")
         redis.client.client_unpause()
+        assert "Traceback" not in bot.log_text()
         assert_one_right_comment(bot, pull)
         assert_one_right_comment(bot, project.open(2000))

@@ -7,7 +7,7 @@ from queue import Full, Queue
 from typing import Any
 
 from celery import Celery, signals
-from redis import Redis
+from redis import Redis, RedisError
 
 from phasewatch.jobs.queue.attempts import first_line
 from phasewatch.jobs.service import Service, Work
@@ -44,7 +44,8 @@ def celery_app(redis_url: str) -> Celery:
         broker_connection_max_retries=None,
         broker_transport_options={**_SOCKET_TIMEOUTS, "socket_keepalive": True},
         worker_enable_remote_control=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # It cancels only tasks with late acks, so none of ours. Without it, Celery keeps warning.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
@@ -81,6 +82,14 @@ class CeleryQueue:
                 is_reachable = False
 
 
+def _shorten_outages(record: logging.LogRecord) -> bool:
+    """Celery logs a traceback whenever Redis goes away, which is no bug, and loses no work."""
+    if record.exc_info and isinstance(error := record.exc_info[1], RedisError):
+        record.exc_info, record.error = None, first_line(error)
+        record.levelno, record.levelname = logging.WARNING, "WARNING"
+    return True
+
+
 def run_worker(service: Service, queue: CeleryQueue, *, measures: bool) -> None:
     """Returns once it is told to stop."""
     runner = Runner(service, {Work.MEASURE} if measures else CONTROL)
@@ -96,6 +105,8 @@ def run_worker(service: Service, queue: CeleryQueue, *, measures: bool) -> None:
 
     # A receiver of this signal keeps Celery from replacing our log handlers.
     signals.setup_logging.connect(lambda **_: None, weak=False)
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(_shorten_outages)
 
     if measures:
         # The solo pool takes no message while it is busy, which leaves them to idle workers.
