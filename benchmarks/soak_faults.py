@@ -41,13 +41,12 @@ class Cluster:
         self._pending.append(self._pool.submit(kind.happen, self, rng))
         self._pending[-1].add_done_callback(lambda _: lock.release())
 
-    def wait_until_faults_are_over(self) -> None:
+    def end_faults(self) -> int:
+        """Returns how many met no request or file."""
         for each in self._pending:
             each.result()
-
-    @property
-    def unmet(self) -> int:
         unmet = sum(each.times > 0 for each in self.bot.github.faults)
+        self.bot.github.faults.clear()
         return unmet + self.met_nothing_times
 
 
@@ -83,8 +82,8 @@ def _freeze(pids: list[int], seconds: float) -> None:
     _signal(pids, signal.SIGCONT)
 
 
-def _restart(server: Postgres | Redis, rng: Random) -> None:
-    server.stop()
+def _restart(stop: Callable[[], None], server: Postgres | Redis, rng: Random) -> None:
+    stop()
     time.sleep(rng.uniform(0, 3))
     server.start()
 
@@ -137,8 +136,13 @@ FAULTS = {
         lambda c, r: _freeze(children(r.choice(c.workers)), r.uniform(2, 10)), 3, "worker"
     ),
     "The web process is killed": FaultKind(_restart_web, 1, "database"),
-    "Postgres restarts": FaultKind(lambda c, r: _restart(c.postgres, r), 2, "database"),
-    "Redis restarts": FaultKind(lambda c, r: _restart(c.redis, r), 2, "redis"),
+    "Postgres restarts": FaultKind(
+        lambda c, r: _restart(c.postgres.stop, c.postgres, r), 1, "database"
+    ),
+    "Postgres is killed": FaultKind(
+        lambda c, r: _restart(c.postgres.kill, c.postgres, r), 2, "database"
+    ),
+    "Redis restarts": FaultKind(lambda c, r: _restart(c.redis.stop, c.redis, r), 2, "redis"),
     "Redis hangs": FaultKind(
         lambda c, r: _freeze([c.redis.process.pid], r.uniform(1, 5)), 2, "redis"
     ),

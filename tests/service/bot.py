@@ -1,6 +1,7 @@
 """A running phasewatch, as separate processes, with a stand-in for GitHub to talk to."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -157,9 +158,15 @@ class Bot:
 
 
 def children(command):
-    """The processes that a worker started for its queues."""
+    """The processes that it started, as a worker does for its queues."""
     pid = command.process.pid
     return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def is_alive(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
 
 
 on_both_bots = pytest.mark.parametrize("bot", ["full_bot", "embedded_bot"], indirect=True)

@@ -13,6 +13,7 @@ import psycopg
 import redis
 
 from demo.processes import free_port, wait_for
+from tests.service.bot import children, is_alive
 
 
 class Postgres:
@@ -30,12 +31,15 @@ class Postgres:
         assert self._run("initdb", *options).wait() == 0, (self.folder / "log").read_text()
         self.start()
 
-    def _run(self, program, *arguments):
+    def _path(self, program):
         installed = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{program}"))
         path = installed[-1] if installed else shutil.which(program)
         assert path, "Postgres is not installed. `make test` installs it."
+        return path
+
+    def _run(self, program, *arguments):
         with (self.folder / "log").open("a") as log:
-            command = [path, "-D", self.folder / "data", *arguments]
+            command = [self._path(program), "-D", self.folder / "data", *arguments]
             return subprocess.Popen(command, cwd="/", stdout=log, stderr=log, **self._as_user)
 
     def start(self):
@@ -64,6 +68,21 @@ class Postgres:
         """Cuts every connection."""
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
+
+    def kill(self):
+        """All of its processes at once, so that the next start must recover from the log."""
+        # Stopped first, so that it starts no more of them.
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        others = children(self)
+        for pid in others:
+            os.kill(pid, signal.SIGKILL)
+        self.process.kill()
+        self.process.wait()
+        wait_for(lambda: not any(map(is_alive, others)), "Postgres to end", 60)
+
+    def dump(self, url, file):
+        subprocess.run([self._path("pg_dump"), "--file", file, url], check=True)
 
     def remove(self):
         self.stop()

@@ -2,14 +2,12 @@
 
 import os
 import signal
-from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
 from demo.stand_in import Fault
-from tests.service.bot import Bot, children
+from tests.service.bot import Bot, children, is_alive
 from tests.service.projects import Gate, Project, report, toy_config
 from tests.service.servers import Postgres, Redis
 
@@ -44,12 +42,6 @@ def assert_one_right_comment(bot, pull, change="+100.00%"):
     assert bot.comparison(pull)["head"]["sha"] == pull.head_sha
     if pull.check_runs:
         assert [run["status"] for run in pull.check_runs] == ["completed"]
-
-
-def is_alive(pid):
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    return False
 
 
 def worker_of(bot, pull):
