@@ -20,9 +20,14 @@ def decode(data: bytes, name: str, error_kind: type[InputError] = InputError) ->
         raise error_kind(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
 
 
+def decode_leniently(data: bytes) -> str:
+    """A user's file that we only search or quote, so that a bad byte is no reason to stop."""
+    return data.decode(encoding_of(data), "replace")
+
+
 def decode_output(data: bytes) -> str:
     """What a program wrote. Compilers copy file names byte for byte, valid or not."""
-    return data.decode(encoding_of(data), "replace")
+    return data.decode("utf-8-sig", "replace")
 
 
 def parse_size(text: str) -> int:

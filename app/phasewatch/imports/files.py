@@ -51,8 +51,6 @@ def read_history(data: bytes, name: str) -> ImportedFile:
 
 
 def _parse(data: bytes, name: str) -> Any:
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
     text = decode(data, name)
     if assignment := _ASSIGNMENT.match(text):
         # Blanked out rather than cut off, so that an error's line and column stay right.

@@ -68,7 +68,9 @@ def commits_and_config(
     local = root / CONFIG_FILE
     if committed is None:
         return commits, read_config(local)
-    if local.is_file() and local.read_bytes() != committed:
+    if local.is_file() and (
+        local.stat().st_size != len(committed) or local.read_bytes() != committed
+    ):
         say(f"Using the config of {names[0]}. For the one in your checkout, add --config {local}")
     return commits, parse_config(committed)
 

@@ -1,6 +1,5 @@
 """`phasewatch phases`: what a compiler's timing file says."""
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,7 @@ import typer
 from phasewatch.core.errors import InputError
 from phasewatch.report.text_safety import code_span, printable, shorten
 from phasewatch_cli.console import Format, FormatOption
+from phasewatch_cli.named_files import open_seekable
 
 if TYPE_CHECKING:
     from phasewatch_workers.measure.phases import PhaseTime, Timing
@@ -47,16 +47,8 @@ def _read(path: Path, format: str | None, pattern: str | None, unit: str | None)
     from phasewatch_workers.measure.phases import read_timing
 
     name = printable(str(path))
-    try:
-        with path.open("rb") as file:
-            if file.seekable():
-                return read_timing(file, name=name, format=format, pattern=pattern, unit=unit)
-            piped = file.read(_MAX_PIPED_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
-    if len(piped) > _MAX_PIPED_BYTES:
-        raise InputError(f"{name} is past the limit of 1 GiB for a pipe. Save it to a file.")
-    return read_timing(io.BytesIO(piped), name=name, format=format, pattern=pattern, unit=unit)
+    with open_seekable(path, _MAX_PIPED_BYTES) as file:
+        return read_timing(file, name=name, format=format, pattern=pattern, unit=unit)
 
 
 def _as_json(timing: "Timing") -> str:

@@ -22,6 +22,7 @@ from phasewatch.settings import settings_from_environment
 from phasewatch.store.database import Database
 from phasewatch.store.schema import migrate, open_database
 from phasewatch.store.transfer import copy_all
+from phasewatch_cli.named_files import open_seekable, read_whole
 
 # An export is an SQLite database, so that the migrations also bring an old one up to date.
 _EXPORT_START = b"SQLite format 3\0"
@@ -102,12 +103,9 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _read(path: Path) -> bytes | None:
     """None for an export."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(len(_EXPORT_START))
-            return None if start == _EXPORT_START else start + file.read(MAX_FILE_BYTES)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    with open_seekable(path, MAX_FILE_BYTES) as file:
+        is_export = file.read(len(_EXPORT_START)) == _EXPORT_START
+        return None if is_export else read_whole(file, path, MAX_FILE_BYTES)
 
 
 def _open_export(path: Path, stack: ExitStack) -> Database:

@@ -8,9 +8,12 @@ import requests
 
 from phasewatch.core.errors import InputError
 from phasewatch.report.text_safety import printable
+from phasewatch_cli.named_files import open_seekable, read_whole
 from phasewatch_workers.measure.git.repository import Repository
 
 _TIMEOUT_S = 120
+# A server takes 32 MiB, but the file is indented and holds more than is sent.
+_MAX_FILE_BYTES = 128 << 20
 
 
 def upload(
@@ -19,12 +22,12 @@ def upload(
     """`repository` needs the commit's history, but none of its files."""
     if not token:
         raise InputError("Uploading needs a token from `phasewatch token create --write`.")
+    with open_seekable(file, _MAX_FILE_BYTES) as opened:
+        data = read_whole(opened, file, _MAX_FILE_BYTES)
     try:
-        profile = json.loads(file.read_bytes())
+        profile = json.loads(data)
         name, rows, workloads = profile["revision"]["sha"], profile["rows"], profile["workloads"]
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(
             f"{file} is not what `phasewatch profile --format json` prints."
         ) from error

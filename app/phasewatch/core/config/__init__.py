@@ -11,15 +11,14 @@ from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.phases import Phases, ToolchainName
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, hint, misspelled, names_in
 from phasewatch.core.config.policy import GitHubPolicy
-from phasewatch.core.config.values import ConfigTable, Keyword, Percent, Phrases, Title
+from phasewatch.core.config.toml_text import Location
+from phasewatch.core.config.values import ConfigTable, IgnoreGlobs, Keyword, Percent, Title
 from phasewatch.core.config.variants import Combination, combinations, count_combinations
 from phasewatch.core.errors import ConfigError
 from phasewatch.core.metrics import METRICS, Probe, metric_named
 
 CONFIG_FILE = ".phasewatch.toml"
 MAX_COMBINATIONS = 64
-
-Location = tuple[str | int, ...]
 
 # Placeholders and folders of our own, which a repository cannot be named after.
 _RESERVED = frozenset(
@@ -40,7 +39,7 @@ class Config(ConfigTable):
 
     model_config = ConfigDict(title=CONFIG_FILE, serialize_by_alias=True)
 
-    ignore: Phrases = ()
+    ignore: IgnoreGlobs = ()
     """A pull request that touches only these paths is not measured."""
     toolchain: ToolchainName | None = None
     """Short for phases.toolchain."""
@@ -52,15 +51,19 @@ class Config(ConfigTable):
     """Show the variants in one table, against this one."""
     thresholds: dict[Keyword, Percent] = {}
     """Per metric, the change in percent that counts as a move."""
-    repositories: dict[_FolderName, tables.OtherRepository] = {}
+    repositories: dict[_FolderName, tables.OtherRepository] = Field({}, max_length=100)
     fetch: tables.Fetch | None = None
     training: tables.Training | None = None
     build: tables.Build = tables.Build()
     phases: Phases = Phases(discover=True)
-    variants: tuple[tables.Variant, ...] = Field((), alias="variant")
-    workloads: tuple[tables.Workload, ...] = Field((), alias="workload")
-    checks: tuple[tables.Check, ...] = Field((), alias="check")
-    derived: tuple[tables.Derived, ...] = ()
+    variants: tuple[tables.Variant, ...] = Field(
+        (), alias="variant", max_length=100, fail_fast=True
+    )
+    workloads: tuple[tables.Workload, ...] = Field(
+        (), alias="workload", max_length=5000, fail_fast=True
+    )
+    checks: tuple[tables.Check, ...] = Field((), alias="check", max_length=5000, fail_fast=True)
+    derived: tuple[tables.Derived, ...] = Field((), max_length=1000, fail_fast=True)
     report: tables.ReportSettings = tables.ReportSettings()
     github: GitHubPolicy = GitHubPolicy()
 
@@ -132,14 +135,14 @@ class Config(ConfigTable):
             yield ("variant",), f"the axes give more than {MAX_COMBINATIONS} combinations"
 
     def _bad_references(self) -> Iterator[tuple[Location, str]]:
-        variants = [variant.name for variant in self.variants]
-        workloads = [workload.name for workload in self.workloads if not workload.files]
-        metrics = [*METRICS, *(name for workload in self.workloads for name in workload.measure)]
-        references: list[tuple[Location, str, Iterable[str], list[str]]] = [
+        variants = {variant.name for variant in self.variants}
+        workloads = {workload.name for workload in self.workloads if not workload.files}
+        metrics = {*METRICS, *(name for workload in self.workloads for name in workload.measure)}
+        references: list[tuple[Location, str, Iterable[str], set[str]]] = [
             (("thresholds",), "metric", self.thresholds, metrics)
         ]
         if self.reference:
-            combined = [each.name or "" for each in self.combinations()]
+            combined = {each.name or "" for each in self.combinations()}
             references.append((("reference",), "variant", [self.reference], combined))
         for table, tasks in (("workload", self.workloads), ("check", self.checks)):
             for index, task in enumerate(tasks):
@@ -152,8 +155,9 @@ class Config(ConfigTable):
             for name in names:
                 if name not in known:
                     yield location, f"unknown {kind} `{name}`. {hint(name, known)}"
+        takes_flags = "flags" in names_in(self.build.run)
         for index, variant in enumerate(self.variants):
-            if variant.build_flags and "flags" not in names_in(self.build.run):
+            if variant.build_flags and not takes_flags:
                 yield ("variant", index, "build_flags"), "build.run has no {flags} to take them"
             if variant.training and not self.training:
                 yield ("variant", index, "training"), "there is no [training] table"
@@ -163,7 +167,7 @@ class Config(ConfigTable):
         for index, workload in enumerate(self.workloads):
             if not workload.headline and workload.name not in sources:
                 yield ("workload", index, "headline"), "no [[derived]] uses this workload"
-            if (phases := self.phases_of(workload)).times and not phases.timers():
+            if (phases := self.phases_of(workload)).times and not phases.has_timers:
                 table: Location = () if workload.phases is None else ("workload", index)
                 yield (*table, "phases", "times"), "it needs a `toolchain`, or timers of your own"
 

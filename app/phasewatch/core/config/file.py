@@ -1,8 +1,6 @@
 """Turns the bytes of a config into a Config, or into an error that gives the line."""
 
 import re
-import tomllib
-from bisect import bisect_left
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -10,16 +8,16 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from phasewatch.core.config import CONFIG_FILE, Config, Inconsistency, Location
-from phasewatch.core.config.values import ConfigTable, plain_key
+from phasewatch.core.config import CONFIG_FILE, Config, Inconsistency
+from phasewatch.core.config.patterns import PatternBudget
+from phasewatch.core.config.toml_text import Location, lines_of, read_toml
+from phasewatch.core.config.values import ConfigTable
 from phasewatch.core.errors import ConfigError
 from phasewatch.core.text import decode
 
 MAX_CONFIG_BYTES = 512 * 1024
 _ERRORS_SHOWN = 5
-# What copying from a web page brings along.
-_PASTED = set("\xa0\u201c\u201d")
-_LONGEST_STATEMENT_LINES = 100
+_MAX_MESSAGE_LENGTH = 1000
 
 
 def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
@@ -27,19 +25,12 @@ def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
         raise ConfigError(f"{name} is larger than the limit of {MAX_CONFIG_BYTES // 1024} KiB.")
     text = re.sub(r"\r\n?", "\n", decode(data, name, ConfigError))
     try:
-        document = tomllib.loads(text)
-    except RecursionError as error:
-        raise ConfigError(f"{name} nests its values too deeply.") from error
-    except ValueError as error:
-        has_pasted = not _PASTED.isdisjoint(text)
-        pasted = " It has no-break spaces or curly quotes: retype those." * has_pasted
-        raise ConfigError(f"{name} is not valid TOML: {error}.{pasted}") from error
-    try:
-        config = Config.model_validate(document)
+        config = Config.model_validate(read_toml(text, name), context=PatternBudget())
     except ValidationError as error:
-        lines = text.split("\n")
-        messages = [_describe(problem, name, lines) for problem in _first_causes(error)]
-        raise ConfigError("\n".join(messages)) from error
+        problems = _first_causes(error)
+        lines = lines_of([*map(_location, problems)], text)
+        places = [f"{name}, line {line}" if line else name for line in lines]
+        raise ConfigError("\n".join(map(_describe, problems, places))) from error
     if not config.workloads and not config.checks:
         raise ConfigError(f"{name} has no workload. Add a [[workload]] with a name and a run.")
     return config
@@ -47,17 +38,21 @@ def parse_config(data: bytes, name: str = CONFIG_FILE) -> Config:
 
 def _first_causes(error: ValidationError) -> list[ErrorDetails]:
     # A misspelled key also makes the right one missing, and a bad item makes its list too short.
-    problems = error.errors()
+    problems = error.errors(include_url=False)
     causes = [each for each in problems if each["type"] not in ("missing", "too_short")]
     return (causes or problems)[:_ERRORS_SHOWN]
 
 
-def _describe(problem: ErrorDetails, name: str, lines: list[str]) -> str:
-    location: Location = tuple(part for part in problem["loc"] if part != "[key]")
+def _location(problem: ErrorDetails) -> Location:
     cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, Inconsistency):
-        location = cause.location
-    keys = [part for part in location if isinstance(part, str)]
+        return cause.location
+    return tuple(part for part in problem["loc"] if part != "[key]")
+
+
+def _describe(problem: ErrorDetails, place: str) -> str:
+    location, cause = _location(problem), problem.get("ctx", {}).get("error")
+    keys = [part[:200] for part in location if isinstance(part, str)]
     path = ".".join(keys)
     match problem["type"]:
         case "extra_forbidden":
@@ -74,11 +69,13 @@ def _describe(problem: ErrorDetails, name: str, lines: list[str]) -> str:
             message = f"`{path}` must be a table"
         case "too_short" | "string_too_short":
             message = f"`{path}` is empty"
+        case "too_long":
+            message = f"`{path}` can have at most {problem['ctx']['max_length']:,} entries"
         case _:
             reason = str(cause or problem["msg"].replace("Input", "it").replace("String", "it"))
             message = f"`{path}`: {reason}" if path else reason
-    line = _line_of(location, lines)
-    place = f"{name}, line {line}" if line else name
+    if len(message) > _MAX_MESSAGE_LENGTH:
+        message = message[:_MAX_MESSAGE_LENGTH] + "..."
     return f"{place}: {message}" + ("" if message.endswith((".", "?")) else ".")
 
 
@@ -97,41 +94,3 @@ def _tables_in(annotation: Any) -> Iterator[type[ConfigTable]]:
             yield from _tables_in(argument)
     elif isinstance(annotation, type) and issubclass(annotation, ConfigTable):
         yield annotation
-
-
-def _line_of(location: Location, lines: list[str]) -> int | None:
-    """tomllib keeps no positions, so find the shortest start of the file that holds the key."""
-    depth = _depth_reached(tomllib.loads("\n".join(lines)), location)
-    if depth == 0:
-        return None
-
-    def holds_key(line_count: int) -> bool:
-        # The cut may fall inside a value of several lines.
-        for end in range(line_count, line_count + _LONGEST_STATEMENT_LINES):
-            try:
-                start = tomllib.loads("\n".join(lines[:end]) + "\n")
-            except tomllib.TOMLDecodeError:
-                continue
-            return _depth_reached(start, location) >= depth
-        return False
-
-    first = bisect_left(range(len(lines)), True, key=holds_key)
-    key = location[depth - 1]
-    if isinstance(key, str):
-        numbered = enumerate(lines[first - 1 :], start=first)
-        return next((n for n, line in numbered if plain_key(key) in plain_key(line)), first)
-    return first
-
-
-def _depth_reached(value: Any, location: Location) -> int:
-    for depth, part in enumerate(location):
-        children: dict[str | int, Any] = {}
-        if isinstance(value, dict):
-            children = {plain_key(key): child for key, child in value.items()}
-        elif isinstance(value, list):
-            children = dict(enumerate(value))
-        key = plain_key(part) if isinstance(part, str) else part
-        if key not in children:
-            return depth
-        value = children[key]
-    return len(location)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from phasewatch.core.config import values
+from phasewatch.core.config.patterns import compile_regex
 from phasewatch.core.config.placeholders import hint
 from phasewatch.core.config.toolchains import ALIASES, TOOLCHAINS, Toolchain
 from phasewatch.core.results import OTHER_PHASE
@@ -90,19 +91,23 @@ class Phases(values.ConfigTable):
     @field_validator("pattern")
     @classmethod
     def _has_both_groups(cls, pattern: str | None) -> str | None:
-        if pattern and not {"phase", "value"} <= set(re.compile(pattern).groupindex):
+        if pattern and not {"phase", "value"} <= set(compile_regex(pattern).groupindex):
             raise ValueError("it needs the groups (?P<phase>...) and (?P<value>...)")
         return pattern
 
+    @property
+    def has_timers(self) -> bool:
+        return bool(self.toolchain or self.flags or self.env or self.pattern or self.report)
+
     def timers(self) -> Toolchain | None:
         """The named toolchain with this table's changes, or one made of the table alone."""
+        if not self.has_timers:
+            return None
         if self.toolchain:
             known = TOOLCHAINS[self.toolchain]
-        elif self.flags or self.env or self.pattern or self.report:
+        else:
             to_file = any("{trace}" in word for word in (*self.flags, *self.env.values()))
             known = Toolchain("custom", None, report="trace" if to_file else "stderr")
-        else:
-            return None
         if self.pattern:
             known = replace(known, format="regex", pattern=self.pattern, unit=self.unit)
         folds = [(pattern, phase.replace("\\", r"\\")) for phase, pattern in self.fold.items()]

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
@@ -11,6 +12,7 @@ Values = Mapping[str, str | Sequence[str]]
 VARIABLE_PREFIX = "vars."
 # "${name}" belongs to the shell.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{ *([A-Za-z_][\w.-]*) *\}")
+_COMPARED_CHARACTERS, _NEIGHBOURS = 80, 100
 
 
 def names_in(*texts: str) -> set[str]:
@@ -45,8 +47,12 @@ def expand_words(words: Iterable[str], values: Values) -> list[str]:
 
 def hint(name: str, known: Collection[str]) -> str:
     """The nearest known name, or failing that a list of them."""
-    by_case = {each.casefold(): each for each in known}
-    if nearest := get_close_matches(name.casefold(), by_case, n=1):
+    # Comparing two names takes time by the cube of their length, so most pairs are skipped.
+    typed = name.casefold()[:_COMPARED_CHARACTERS]
+    by_case = {each.casefold()[:_COMPARED_CHARACTERS]: each for each in sorted(known)}
+    place = bisect(names := sorted(by_case), typed)
+    neighbours = names[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS]
+    if nearest := get_close_matches(typed, neighbours, n=1):
         return f"Did you mean `{by_case[nearest[0]]}`?"
     shown = ", ".join(f"`{each}`" for each in sorted(known)[:25])
     return f"Known: {shown}." if known else "There are none."
@@ -56,8 +62,8 @@ def misspelled(words: Iterable[str], known: Collection[str]) -> str | None:
     """The first placeholder that cannot be filled. In a script, only a near miss counts as one."""
     for word in words:
         is_script = len(_PLACEHOLDER.sub("", word).split()) > 1
-        for name in sorted(names_in(word) - set(known)):
-            if name.startswith(VARIABLE_PREFIX) and "fetched" in known:
+        for name in sorted(names_in(word)):
+            if name in known or (name.startswith(VARIABLE_PREFIX) and "fetched" in known):
                 continue
             if not is_script or get_close_matches(name, known, cutoff=0.8):
                 return name

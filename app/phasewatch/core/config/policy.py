@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from phasewatch.core.config.values import ONE_OR_SEVERAL, ConfigTable, Keyword, Phrases, keyword
+from phasewatch.core.config.values import ConfigTable, Keywords, Phrases, keyword
 
 ANY_METRIC = "any"
 
@@ -25,7 +25,7 @@ class GitHubPolicy(ConfigTable):
     """If given, only a pull request with one of these labels is measured."""
     skip_labels: Phrases = ()
     """A pull request with one of these labels is not measured."""
-    fail_on: Annotated[tuple[Keyword, ...], ONE_OR_SEVERAL] = ()
+    fail_on: Keywords = ()
     """The metrics in which a regression fails the check, or "any"."""
 
     def reason_to_skip(self, *, draft: bool, labels: Iterable[str]) -> str | None:

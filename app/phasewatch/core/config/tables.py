@@ -3,7 +3,14 @@
 import shlex
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    FailFast,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from phasewatch.core.config import values
 from phasewatch.core.config.phases import Phases
@@ -20,7 +27,9 @@ def known_metric(name: str) -> str:
 
 
 MetricNames = Annotated[
-    tuple[Annotated[values.Keyword, AfterValidator(known_metric)], ...], values.ONE_OR_SEVERAL
+    tuple[Annotated[values.Keyword, AfterValidator(known_metric)], ...],
+    FailFast(),
+    values.ONE_OR_SEVERAL,
 ]
 CounterName = Annotated[Literal["auto", "valgrind", "native"], BeforeValidator(values.keyword)]
 TrainingMode = Annotated[Literal["shared", "per-side"], BeforeValidator(values.keyword)]
@@ -44,7 +53,7 @@ class Build(Step):
     """The built program. It becomes {compiler}, and its stripped size is measured."""
     artifacts: values.Globs = ()
     """What workloads use of the built tree. By default, all of it."""
-    caches: tuple[values.Identifier, ...] = ()
+    caches: Annotated[tuple[values.Identifier, ...], FailFast()] = ()
     """Folders under {caches} that last between builds, such as "ccache" or "sccache"."""
     incremental: values.Globs = ()
     """A head that only adds or edits such files is built in a copy of the base's built tree."""
@@ -147,7 +156,7 @@ def _several(value: Any) -> Any:
 _ExitCode = Annotated[int, Field(ge=0, le=255, strict=True)]
 _ExitCodes = Annotated[
     tuple[_ExitCode, ...],
-    Field(min_length=1),
+    Field(min_length=1, fail_fast=True),
     BeforeValidator(_several, json_schema_input_type=_ExitCode | list[_ExitCode]),
 ]
 
@@ -280,5 +289,5 @@ class Derived(values.ConfigTable):
 class ReportSettings(values.ConfigTable):
     """What reports leave out."""
 
-    silence: Annotated[tuple[values.Keyword, ...], values.ONE_OR_SEVERAL] = ()
+    silence: values.Keywords = ()
     """Kinds of note to leave out where they hold for both sides. A report names each kind."""

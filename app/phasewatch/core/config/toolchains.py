@@ -1,12 +1,12 @@
 """What phasewatch knows about each compiler's own timers. toolchains.toml lists them."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import TypeAdapter
 
+from phasewatch.core.config.patterns import search
 from phasewatch.resources import table_beside
 
 
@@ -51,7 +51,7 @@ class Toolchain:
 
     def fold(self, name: str) -> str:
         for pattern, phase in self.folds:
-            if match := re.match(pattern, name):
+            if match := search(pattern, name, timeout_s=1, at_start=True):
                 return match.expand(phase)
         return name
 

@@ -10,10 +10,17 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    FailFast,
     Field,
     StringConstraints,
+    ValidationInfo,
     model_validator,
 )
+
+from phasewatch.core.config.patterns import PatternBudget, compile_regex
+
+# Linux allows no longer argument, and splitting takes time by the square of a word's length.
+_MAX_COMMAND_LENGTH = 128 * 1024
 
 
 class ConfigTable(BaseModel):
@@ -66,11 +73,17 @@ def _inside_the_tree(path: str) -> str:
     return str(PurePosixPath(path))
 
 
-def _splittable(line: str) -> str:
+def _split(line: str) -> list[str]:
+    if len(line) > _MAX_COMMAND_LENGTH:
+        raise ValueError(f"a command can have at most {_MAX_COMMAND_LENGTH:,} characters")
     try:
-        words = shlex.split(line)
+        return shlex.split(line)
     except ValueError as error:
         raise ValueError(f"cannot split the command: {str(error).lower()}") from error
+
+
+def _splittable(line: str) -> str:
+    words = _split(line)
     lexer = shlex.shlex(line, posix=False)
     lexer.whitespace_split, lexer.commenters = True, ""
     operators = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1"} & set(words)
@@ -85,16 +98,22 @@ def _splittable(line: str) -> str:
     return line
 
 
-def _regular_expression(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from error
+def _regular_expression(pattern: str, info: ValidationInfo) -> str:
+    if isinstance(info.context, PatternBudget):
+        info.context.admit_regex(pattern)
+        compile_regex(pattern)
     return pattern
 
 
+def _glob(glob: str, info: ValidationInfo) -> str:
+    """A file is read with a budget. A config that we stored has passed once, and gets none."""
+    if isinstance(info.context, PatternBudget):
+        info.context.spell_out(glob)
+    return glob
+
+
 def _words(value: Any) -> Any:
-    return shlex.split(value) if isinstance(value, str) else value
+    return _split(value) if isinstance(value, str) else value
 
 
 def _as_text(value: Any) -> Any:
@@ -107,13 +126,23 @@ Phrase = Annotated[
 ]
 Title = Annotated[Phrase, StringConstraints(max_length=200)]
 Keyword = Annotated[Title, BeforeValidator(keyword)]
-Phrases = Annotated[tuple[Phrase, ...], ONE_OR_SEVERAL]
+# With FailFast, a long list of mistakes costs no more than its first.
+Phrases = Annotated[tuple[Phrase, ...], FailFast(), ONE_OR_SEVERAL]
 Words = Annotated[
-    tuple[Phrase, ...], BeforeValidator(_words, json_schema_input_type=str | list[str])
+    tuple[Phrase, ...], FailFast(), BeforeValidator(_words, json_schema_input_type=str | list[str])
 ]
 TreePath = Annotated[Phrase, AfterValidator(_inside_the_tree)]
-Globs = Annotated[tuple[TreePath, ...], ONE_OR_SEVERAL]
-Commands = Annotated[tuple[Annotated[Phrase, AfterValidator(_splittable)], ...], ONE_OR_SEVERAL]
+Globs = Annotated[
+    tuple[Annotated[TreePath, AfterValidator(_glob)], ...], FailFast(), ONE_OR_SEVERAL
+]
+# These may start with a slash, as in .gitignore.
+IgnoreGlobs = Annotated[
+    tuple[Annotated[Phrase, AfterValidator(_glob)], ...], FailFast(), ONE_OR_SEVERAL
+]
+Keywords = Annotated[tuple[Keyword, ...], FailFast(), ONE_OR_SEVERAL]
+Commands = Annotated[
+    tuple[Annotated[Phrase, AfterValidator(_splittable)], ...], FailFast(), ONE_OR_SEVERAL
+]
 Seconds = Annotated[
     float, Field(gt=0), BeforeValidator(_seconds, json_schema_input_type=float | str)
 ]

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from phasewatch.core.text import decode_output
+from phasewatch.core.text import decode_leniently
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 
 # Each costs a process, and a larger change has no one guilty line.
@@ -136,4 +136,4 @@ class SourceDiff:
             content = self._head.repository.read_file(self._head.sha, file)
         except GitError:
             return []
-        return decode_output(content or b"").split("\n")
+        return decode_leniently(content or b"").split("\n")

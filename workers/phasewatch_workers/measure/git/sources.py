@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from stat import S_ISDIR
 
-from phasewatch.core.config.globs import matcher
+from phasewatch.core.config.globs import matcher, with_folders
 from phasewatch.core.config.tables import OtherRepository
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files import trees
@@ -168,13 +168,13 @@ def matching(
     paths: Sequence[str], globs: Sequence[str], key: str, *, folders: bool = True
 ) -> list[str]:
     """A glob that matches nothing is a mistake, and would hide the files that were meant."""
-    found: dict[str, None] = {}
+    found = list(filter(matcher(globs, folders=folders), paths))
+    # A config may list thousands of plain paths, and each is then looked up at once.
+    named = {each for path in found for each in (with_folders(path) if folders else [path])}
     for glob in globs:
-        matches = dict.fromkeys(filter(matcher([glob], folders=folders), paths))
-        if not matches:
+        if glob not in named and not any(map(matcher([glob], folders=folders), found)):
             raise MeasurementError(f"`{glob}` in `{key}` matches no file. Correct or remove it.")
-        found |= matches
-    return list(found)
+    return found
 
 
 def with_link_targets(root: Path, mounted_at: str, paths: Sequence[str]) -> list[str]:

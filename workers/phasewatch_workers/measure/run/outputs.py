@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from phasewatch.core.config.patterns import search
 from phasewatch.core.config.placeholders import expand, expand_script
 from phasewatch.core.config.tables import OwnMetric
 from phasewatch.core.errors import MeasurementError
@@ -94,7 +95,7 @@ def _own_metric(workdir: Workdir, name: str, metric: OwnMetric) -> Number:
     with open_untrusted(streams.stdout.parent, streams.stdout.name, _MAX_PRINTED_BYTES) as file:
         text = "\n".join(decode_output(file.read()).splitlines())
     if metric.pattern:
-        found = re.search(metric.pattern, text, re.MULTILINE)
+        found = search(metric.pattern, text, timeout_s=3, flags=re.MULTILINE)
         text = (found[1 if found.re.groups else 0] or "") if found else ""
     # A pipeline whose first command fails still succeeds, and `wc -l` then prints a false 0.
     if text.strip() == "0" and streams.stderr.stat().st_size:

@@ -7,7 +7,7 @@ from pathlib import Path
 from stat import S_ISREG
 
 from phasewatch.core.errors import InputError, MeasurementError
-from phasewatch.core.text import decode_output
+from phasewatch.core.text import decode_leniently
 from phasewatch_workers.measure.files.trees import MAX_TREE_BYTES, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 
@@ -36,7 +36,7 @@ def start_of(root: Path, path: str, limit_bytes: int) -> bytes:
 
 
 def text_of(root: Path, path: str) -> str:
-    return decode_output(start_of(root, path, _MAX_TEXT_BYTES)).replace("\r\n", "\n")
+    return decode_leniently(start_of(root, path, _MAX_TEXT_BYTES)).replace("\r\n", "\n")
 
 
 def sizes_in(tree: Path) -> dict[str, int]:

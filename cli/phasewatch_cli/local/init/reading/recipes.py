@@ -2,13 +2,14 @@
 
 import re
 import shlex
-import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from phasewatch.core.config.globs import matcher
+from phasewatch.core.config.toml_text import read_toml
 from phasewatch.core.config.values import listed
+from phasewatch.core.errors import ConfigError
 from phasewatch_cli.local.init.reading.files import is_plain, text_of
 from phasewatch_cli.local.init.reading.survey import Project, Survey
 
@@ -64,9 +65,9 @@ def _script(project: Project, start: str, *commands: str) -> str:
 
 def _build_requirements(project: Project, found: Survey) -> str:
     """pip downloads what a project needs to run, but not what it needs to be built."""
-    wanted = ["setuptools", "wheel"]
-    with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
-        table = tomllib.loads(text_of(found.root, str(project.folder / "pyproject.toml")))
+    wanted, path = ["setuptools", "wheel"], str(project.folder / "pyproject.toml")
+    with suppress(ConfigError, KeyError, TypeError):
+        table = read_toml(text_of(found.root, path), path)
         wanted = list(filter(_REQUIREMENT.fullmatch, table["build-system"]["requires"]))
     return shlex.join(wanted)
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 # Unlike `re`, it can give up. The pattern is the user's, but the text may be a pull request's.
 import regex
 
+from phasewatch.core.config.patterns import compile_regex
 from phasewatch.core.errors import InputError
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Absent, PhaseOf, Timing, Unit, Unreadable
@@ -53,9 +54,9 @@ def _matches(compiled: "regex.Pattern[str]", line: str) -> "list[regex.Match[str
 
 def _compile(pattern: str) -> "regex.Pattern[str]":
     try:
-        compiled = regex.compile(pattern)
-    except regex.error as error:
-        raise InputError(f"The pattern is not a regular expression: {error}.") from error
+        compiled = compile_regex(pattern)
+    except ValueError as error:
+        raise InputError(f"The pattern cannot be used: {error}.") from error
     if not {"phase", "value"} <= compiled.groupindex.keys():
         raise InputError(
             "The pattern needs the named groups `phase` and `value`, as in "
