@@ -10,7 +10,8 @@ TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server openssl chromium docker
 # The tests that need no server and little building. They take about two minutes with the lint.
 QUICK_TESTS := tests/core tests/report tests/timing tests/counter tests/test_manual.py \
 	tests/test_structure.py tests/cli/test_compare.py \
-	tests/upgrade/test_pinned_identities.py tests/service/test_command_parser.py
+	tests/upgrade/test_pinned_identities.py tests/service/test_command_parser.py \
+	tests/test_install.py::test_each_library_that_we_import_is_declared
 
 .PHONY: install demo check test lint run-packages test-packages
 
