@@ -37,7 +37,7 @@ def test_a_new_source_is_built_anew_but_only_a_new_version_counts_anew(
     counter, tmp_path, monkeypatch
 ):
     sources = shutil.copytree(build.SOURCES, tmp_path / "tool")
-    with (sources / "counter.h").open("a") as header:
+    with (sources / "base/base.h").open("a") as header:
         header.write("\n")
     monkeypatch.setattr(build, "SOURCES", sources)
     monkeypatch.setenv("CC", "clang-14")

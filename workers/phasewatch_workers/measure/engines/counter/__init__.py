@@ -103,7 +103,7 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
         _compile(sources, flags, libraries, folder / f"{TOOL_NAME}-{target}")
         # An emulated Valgrind cannot run this machine's shell.
         if architecture.machine == platform.machine():
-            _try_out(valgrind, folder)
+            _require_working(valgrind, folder)
 
     def fill(folder: Path) -> None:
         shutil.copy(preload, folder)
@@ -148,10 +148,10 @@ def _compile(sources: list[Path], flags: list[str], libraries: list[Path], outpu
     _run([*_c_compiler(), *flags, *inputs, *linking, *group], dict(os.environ))
 
 
-def _try_out(valgrind: Valgrind, folder: Path) -> None:
+def _require_working(valgrind: Valgrind, folder: Path) -> None:
     """A tool can link and still not run, so count something before trusting it."""
     with tempfile.TemporaryDirectory() as scratch:
-        options = [f"--tool={TOOL_NAME}", *COMMON_OPTIONS, f"--report-prefix={scratch}/trial"]
+        options = [f"--tool={TOOL_NAME}", *COMMON_OPTIONS, f"--report-prefix={scratch}/report"]
         env = {"VALGRIND_LIB": str(folder), "TMPDIR": scratch}
         _run([str(valgrind.launcher), *options, "/bin/sh", "-c", ":"], env)
 

@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* phasewatch's counter, a Valgrind tool for Linux: the life of a counted process. */
+#include "calls/calls.h"
+#include "code/code.h"
+#include "phases/phases.h"
 #include "repeat/repeat.h"
 #include "runtimes/runtimes.h"
+#include "shortcuts/shortcuts.h"
+#include "symbols/symbols.h"
+#include "syscalls/syscalls.h"
 
 #include "pub_tool_libcassert.h"
 #include "pub_tool_libcprint.h"

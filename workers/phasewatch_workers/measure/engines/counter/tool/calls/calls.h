@@ -1,92 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of this folder share. frames.c follows the calls, and adds each one's cost to one
- * link. The graph and the tree are worked out from the links only for the report. */
+/* Recording which function calls which, and what each call costs. */
 #ifndef CALLS_H
 #define CALLS_H
 
-#include "counter.h"
+#include "stacks/stacks.h"
 
-typedef struct {
-    ULong instructions, allocations, bytes;
-} Cost;
+/* Instructions that always run together. */
+typedef struct Stretch {
+    ULong runs;
+    Callee *within, *called; /* the latter most recently, by its last instruction */
+    ULong called_instructions;
+    UInt depth; /* how many of its calls are on the running stack */
+    Function *function;
+    struct Stretch *next;
+    Addr linked_start;
+    UChar count, lengths[];
+} Stretch;
 
-static inline void cost_add(Cost *sum, Cost more, Long times) {
-    sum->instructions += times * more.instructions;
-    sum->allocations += times * more.allocations;
-    sum->bytes += times * more.bytes;
-}
+extern Stretch *last_stretch;
+/* NULL where only the function's count is kept. */
+Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count);
+Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes);
+Bool calls_try_to_enter(Addr sp, ULong instructions, const Function *function);
+Bool calls_try_to_return(Addr sp, ULong instructions);
+void calls_note_allocation(ULong size_bytes);
+void *calls_holder_of_block(void);
+void calls_note_live(void *holder, Long bytes);
+void calls_report(void);
+void calls_reset(void);
 
-typedef struct Node {
-    Callee *callee;
-    struct Node *parent; /* NULL for the root, and for a node that is not in the tree */
-    ULong live_bytes, bytes_at_peak, peak_number;
-    Cost own;
-    ULong calls;
-    Bool is_kept;
-} Node;
-
-/* All the code of one name: a function with its clones, or each compiled form of a script's. */
-struct Callee {
-    UInt depth; /* how often it is on the running stack */
-    UInt number;
-    struct Link *last_link;
-    Node anywhere; /* stands for its calls that have no node in the tree */
-    const HChar *name, *bare, *file;
-    UInt size_bytes; /* of its largest piece of machine code */
-    UInt named_in_report;
-};
-
-static inline Bool node_is_placed(const Node *node) { return node != &node->callee->anywhere; }
-
-/* links.c */
-
-/* The calls of one function from one node. It fills a cache line, the only one that a call needs. */
-typedef struct Link {
-    Node *from;
-    UWord key; /* the callee's address, plus 1 for calls made while it was running already */
-    Node *to;
-    struct Link *next;
-    ULong calls;
-    Cost cost; /* with callees */
-} __attribute__((aligned(64))) Link;
-
-#define BUCKET_BITS 17
-extern Link *link_buckets[1 << BUCKET_BITS], *links, *links_end;
-
-static inline UWord link_key(const Callee *callee, Bool is_inner) { return (UWord)callee + is_inner; }
-static inline Callee *link_callee(const Link *link) { return (Callee *)(link->key & ~1UL); }
-
-static inline Bool link_is(const Link *link, const Node *from, UWord key) {
-    return link->from == from && link->key == key;
-}
-
-static inline Link **link_bucket(const Node *from, UWord key) {
-    return &link_buckets[((UWord)from * 0x2545F491 + key) * 0x9E3779B97F4A7C15ULL >> (64 - BUCKET_BITS)];
-}
-
-Link *link_between(Node *from, UWord key);
-/* Gives it a node in the tree, even though only samples still get one. */
-void link_place(Link *link);
-
-/* graph.c */
-
-extern Callee outside;
-UInt graph_number_in_report(Callee *callee);
-void graph_report(Cost total);
-void graph_reset(void);
-
-/* tree.c */
-
-extern Node *const tree_root;
-/* NULL if there is no room. A sample may take the room that others may not. */
-Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample);
-void tree_report(Cost total);
-void tree_reset(void);
-
-/* stretches.c */
-
-extern Stretch no_stretch;
-void stretches_report(ULong least_instructions);
-void stretches_reset(void);
+void calls_clear(Stack *stack);
+void calls_move(Stack *stack, Addr distance);
+void calls_follow_stack(void);
+void calls_end_below(Addr sp);
+void calls_enter(Callee *callee, Addr sp);
 
 #endif

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The calls that are running, on each stack. They end by the rule of stack.c.
+/* The calls that are running, on each stack. They end by the rule of code/entering.c.
  *
  * A call's cost with its callees is the process's count at its end less that at its start. So the
  * calls of a stack that rests are closed, and opened again when it goes on. */
-#include "calls.h"
-#include "stack.h"
+#include "calls/links.h"
 
 /* The running calls get nodes in the tree whenever the run has grown by this part. */
 #define SAMPLED_PART 10000
@@ -22,7 +21,6 @@ struct Call {
     Cost at_start;
 };
 
-Addr calls_watermark = BOTTOM_SP;
 static Stack *open_stack;
 static Call *top, *last_room; /* of the open stack */
 /* Where the stack pointer is while calls need no more than the two quick helpers. */

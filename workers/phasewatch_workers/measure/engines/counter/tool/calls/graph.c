@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The call graph: each function's own cost, and each pair of a caller and a callee. It is exact. */
-#include "calls.h"
+#include "calls/links.h"
 
 #include "pub_tool_wordfm.h"
 

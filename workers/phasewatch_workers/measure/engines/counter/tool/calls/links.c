@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The table of links. Each call asks it, for which Valgrind's own tables are too slow. */
-#include "calls.h"
+#include "calls/links.h"
 
 #include "pub_tool_libcassert.h"
 

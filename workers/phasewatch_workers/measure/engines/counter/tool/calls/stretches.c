@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* How often each straight piece of the compiler's own code ran, and what its last instruction's
  * calls cost. Debug information turns those addresses into lines after the run. */
-#include "calls.h"
+#include "calls/links.h"
 
 #include "pub_tool_libcprint.h"
 

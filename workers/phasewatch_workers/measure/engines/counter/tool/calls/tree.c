@@ -1,25 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The call tree. A recursive call joins the node of the call that is running, and a call without a
  * node is charged to its caller's, so the nodes always add up to the total. */
-#include "calls.h"
+#include "calls/links.h"
 
-/* Up to here every call gets a node. Beyond, only those that frames.c samples do. */
-#define FREE_NODES 20000
-#define MAX_NODES (1 << 18)
 /* The report keeps what has at least this part of a metric. */
 #define SMALLEST_PART 50000
 
-static Node nodes[MAX_NODES], *end = nodes + 1;
-Node *const tree_root = nodes;
 static ULong peak_bytes, peak_number;
-
-Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample) {
-    if (end - nodes >= (is_sample ? MAX_NODES : FREE_NODES)) return NULL;
-    for (Node *node = parent; node; node = node->parent)
-        if (node->callee == callee) return node;
-    *end = (Node){callee, parent};
-    return end++;
-}
 
 /* A node that has not changed since the last peak still has the bytes that it had then. */
 static void remember_peak(Node *node) {
@@ -49,11 +36,11 @@ static void sum_up_nodes(Cost total) {
 }
 
 static void prune(Cost total) {
-    for (Node *node = tree_root; node < end; node++) {
+    for (Node *node = tree_root; node < tree_end; node++) {
         remember_peak(node);
         node->is_kept = False;
     }
-    for (Node *node = end - 1; node > tree_root; node--) {
+    for (Node *node = tree_end - 1; node > tree_root; node--) {
         node->is_kept |= is_large(node->own.instructions, total.instructions)
                          || is_large(node->own.allocations, total.allocations)
                          || is_large(node->own.bytes, total.bytes)
@@ -69,7 +56,7 @@ static void prune(Cost total) {
 void tree_report(Cost total) {
     sum_up_nodes(total);
     prune(total);
-    for (const Node *node = tree_root; node < end; node++) {
+    for (const Node *node = tree_root; node < tree_end; node++) {
         if (!node->is_kept) continue;
         UInt callee = graph_number_in_report(node->callee);
         report_line("node %lu %lu %u %llu %llu %llu %llu %llu", (UWord)(node - tree_root),
@@ -80,7 +67,7 @@ void tree_report(Cost total) {
 }
 
 void tree_reset(void) {
-    for (Node *node = tree_root; node < end; node++) {
+    for (Node *node = tree_root; node < tree_end; node++) {
         node->own = (Cost){0};
         node->calls = 0;
     }

@@ -43,6 +43,9 @@ static inline IRDirty *new_helper_call(const HChar *name, void *helper, IRExpr *
 
 static inline ULong real_cycles(void) { return __builtin_ia32_rdtsc(); }
 
+/* The file that uses CHANCE_HELPERS supplies it. */
+ULong read_cycles(void);
+
 static inline void read_cycles_and_core(Registers *registers) {
     ULong cycles = read_cycles();
     registers->guest_RAX = (UInt)cycles;

@@ -3,7 +3,7 @@
 #ifndef REPEAT_H
 #define REPEAT_H
 
-#include "counter.h"
+#include "base/base.h"
 
 #define NEVER (~0ULL)
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Recognising a program's runtime, and setting it up for a counted run. */
+/* Setting a program's runtime up for a counted run, and following what its functions do. */
+#include "phases/phases.h"
 #include "repeat/repeat.h"
 #include "runtimes/runtimes.h"
 
@@ -8,20 +9,9 @@
 #include "pub_tool_options.h"
 #include "pub_tool_wordfm.h"
 
-RuntimeKind runtime;
-
 static const HChar *const NAMES[] = {
     [GO] = "Go", [GHC] = "GHC", [JVM] = "JVM", [NODE] = "Node",
     [OCAML] = "OCaml", [PYTHON] = "Python",
-};
-
-/* An executable defines or needs one of these. Go and GHC also leave sections of their own. */
-static const struct {
-    const HChar *symbol;
-    RuntimeKind kind;
-} SIGNS[] = {
-    {"Py_BytesMain", PYTHON},      {"Py_Main", PYTHON},    {"JLI_Launch", JVM},
-    {"_ZN4node5StartEiPPc", NODE}, {"caml_modify", OCAML}, {"hs_main", GHC},
 };
 
 typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS } Purpose;
@@ -52,51 +42,6 @@ static const struct {
     {PYTHON, TO_REPEAT, "%u", "PYTHONHASHSEED"},
     {PYTHON, TO_SHOW_FUNCTIONS, "%s/python-functions.so", "LD_PRELOAD", ":"},
 };
-
-static const struct {
-    const HChar *symbol;
-    Role role;
-} ROLES[] = {
-    {"runtime.gogo.abi0", RUNS_GOROUTINE},   {"runtime.gogo", RUNS_GOROUTINE},
-    {"runtime.schedule", LEAVES_GOROUTINE},
-    {"caml_try_realloc_stack", MOVES_STACK}, {CONTEXT_SWITCHING_FUNCTION, SWITCHES_STACKS},
-    {"phasewatch_python_call", CALLS_PYTHON},
-};
-
-/* Where the code of an interpreter itself is, besides in the executable. */
-static const HChar *const INTERPRETERS_LIBRARIES[] = {
-    "ld-",       "libc.",  "libstdc++.", "libpython", "python-functions.", "libnode.",
-    "libjvm.",   "libjli.", "libjava.",  "libjimage.", "libverify.",
-};
-
-/* OCaml makes most calls between modules, and all calls of closures, through one of these. */
-static const HChar *const TRAMPOLINES[] = {"caml_apply", "caml_curry", "caml_send", "caml_tuplify"};
-
-RuntimeKind runtime_with_symbol(const HChar *symbol) {
-    for (UInt i = 0; i < COUNT_OF(SIGNS); i++)
-        if (is_named(symbol, SIGNS[i].symbol)) return SIGNS[i].kind;
-    return NO_RUNTIME;
-}
-
-Role runtime_role_of(const HChar *symbol) {
-    for (UInt i = 0; i < COUNT_OF(ROLES); i++)
-        if (is_named(symbol, ROLES[i].symbol)) return ROLES[i].role;
-    return NO_ROLE;
-}
-
-static Bool starts_with_any(const HChar *text, const HChar *const *prefixes, UInt count) {
-    for (UInt i = 0; i < count; i++)
-        if (after_prefix(text, prefixes[i])) return True;
-    return False;
-}
-
-Bool runtime_owns_file(const HChar *file_name) {
-    return starts_with_any(file_name, INTERPRETERS_LIBRARIES, COUNT_OF(INTERPRETERS_LIBRARIES));
-}
-
-Bool runtime_only_hands_on(const HChar *symbol) {
-    return starts_with_any(symbol, TRAMPOLINES, COUNT_OF(TRAMPOLINES));
-}
 
 void runtime_start(RuntimeKind kind) {
     runtime = kind;

@@ -3,17 +3,18 @@
 #ifndef RUNTIMES_H
 #define RUNTIMES_H
 
-#include "counter.h"
+#include "symbols/symbols.h"
+
+/* source_functions.c */
+
+/* One that an interpreter runs. `file` may be NULL. */
+Function *source_function(const HChar *full, const HChar *bare, const HChar *file);
 
 /* runtimes.c */
 
-extern RuntimeKind runtime;
-RuntimeKind runtime_with_symbol(const HChar *symbol);
 void runtime_start(RuntimeKind kind);
 void runtime_set_up(ThreadId thread);
-Role runtime_role_of(const HChar *symbol);
-Bool runtime_owns_file(const HChar *file_name);
-Bool runtime_only_hands_on(const HChar *symbol);
+void runtime_report(void);
 /* The function that begins: a script's, where this one only starts that. */
 Function *runtime_enter(const Registers *registers, Function *function);
 

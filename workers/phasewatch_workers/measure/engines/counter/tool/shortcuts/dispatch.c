@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Getting from one of VEX's blocks to the next sooner. See translation.c on --wrap. */
-#include "counter.h"
+#include "shortcuts/shortcuts.h"
 
 /* Looking in vain for a translation means probing every sector of the table. The core always
  * looks before it translates, so an address that it never asked for has none. */

@@ -4,7 +4,7 @@
  * The linker's --wrap sends the core's own calls to each __wrap_ function. Those are not
  * Valgrind's public interface, so the counter also builds, and counts the same, without the
  * files of this folder. */
-#include "counter.h"
+#include "shortcuts/shortcuts.h"
 
 /* Loads a file's debug information. elf.c reads the little that we use. */
 ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool allow_tool_file, Int descriptor) {

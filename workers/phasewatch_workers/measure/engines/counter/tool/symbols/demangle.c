@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The manglings for which Valgrind has no demangler. Each gives the name that the source has. */
-#include "runtimes/runtimes.h"
 #include "symbols/names.h"
 
 static void put(Buffer *name, HChar letter) { append(&letter, 1, name); }

@@ -2,7 +2,7 @@
 /* Reading function symbols from an ELF file, which may be damaged or hostile.
  * Valgrind's own reader also loads line numbers and unwind tables, which cost more than they
  * give here, and some versions give up on newer DWARF. */
-#include "runtimes/runtimes.h"
+#include "symbols/symbols.h"
 
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcprint.h"

@@ -22,34 +22,6 @@ static const struct {
     {".lto_priv", SAME_FUNCTION}, {".__uniq", SAME_FUNCTION},   {".localalias", SAME_FUNCTION},
 };
 
-void append(const HChar *text, SizeT length, void *opaque) {
-    Buffer *buffer = opaque;
-    length = VG_MIN(length, MAX_NAME_BYTES - buffer->length);
-    VG_(memcpy)(buffer->text + buffer->length, text, length);
-    buffer->text[buffer->length += length] = '\0';
-}
-
-Buffer *cut(Buffer *buffer, SizeT length) {
-    buffer->text[buffer->length = length] = '\0';
-    return buffer;
-}
-
-void assign(Buffer *buffer, const HChar *text) {
-    append(text, VG_(strlen)(text), cut(buffer, 0));
-}
-
-const HChar *after_prefix(const HChar *text, const HChar *prefix) {
-    while (*prefix)
-        if (*text++ != *prefix++) return NULL;
-    return text;
-}
-
-/* A symbol may carry a version, as in malloc@@GLIBC_2.2.5. */
-Bool is_named(const HChar *symbol, const HChar *name) {
-    const HChar *rest = after_prefix(symbol, name);
-    return rest && (*rest == '\0' || *rest == '@');
-}
-
 /* Takes off one `.123` or one known `.word`. */
 static Bool strip_suffix(Buffer *symbol, Name *name) {
     const HChar *suffix = VG_(strrchr)(symbol->text, '.');

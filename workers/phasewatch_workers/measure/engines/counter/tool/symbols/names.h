@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What names.c and demangle.c share. */
+/* What buffer.c, demangle.c and names.c share. */
 #ifndef NAMES_H
 #define NAMES_H
 
-#include "counter.h"
+#include "symbols/symbols.h"
 
 /* Longer names are cut. The demanglers use stack in proportion to a symbol's length. */
 #define MAX_NAME_BYTES 4096

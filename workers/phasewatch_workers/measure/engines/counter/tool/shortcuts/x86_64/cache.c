@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Where copied code is kept, and how it is found. It only grows, until all of it is forgotten:
  * when it is full, or when the program takes away a mapping that code was copied from. */
-#include "shortcut.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 #include "pub_tool_libcassert.h"
 

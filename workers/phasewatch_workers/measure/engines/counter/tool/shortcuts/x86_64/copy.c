@@ -7,7 +7,10 @@
  * each other, and crossing.c leaves them for C, or for VEX at an unknown instruction.
  *
  * What instrument.c adds to VEX's blocks is added here too, and the two must count the same. */
-#include "shortcut.h"
+#include "calls/calls.h"
+#include "code/code.h"
+#include "phases/phases.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 #define MAX_INSTRUCTIONS 100 /* of a block, so that its count fits in a byte */
 /* The blocks that follow one are copied along with it, in the hope that they will run. */

@@ -4,7 +4,11 @@
  *
  * To the core, a copied block is a translation that only jumps here. Copied code comes back when it
  * needs a block that is VEX's, or when a pause is due. For all else that it needs, it visits C. */
-#include "shortcut.h"
+#include "calls/calls.h"
+#include "code/code.h"
+#include "phases/phases.h"
+#include "shortcuts/x86_64/shortcut.h"
+#include "stacks/stacks.h"
 
 #include "pub_tool_threadstate.h"
 

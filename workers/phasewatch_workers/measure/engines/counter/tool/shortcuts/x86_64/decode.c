@@ -2,7 +2,7 @@
 /* Decoding the x86-64 instructions that do on the CPU what they do under VEX. Left to VEX are those
  * that it fakes (cpuid, rdtsc, x87, fused multiply-add), those that obey the rounding mode or the
  * direction flag, which it keeps in memory, and the rare. */
-#include "shortcut.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 #define MAX_LOOKAHEAD 16
 #define MAX_INSTRUCTION_BYTES 15

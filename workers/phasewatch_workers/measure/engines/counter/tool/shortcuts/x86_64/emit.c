@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Encoding x86-64 instructions. */
-#include "shortcut.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 /* As a base, it stands for the end of the instruction, which must then have no immediate. */
 #define RIP 32

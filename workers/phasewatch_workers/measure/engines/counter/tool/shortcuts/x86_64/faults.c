@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A fault in copied code. The core's handler expects the program's registers in the guest state,
  * and a stack of its own under it. So it gets another stack, and a handler that runs first. */
-#include "shortcut.h"
+#include "code/code.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 #define SIGNAL_STACK_BYTES (512 << 10)
 #define GAP_BYTES (32 << 10)

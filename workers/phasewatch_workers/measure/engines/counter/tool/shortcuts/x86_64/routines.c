@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The machine code of each crossing: it moves the registers, and calls the C in crossing.c.
  * While it moves them, RAX points to the guest state. */
-#include "shortcut.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 #define VECTOR_BYTES sizeof(U256)
 

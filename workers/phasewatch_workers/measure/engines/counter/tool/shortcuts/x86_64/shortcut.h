@@ -3,7 +3,8 @@
 #ifndef SHORTCUT_H
 #define SHORTCUT_H
 
-#include "counter.h"
+#include "shortcuts/shortcuts.h"
+#include "symbols/symbols.h"
 
 #include "pub_tool_aspacemgr.h"
 

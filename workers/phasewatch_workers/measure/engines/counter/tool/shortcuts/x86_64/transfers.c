@@ -10,7 +10,8 @@
  * come to it, so a wrong or stale slot costs only time. Meanwhile SCRATCH holds the stack pointer.
  *
  * An indirect jump or call goes through a table, to a chain of such checks. */
-#include "shortcut.h"
+#include "shortcuts/x86_64/shortcut.h"
+#include "stacks/stacks.h"
 
 #define TARGET_BITS 16
 #define HASH_FACTOR 0x9E3779B1U

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the core gets when it asks for a translation: a way into the copied code, or else one of
  * VEX's blocks, with quicker indirect jumps. */
-#include "shortcut.h"
+#include "shortcuts/x86_64/shortcut.h"
 
 /* Redirected functions need what only VEX adds. */
 static Bool is_plain(const VexTranslateArgs *request) {

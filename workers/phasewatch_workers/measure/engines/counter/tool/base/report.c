@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writing the report, whose lines report.py describes. The file is open only while it is
  * written, so the program cannot close it or be handed it. */
-#include "counter.h"
+#include "base/base.h"
 
 #include "pub_tool_libcassert.h"
 #include "pub_tool_libcfile.h"

@@ -1,26 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The phases and allocator calls that the program is inside, on the stack that it runs on.
+/* What generated code calls where a watched function begins, and where a frame may end.
  * A frame ends when the stack pointer rises above where it was on entry. That one rule covers
  * returns, tail calls, exceptions and longjmp. */
+#include "calls/calls.h"
+#include "code/code.h"
+#include "phases/phases.h"
 #include "runtimes/runtimes.h"
-#include "stack.h"
-
-Addr stack_watermark = BOTTOM_SP;
-Addr frames_watermark = BOTTOM_SP;
-Bool stack_is_in_allocator;
-
-static void set_watermark(void) { stack_watermark = VG_MIN(frames_watermark, calls_watermark); }
-
-void stack_top_changed(void) {
-    const Frame *top = running->top;
-    tally_switch(top->phase, top->in_allocator);
-    frames_watermark = top->is_away || visited ? 0
-                       : running->is_coroutine ? VG_MIN(top->entry_sp, running->high)
-                                               : top->entry_sp;
-    stack_is_in_allocator = top->in_allocator;
-    if (options.calls) calls_follow_stack();
-    set_watermark();
-}
+#include "stacks/stacks.h"
 
 static Frame *push(Addr sp) {
     SizeT depth = running->top - running->frames;
@@ -74,7 +60,7 @@ void stack_enter(const Registers *registers, Function *function) {
     if (function->allocator.kind != ALLOCATOR_NONE) enter_allocator(function, registers);
     if (!is_recorded) return;
     calls_enter(function->callee, sp);
-    set_watermark();
+    stack_set_watermark();
 }
 
 static void pop_ended_frames(const Registers *registers, Addr sp, Bool has_result) {
@@ -82,7 +68,7 @@ static void pop_ended_frames(const Registers *registers, Addr sp, Bool has_resul
     if (visited || running->is_coroutine) switch_after_return(sp);
     if (options.calls) calls_end_below(sp);
     if (sp <= frames_watermark) {
-        set_watermark();
+        stack_set_watermark();
         return;
     }
     while (running->top > running->frames
@@ -105,24 +91,4 @@ void stack_after_jump(const Registers *registers) {
 
 void stack_after_tail_jump(const Registers *registers) {
     pop_ended_frames(registers, sp_at_entry(registers), False);
-}
-
-void stack_clear(Stack *stack) {
-    if (!stack->frames) {
-        stack->capacity = 4;
-        stack->frames = VG_(malloc)("counter.stack", stack->capacity * sizeof(Frame));
-    }
-    stack->top = stack->frames;
-    *stack->top = (Frame){.entry_sp = BOTTOM_SP};
-    if (options.calls) calls_clear(stack);
-}
-
-void stack_report_open_phases(void) {
-    if (!running) return;
-    Bool *is_open = VG_(calloc)("counter.open", options.phase_count, sizeof(Bool));
-    for (const Frame *frame = running->top; frame > running->frames; frame--)
-        is_open[frame->phase] = True;
-    for (Int phase = 1; phase < options.phase_count; phase++)
-        if (is_open[phase]) report_line("open %d", phase);
-    VG_(free)(is_open);
 }

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The code that is added to each block of the program. Most blocks get only inline adds;
  * a helper is called where a phase or an allocator call begins or ends. */
+#include "calls/calls.h"
+#include "code/code.h"
+#include "phases/phases.h"
 #include "repeat/repeat.h"
+#include "stacks/stacks.h"
 
 #include "pub_tool_machine.h"
 

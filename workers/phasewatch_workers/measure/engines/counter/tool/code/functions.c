@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which function an address belongs to, and what that function means to the request.
  * All of this happens when code is translated, so only functions that run are ever named. */
+#include "calls/calls.h"
+#include "code/code.h"
 #include "runtimes/runtimes.h"
+#include "syscalls/syscalls.h"
 
 #include "pub_tool_aspacemgr.h"
-#include "pub_tool_clientstate.h"
-#include "pub_tool_libcprint.h"
-#include "pub_tool_libcproc.h"
 #include "pub_tool_oset.h"
 #include "pub_tool_wordfm.h"
 
@@ -22,23 +22,9 @@ typedef struct Object {
     Bool is_searched; /* for the JVM's tables */
 } Object;
 
-Function *functions_that_ran;
 static Object *objects, *executable;
-static Object generated_code = {.path = "generated code"};
+static Object generated_code = {.path = GENERATED_CODE};
 static Bool has_malloc, has_own_allocator;
-
-static Function *new_function(const Object *object, const HChar *symbol) {
-    const HChar *slash = VG_(strrchr)(object->path, '/');
-    Function *function = VG_(perm_malloc)(sizeof(Function), sizeof(ULong));
-    *function = (Function){
-        .next = functions_that_ran,
-        .symbol = symbol,
-        .path = object->path,
-        .file_name = slash ? slash + 1 : object->path,
-        .phase = NO_PHASE,
-    };
-    return functions_that_ran = function;
-}
 
 static Object *load_object(const NSegment *mapping, const HChar *path) {
     Object *object = VG_(calloc)("counter.object", 1, sizeof(Object));
@@ -91,31 +77,6 @@ static void apply_patterns(const Object *object, Function *function, Name name,
     }
 }
 
-static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed) {
-    Int phase = NO_PHASE;
-    for (Int i = options.pattern_count - 1; i >= 0; i--) {
-        const Pattern *pattern = &options.patterns[i];
-        Bool names_file = placed && VG_(strchr)(pattern->glob, ':');
-        Name name = names_file ? (Name){placed, placed} : (Name){full, bare};
-        if (pattern->phase == NO_PHASE || !name_matches(&name, pattern->glob)) continue;
-        report_line("match %d %s", i, full);
-        phase = pattern->phase;
-    }
-    return phase;
-}
-
-Function *source_function(const HChar *full, const HChar *bare, const HChar *file) {
-    Function *function = new_function(&generated_code, NULL);
-    HChar placed[2 * VKI_PATH_MAX];
-    if (file) VG_(snprintf)(placed, sizeof placed, "%s:%s", file, full);
-    function->phase = phase_of_source_function(full, bare, file ? placed : NULL);
-    /* Nothing tells one function without a name from the next. */
-    function->starts_call = options.calls && *full != '(';
-    Name name = {file ? placed : full, bare};
-    if (function->starts_call) function->callee = calls_callee_named(name, file, 0);
-    return function;
-}
-
 /* Of a function's aliases, `malloc` reads better than `__libc_malloc`. */
 static Bool reads_better(const HChar *symbol, const HChar *other) {
     Long difference = (Long)VG_(strspn)(symbol, "_") - (Long)VG_(strspn)(other, "_");
@@ -142,7 +103,7 @@ static void record_calls(const Object *object, Function *function, UInt size_byt
 static Function *describe(const Object *object, const Symbol *first, const Symbol *end,
                           Bool is_local_code) {
     const HChar *names = object->elf.names;
-    Function *function = new_function(object, names + first->name_offset);
+    Function *function = function_new(object->path, names + first->name_offset);
     function->is_local_code = is_local_code;
     Int phase_pattern = options.pattern_count;
     for (const Symbol *alias = first; alias < end; alias++) {
@@ -197,7 +158,7 @@ static Function *local_code_before(const Object *object, const Symbol *next) {
 static Function *generated_entry(Addr address) {
     if (options.phase_count == 1 && !options.calls) return NULL;
     if (runtime != JVM || !java_is_method_entry(address)) return v8_function_starting_at(address);
-    Function *function = new_function(&generated_code, NULL);
+    Function *function = function_new(GENERATED_CODE, NULL);
     function->role = CALLS_JAVA;
     return function;
 }
@@ -232,17 +193,8 @@ Extent functions_find(Addr address) {
     }
     if (object == &generated_code) special = generated_entry(address);
     if (special) return (Extent){address, end, special};
-    if (!object->unknown) object->unknown = new_function(object, NULL);
+    if (!object->unknown) object->unknown = function_new(object->path, NULL);
     return (Extent){gap_start, end, object->unknown};
-}
-
-/* The auxiliary vector follows the environment. */
-UWord auxiliary_value(UWord type) {
-    HChar **variable = VG_(client_envp);
-    while (*variable) variable++;
-    for (const Elf64_auxv_t *entry = (void *)(variable + 1); entry->a_type != AT_NULL; entry++)
-        if (entry->a_type == type) return entry->a_un.a_val;
-    return 0;
 }
 
 /* For a script, this is its interpreter. */

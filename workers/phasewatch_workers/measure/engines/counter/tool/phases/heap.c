@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The blocks that the malloc family has handed out and not yet got back. */
-#include "counter.h"
+#include "calls/calls.h"
+#include "phases/phases.h"
 
 #include "pub_tool_hashtable.h"
 #include "pub_tool_poolalloc.h"
@@ -13,7 +14,6 @@ typedef struct Block {
     void *holder; /* the call that asked for it, where calls are recorded */
 } Block;
 
-ULong heap_live_bytes;
 static ULong recent_peak_bytes;
 static VgHashTable *blocks;
 static PoolAlloc *pool;

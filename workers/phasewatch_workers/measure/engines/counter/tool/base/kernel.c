@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Every system call of the program passes here, where it can be answered or made to wait.
- * Valgrind lets a tool only watch, so the linker's --wrap puts us in between. */
-#include "repeat/repeat.h"
-#include "runtimes/runtimes.h"
+/* The program's memory and registers, and calls to the kernel. */
+#include "base/base.h"
 
 #include "pub_tool_aspacemgr.h"
+#include "pub_tool_clientstate.h"
+#include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
+
+#include <elf.h>
 
 Bool is_readable(UWord address, SizeT size_bytes) {
     return VG_(am_is_valid_for_client)(address, size_bytes, VKI_PROT_READ);
@@ -54,12 +56,11 @@ Long syscall_make(const Syscall *call) {
     return register_get(call->thread, OFFSET_OF(RESULT_REGISTER));
 }
 
-void __wrap_vgPlain_client_syscall(ThreadId thread, UInt reason) {
-    static const PtrdiffT ARGUMENTS[] = SYSCALL_ARGUMENTS;
-    Syscall call = {thread, reason, register_get(thread, OFFSET_OF(SYSCALL_NUMBER_REGISTER))};
-    for (UInt i = 0; i < COUNT_OF(ARGUMENTS); i++)
-        call.arguments[i] = register_get(thread, ARGUMENTS[i]);
-    if (random_answers(&call)) return;
-    if (turns_are_taken) waits_make_call(&call);
-    else syscall_make(&call);
+/* The auxiliary vector follows the environment. */
+UWord auxiliary_value(UWord type) {
+    HChar **variable = VG_(client_envp);
+    while (*variable) variable++;
+    for (const Elf64_auxv_t *entry = (void *)(variable + 1); entry->a_type != AT_NULL; entry++)
+        if (entry->a_type == type) return entry->a_un.a_val;
+    return 0;
 }

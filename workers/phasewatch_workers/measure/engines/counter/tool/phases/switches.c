@@ -3,8 +3,8 @@
  *
  * A switch shows as an instruction that loads the stack pointer. So does an exception or a longjmp,
  * but that stays on its stack. Go says outright which goroutine runs next. */
-#include "runtimes/runtimes.h"
-#include "stack.h"
+#include "calls/calls.h"
+#include "phases/phases.h"
 
 #include "pub_tool_machine.h"
 #include "pub_tool_threadstate.h"
@@ -18,7 +18,6 @@ typedef struct {
     Stack own, *running, *visited;
 } ThreadStacks;
 
-Stack *running, *visited;
 static ThreadStacks *threads, *thread;
 static WordFM *coroutines; /* by their upper bound */
 static WordFM *goroutines;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The tool's command line. Phases go by number, so their names never reach the tool. */
-#include "counter.h"
+#include "base/base.h"
 
 #include "pub_tool_libcprint.h"
 #include "pub_tool_options.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the sizes of allocations tell, besides their sum. */
-#include "counter.h"
+#include "phases/phases.h"
 
 #include "pub_tool_wordfm.h"
 

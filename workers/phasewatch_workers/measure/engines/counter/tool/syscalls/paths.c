@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the paths that a program touches tell: the phase that it says it is in, and whether it
  * uses a file of its own side. */
+#include "phases/phases.h"
 #include "repeat/repeat.h"
 #include "runtimes/runtimes.h"
+#include "syscalls/syscalls.h"
 
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcprint.h"
@@ -24,11 +26,6 @@ static const HChar *path_in(UInt number, const UWord *arguments) {
     case __NR_statx: return readable_text(arguments[1]);
     default: return NULL;
     }
-}
-
-Bool path_is_within(const HChar *path, const HChar *folder) {
-    const HChar *rest = after_prefix(path, folder);
-    return rest && (*rest == '\0' || *rest == '/');
 }
 
 void paths_note_use(const HChar *path) {

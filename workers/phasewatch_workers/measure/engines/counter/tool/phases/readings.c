@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Logging every count each time the program reads the clock. There can be millions of readings,
  * so they go to a binary file of their own, which readings.py reads. */
-#include "counter.h"
+#include "phases/phases.h"
 
 #define MAX_READINGS 12000000 /* A log that stops here has no end, which tells the reader. */
 enum { START = -1, END = -2 };

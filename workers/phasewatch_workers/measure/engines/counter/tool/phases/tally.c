@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Charging counts to phases. Generated code only raises the process's instruction count;
  * whenever the phase changes, the rise since the last change goes to the phase that ends. */
-#include "counter.h"
+#include "calls/calls.h"
+#include "phases/phases.h"
 
 #define MAX_MARKS 200
 #define MAX_MARK_BYTES 100
 
-Tally process_tally;
 /* Since the last report: the request's phases, then those that the program has marked. */
 static Tally *tallies, *current;
 static HChar marks[MAX_MARKS][MAX_MARK_BYTES + 1];

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which functions allocate, and how to read their arguments. */
-#include "counter.h"
+#include "symbols/symbols.h"
 
 /* No address space is this large, so such a request fails and takes nothing. */
 #define IMPOSSIBLE_SIZE_BYTES (1ULL << 47)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What stack.c, switches.c and calls/frames.c share. */
-#ifndef STACK_H
-#define STACK_H
+/* A stack of the program, with the phases and the calls that are open on it. */
+#ifndef STACKS_H
+#define STACKS_H
 
-#include "counter.h"
+#include "symbols/symbols.h"
 
 #define BOTTOM_SP (~(Addr)0)
 
@@ -47,18 +47,14 @@ static inline Bool has_ended(Addr entry_sp, Bool was_away, Addr sp, Bool is_home
     return was_away != is_home ? entry_sp < sp : was_away;
 }
 
-void stack_clear(Stack *stack);
-void stack_top_changed(void);
-void switch_after_return(Addr sp);
-
-/* stack_watermark is the lower of these. */
+/* A return or an indirect jump matters only if it leaves the stack pointer above this. */
+extern Addr stack_watermark;
+/* It is the lower of these. */
 extern Addr frames_watermark, calls_watermark;
 extern Bool stack_is_in_allocator;
 
-void calls_clear(Stack *stack);
-void calls_move(Stack *stack, Addr distance);
-void calls_follow_stack(void);
-void calls_end_below(Addr sp);
-void calls_enter(Callee *callee, Addr sp);
+static inline void stack_set_watermark(void) {
+    stack_watermark = VG_MIN(frames_watermark, calls_watermark);
+}
 
 #endif

@@ -4,15 +4,15 @@
  *
  * Waiting needs care. The kernel knows only real time, so a deadline is moved there; and a
  * wait that runs out moves our clock to its end, or the program would wait again forever. */
+#include "phases/phases.h"
 #include "repeat/repeat.h"
+#include "syscalls/syscalls.h"
 
-#include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_threadstate.h"
 
 #define NS_PER_TICK (NS_PER_S / 100)
-#define MAX_NS 0x7fffffffffffffffULL
 enum { USAGE_OF_CHILDREN = -1 };
 
 typedef struct {
@@ -38,26 +38,8 @@ static ULong now_ns(void) {
     return MAX_NS;
 }
 
-static ULong add_ns(ULong a, ULong b) { return VG_MIN(a + b, MAX_NS); }
-
-ULong to_ns(ULong seconds, ULong ns) {
-    return seconds >= MAX_NS / NS_PER_S ? MAX_NS : add_ns(seconds * NS_PER_S, ns);
-}
-
-ULong timespec_ns(const struct vki_timespec *time) { return to_ns(time->tv_sec, time->tv_nsec); }
-
-struct vki_timespec to_timespec(ULong ns) {
-    return (struct vki_timespec){ns / NS_PER_S, ns % NS_PER_S};
-}
-
 static struct vki_timeval to_timeval(ULong ns) {
     return (struct vki_timeval){ns / NS_PER_S, ns % NS_PER_S / NS_PER_US};
-}
-
-Bool holds_time(const void *address, UInt access) {
-    const struct vki_timespec *time = address;
-    return time && VG_(am_is_valid_for_client)((Addr)time, sizeof *time, access)
-           && time->tv_sec >= 0 && (ULong)time->tv_nsec < NS_PER_S;
 }
 
 static void wait_for(Wait *wait, ULong duration_ns) {

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of this folder share. frames.c follows the calls, and adds each one's cost to one
+ * link. The graph and the tree are worked out from the links only for the report. */
+#ifndef LINKS_H
+#define LINKS_H
+
+#include "calls/calls.h"
+
+typedef struct {
+    ULong instructions, allocations, bytes;
+} Cost;
+
+static inline void cost_add(Cost *sum, Cost more, Long times) {
+    sum->instructions += times * more.instructions;
+    sum->allocations += times * more.allocations;
+    sum->bytes += times * more.bytes;
+}
+
+typedef struct Node {
+    Callee *callee;
+    struct Node *parent; /* NULL for the root, and for a node that is not in the tree */
+    ULong live_bytes, bytes_at_peak, peak_number;
+    Cost own;
+    ULong calls;
+    Bool is_kept;
+} Node;
+
+/* All the code of one name: a function with its clones, or each compiled form of a script's. */
+struct Callee {
+    UInt depth; /* how often it is on the running stack */
+    UInt number;
+    struct Link *last_link;
+    Node anywhere; /* stands for its calls that have no node in the tree */
+    const HChar *name, *bare, *file;
+    UInt size_bytes; /* of its largest piece of machine code */
+    UInt named_in_report;
+};
+
+static inline Bool node_is_placed(const Node *node) { return node != &node->callee->anywhere; }
+
+/* links.c */
+
+/* The calls of one function from one node. It fills a cache line, the only one that a call needs. */
+typedef struct Link {
+    Node *from;
+    UWord key; /* the callee's address, plus 1 for calls made while it was running already */
+    Node *to;
+    struct Link *next;
+    ULong calls;
+    Cost cost; /* with callees */
+} __attribute__((aligned(64))) Link;
+
+#define BUCKET_BITS 17
+extern Link *link_buckets[1 << BUCKET_BITS], *links, *links_end;
+
+static inline UWord link_key(const Callee *callee, Bool is_inner) { return (UWord)callee + is_inner; }
+static inline Callee *link_callee(const Link *link) { return (Callee *)(link->key & ~1UL); }
+
+static inline Bool link_is(const Link *link, const Node *from, UWord key) {
+    return link->from == from && link->key == key;
+}
+
+static inline Link **link_bucket(const Node *from, UWord key) {
+    return &link_buckets[((UWord)from * 0x2545F491 + key) * 0x9E3779B97F4A7C15ULL >> (64 - BUCKET_BITS)];
+}
+
+Link *link_between(Node *from, UWord key);
+/* Gives it a node in the tree, even though only samples still get one. */
+void link_place(Link *link);
+
+/* graph.c */
+
+extern Callee outside;
+UInt graph_number_in_report(Callee *callee);
+void graph_report(Cost total);
+void graph_reset(void);
+
+/* nodes.c */
+
+extern Node *const tree_root;
+extern Node *tree_end;
+/* NULL if there is no room. A sample may take the room that others may not. */
+Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample);
+
+/* tree.c */
+
+void tree_report(Cost total);
+void tree_reset(void);
+
+/* stretches.c */
+
+extern Stretch no_stretch;
+void stretches_report(ULong least_instructions);
+void stretches_reset(void);
+
+#endif

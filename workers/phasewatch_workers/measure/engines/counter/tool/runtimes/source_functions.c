@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The functions that an interpreter runs, and what each means to the request. */
+#include "calls/calls.h"
+#include "runtimes/runtimes.h"
+
+#include "pub_tool_libcprint.h"
+
+static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed) {
+    Int phase = NO_PHASE;
+    for (Int i = options.pattern_count - 1; i >= 0; i--) {
+        const Pattern *pattern = &options.patterns[i];
+        Bool names_file = placed && VG_(strchr)(pattern->glob, ':');
+        Name name = names_file ? (Name){placed, placed} : (Name){full, bare};
+        if (pattern->phase == NO_PHASE || !name_matches(&name, pattern->glob)) continue;
+        report_line("match %d %s", i, full);
+        phase = pattern->phase;
+    }
+    return phase;
+}
+
+Function *source_function(const HChar *full, const HChar *bare, const HChar *file) {
+    Function *function = function_new(GENERATED_CODE, NULL);
+    HChar placed[2 * VKI_PATH_MAX];
+    if (file) VG_(snprintf)(placed, sizeof placed, "%s:%s", file, full);
+    function->phase = phase_of_source_function(full, bare, file ? placed : NULL);
+    /* Nothing tells one function without a name from the next. */
+    function->starts_call = options.calls && *full != '(';
+    Name name = {file ? placed : full, bare};
+    if (function->starts_call) function->callee = calls_callee_named(name, file, 0);
+    return function;
+}

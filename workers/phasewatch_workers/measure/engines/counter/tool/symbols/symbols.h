@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a file's symbols say: its functions, their names, and which of them allocate. */
+#ifndef SYMBOLS_H
+#define SYMBOLS_H
+
+#include "base/base.h"
+
+typedef struct Function Function;
+
+/* allocators.c */
+
+typedef enum {
+    ALLOCATOR_NONE,
+    ALLOCATOR_NAMED,    /* the compiler's own: its blocks are never seen to be freed */
+    ALLOCATOR_COLLECTED, /* a runtime's, whose blocks are not either */
+    ALLOCATOR_RETURNS,  /* returns a new block */
+    ALLOCATOR_STORES,   /* stores a new block through its first argument */
+    ALLOCATOR_REPLACES, /* replaces the block in its first argument */
+    ALLOCATOR_FREES,
+} AllocatorKind;
+
+typedef struct {
+    AllocatorKind kind;
+    UChar size_argument, count_argument; /* from 1; 0 if there is none */
+    Bool is_go;                          /* which has its arguments in other registers */
+} Allocator;
+
+typedef struct {
+    AllocatorKind kind;
+    UWord first_argument;
+    ULong size_bytes;
+    ULong asked_bytes; /* even if that is impossible */
+} AllocatorCall;
+
+Allocator allocator_for_symbol(const HChar *symbol);
+AllocatorCall allocator_read_call(Allocator allocator, const Registers *registers);
+Bool allocator_call_allocates(const AllocatorCall *call);
+
+/* runtime_symbols.c */
+
+/* What a function of a runtime does, where the counter has to know. */
+typedef enum {
+    NO_ROLE, RUNS_GOROUTINE, LEAVES_GOROUTINE, MOVES_STACK, SWITCHES_STACKS,
+    CALLS_PYTHON, CALLS_JAVA,
+} Role;
+
+RuntimeKind runtime_with_symbol(const HChar *symbol);
+Role runtime_role_of(const HChar *symbol);
+Bool runtime_owns_file(const HChar *file_name);
+Bool runtime_only_hands_on(const HChar *symbol);
+
+/* elf.c */
+
+typedef struct {
+    Addr start; /* as linked */
+    UInt size_bytes;
+    UInt name_offset;
+    Function *function; /* set on the first of an address's aliases, once it runs */
+} Symbol;
+
+typedef struct {
+    ULong file_offset, size_bytes;
+    Addr start;
+} CodeSegment;
+
+typedef struct {
+    CodeSegment *segments;
+    UInt segment_count;
+    Symbol *symbols; /* by address */
+    UInt symbol_count;
+    HChar *names;
+    RuntimeKind runtime;
+    Bool is_recent_go; /* 1.18 or later, which passes arguments in registers */
+} Elf;
+
+/* Leaves out whatever cannot be read. */
+void elf_read(const HChar *path, Bool is_executable, Elf *elf);
+Addr elf_exported_address(const HChar *path, const HChar *symbol); /* as linked, or 0 */
+
+/* names.c */
+
+typedef struct {
+    const HChar *full; /* demangled, without a clone's suffix or a build's hash */
+    const HChar *bare; /* nor parameters or return type */
+    const HChar *linked; /* the symbol, where globs may be written for that as well */
+    Bool is_cold_part; /* jumped to from the middle of its function */
+    Bool is_haskell;
+    Bool is_reshaped;  /* a clone whose arguments may not be the source's */
+} Name;
+
+/* The texts last until the next call. */
+Name name_of_symbol(const HChar *symbol);
+Name name_of_code_before(const HChar *haskell_symbol);
+Bool name_matches(const Name *name, const HChar *glob);
+
+/* function_list.c */
+
+typedef struct Callee Callee;
+
+struct Function {
+    ULong instructions; /* since the last report */
+    Function *next;
+    const HChar *symbol; /* NULL for all of a file's code that has none */
+    const HChar *path, *file_name;
+    Callee *callee;      /* where calls are recorded, and this function is among them */
+    Bool starts_call;    /* unlike a cold part */
+    Bool has_lines;      /* its code is counted in stretches */
+    Int phase;
+    Role role;
+    Bool is_local_code; /* Haskell's, which has no symbol and lies before this one */
+    Allocator allocator;
+    ULong calls, addresses, largest_bytes; /* a named allocator's, for phases/sizes.c */
+};
+
+/* Whether stack_enter must hear of its calls, even where not all calls are recorded. */
+static inline Bool function_is_special(const Function *function) {
+    return (function->phase != NO_PHASE && !options.splits_by_own_code)
+           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE;
+}
+
+static inline Bool function_is_watched(const Function *function) {
+    return function_is_special(function) || function->starts_call;
+}
+
+/* A range of addresses that all belong to one function. */
+typedef struct {
+    Addr start, end;
+    Function *function;
+    Addr bias; /* how far it lies from where it was linked */
+} Extent;
+
+#define GENERATED_CODE "generated code" /* in place of a path */
+
+extern Function *functions_that_ran;
+Function *function_new(const HChar *path, const HChar *symbol);
+
+#endif
