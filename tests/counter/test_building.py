@@ -82,9 +82,9 @@ def test_without_a_compiler_cachegrind_gives_the_total_and_a_note(fallback, prog
     counts = fallback.count(program("exact.c", "-nostdlib", "-static"), phases={"a": ["parse"]})
 
     assert (counts.total, counts.phases, counts.unmatched) == (Tally(2472), {}, [])
-    assert fallback.engine.kind == "cachegrind"
-    assert "no-such-cc cannot be run" in fallback.engine.note
-    assert fallback.engine.fingerprint != counter.fingerprint
+    assert fallback.counter.kind == "cachegrind"
+    assert "no-such-cc cannot be run" in fallback.counter.note
+    assert fallback.counter.fingerprint != counter.fingerprint
     assert fallback.stderr == ""
 
 
