@@ -21,7 +21,9 @@ from phasewatch.core.config.placeholders import expand_script
 from phasewatch_cli.local.measure import own_machine
 from phasewatch_cli.local.revisions import compared_commits
 from phasewatch_workers.measure.host.machine import CORES
-from phasewatch_workers.measure.session import Progress, measure
+from phasewatch_workers.measure.host.workbench import Progress, Tracker
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
+from phasewatch_workers.measure.retries import measure
 
 PHASEWATCH = str(Path(sys.executable).with_name("phasewatch"))
 TARGET = 1.2
@@ -60,7 +62,9 @@ def counted_runs_s(folder: Path) -> float:
             running.symmetric_difference_update([step])
 
     with compared_commits(folder, ["HEAD"], None, ()) as (commits, config):
-        measure(config, commits, own_machine(), keeps_trees=True, progress=note)
+        measure(
+            config, commits, own_machine(), JobSettings(Purpose.LOCAL_COMPARISON), Tracker(note)
+        )
     return total_s
 
 

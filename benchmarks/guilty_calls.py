@@ -19,7 +19,7 @@ from phasewatch.core.config.file import parse_config
 from phasewatch.core.profiles import without_parameters
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.retries import measure
 
 SLOWDOWNS = Path(__file__).parent / "inputs/slowdowns.toml"
 

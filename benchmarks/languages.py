@@ -18,7 +18,8 @@ from phasewatch.core.comparison import compare
 from phasewatch.core.config.file import parse_config
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
+from phasewatch_workers.measure.retries import measure
 from tests.support.lab import Lab
 from tests.support.languages import LANGUAGES, SEARCH_PATH, toy_repository
 
@@ -37,7 +38,9 @@ def self_comparisons(repo, machine, times):
     repository, _ = Repository.containing(repo.path)
     commits = [Commit(repository, repository.resolve("main"), trusted=True)] * 2
     for _ in range(times):
-        comparison = compare(*measure(config, commits, machine, fresh=True))
+        comparison = compare(
+            *measure(config, commits, machine, JobSettings(Purpose.PULL_REQUEST, fresh=True))
+        )
         assert not comparison.failures, comparison.failures
         yield comparison
 

@@ -18,8 +18,9 @@ _INTERFACE = {
     "phasewatch.core.verdicts": ["Verdict"],
     "phasewatch.report.formats": ["render_comment"],
     "phasewatch_workers.measure.git.repository": ["Commit", "Installed", "Repository"],
+    "phasewatch_workers.measure.host.machine": ["Machine"],
     "phasewatch_workers.measure.phases": ["read_timing"],
-    "phasewatch_workers.measure.session": ["Machine", "measure"],
+    "phasewatch_workers.measure.retries": ["measure"],
 }
 __all__ = [name for names in _INTERFACE.values() for name in names]
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.purpose import Purpose
 from tests.editing.conftest import Checkout
 from tests.support.lab import COMMAND, row
 
@@ -171,6 +172,11 @@ def test_the_service_neither_keeps_trees_nor_takes_their_builds(checkout):
     assert not (lab.home / "cache/builds").exists()
     kept.rename(lab.folder / "aside")
 
-    lab.compare(checkout.repo, "change", machine=Machine.for_service(lab.home), keeps_trees=True)
+    lab.compare(
+        checkout.repo,
+        "change",
+        machine=Machine.for_service(lab.home),
+        purpose=Purpose.LOCAL_COMPARISON,
+    )
 
     assert (len(lab.did("Building")), kept.exists()) == (2, False)

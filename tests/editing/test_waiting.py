@@ -9,6 +9,7 @@ import pytest
 from phasewatch_cli.local.progress import progress_display
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.workbench import StepOutput
+from phasewatch_workers.measure.purpose import Purpose
 from tests.editing.conftest import Checkout
 from tests.support.lab import row
 
@@ -77,7 +78,8 @@ def test_the_base_is_counted_while_the_head_is_built_and_only_once(lab, has_phas
     assert len(lab.did("Finding")) == (not has_phases)
 
 
-def test_a_local_head_is_counted_beside_the_native_runs_and_only_once(lab):
+@pytest.mark.parametrize("purpose", [Purpose.PULL_REQUEST, Purpose.LOCAL_COMPARISON])
+def test_the_head_is_counted_beside_the_native_runs_and_only_once(lab, purpose):
     counting = lab.folder / "shown/counting"
     counting.parent.mkdir()
     config = f"""
@@ -92,7 +94,7 @@ def test_a_local_head_is_counted_beside_the_native_runs_and_only_once(lab):
     repo = lab.repo(config, {"text": "one"})
     machine = replace(Machine.for_service(lab.home, mounts=[counting.parent]), is_own=True)
     counting.touch()
-    lab.compare(repo, "main", machine=machine, keeps_trees=True)
+    lab.compare(repo, "main", machine=machine, purpose=purpose)
     counting.unlink()
     repo.branch("change", files={"text": "two"})
 
@@ -100,7 +102,7 @@ def test_a_local_head_is_counted_beside_the_native_runs_and_only_once(lab):
         if progress.step == "Counting w (head)":
             counting.touch()
 
-    options = {"machine": machine, "keeps_trees": True, "progress": let_the_runs_end}
+    options = {"machine": machine, "purpose": purpose, "progress": let_the_runs_end}
     result = lab.compare(repo, "change", **options)
 
     assert row(result.rows)["head"] > 0

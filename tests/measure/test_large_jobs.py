@@ -2,10 +2,11 @@
 
 from phasewatch.core.comparison import compare
 from phasewatch.core.config.file import parse_config
+from phasewatch_workers.measure import plan
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.run import batch
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.retries import measure
+from phasewatch_workers.measure.run import recording
 
 CONFIG = """
     build = { run = "cc -nostdlib -static toy.c -o toy", compiler = "toy" }
@@ -22,8 +23,8 @@ def source(costs):
 
 
 def test_a_function_that_one_commit_left_out_is_neither_new_nor_removed(lab, monkeypatch):
-    monkeypatch.setattr(batch, "CASES_PER_BATCH", 1)
-    monkeypatch.setattr(batch, "_FUNCTIONS_HELD", 0)
+    monkeypatch.setattr(plan, "CASES_PER_BATCH", 1)
+    monkeypatch.setattr(recording, "_FUNCTIONS_HELD", 0)
     costs = list(range(100, 200))
     repo = lab.repo(CONFIG, {"toy.c": source(costs), "a.in": "", "b.in": ""})
     # The smallest function becomes the largest, which pushes another off the list.

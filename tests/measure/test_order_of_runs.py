@@ -1,5 +1,10 @@
-"""Which runs take turns, and which have the machine to themselves."""
+"""Which runs take turns, which have the machine to themselves, and how they are stopped."""
 
+import threading
+
+import pytest
+
+from phasewatch.core.errors import Cancelled
 from phasewatch_workers.measure.host.machine import Machine
 
 # It notes when each of its runs starts and ends. A counted run lasts longer, as a real one does.
@@ -62,3 +67,16 @@ def test_a_time_that_is_judged_keeps_other_jobs_off_the_machine(lab):
         thresholds.wall = "1000%"
     """)
     assert lab.compare(repo, "main", machine=Machine.own(lab.home, writable=True)).failures == []
+
+
+def test_cancelling_ends_the_counted_runs_and_starts_no_others(lab):
+    names = [f"w{number}" for number in range(8)]
+    diary = Diary(lab, **dict.fromkeys(names, 'metrics = ["instructions"]'))
+    threads = threading.enumerate()
+
+    with pytest.raises(Cancelled):
+        diary.compare(cancelled=lambda: bool(diary.lines()))
+
+    assert 0 < len(diary.lines()) < len(names) * 2
+    assert {each.name for each in threading.enumerate() if each not in threads} <= {"locks", "exit"}
+    assert list((lab.home / "scratch").iterdir()) == []

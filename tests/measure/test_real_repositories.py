@@ -11,7 +11,7 @@ from phasewatch_workers.measure.git.checkout import Checkouts
 from phasewatch_workers.measure.git.mirror import Mirror, over_http
 from phasewatch_workers.measure.git.repository import Commit, GitError
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.retries import measure
 from tests.support.damage import damage
 from tests.support.lab import row
 

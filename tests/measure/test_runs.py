@@ -5,7 +5,7 @@ import pytest
 from phasewatch.core.config.file import parse_config
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.retries import measure
 from tests.support.lab import row
 
 MIB = 1 << 20

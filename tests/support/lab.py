@@ -12,7 +12,9 @@ from phasewatch.core.comparison import Comparison, compare
 from phasewatch.core.config.file import parse_config
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.host.workbench import Tracker
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
+from phasewatch_workers.measure.retries import measure
 from tests.support.example import ExampleRepo
 
 COMMAND = Path(sys.executable).with_name("phasewatch")
@@ -78,8 +80,20 @@ class Lab:
         assert done.returncode == status, done.stdout + done.stderr
         return Done(done.returncode, done.stdout, done.stderr)
 
-    def compare(self, repo, head, base="main", *, machine=None, **options) -> Comparison:
-        """As the service does it. `self.log` then tells what was built and counted."""
+    def compare(
+        self,
+        repo,
+        head,
+        base="main",
+        *,
+        machine=None,
+        progress=lambda _: None,
+        follow=None,
+        cancelled=lambda: False,
+        purpose=Purpose.PULL_REQUEST,
+        **settings,
+    ) -> Comparison:
+        """By default as the service does it. `self.log` then tells what was built and counted."""
         repository, _ = Repository.containing(repo.path)
         commits = [
             Commit(repository, repository.resolve(name), trusted=number == 0)
@@ -88,7 +102,11 @@ class Lab:
         config = parse_config(repository.read_file(commits[0].sha, ".phasewatch.toml"))
         self.log = []
         machine = machine or Machine.for_service(self.home)
-        return compare(*measure(config, commits, machine, log=self.log.append, **options))
+        settings, tracker = (
+            JobSettings(purpose, **settings),
+            Tracker(progress, self.log.append, follow),
+        )
+        return compare(*measure(config, commits, machine, settings, tracker, cancelled))
 
     def did(self, verb):
         return [line for line in self.log if line.startswith(verb)]

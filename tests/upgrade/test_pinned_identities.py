@@ -15,7 +15,7 @@ from phasewatch_workers.measure.engines.valgrind import fingerprint_of
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.testbed import Testbed
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.retries import measure
 
 FACTS = {
     "architecture": "x86_64",

@@ -13,8 +13,9 @@ from phasewatch_cli.action.job import ActionJob
 from phasewatch_cli.action.plan import files_mirror, load_plan, planned_commits
 from phasewatch_cli.local.measure import stopping_on_signals
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.host.workbench import StepOutput
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.host.workbench import StepOutput, Tracker
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
+from phasewatch_workers.measure.retries import measure
 from phasewatch_workers.planner import JobPlan
 
 MAX_BUILD_LOG_CHARACTERS = 2 << 20
@@ -65,16 +66,9 @@ def _measured(job: ActionJob, plan: JobPlan) -> object:
             # On `pull_request`, GitHub itself keeps a fork's job away from all that matters.
             needs_sandbox=request.is_fork and job.event_name != "pull_request",
         )
-        results = measure(
-            plan.config,
-            commits,
-            machine,
-            fresh=bool(options),
-            known_noise={},
-            cancelled=stop.is_set,
-            log=log.say,
-            follow=_BuildLog().follow,
-        )
+        settings = JobSettings(Purpose.of(commits), fresh=bool(options))
+        tracker = Tracker(log=log.say, follow=_BuildLog().follow)
+        results = measure(plan.config, commits, machine, settings, tracker, stop.is_set)
     if plan.base_sha is None:
         return profile_json(results[0])
     custom = bool(options and options.custom)

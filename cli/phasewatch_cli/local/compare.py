@@ -67,6 +67,7 @@ def compare(
     from phasewatch_cli.local.progress import say
     from phasewatch_cli.local.revisions import compared_commits
     from phasewatch_workers.measure.git.repository import Commit, Revision
+    from phasewatch_workers.measure.purpose import JobSettings, Purpose
 
     revisions = list(revisions or ())
     with ExitStack() as stack:
@@ -95,7 +96,7 @@ def compare(
         base, *heads = measure.measure_here(
             config,
             sides,
-            fresh=no_cache,
+            JobSettings(Purpose.LOCAL_COMPARISON, fresh=no_cache),
             callgrind=callgrind,
             pprof=pprof,
             folded=folded,

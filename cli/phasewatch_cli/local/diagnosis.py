@@ -21,6 +21,7 @@ from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.git.repository import Installed, Revision
 from phasewatch_workers.measure.host.machine import Machine, with_engine
 from phasewatch_workers.measure.plan.cases import Case
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
 
 _FUNCTIONS_LISTED = 20
 _WORKLOADS_LISTED = 10
@@ -104,7 +105,7 @@ def _lost_allocators(config: Config) -> Iterator[Finding]:
 def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Finding]:
     quick = select(config, Selection(metrics=("instructions",)))
     quick = quick.model_copy(update={"build": config.build.untimed(), "checks": config.checks})
-    [result] = measure.measure_here(quick, [target], fresh=False, callgrind=None)
+    [result] = measure.measure_here(quick, [target], JobSettings(Purpose.PROFILE))
     for failure in result.failures:
         what = f"`{failure.workload}`" if failure.workload else f"[{failure.step}]"
         remedy = f"Mend {what} in the config. Only committed files are built, with no network."

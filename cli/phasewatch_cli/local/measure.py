@@ -35,8 +35,9 @@ from phasewatch_workers.measure.git.repository import (
     Revision,
 )
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.host.workbench import Progress
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.host.workbench import Progress, Tracker
+from phasewatch_workers.measure.purpose import JobSettings
+from phasewatch_workers.measure.retries import measure
 
 _ON_GITHUB = re.compile(
     r"(?:https://|ssh://)?(?:[^/@]*@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?"
@@ -129,15 +130,12 @@ def own_machine(
 def measure_here(
     config: Config,
     revisions: Sequence[Revision],
+    settings: JobSettings,
     *,
-    fresh: bool,
-    callgrind: Path | None,
     writable: bool = False,
+    callgrind: Path | None = None,
     pprof: Path | None = None,
     folded: Path | None = None,
-    call_trees: bool = False,
-    discovers: bool = True,
-    spares_long_runs: bool = False,
     jobs: int | None = None,
     verbose: bool = False,
     pass_env: Sequence[str] = (),
@@ -153,23 +151,14 @@ def measure_here(
             raise InputError(f"Cannot write to {path}. Check its folder.")
     if len(exports) < sum(path is not None for path, _ in writers):
         raise InputError("Give --callgrind, --pprof and --folded each a file of its own.")
+    if exports:
+        settings = replace(settings, call_trees="all", discovers=True)
     with progress_display(verbose=verbose) as display, stopping_on_signals() as stop:
         display.show(Progress("Preparing the counter", 0, 1))
         machine = own_machine(revisions, writable=writable, pass_env=pass_env)
-        results = measure(
-            config,
-            revisions,
-            replace(machine, cores=min(jobs or machine.cores, machine.cores)),
-            fresh=fresh,
-            call_trees=call_trees or bool(exports),
-            discovers=discovers or bool(exports),
-            progress=display.show,
-            cancelled=stop.is_set,
-            log=display.log,
-            follow=display.follow,
-            keeps_trees=True,
-            spares_long_runs=spares_long_runs and not exports,
-        )
+        machine = replace(machine, cores=min(jobs or machine.cores, machine.cores))
+        tracker = Tracker(display.show, display.log, display.follow)
+        results = measure(config, revisions, machine, settings, tracker, stop.is_set)
     counted = [side for sides in profiles_by_case(results).values() for side in sides]
     for path, write in exports.items():
         if counted:
@@ -192,7 +181,7 @@ def print_report(
 ) -> None:
     if form is Format.JSON:
         typer.echo(json_text(data))
-        # A person who pipes the JSON elsewhere should still see why to doubt it.
+        # A person who pipes the JSON elsewhere should still see the notes.
         for note in dict.fromkeys(notes):
             say(note)
     else:

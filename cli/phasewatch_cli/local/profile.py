@@ -57,6 +57,7 @@ def profile(
     from phasewatch.report.as_json import profile_json
     from phasewatch.report.layout.profile import profile_document, unsilenced_notes
     from phasewatch_cli.local import measure, profile_targets
+    from phasewatch_workers.measure.purpose import CallTrees, JobSettings, Purpose
 
     if command:
         if revision or prebuilt or config_file:
@@ -70,17 +71,16 @@ def profile(
         target, config = profile_targets.for_config(repo, revision, prebuilt, config_file)
     lists = {"workloads": workloads, "suites": suites, "variants": variants, "metrics": metrics}
     config = measure.narrowed(config, reference=reference, counter=counter, **lists)
+    usual: CallTrees = "all" if form is Format.HTML else "unless-long"
+    call_trees: CallTrees = "all" if calls else "where-moved" if metrics else usual
     [result] = measure.measure_here(
         config,
         [target],
-        fresh=no_cache,
+        JobSettings(Purpose.PROFILE, no_cache, call_trees, discovers=not metrics),
         callgrind=callgrind,
         pprof=pprof,
         folded=folded,
-        call_trees=calls or not metrics,
-        discovers=not metrics,
         writable=bool(command),
-        spares_long_runs=not (calls or metrics or form is Format.HTML),
         jobs=jobs,
         verbose=verbose,
         pass_env=pass_env or (),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from phasewatch.core.config import Config
 from phasewatch.core.errors import MeasurementError
@@ -20,9 +21,9 @@ from phasewatch_workers.measure.host.workbench import Progress, Tracker, Workben
 from phasewatch_workers.measure.plan import make_plan, testbed_for
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
-from phasewatch_workers.measure.run.own_code import OwnCode
+from phasewatch_workers.measure.run.own_code import foreign_subjects, watched
 from phasewatch_workers.measure.run.runnable import Runnable, place
-from phasewatch_workers.measure.sides import Built
+from phasewatch_workers.measure.sides import sides_of
 
 _SEEDS = (1, 2)
 
@@ -60,39 +61,31 @@ def run_twice(
         return
     with Cache(machine.home, fresh=False) as cache:
         sources = Sources(cache, target, config.repositories, is_own=machine.is_own)
-        plan, tracker = make_plan(config, sources, counter, True), Tracker(show, lambda _: None)
+        plan, tracker = make_plan(config, sources, counter, True), Tracker(show)
         bench = Workbench(machine, testbed_for(config, machine, sources), cache, tracker, cancelled)
         builder = builder_for(bench, plan.build, sources, [target], keeps_trees=True)
         cases = [each for each in plan.cases if (each.name, each.variant.name) in working]
         variants = {each.variant.for_build.name: each.variant.for_build for each in cases}
         builds = {name: builder.build(target, variant) for name, variant in variants.items()}
-        own_code = {name: _own_code(target, built, sources) for name, built in builds.items()}
-
-        def try_case(case: Case) -> TwoRuns | MeasurementError:
-            return _try(runnables[case.title], own_code[case.variant.for_build.name], counter)
-
-        runnables = {
-            each.title: place(bench, each, builds[each.variant.for_build.name], sources)
+        # A config that builds nothing is tried in its folder, which `compare` would check out.
+        if isinstance(target, Installed) and target.path is None:
+            target = replace(target, path=target.inputs)
+        [side] = sides_of([target])
+        runnables = [
+            watched(place(bench, each, side, builds[each.variant.for_build.name], sources))
             for each in cases
-        }
+        ]
         tracker.expect(len(runnables))
         # In a folder of the user's own, two runs at once would write the same files.
         shares_a_folder = any(each.workload.cwd.startswith("/") for each in cases)
         width = machine.cores if machine.sandbox.confines and not shares_a_folder else 1
         with ThreadPoolExecutor(width) as pool:
-            yield from zip(cases, pool.map(try_case, cases), strict=True)
+            yield from zip(cases, pool.map(partial(_try, counter), runnables), strict=True)
 
 
-def _own_code(target: Revision, built: Built, sources: Sources) -> OwnCode:
-    """A config that builds nothing is tried in its folder, which `compare` would check out."""
-    if isinstance(target, Installed) and target.path is None:
-        target = replace(target, path=target.inputs)
-    return OwnCode(target, built, sources)
-
-
-def _try(runnable: Runnable, own_code: OwnCode, counter: Engine) -> TwoRuns | MeasurementError:
+def _try(counter: Engine, runnable: Runnable) -> TwoRuns | MeasurementError:
     with runnable.bench.tracker.step(f"Repeating {runnable.case.title}"):
-        runnable, started = own_code.watched(runnable), time.monotonic()
+        started = time.monotonic()
         try:
             first, second = (_count(replace(runnable, seed=seed), counter) for seed in _SEEDS)
         except MeasurementError as error:
@@ -100,7 +93,7 @@ def _try(runnable: Runnable, own_code: OwnCode, counter: Engine) -> TwoRuns | Me
         idle = _idle(runnable, counter, first, time.monotonic() - started)
         found = filter(None, (start_up.before_main(first), idle))
         largest = max(found, key=lambda each: each.instructions, default=None)
-        is_foreign = Subject.OUTPUT in own_code.foreign_subjects(runnable, first)
+        is_foreign = Subject.OUTPUT in foreign_subjects(runnable, first)
         return TwoRuns(runnable.case, first, second, largest, is_foreign)
 
 
@@ -112,15 +105,16 @@ def _idle(
         if idle:
             evidence, without_work = idle
             # A counted run gets a hundred times the native time that it is told.
-            instructions = _count(without_work, counter, took_s / 100).total.instructions
+            limited = replace(without_work, native_s=took_s / 100)
+            instructions = _count(limited, counter).total.instructions
             if instructions < 1.5 * usual.total.instructions:
                 return start_up.StartUp(evidence, instructions)
     return None
 
 
-def _count(runnable: Runnable, counter: Engine, native_s: float | None = None) -> Counts:
+def _count(runnable: Runnable, counter: Engine) -> Counts:
     phases = start_up.FUNCTIONS if counter.abilities.sees_functions else {}
     request = replace(request_for(runnable), phases=phases, functions=False)
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         argvs = runnable.argvs(workdir)
-        return run_counted(runnable, workdir, counter, request, argvs, native_s)[0]
+        return run_counted(runnable, workdir, counter, request, argvs)[0]

@@ -1,19 +1,23 @@
-"""Collects each side's results as a job goes."""
+"""The sides of a job, and how all that was found out about them becomes their results."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from phasewatch.core import results
 from phasewatch.core.config import Config
 from phasewatch.core.config.tables import Derived
+from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
-from phasewatch.core.records import Note
-from phasewatch.core.seeds import with_samples
+from phasewatch.core.records import Note, grouped
+from phasewatch.core.results import CheckResult, Failure, Measurement, Unmeasured, WorkloadDetails
+from phasewatch.core.seeds import is_beyond, with_samples
 from phasewatch.report.note_kinds import unknown_kinds
 from phasewatch.report.notes import located
+from phasewatch.report.verdict_notes import noise_note
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
 
@@ -21,101 +25,130 @@ from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
 @dataclass(frozen=True)
 class Built:
     setting: RunSetting
-    # Of all that workloads can read of it. None for an installed compiler, which could read
-    # anything, so that its counts are never cached.
+    # A digest of all the files that workloads can read. An installed compiler could read
+    # anything, so it has none, and its counts are never cached.
     digest: str | None
     size_bytes: int | None
     seconds: float | None = None
     was_cached: bool = False
+    # {src}, and each repository beside it in which the build left files.
+    own_mounts: Sequence[str] = ("src",)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Side:
     revision: Revision
     name: str
-    tracker: Tracker
-    # By the name of the variants that shaped the build. A failed build is missing.
-    builds: dict[str | None, Built] = field(default_factory=dict)
-    measurements: list[results.Measurement] = field(default_factory=list)
-    details: list[results.WorkloadDetails] = field(default_factory=list)
-    checks: list[results.CheckResult] = field(default_factory=list)
-    failures: list[results.Failure] = field(default_factory=list)
-    unmeasured: list[results.Unmeasured] = field(default_factory=list)
-    # Each doubt, with the workloads that raised it.
-    doubts: dict[Note, list[str]] = field(default_factory=dict)
-
-    def fail(
-        self,
-        step: Literal["fetch", "build", "workload"],
-        error: PhasewatchError,
-        workload: str | None = None,
-        variant: str | None = None,
-    ) -> None:
-        log = error.log if isinstance(error, MeasurementError) else ""
-        where = {"workload": workload, "variant": variant}
-        self.add(results.Failure(step=step, message=str(error), log=log, **where))
-
-    def add(self, failure: results.Failure) -> None:
-        if failure not in self.failures:
-            self.failures.append(failure)
-            what = failure.workload or failure.step
-            self.tracker.log(f"{what} ({self.name}): {failure.message}\n{failure.log}".rstrip())
-
-    def doubt(self, workload: str, note: Note) -> None:
-        self.doubts.setdefault(note, []).append(workload)
+    is_base: bool
 
 
-def sides_of(revisions: Sequence[Revision], tracker: Tracker) -> list[Side]:
+@dataclass(frozen=True, eq=False)
+class SideBuild:
+    side: Side
+    variant: Combination
+    built: Built | None = None
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class WorkloadNote:
+    workload: str
+    note: Note
+
+
+# One thing that a step found out about a side.
+Entry = tuple[
+    Side, Measurement | WorkloadDetails | CheckResult | Failure | Unmeasured | WorkloadNote
+]
+
+
+def sides_of(revisions: Sequence[Revision]) -> list[Side]:
     names = {1: ["head"], 2: ["base", "head"]}.get(len(revisions)) or [
         _info(revision, {}).short_name for revision in revisions
     ]
-    return [Side(revision, name, tracker) for revision, name in zip(revisions, names, strict=True)]
+    return [Side(each, names[number], number == 0) for number, each in enumerate(revisions)]
+
+
+def failure_of(
+    step: Literal["fetch", "build", "workload"],
+    error: PhasewatchError,
+    workload: str | None = None,
+    variant: Combination | None = None,
+) -> Failure:
+    log = error.log if isinstance(error, MeasurementError) else ""
+    where = {"workload": workload, "variant": variant.name if variant else None}
+    return Failure(step=step, message=str(error), log=log, **where)
 
 
 def results_of(
     sides: Sequence[Side],
+    entries: Iterable[Entry],
     config: Config,
-    repositories: dict[str, str],
-    notes: Sequence[Note],
+    tracker: Tracker,
+    notes: Sequence[Note] = (),
+    repositories: Mapping[str, str] | None = None,
     testbed: results.TestbedInfo | None = None,
 ) -> list[results.RevisionResult]:
+    """Sorts the entries into one result for each side, and logs each failure as it arrives."""
+    found: dict[Side, dict[type, list[Any]]] = {side: defaultdict(list) for side in sides}
+    for side, item in entries:
+        if isinstance(item, Failure):
+            if item in found[side][Failure]:
+                continue
+            what = item.workload or item.step
+            tracker.log(f"{what} ({side.name}): {item.message}\n{item.log}".rstrip())
+        found[side][type(item)].append(item)
+    for own in found.values():
+        derived = list(derive(config.derived, own[Measurement]))
+        own[Measurement] += derived
+        for total in filter(is_noisy_total, derived):
+            own[WorkloadNote].append(WorkloadNote(total.workload or "", noise_note(total.chances)))
     aside = {workload.name for workload in config.workloads if not workload.headline}
     notes = [*notes, *unknown_kinds(config.report.silence)]
+    located_notes = _located({side: own[WorkloadNote] for side, own in found.items()})
     return [
         results.RevisionResult(
-            revision=_info(side.revision, repositories),
-            measurements=[*side.measurements, *derive(config.derived, side.measurements)],
+            revision=_info(side.revision, repositories or {}),
+            measurements=own[Measurement],
             details=[
                 each.model_copy(update={"headline": False}) if each.workload in aside else each
-                for each in side.details
+                for each in own[WorkloadDetails]
             ],
-            checks=side.checks,
-            failures=side.failures,
-            unmeasured=side.unmeasured,
-            notes=[*notes, *(_located(note, sides) for note in side.doubts)],
+            checks=own[CheckResult],
+            failures=own[Failure],
+            unmeasured=own[Unmeasured],
+            notes=[*notes, *located_notes[side]],
             silenced=list(config.report.silence),
             reference=config.reference,
             testbed=testbed,
         )
-        for side in sides
+        for side, own in found.items()
     ]
 
 
-def _info(revision: Revision, repositories: dict[str, str]) -> results.RevisionInfo:
+def _info(revision: Revision, repositories: Mapping[str, str]) -> results.RevisionInfo:
     sha = revision.sha if isinstance(revision, Commit) and not revision.is_working_tree else None
-    return results.RevisionInfo(sha=sha, label=revision.label, repositories=repositories)
+    return results.RevisionInfo(sha=sha, label=revision.label, repositories=dict(repositories))
 
 
-def _located(note: Note, sides: Sequence[Side]) -> Note:
-    """A doubt stands once, however many workloads and sides raised it."""
-    doubting = [side for side in sides if note in side.doubts]
-    workloads = list(dict.fromkeys(name for side in doubting for name in side.doubts[note]))
-    return located(note, workloads, [side.name for side in doubting if doubting != list(sides)])
+def _located(notes: Mapping[Side, Sequence[WorkloadNote]]) -> dict[Side, list[Note]]:
+    """Each note stands once, with all the workloads and sides that it is about."""
+    by_side = {side: grouped(own, lambda each: each.note) for side, own in notes.items()}
+
+    def with_places(note: Note) -> Note:
+        sides = [side for side, own in by_side.items() if note in own]
+        workloads = dict.fromkeys(each.workload for side in sides for each in by_side[side][note])
+        return located(note, [*workloads], [side.name for side in sides if len(sides) < len(notes)])
+
+    return {side: [with_places(note) for note in own] for side, own in by_side.items()}
 
 
-def derive(
-    rules: Iterable[Derived], measurements: Sequence[results.Measurement]
-) -> Iterator[results.Measurement]:
+def is_noisy_total(each: Measurement) -> bool:
+    is_judged = each.phase is None and each.threshold is not None
+    return is_judged and is_beyond(each.noise, each.threshold)
+
+
+def derive(rules: Iterable[Derived], measurements: Sequence[Measurement]) -> Iterator[Measurement]:
     """The workloads that are the difference of two others."""
     # Peaks do not subtract, and the difference of two times is mostly noise.
     additive = {name for name, metric in METRICS.items() if metric.by_phase and metric.adds_up}
@@ -129,7 +162,7 @@ def derive(
                 yield _difference(whole, part).model_copy(update=changed)
 
 
-def _difference(whole: results.Measurement, part: results.Measurement) -> results.Measurement:
+def _difference(whole: Measurement, part: Measurement) -> Measurement:
     samples = [a - b for a, b in zip(whole.samples, part.samples, strict=False)]
     blocks = whole.large_blocks, part.large_blocks
     first = whole.model_copy(

@@ -19,7 +19,9 @@ from phasewatch.store.queue.leases import Lease
 from phasewatch_workers.measure.files.disk import empty_caches, free_bytes, least_room_bytes
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.machine import Machine, default_mounts
-from phasewatch_workers.measure.session import Progress, measure
+from phasewatch_workers.measure.host.workbench import Progress, Tracker
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
+from phasewatch_workers.measure.session import measure_once
 from phasewatch_workers.planner import commits_of
 from phasewatch_workers.tasks.journal import Journal
 from phasewatch_workers.tasks.remote import Remote
@@ -68,20 +70,17 @@ def _measure_part(
     if job.summary:
         with changing_held(service, holding.lease) as (session, held):
             note_wait(session, held.job, "")
+    settings = JobSettings(
+        Purpose.of(revisions),
+        fresh=job.requested_by is not None,
+        known_noise=known_noise,
+        known_cuts=known_cuts,
+    )
+    config = Config.model_validate_json(config_json)
+    tracker = Tracker(journal.progress, journal.log, journal.follow)
     try:
-        results = measure(
-            Config.model_validate_json(config_json),
-            revisions,
-            machine_for(service),
-            fresh=job.requested_by is not None,
-            known_noise=known_noise,
-            known_cuts=known_cuts,
-            progress=journal.progress,
-            cancelled=holding.cancelled,
-            log=journal.log,
-            follow=journal.follow,
-            retries=False,
-        )
+        machine = machine_for(service)
+        results = measure_once(config, revisions, machine, settings, tracker, holding.cancelled)
     except DiskFull:
         # Unless somebody else took the room meanwhile.
         too_little[part.id] = min(room_bytes, free_bytes(home))

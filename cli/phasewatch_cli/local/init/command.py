@@ -29,7 +29,8 @@ from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.host.workbench import Tracker
-from phasewatch_workers.measure.session import measure
+from phasewatch_workers.measure.purpose import JobSettings, Purpose
+from phasewatch_workers.measure.retries import measure
 
 _LOG_LINES, _LOG_WIDTH = 8, 200
 _TO_FILL_IN = {
@@ -94,9 +95,8 @@ def _write_config(
             # Whoever interrupts the profile still has the config.
             _write(found, tried)
             say("Taking a first profile")
-            [result] = measure(
-                tried.config, [commit], machine, progress=display.show, cancelled=stop.is_set
-            )
+            settings, tracker = JobSettings(Purpose.PROFILE), Tracker(display.show)
+            [result] = measure(tried.config, [commit], machine, settings, tracker, stop.is_set)
     if not tried:
         return _give_up(found, rehearsal.setbacks)
     for failure in result.failures[:1]:

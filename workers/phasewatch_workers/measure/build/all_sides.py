@@ -1,48 +1,72 @@
-"""Building every side for one variant, and measuring the builds themselves."""
+"""Building every side for every variant, and measuring the builds themselves."""
 
 import time
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, product
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import PhasewatchError
-from phasewatch.core.results import Measurement
+from phasewatch.core.records import grouped
+from phasewatch.core.results import Failure, Measurement
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
 from phasewatch_workers.measure.build.builder import Builder
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.workbench import Workbench
-from phasewatch_workers.measure.sides import Side
+from phasewatch_workers.measure.sides import Entry, Side, SideBuild, failure_of
 
 _MAX_ROUNDS = 20
 _JUDGING_BUDGET_S = 600
 
 
 def build_sides(
-    bench: Workbench, builder: Builder, sides: Sequence[Side], variant: Combination
-) -> None:
-    for side in sides:
-        try:
-            with bench.tracker.step(f"Building {side.name}"):
-                if _has_fetched(builder, side):
-                    side.builds[variant.name] = builder.build(side.revision, variant)
-        except PhasewatchError as error:
-            side.fail("build", error, variant=variant.name)
-    built = [side for side in sides if variant.name in side.builds]
-    timed = _time_builds(bench, builder, built, variant) if len(built) == len(sides) else {}
-    # The base's build fills the compiler caches, and the head's then finds them full.
-    are_alike = len(sides) == 1 or not builder.plan.build.caches
-    for side in built:
-        build, about = side.builds[variant.name], _about(bench, variant)
-        if build.size_bytes is not None:
-            size = {"samples": [build.size_bytes], "threshold": builder.plan.size_threshold}
-            how = {"metric": "size", "unit": "bytes", "cached": build.was_cached}
-            side.measurements.append(Measurement.model_validate({**about, **size, **how}))
-        if side in timed:
-            side.measurements.append(timed[side])
-        elif build.seconds is not None and are_alike:
-            side.measurements.append(
-                _time(bench, variant, [build.seconds], cached=build.was_cached)
-            )
+    bench: Workbench, builder: Builder, sides: Sequence[Side], variants: Sequence[Combination]
+) -> Iterator[SideBuild]:
+    """Yields each side of each variant as soon as it is built, or has failed."""
+    unfetched = set()
+    for variant, side in product(variants, sides):
+        built = failure = None
+        with bench.tracker.step(f"Building {side.name}"):
+            # A fetch that failed is not tried again for each variant.
+            if side in unfetched or (failure := _failure_to_fetch(builder, side)):
+                unfetched.add(side)
+            else:
+                try:
+                    built = builder.build(side.revision, variant)
+                except PhasewatchError as error:
+                    failure = failure_of("build", error, variant=variant)
+        yield SideBuild(side, variant, built, failure)
+
+
+def _failure_to_fetch(builder: Builder, side: Side) -> Failure | None:
+    try:
+        builder.fetch_for(side.revision)
+    except PhasewatchError as error:
+        return failure_of("fetch", error)
+    return None
+
+
+def measure_builds(
+    bench: Workbench, builder: Builder, builds: Sequence[SideBuild]
+) -> Iterator[Entry]:
+    """The size of each compiler, and how long its build took."""
+    for alike in grouped(builds, lambda each: each.variant.name).values():
+        variant, built = alike[0].variant, {each.side: each.built for each in alike if each.built}
+        timed = _time_builds(bench, builder, [*built], variant) if len(built) == len(alike) else {}
+        # The base's build fills the compiler caches, and the head's then finds them full.
+        times_compare = len(alike) == 1 or not builder.plan.build.caches
+        for side, build in built.items():
+            if build.size_bytes is not None:
+                size = {"samples": [build.size_bytes], "threshold": builder.plan.size_threshold}
+                how = {"metric": "size", "unit": "bytes", "cached": build.was_cached}
+                yield side, Measurement.model_validate({**_about(bench, variant), **size, **how})
+            if side in timed:
+                yield side, timed[side]
+            if (
+                build.seconds is not None
+                and times_compare
+                and not isinstance(timed.get(side), Measurement)
+            ):
+                yield side, _time(bench, variant, [build.seconds], cached=build.was_cached)
 
 
 def _about(bench: Workbench, variant: Combination) -> dict[str, object]:
@@ -56,21 +80,9 @@ def _time(
     return Measurement.model_validate(_about(bench, variant) | what | how)
 
 
-def _has_fetched(builder: Builder, side: Side) -> bool:
-    """A step that failed is not tried again for each variant."""
-    if any(each.step == "fetch" for each in side.failures):
-        return False
-    try:
-        builder.fetch_for(side.revision)
-    except PhasewatchError as error:
-        side.fail("fetch", error)
-        return False
-    return True
-
-
 def _time_builds(
     bench: Workbench, builder: Builder, sides: Sequence[Side], variant: Combination
-) -> dict[Side, Measurement]:
+) -> Mapping[Side, Measurement | Failure]:
     """More builds from scratch, each with the machine to itself, and the sides taking turns."""
     build = builder.plan.build
     commits = [(side, side.revision) for side in sides if isinstance(side.revision, Commit)]
@@ -89,8 +101,7 @@ def _time_builds(
                 with bench.tracker.step(f"Timing the build of {side.name}"):
                     seconds[side].append(builder.time_clean_build(commit, variant))
             except PhasewatchError as error:
-                side.fail("build", error, variant=variant.name)
-                return {}
+                return {side: failure_of("build", error, variant=variant)}
         times = {side: _time(bench, variant, each, **how) for side, each in seconds.items()}
         if rounds >= least:
             base, *heads = times.values()

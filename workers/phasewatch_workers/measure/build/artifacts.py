@@ -1,16 +1,21 @@
 """Cutting a built tree down to what workloads use, and sizing its compiler."""
 
 import os
+import re
 from collections.abc import Sequence
 from mmap import ACCESS_READ, mmap
 from pathlib import Path, PurePosixPath
+from stat import S_ISDIR
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.binaries import read_elf, size_bytes, with_libraries
 from phasewatch_workers.measure.files.trees import follow_links, link_tree, list_tree
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import matching, with_link_targets
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
 from phasewatch_workers.measure.sandbox.interface import Mount
+
+_FILE_IN_GIT = re.compile(r"\d+ blob \w+ +(\d+)\t(.*)", re.DOTALL)
 
 
 def compiler_files(tree: Path, mounted_at: str, compiler: str) -> list[str]:
@@ -41,11 +46,19 @@ def compiler_files(tree: Path, mounted_at: str, compiler: str) -> list[str]:
 def keep_artifacts(
     tree: Path, mounted_at: str, globs: Sequence[str], also: Sequence[str], destination: Path
 ) -> None:
-    """Workloads then cannot read a file that the count cache does not know about."""
+    """Keeps only the named files, so that workloads read nothing that a count's key leaves out."""
     paths = list(list_tree(tree))
     if globs:
         paths = with_link_targets(tree, mounted_at, [*matching(paths, globs, "artifacts"), *also])
     link_tree(tree, destination, paths)
+
+
+def was_built_in(tree: Path, commit: Commit) -> bool:
+    """Whether a build left files in this checkout of `commit`."""
+    entries = commit.repository.git("ls-tree", "-rlz", commit.sha).split("\0")
+    sizes = {found[2]: int(found[1]) for found in map(_FILE_IN_GIT.fullmatch, entries) if found}
+    files = (each for each in list_tree(tree).items() if not S_ISDIR(each[1].st_mode))
+    return any(sizes.get(path) != status.st_size for path, status in files)
 
 
 def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | None:
@@ -56,7 +69,7 @@ def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | 
 
 
 def installations_named(tree: Path, files: Sequence[str], search_path: str) -> list[str]:
-    """Those of PATH's that these files mention. The next runner may have them elsewhere."""
+    """The installations on PATH that these files name. The next runner may have them elsewhere."""
     folders = {each.removesuffix("/bin") for each in search_path.split(os.pathsep)}
     named = set()
     for file in (tree / path for path in files):

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +29,7 @@ from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
 
-# No repository can have this name.
+# The folder of a cache entry with the uncut built tree. No repository can have this name.
 _WHOLE = ".whole"
 
 
@@ -39,7 +38,7 @@ class _Record(BaseModel):
     size_bytes: int | None
     # None for an incremental build, whose time says nothing beside a clean one's.
     seconds: float | None
-    # The CPU that took them.
+    # The CPU on which the build took that long.
     cpu: str = ""
     # The installations on PATH that the compiler's files name, as they would for a library.
     needs: list[str] = []
@@ -68,8 +67,6 @@ class Builder:
         self._trained: dict[tuple[str, str | None], Prepared] = {}
         self._base_builds: dict[str | None, _BaseBuild] = {}
         self._values = {}
-        # Called whenever a build is about to run beside other work.
-        self.before_building: Callable[[], None] = lambda: None
         if compiler := self.plan.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
 
@@ -118,7 +115,7 @@ class Builder:
         return self._built(revision, entry.path, record, was_cached=entry.was_cached)
 
     def _keeps_whole_tree(self, commit: Commit) -> bool:
-        """The base's own entry does, for heads to start from."""
+        """The base's cache entry keeps all its built files, for incremental builds of heads."""
         return bool(self.plan.build.incremental) and commit is self._base
 
     def _key(
@@ -138,12 +135,15 @@ class Builder:
             self._bench.tracker.log(f"The build of {commit.short_name} comes from the cache")
         record, fetched = _Record.model_validate_json(record_json), self.fetch_for(commit)
         mounts = {name: Mount(folder / name) for name in ("src", *self.plan.repositories)}
+        beside = self._sources.repositories.items()
+        built_in = [name for name, each in beside if artifacts.was_built_in(folder / name, each)]
         return Built(
             setting=fetched.setting.adding(mounts, self._values),
             digest=cache_key(record.digest, fetched.digest),
             size_bytes=record.size_bytes,
             seconds=record.seconds if record.cpu == self._bench.testbed.cpu else None,
             was_cached=was_cached,
+            own_mounts=("src", *built_in),
         )
 
     def time_clean_build(self, commit: Commit, variant: Combination) -> float:
@@ -155,7 +155,7 @@ class Builder:
     def _start_for(
         self, head: Commit, variant: Combination, prepared: Prepared
     ) -> tuple[Start | None, str | None]:
-        """With the key of the base's build."""
+        """The base's built tree and its cache key, if this head may be built on top of it."""
         base, built = self._base, self._base_builds.get(variant.name)
         is_alike = built and built.prepared_digest == prepared.digest
         if not (built and is_alike and isinstance(base, Commit)) or self._bench.cache.fresh:
@@ -185,7 +185,7 @@ class Builder:
         return Prepared(setting, fetched.digest + cpu)
 
     def _depends_on_the_cpu(self, commit: Commit, variant: Combination) -> bool:
-        """Only a cache that travels between runners is worth asking for."""
+        """Assumed, unless the cache travels between CI runners. Then the build files are read."""
         if not self._bench.testbed.timeless:
             return True
         steps = self.plan.build, self.plan.training, self.plan.fetch
@@ -214,8 +214,6 @@ class Builder:
             with_compiler_caches(bench, build.caches, commit, setting, empty=timed) as setting,
             bench.cpu(alone=timed),
         ):
-            if not timed:
-                self.before_building()
             try:
                 return run_step(bench, "The build", build, setting, title, kind)
             except MeasurementError as error:

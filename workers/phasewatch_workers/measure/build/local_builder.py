@@ -20,7 +20,7 @@ from phasewatch_workers.measure.sides import Built
 
 
 class LocalBuilder(Builder):
-    """What it builds never enters the cache of clean builds."""
+    """Builds in kept trees. What it builds there never enters the cache of clean builds."""
 
     def __init__(
         self, bench: Workbench, plan: BuildPlan, sources: Sources, commits: Sequence[Commit]
@@ -41,7 +41,7 @@ class LocalBuilder(Builder):
         side = next(number for number, each in enumerate(self._commits) if each is revision)
         commit, tree = self._commits[side], trees[side]
         prepared = self._prepare(commit, variant)
-        # Such as the one that `init` made.
+        # A clean build in the cache, such as the one that `init` made, spares a build here.
         is_cached = bench.cache.has("builds", self._key(commit, variant, prepared, None))
         if tree is None or (is_cached and not tree.holds(commit)):
             return super().build(commit, variant)

@@ -25,7 +25,10 @@ _USUAL_MANIFESTS = frozenset(
 
 
 def require_seen(step: Fetch, sources: Sources) -> None:
-    """One glob may match nothing, since a lock file appears with the first dependency."""
+    """Refuses manifests that the fetch step cannot see, and globs that together match none.
+
+    One glob may match nothing, since a lock file appears with the first dependency.
+    """
     everything, seen = (sources.inputs(globs).folder for globs in ((), step.inputs))
     manifests = _manifests_in(everything, step.manifests)
     if not manifests:
@@ -36,7 +39,7 @@ def require_seen(step: Fetch, sources: Sources) -> None:
 
 
 def may_differ(base: Commit, side: Commit, globs: Sequence[str]) -> bool:
-    """Told without a checkout. A submodule that moved may hold manifests too."""
+    """Whether the side may have other manifests. A submodule that moved may hold some too."""
     side.repository.require_within_limits(side.sha)
     options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
     fields = side.repository.git("diff-tree", *options, base.sha, side.sha).split("\0")[:-1]
@@ -77,7 +80,7 @@ def left_behind(base: Commit, side: Commit, globs: Sequence[str]) -> str | None:
 
 
 def _manifests_in(tree: Path, globs: Sequence[str]) -> dict[str, int]:
-    """With their modes. A folder that is named like a manifest brings nothing along."""
+    """Each manifest's path and mode. A folder that is named like one is left out."""
     is_manifest = matcher(globs, folders=False)
     modes = {path: status.st_mode for path, status in list_tree(tree).items()}
     return {

@@ -38,7 +38,7 @@ class Start:
 
 
 def safe_changes(base: Commit, head: Commit, globs: Sequence[str]) -> list[str] | None:
-    """None unless the head only adds or edits plain files that match `globs`.
+    """The changed files, if the head only adds or edits plain files that match `globs`.
 
     Build systems overlook a removed file, and often a change to their own rules.
     """
@@ -56,7 +56,7 @@ def safe_changes(base: Commit, head: Commit, globs: Sequence[str]) -> list[str] 
 def with_compiler_caches(
     bench: Workbench, names: Sequence[str], commit: Commit, setting: RunSetting, *, empty: bool
 ) -> Iterator[RunSetting]:
-    """Only the base branch's builds fill them."""
+    """Mounts the caches in `names`. Only the base branch's builds fill them; others get a copy."""
     if not names:
         yield setting
         return

@@ -35,7 +35,7 @@ Places = Mapping[tuple[str, int], Sequence[SourcePlace]]
 
 
 def debug_flag(changed_files: Collection[str]) -> str | None:
-    """What gives debug information, in the language of the change."""
+    """The build flag that gives debug information, in the language of the change."""
     suffixes = {PurePosixPath(file).suffix.lower() for file in changed_files}
     return next((flag for flag, own in _FLAGS.items() if suffixes.intersection(own)), None)
 
@@ -43,7 +43,7 @@ def debug_flag(changed_files: Collection[str]) -> str | None:
 def places_of(
     bench: Workbench, setting: RunSetting, addresses: Mapping[str, Iterable[int]], diff: SourceDiff
 ) -> Places:
-    """Only those in the repository's own files."""
+    """The lines of these addresses, where they lie in the repository's own files."""
     places: dict[tuple[str, int], list[SourcePlace]] = {}
     # LLVM's is much faster on a large program.
     reader = "llvm-addr2line"

@@ -12,7 +12,7 @@ _TIMEOUT_S = 30
 
 
 def output_diff(base: Path, head: Path) -> tuple[str | None, bool]:
-    """Its hunks, and whether they are cut short. None for files that are not text."""
+    """The hunks, and whether they are cut short. None for files that are not text."""
     options = "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=3"
     try:
         done = subprocess.run(

@@ -50,7 +50,7 @@ class SourceDiff:
 
     @cached_property
     def changed_files(self) -> dict[str, tuple[str, str]]:
-        """Each with its blob before and after. A file that only moved has not changed."""
+        """Each changed file's blob before and after. One that only moved has not changed."""
         options = "-r", "-z", "--find-renames", "-l200", "--no-abbrev"
         listing = self._head.repository.git("diff-tree", *options, self._base.sha, self._head.sha)
         return {path: (old, new) for old, new, path in _CHANGE.findall(listing) if old != new}
@@ -61,7 +61,7 @@ class SourceDiff:
         return frozenset(self._head.repository.git("ls-tree", *options, self._head.sha).split("\0"))
 
     def repository_path(self, path: str) -> str | None:
-        """For a path that debug information or an interpreter gave, if it is the repository's."""
+        """Where a file that debug information or an interpreter names lies in the repository."""
         path = posixpath.normpath(path.removeprefix("file://"))
         inside = _COPIES.sub("", path.removeprefix(f"{self._built_at}/"))
         if inside != path or path.startswith("/"):
@@ -72,11 +72,11 @@ class SourceDiff:
         return next((ending for ending in endings if ending in self._files), None)
 
     def touched_lines(self, file: str) -> frozenset[int]:
-        """Those that were added or changed."""
+        """The numbers of the lines that were added or changed."""
         return self._edits_of(file).touched
 
     def edit_near(self, file: str, line: int) -> int | None:
-        """A line that is gone, or has no code of its own, shows only in those around it."""
+        """An edit within two lines. A line that is gone, or has no code, shows only in others."""
         edits = self._edits_of(file)
         around = (line + distance for distance in _NEAR)
         return next((each for each in around if each in edits.touched or each in edits.gaps), None)
@@ -91,7 +91,7 @@ class SourceDiff:
         return self._edits.get(file, _NO_EDITS)
 
     def _hunks(self, file: str) -> Iterator[tuple[int, int]]:
-        """Each one's first line on the head, and how many it has there."""
+        """Each hunk's first line on the head, and how many lines it has there."""
         old, new = self.changed_files[file]
         if not old.strip("0"):
             yield 1, len(self._lines(file))

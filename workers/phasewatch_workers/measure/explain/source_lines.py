@@ -17,7 +17,7 @@ _MAX_ADDRESSES = 60_000
 
 
 def addresses_to_read(base: CallGraph, head: RecordedCalls) -> dict[str, set[int]]:
-    """By program. Of a large one, only the functions that were edited or changed the most."""
+    """The addresses to look up, by program. Edited and much changed functions go first."""
     sizes, before, after = (
         dict(zip(base.names, base.sizes, strict=True)),
         _costs(base),
@@ -88,7 +88,7 @@ class SourceLines:
             self._starts[name] = min(self._starts.get(name, start), start)
 
     def _touched_by_name(self) -> Iterator[tuple[str, SourcePlace]]:
-        """Without debug information: functions whose name leaves no doubt which one is meant."""
+        """Without debug information: the edited functions that their name alone identifies."""
         graph, diff = self._graph, self._diff
         by_word = grouped(range(len(graph.names)), lambda each: last_word(graph.bare[each]))
         defined = [
@@ -112,7 +112,7 @@ class SourceLines:
         return {*self._touched, *self._near, *self._by_name}
 
     def touched_lines(self, least_instructions: float) -> list[TouchedLine]:
-        """The dearest first."""
+        """The edited lines that cost at least so much, the dearest first."""
         total = sum(self._graph.own["instructions"])
         return [
             # A line that calls itself again is in its own callees.
@@ -133,7 +133,7 @@ class SourceLines:
         return path.model_copy(update={"file": script, "line": line})
 
     def _place_of(self, path: GuiltyPath) -> SourcePlace | None:
-        """An edit in `changed`, best the guilty call. Else that call, or the function's start."""
+        """The best of: an edited guilty call, another edit, the call, and the function's start."""
         name = path.changed
         callee = path.path[path.path.index(name) + 1 :][:1]
         calls = [place for place, _ in self._calls[name, "".join(callee)].most_common()]

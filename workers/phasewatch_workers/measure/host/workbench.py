@@ -47,16 +47,21 @@ class FailedExit(MeasurementError):
 
 
 class Tracker:
+    """Tells the caller a job's progress, its log and, to `follow`, what each build prints."""
+
     def __init__(
         self,
-        report: Callable[[Progress], None],
-        log: Callable[[str], None],
+        report: Callable[[Progress], None] = lambda _: None,
+        log: Callable[[str], None] = lambda _: None,
         follow: Callable[[StepOutput], None] | None = None,
     ) -> None:
         self.follow = follow
         self._report = report
         self._log = log
         self._lock = threading.Lock()
+        self._done = self._total = 0
+
+    def start_over(self) -> None:
         self._done = self._total = 0
 
     def expect(self, more_steps: int) -> None:

@@ -2,20 +2,32 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, names_in
-from phasewatch.core.config.tables import Build, Check, Fetch, OtherRepository, Task, Training
+from phasewatch.core.config.tables import (
+    Build,
+    Check,
+    Derived,
+    Fetch,
+    OtherRepository,
+    Task,
+    Training,
+)
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
+from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import Failure
+from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import CountRequest, Engine
+from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.git.sources import Sources
-from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.machine import CORES, Machine
 from phasewatch_workers.measure.host.testbed import (
     Testbed,
     with_programs_named_in,
@@ -32,6 +44,8 @@ from phasewatch_workers.measure.plan.cases import (
 from phasewatch_workers.measure.plan.flag_placement import with_placeholder
 from phasewatch_workers.measure.plan.installed_toolchains import ask_toolchains
 
+# Enough to keep all cores counting, while few outputs wait on disk.
+CASES_PER_BATCH = max(16, 2 * CORES)
 # A program that is started from the tree, or a script that is given to an interpreter.
 _SCRIPT = re.compile(
     r"(?:\./|\{src\}/|\{inputs\}/)(\w[\w/-]*)(?!\S)|(\w[\w/-]*\.(?:py|pl|rb|js))\b"
@@ -52,15 +66,43 @@ class BuildPlan:
 @dataclass
 class Plan:
     build: BuildPlan
+    derived: Sequence[Derived]
     cases: list[Case] = field(default_factory=list)
     checks: list[tuple[Check, Combination]] = field(default_factory=list)
-    # Of what cannot be run, as far as that shows without a build.
+    # Why a workload or a check cannot be run, as far as that shows without a build.
     failures: list[Failure] = field(default_factory=list)
 
     @property
     def builds(self) -> list[Combination]:
         variants = [case.variant for case in self.cases] + [each for _, each in self.checks]
         return list({each.for_build.name: each.for_build for each in variants}.values())
+
+    @cached_property
+    def families(self) -> dict[str, frozenset[str]]:
+        """For each source of a derived workload, all the cases that derived workloads tie it to."""
+        families: dict[str, frozenset[str]] = {}
+        for rule in self.derived:
+            names = rule.workload, rule.minus
+            family = frozenset(each for name in names for each in families.get(name, [name]))
+            families |= dict.fromkeys(family, family)
+        return families
+
+    @cached_property
+    def batches(self) -> list[list[Case]]:
+        cases, first = self.cases, []
+        if len(cases) > CASES_PER_BATCH:
+            # A derived workload can be confirmed only while both of its sources are at hand.
+            sources = [case for case in cases if case.name in self.families]
+            first = list(grouped(sources, lambda case: case.variant.name).values())
+            cases = [case for case in cases if case.name not in self.families]
+        starts = range(0, len(cases), CASES_PER_BATCH)
+        return [*first, *(cases[start : start + CASES_PER_BATCH] for start in starts)]
+
+    @property
+    def notes(self) -> list[Note]:
+        training = self.build.training
+        modes = {each.training or training.mode for each in self.builds} if training else ()
+        return [NoteKind.PER_SIDE_TRAINING.note()] if "per-side" in modes else []
 
     @contextmanager
     def trying(self, name: str, variant: str | None = None) -> Iterator[None]:
@@ -72,12 +114,21 @@ class Plan:
             )
 
 
+def has_compiler(config: Config, revisions: Sequence[Revision]) -> bool:
+    """Whether {compiler} is set on every side."""
+    return all(
+        config.build.compiler if isinstance(each, Commit) else each.path for each in revisions
+    )
+
+
 def make_plan(config: Config, sources: Sources, engine: Engine | None, has_compiler: bool) -> Plan:
     require_distinct_names(config, lambda workload: sources.input_files(workload.files))
     used = names_in(config.model_dump_json())
     variables = {name for name in used if name.startswith(VARIABLE_PREFIX)}
     steps = config.build, config.fetch, config.training
-    plan = Plan(BuildPlan(*steps, config.repositories, variables, config.threshold("size")))
+    plan = Plan(
+        BuildPlan(*steps, config.repositories, variables, config.threshold("size")), config.derived
+    )
 
     def require_inputs(task: Task, variant: Combination) -> None:
         if "compiler" in placeholders_of(task, variant) and not has_compiler:
@@ -131,7 +182,7 @@ def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
 
 
 def testbed_for(config: Config, machine: Machine, sources: Sources) -> Testbed:
-    """The machine's, with the tools that this config uses."""
+    """The machine's testbed, with the tools that this config uses."""
     steps = [step for step in (config.fetch, config.training, config.build) if step]
     texts = [text for step in steps for text in (step.run, *step.env.values())]
     texts += [

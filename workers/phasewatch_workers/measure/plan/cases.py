@@ -100,7 +100,7 @@ def config_digest(config: Config, case: Case) -> str:
 
 
 def inputs_digest(case: Case, sources: Sources) -> str:
-    """Of the workload's own file, else of its declared inputs, else of what its commands name."""
+    """A digest of the case's own file, else of its declared inputs, else of the files it names."""
     workload = case.workload
     if workload.inputs and not workload.files:
         return stable_digest(sources.inputs(workload.inputs).digest, sources.repository_shas)

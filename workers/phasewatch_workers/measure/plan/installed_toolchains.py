@@ -90,9 +90,8 @@ class _Question:
 def ask_toolchains(
     config: Config, machine: Machine, sources: Sources, build_files: str
 ) -> dict[str, str]:
-    """One that is not installed gives no answer."""
-    quiet = Tracker(lambda _: None, lambda _: None)
-    bench = Workbench(machine, machine.testbed, sources.cache, quiet, lambda: False)
+    """The version of each toolchain, by the question asked. A missing one is left out."""
+    bench = Workbench(machine, machine.testbed, sources.cache, Tracker(), lambda: False)
     try:
         sources.inputs(())
     except PhasewatchError:

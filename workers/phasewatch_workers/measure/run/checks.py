@@ -1,6 +1,6 @@
 """Commands that must succeed, and may have to print a given text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from itertools import islice
 
@@ -8,33 +8,36 @@ from phasewatch.core.config.placeholders import expand_script
 from phasewatch.core.config.tables import Check
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.results import CheckResult
+from phasewatch.core.results import CheckResult, Failure
 from phasewatch.core.text import decode_output
-from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.run.job import Job
 from phasewatch_workers.measure.run.runnable import task_setting
-from phasewatch_workers.measure.sides import Side
+from phasewatch_workers.measure.sides import Built, Entry, SideBuild, failure_of
 
 _MAX_PRINTED_BYTES = 1 << 20
 _LINES_COMPARED, _DIFF_LINES, _DIFF_LINE_LENGTH = 2000, 30, 200
 
 
-def check_sides(
-    bench: Workbench, sources: Sources, sides: Sequence[Side], check: Check, variant: Combination
-) -> None:
-    # Without the base's result, a failure could not be told from a new one.
-    for side in sides if variant.for_build.name in sides[0].builds else ():
-        if built := side.builds.get(variant.for_build.name):
-            try:
-                setting, _ = task_setting(check, variant, built, sources)
-                side.checks.append(run_check(bench, check, variant, setting))
-            except PhasewatchError as error:
-                side.fail("workload", error, check.name, variant.name)
+def run_checks(job: Job, builds: Sequence[SideBuild]) -> Iterator[Entry]:
+    for check, variant in job.plan.checks:
+        alike = [each for each in builds if each.variant.name == variant.for_build.name]
+        with job.bench.tracker.step(f"Checking {check.name}"):
+            # Without the base's result, a failure could not be told from a new one.
+            for build in alike if alike[0].built else ():
+                if build.built:
+                    yield build.side, _result_of(job, check, variant, build.built)
 
 
-def run_check(
-    bench: Workbench, check: Check, variant: Combination, setting: RunSetting
-) -> CheckResult:
+def _result_of(job: Job, check: Check, variant: Combination, built: Built) -> CheckResult | Failure:
+    try:
+        setting, _ = task_setting(check, variant, built, job.sources)
+        return _run(job.bench, check, variant, setting)
+    except PhasewatchError as error:
+        return failure_of("workload", error, check.name, variant)
+
+
+def _run(bench: Workbench, check: Check, variant: Combination, setting: RunSetting) -> CheckResult:
     log = ""
     try:
         with bench.cpu(), bench.workdir(setting) as workdir:

@@ -11,7 +11,7 @@ from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Subje
 from phasewatch.report.call_notes import CallNote
 from phasewatch.report.notes import NoteKind
 from phasewatch.report.runtime_notes import RuntimeNote
-from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine
+from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine, RecordedCalls
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.run.outputs import output_digest
@@ -50,39 +50,39 @@ def request_for(runnable: Runnable) -> CountRequest:
     )
 
 
-def count(runnable: Runnable, counter: Engine, native_s: float | None) -> Counted:
-    request, simulator = request_for(runnable), runnable.bench.machine.simulator
-    counted = _count_with_calls_if_possible(runnable, counter, request, native_s)
+def count(runnable: Runnable) -> Counted:
+    request, machine = request_for(runnable), runnable.bench.machine
+    counter, simulator = machine.engine, machine.simulator
+    assert counter, "no stage asks for a count on a machine without an engine"
+    counted = _count_with_calls_if_possible(runnable, counter, request)
     if simulator is None or simulator.abilities.metrics.isdisjoint(request.metrics):
         return counted
-    counts, simulated = counted.counts, _count_once(runnable, simulator, request, native_s).counts
+    counts, simulated = counted.counts, _count_once(runnable, simulator, request).counts
     total = replace(counts.total, more=counts.total.more | simulated.total.more)
     warnings = list(dict.fromkeys([*counts.warnings, *simulated.warnings]))
     return replace(counted, counts=replace(counts, total=total, warnings=warnings))
 
 
 def _count_with_calls_if_possible(
-    runnable: Runnable, counter: Engine, request: CountRequest, native_s: float | None
+    runnable: Runnable, counter: Engine, request: CountRequest
 ) -> Counted:
     try:
-        return _count(runnable, counter, request, native_s)
+        return _count(runnable, counter, request)
     except MeasurementError as error:
         if not request.calls:
             raise
         note = CallNote.NO_CALLS.note(cause=error)
     # The calls only explain the counts, so they must not cost the workload its verdict.
-    plain = _count(runnable, counter, replace(request, calls=False, lines_path=None), native_s)
+    plain = _count(runnable, counter, replace(request, calls=False, lines_path=None))
     return replace(plain, counts=replace(plain.counts, warnings=[*plain.counts.warnings, note]))
 
 
-def _count(
-    runnable: Runnable, counter: Engine, request: CountRequest, native_s: float | None
-) -> Counted:
-    plain = _count_once(runnable, counter, request, native_s)
+def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counted:
+    plain = _count_once(runnable, counter, request)
     if not plain.counts.hides_functions:
         return plain
     request = replace(request, source_functions=True, functions=False, pages=False)
-    shown = _count_once(runnable, counter, request, native_s).counts
+    shown = _count_once(runnable, counter, request).counts
     if shown.calls:
         plain = replace(plain, counts=replace(plain.counts, calls=shown.calls))
     if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
@@ -98,12 +98,10 @@ def _count(
     return replace(plain, counts=counts)
 
 
-def _count_once(
-    runnable: Runnable, counter: Engine, request: CountRequest, native_s: float | None
-) -> Counted:
+def _count_once(runnable: Runnable, counter: Engine, request: CountRequest) -> Counted:
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         argvs = runnable.argvs(workdir)
-        counts, _ = run_counted(runnable, workdir, counter, request, argvs, native_s)
+        counts, _ = run_counted(runnable, workdir, counter, request, argvs)
         if runnable.subject is Subject.PROGRAM or not runnable.case.workload.output:
             return Counted(counts, None)
         runnable.finish(workdir)
@@ -116,10 +114,9 @@ def run_counted(
     counter: Engine,
     request: CountRequest,
     argvs: Sequence[Argv],
-    native_s: float | None,
     envs: Sequence[Mapping[str, str]] = (),
 ) -> tuple[Counts, list[Streams]]:
-    bench = runnable.bench
+    bench, native_s = runnable.bench, runnable.native_s
     reports = workdir.add_folder("reports")
     workdir.setting = workdir.setting.adding({"counter": Mount(counter.directory)})
     timeout_s = _START_S + _SLOWDOWN * (workdir.setting.timeout_s if native_s is None else native_s)
@@ -158,7 +155,22 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
             yield runnable.measurement(metric, [value], phase=(phase, source), cached=cached)
 
 
-def doubts_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
+def details_of(
+    runnable: Runnable, counts: Counts, calls: RecordedCalls | None
+) -> dict[str, object]:
+    """Fields of WorkloadDetails."""
+    matches = counts.matches.items()
+    missed = {phase: [glob for glob in globs if not globs[glob]] for phase, globs in matches}
+    return {
+        "functions": counts.functions,
+        "matched": {phase: sorted(set().union(*globs.values())) for phase, globs in matches},
+        "unmatched": {phase: globs for phase, globs in missed.items() if globs},
+        "discovered": runnable.phases.functions if runnable.has_discovered_phases else {},
+        "tree": calls and calls.profile,
+    }
+
+
+def notes_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
     # Nobody wrote the patterns of discovered phases, so nobody can be asked to mend them.
     are_users = not runnable.has_discovered_phases
     yield from (n for n in counts.warnings if are_users or n.kind != NoteKind.OPEN_PHASE.kind)

@@ -32,7 +32,7 @@ def output_digest(runnable: Runnable, workdir: Workdir) -> str | None:
 
 
 def kept_output(runnable: Runnable, workdir: Workdir) -> Path | None:
-    """It outlasts the workdir, in a folder of its own."""
+    """A link to the output that outlasts the workdir. None if it is too large for a diff."""
     if not runnable.case.workload.output:
         return None
     file = workdir.folder / "out" / _output_path(runnable, workdir)
@@ -58,7 +58,7 @@ def measure_output(runnable: Runnable, workdir: Workdir) -> Iterator[Measurement
 
 
 def _output_path(runnable: Runnable, workdir: Workdir) -> str:
-    """Relative to {out}, with no link left in it."""
+    """The output's path within {out}, with all links followed."""
     written, out = runnable.case.workload.output or "", workdir.bench.path("out")
     path = os.path.relpath(os.path.join(out, expand(written, workdir.values)), out)
     way = follow_links(workdir.folder / "out", out, path)

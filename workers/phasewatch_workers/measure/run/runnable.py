@@ -16,7 +16,7 @@ from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, Probe, metric_named
 from phasewatch.core.records import Number
-from phasewatch.core.results import Measurement, PhaseSource, Subject
+from phasewatch.core.results import Failure, Measurement, PhaseSource, Subject
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree
 from phasewatch_workers.measure.git.sources import Sources
@@ -25,26 +25,33 @@ from phasewatch_workers.measure.plan import placeholders_of
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.plan.flag_placement import Argv, as_taken_by
 from phasewatch_workers.measure.sandbox.interface import Mount
-from phasewatch_workers.measure.sides import Built
+from phasewatch_workers.measure.sides import Built, Side, failure_of
 
 _SHAPES_A_RUN = {"setup", "warm", "edit", "after", "output", "stdin", "exit_code"}
 
 
-@dataclass(frozen=True)
+# The title of a case, and a side.
+Where = tuple[str, Side]
+
+
+@dataclass(frozen=True, eq=False)
 class Runnable:
     bench: Workbench
     case: Case
+    side: Side
     subject: Subject
     metrics: Sequence[str]
     phases: Phases
     setting: RunSetting
     # Split into words, with their placeholders still in them.
     commands: Sequence[Argv]
-    # Of all that the commands can read. None where that is unknown.
+    # A digest of all that the commands can read. None where that is unknown.
     digest: str | None
+    # The mounts that differ from side to side.
+    own_mounts: Sequence[str]
     # What {out} starts with, for a program.
     product: Path | None = None
-    # For counted runs, unless the config turns `repeatable` off.
+    # Counted runs use it, unless the config turns `repeatable` off.
     seed: int = 1
     # Where its commands find what belongs to this side alone.
     own_paths: Sequence[str] = ()
@@ -54,6 +61,30 @@ class Runnable:
     has_discovered_phases: bool = False
     # The toolchain's serial flags that this side's compiler does not know.
     dropped_flags: Sequence[str] = ()
+    # Its longest native run, from which a counted run's time limit follows.
+    native_s: float | None = None
+    # The digest of its output, if all native runs wrote the same one.
+    native_output: str | None = None
+
+    @property
+    def where(self) -> Where:
+        return self.case.title, self.side
+
+    @property
+    def title(self) -> str:
+        return f"{self.case.title} ({self.side.name})"
+
+    @property
+    def users_folder(self) -> str | None:
+        """Where a command of `profile` writes. All other runs have folders of their own."""
+        cwd = self.setting.cwd
+        return cwd if self.case.workload.profile and cwd.startswith("/") else None
+
+    @property
+    def sees_functions(self) -> bool:
+        return bool(
+            self.bench.machine.engine and self.bench.machine.engine.abilities.sees_functions
+        )
 
     @property
     def what(self) -> str:
@@ -62,6 +93,9 @@ class Runnable:
     @property
     def timers(self) -> Toolchain | None:
         return self.phases.timers()
+
+    def failure(self, error: MeasurementError) -> Failure:
+        return failure_of("workload", error, self.case.name, self.case.variant)
 
     def wanted(self, probe: Probe) -> list[str]:
         offered = filter(self.bench.machine.offers, self.metrics)
@@ -116,6 +150,8 @@ class Runnable:
             own_paths=(),
             records_calls=False,
             has_discovered_phases=False,
+            native_s=None,
+            native_output=None,
         )
 
     def measurement(
@@ -175,7 +211,7 @@ def task_setting(
     return setting, ""
 
 
-def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runnable:
+def place(bench: Workbench, case: Case, side: Side, built: Built, sources: Sources) -> Runnable:
     workload, timers = case.workload, case.phases.timers()
     setting, inputs_digest = task_setting(workload, case.variant, built, sources)
     values = dict(case.values)
@@ -194,9 +230,8 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
         *([len(bench.machine.env["PATH"])] if bench.testbed.timeless else []),
         *([bench.machine.cores] if "jobs" in placeholders_of(workload, case.variant) else []),
     )
-    runnable = Runnable(
-        bench, case, Subject.COMPILER, metrics, case.phases, setting, case.commands, digest
-    )
+    how = metrics, case.phases, setting, case.commands
+    runnable = Runnable(bench, case, side, Subject.COMPILER, *how, digest, built.own_mounts)
     if not (timers and timers.successors):
         return runnable
     ask = partial(_dropped_flags, runnable, timers)
@@ -206,7 +241,7 @@ def place(bench: Workbench, case: Case, built: Built, sources: Sources) -> Runna
 
 
 def _dropped_flags(runnable: Runnable, timers: Toolchain) -> str:
-    """Each side is asked, since a pull request may be the one that drops a flag."""
+    """The serial flags that this side's compiler refuses. A pull request may be what drops one."""
     with runnable.bench.workdir(runnable.setting) as workdir:
         argvs = runnable.argvs(workdir, [timers.dry_run_flags] * len(runnable.commands))
         compiling = [argv for argv in argvs if set(timers.successors).intersection(argv)]

@@ -11,7 +11,7 @@ _LEAST_TREES = 2
 
 
 def claim_trees(cache: Cache, commits: Sequence[Commit], recipe: object) -> list[KeptTree | None]:
-    """One for each commit, and then any spare one. None where another run is using it."""
+    """A tree for each commit, and then any spare one. None where another run is using it."""
     project, count = ascii(commits[0].repository.git_dir), max(_LEAST_TREES, len(commits))
     folders = (cache.claim("kept-trees", cache_key(project, recipe, n)) for n in range(count))
     free = {number: KeptTree(folder) for number, folder in enumerate(folders) if folder}

@@ -41,7 +41,7 @@ class FileWatch:
         return {path for path, status in statuses if status and status.st_atime_ns != _UNREAD_NS}
 
     def rewritten(self, commit: Commit, sources: Sources) -> str | None:
-        """One that no longer has the commit's content, as after `patch` or `sed -i`."""
+        """A file that no longer has the commit's content, as after `patch` or `sed -i`."""
         touched = {
             path
             for path, changed_at_ns in self._changed_at_ns.items()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.config import CONFIG_FILE
-from phasewatch_workers.measure.build.kept import doubts
+from phasewatch_workers.measure.build.kept import from_scratch
 from phasewatch_workers.measure.build.kept.file_watch import FileWatch
 from phasewatch_workers.measure.build.kept.state import Files, TreeState
 from phasewatch_workers.measure.files.trees import copy_tree, remove_tree
@@ -53,15 +53,15 @@ class KeptTree:
         return self.state.memos[key]
 
     def bring_to(self, order: BuildOrder, starts: Sequence["KeptTree"]) -> bool:
-        """From the first of `starts` that fits, or else from scratch. False if no build ran."""
+        """Builds on the first of `starts` that fits, or from scratch. False if no build ran."""
         starts = [each for each in starts if each.state and each.state.settings == order.settings]
         if self in starts and self.holds(order.commit):
             return False
         files, name, cause = order.sources.files_of(order.commit), order.commit.short_name, None
         for start in starts:
             assert start.state
-            if doubt := doubts.doubt_beforehand(start.state, files, order.command):
-                cause = cause or doubt
+            if reason := from_scratch.reason_beforehand(start.state, files, order.command):
+                cause = cause or reason
                 continue
             try:
                 return self._update(order, start, files)
@@ -74,7 +74,7 @@ class KeptTree:
         order.sources.check_out(order.commit, self.work)
         state = TreeState(order.settings, order.commit.tree_id, files)
         state.seconds, state.read = self._build(order, state, is_incremental=False)
-        state.lists_headers = doubts.lists_headers(self._src, files)
+        state.lists_headers = from_scratch.lists_headers(self._src, files)
         self._note_built(state)
         return True
 
@@ -97,11 +97,11 @@ class KeptTree:
             try:
                 _, read = self._build(order, state, is_incremental=True)
             except FailedExit as error:
-                if doubts.is_about(error.log, state.edited | state.added):
+                if from_scratch.is_about(error.log, state.edited | state.added):
                     raise
                 raise _Untrusted("that failed, and not over a file that changed") from error
-            if doubt := doubts.doubt_afterwards(state, read, order.command):
-                raise _Untrusted(doubt)
+            if reason := from_scratch.reason_afterwards(state, read, order.command):
+                raise _Untrusted(reason)
             state.seconds, state.read = None, state.read | read
         self._note_built(state)
         return needs_build
@@ -125,7 +125,9 @@ class KeptTree:
         """The seconds, and the files that it was seen to read."""
         renewed = pending = state.edited | state.added
         if pending and not state.lists_headers:
-            renewed = pending | doubts.includers(self._src, state.read or state.files, pending)
+            renewed = pending | from_scratch.includers(
+                self._src, state.read or state.files, pending
+            )
         watch = FileWatch(self._src, state.files, renewed, known_to_be_read=state.read)
         try:
             seconds = order.run(self, is_incremental)

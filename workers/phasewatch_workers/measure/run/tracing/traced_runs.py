@@ -1,6 +1,6 @@
 """Phases from a compiler's own timers: counts when the counter answers its clock, else times."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -9,7 +9,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch.report.notes import NoteKind
-from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Counts, Engine, Tally
+from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Counts, Engine
 from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
 from phasewatch_workers.measure.run.counted_runs import request_for, run_counted
@@ -19,15 +19,18 @@ from phasewatch_workers.measure.run.tracing.timers import read_reports, tracing
 _COUNTS = ("instructions", "allocations", "allocated-bytes", "peak-heap")
 
 
+@dataclass(frozen=True)
+class Trace:
+    by_metric: list[Traced]
+    # The counts of the whole run, if `with_functions` was asked for.
+    counts: Counts | None = None
+
+
 def counts_wanted(runnable: Runnable) -> list[str]:
     """The metrics to split by the compiler's timers, if those can be made to count."""
     if not runnable.timers or runnable.phases.functions or why_only_times(runnable):
         return []
     return [metric for metric in _COUNTS if metric in runnable.wanted(Probe.COUNTER)]
-
-
-def shows_times_beside_counts(runnable: Runnable) -> bool:
-    return runnable.case.workload.profile or runnable.phases.times
 
 
 def why_only_times(runnable: Runnable) -> str | None:
@@ -43,7 +46,7 @@ def why_only_times(runnable: Runnable) -> str | None:
     return None
 
 
-def trace_times(runnable: Runnable, timers: Toolchain, *, alone: bool = True) -> Traced:
+def trace_times(runnable: Runnable, timers: Toolchain, *, alone: bool) -> Trace:
     with runnable.bench.cpu(alone=alone), runnable.prepared() as workdir:
         argvs, envs = tracing(runnable, workdir, timers, "wall")
         io = runnable.case.io(runnable.subject)
@@ -52,7 +55,7 @@ def trace_times(runnable: Runnable, timers: Toolchain, *, alone: bool = True) ->
             for argv, env in zip(argvs, envs, strict=True)
         ]
         workdir.reclaim()
-        return as_printed("wall", read_reports(workdir, timers, streams), NS_PER_UNIT["s"])
+        return Trace([as_printed("wall", read_reports(workdir, timers, streams), NS_PER_UNIT["s"])])
 
 
 @dataclass(frozen=True)
@@ -60,32 +63,35 @@ class CountingTimers:
     runnable: Runnable
     timers: Toolchain
     counter: Engine
-    native_s: float | None
+    metrics: Sequence[str]
     # There is no untraced run, so the totals come from these.
     with_totals: bool = False
-    # Gets each run's counts, which then have all that an untraced run's would, but for the calls.
-    keep: Callable[[Counts], None] | None = None
+    # The counts are to have all that an untraced run's would, but for the calls.
+    with_functions: bool = False
 
-    def trace(self, metrics: Sequence[str]) -> list[Traced]:
+    def trace(self) -> Trace:
         """One run gives every metric if the report has a timeline. Otherwise each takes a run."""
+        metrics = self.metrics
         if not self.counter.abilities.logs_readings:
             asked = [clock for clock in get_args(Clock) if clock in metrics]
-            return [self._run(clock, [clock])[1][clock] for clock in asked]
-        total, found = self._run("instructions", metrics)
+            return Trace([self._run(clock, [clock])[1][clock] for clock in asked])
+        counts, found = self._run("instructions", metrics)
+        totals = counts.total.by_metric()
         # Without an allocator there is nothing more to split, as the untraced run will say.
-        missing = [m for m in metrics if m not in found and total.by_metric()[m] is not None]
+        missing = [m for m in metrics if m not in found and totals[m] is not None]
         clocks: list[Clock] = ["allocations"]
         # Bytes rank phases much as allocations do, so only a request for them is worth a run.
         if tuple(self.runnable.case.workload.metrics) != DEFAULT_METRICS:
             clocks.append("allocated-bytes")
         for clock in clocks:
-            if clock in missing and total.by_metric()[clock]:
+            if clock in missing and totals[clock]:
                 found |= self._run(clock, [clock])[1]
         if "peak-heap" in missing:
             found["peak-heap"] = Traced("peak-heap", warnings=[NoteKind.NO_PEAKS_BY_PHASE.note()])
-        return [found[metric] for metric in metrics if metric in found]
+        by_metric = [found[metric] for metric in metrics if metric in found]
+        return Trace(by_metric, counts if self.with_functions else None)
 
-    def _run(self, clock: Clock, metrics: Sequence[str]) -> tuple[Tally, dict[str, Traced]]:
+    def _run(self, clock: Clock, metrics: Sequence[str]) -> tuple[Counts, dict[str, Traced]]:
         runnable, timers = self.runnable, self.timers
         request = CountRequest(
             clock=clock,
@@ -97,14 +103,12 @@ class CountingTimers:
             and self.counter.abilities.logs_readings
             and timers.format in (None, *FORMATS_WITH_TIMELINE),
         )
-        if self.keep:
+        if self.with_functions:
             plain = request_for(runnable)
             request = replace(request, functions=plain.functions, pages=plain.pages)
         with runnable.bench.cpu(), runnable.prepared() as workdir:
             argvs, envs = tracing(runnable, workdir, timers, clock)
-            counts, streams = run_counted(
-                runnable, workdir, self.counter, request, argvs, self.native_s, envs
-            )
+            counts, streams = run_counted(runnable, workdir, self.counter, request, argvs, envs)
             timings = read_reports(workdir, timers, streams)
             shares = None
             if request.readings:
@@ -113,8 +117,6 @@ class CountingTimers:
                 from phasewatch_workers.measure.phases.alignment import shares_by_metric
 
                 shares = shares_by_metric(timings, read_readings(workdir.folder / "reports"))
-        if self.keep:
-            self.keep(counts)
         totals = counts.total.by_metric()
         if shares:
             known = [metric for metric in metrics if totals[metric] is not None]
@@ -132,11 +134,11 @@ class CountingTimers:
             if self.with_totals:
                 traced.total = totals[metric]
                 traced.warnings.append(NoteKind.TRACED_TOTAL.note())
-        return counts.total, found
+        return counts, found
 
 
 def _add_the_rest(traced: Traced, total: int) -> None:
-    """What no timer covers: start-up, other processes, and writing the report."""
+    """Gives `other` what no timer covers: start-up, other processes, and writing the report."""
     covered = sum(traced.phases.values())
     traced.add(OTHER_PHASE, max(0, total - covered))
     if covered > total * 1.01:

@@ -23,7 +23,7 @@ _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*(?:include|import)[ \t]*["<](?:[^">\n]*/)
 _HEADER_LISTS = (".d", ".Po", ".Plo", ".ninja_deps")
 
 
-def doubt_beforehand(state: TreeState, files: Files, command: str) -> str | None:
+def reason_beforehand(state: TreeState, files: Files, command: str) -> str | None:
     if state.rewritten:
         return f"the build rewrites `{state.rewritten}`"
     for path in state.changes_to(files):
@@ -38,8 +38,8 @@ def doubt_beforehand(state: TreeState, files: Files, command: str) -> str | None
     return None
 
 
-def doubt_afterwards(state: TreeState, read_now: Collection[str], command: str) -> str | None:
-    """`state.read` is still that of the earlier builds."""
+def reason_afterwards(state: TreeState, read_now: Collection[str], command: str) -> str | None:
+    """A reason that shows in what the build has read. `state.read` has what earlier ones read."""
     if not state.read:
         return None
     kinds_read = {_kind(path) for path in state.read} if state.added else set()
@@ -87,6 +87,6 @@ def _holds_rules(path: str, command: str) -> bool:
 
 
 def _kind(path: str) -> tuple[str, str]:
-    """A build that takes one such file may take them all."""
+    """Its folder and ending. A build that reads one such file may take them all, by a glob."""
     place = PurePosixPath(path)
     return str(place.parent), place.suffix or place.name

@@ -1,0 +1,97 @@
+"""The stages in their order: native runs, first counts, more seeds, explanations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+from phasewatch.core.errors import PhasewatchError
+from phasewatch.core.records import grouped
+from phasewatch_workers.measure.plan.cases import Case
+from phasewatch_workers.measure.run.job import Job, Result, working
+from phasewatch_workers.measure.run.own_code import watched
+from phasewatch_workers.measure.run.recording import entries_of, failures_in
+from phasewatch_workers.measure.run.requests import Load, Run, Stage, meanwhile, together, value_of
+from phasewatch_workers.measure.run.runnable import Runnable, place
+from phasewatch_workers.measure.run.scheduler import Scheduler
+from phasewatch_workers.measure.run.stages import explanations
+from phasewatch_workers.measure.run.stages.discovery import counts_in_phases
+from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
+from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
+from phasewatch_workers.measure.run.stages.traces import traces
+from phasewatch_workers.measure.sides import Entry, SideBuild, failure_of
+
+# For a head start, before a native run has shown how long a case takes.
+_ASSUMED_NATIVE_S = 30
+
+
+def with_head_start(
+    job: Job, scheduler: Scheduler, coming: Iterator[SideBuild]
+) -> Iterator[SideBuild]:
+    """Passes the builds on. While one is being made, the sides before it are counted."""
+    placed, latest = list[Runnable](), list[SideBuild]()
+    for _ in range(len(job.plan.builds) * len(job.sides)):
+        placed += _place(job, next(iter(job.plan.batches), ()), latest)[0]
+        building = value_of(Run(partial(next, coming), load=Load.BUILD))
+        head_start = _head_start(job, job.comparable(placed, least_sides=1), ())
+        yield from (latest := [scheduler.run(meanwhile(building, head_start))])
+
+
+def run_cases(job: Job, scheduler: Scheduler, builds: Sequence[SideBuild]) -> Iterator[Entry]:
+    earlier: list[Result] = []
+    for batch in job.plan.batches:
+        # Each case stood for one step of the progress, until its own runs would be known.
+        job.bench.tracker.expect(-len(batch))
+        placed, failures = _place(job, batch, builds)
+        placed = job.comparable(placed)
+        head_start = _head_start(job, placed, earlier)
+        native = scheduler.run(meanwhile(native_runs(job, placed), head_start))
+        yield from (*failures, *failures_in(native))
+        runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
+        results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
+        scheduler.clear()
+        results += explanations.explain_moves(job, results, earlier)
+        yield from entries_of(job, runnables, results)
+        for each in results:
+            each.finish(job)
+        earlier += [each for each in results if each.lasts]
+
+
+def _counted_runs(
+    job: Job, runnables: Sequence[Runnable], earlier: Sequence[Result]
+) -> Stage[list[Result]]:
+    """All the runs that are wanted after the native ones, given the outcomes so far."""
+
+    def count(part: Sequence[Runnable]) -> Stage[list[Result]]:
+        first = yield from counts_in_phases(job, part, earlier)
+        return (yield from more_seeds(job, [*first, *explanations.choose(first, earlier)]))
+
+    # No workload waits for another, unless one is derived from it or they vie for the last trees.
+    heads = sum(not each.side.is_base for each in runnables)
+    are_tied = job.plan.derived or 0 < explanations.trees_left(earlier) < heads
+    parts = grouped(runnables, lambda each: None if are_tied else each.case.workload.name)
+    return together([*map(count, parts.values()), *(traces(job, each) for each in runnables)])
+
+
+def _head_start(job: Job, placed: Sequence[Runnable], earlier: Sequence[Result]) -> Stage[object]:
+    """There is none where a time is judged or kept, since that would have to wait for it."""
+    is_timed = job.plan.build.build.is_timed or any(map(judges_times, job.plan.cases))
+    early = [replace(each, native_s=_ASSUMED_NATIVE_S) for each in placed]
+    return _counted_runs(
+        job, early if job.settings.purpose.compares and not is_timed else (), earlier
+    )
+
+
+def _place(
+    job: Job, cases: Sequence[Case], builds: Sequence[SideBuild]
+) -> tuple[list[Runnable], list[Entry]]:
+    """Each case on each side that is built for it, and the failures where it cannot run."""
+    placed, failures = [], list[Entry]()
+    for case, build in product(cases, builds):
+        if build.built and build.variant.name == case.variant.for_build.name:
+            try:
+                placed.append(watched(place(job.bench, case, build.side, build.built, job.sources)))
+            except PhasewatchError as error:
+                failure = failure_of("workload", error, case.name, case.variant)
+                failures.append((build.side, failure))
+    return placed, failures

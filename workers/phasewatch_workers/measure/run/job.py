@@ -1,0 +1,82 @@
+"""What the stages of one job share, and what their results have in common."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, TypeVar
+
+from phasewatch.core.records import Note, grouped
+from phasewatch.core.results import Failure, Measurement
+from phasewatch_workers.measure.git.repository import Commit
+from phasewatch_workers.measure.git.sources import Sources
+from phasewatch_workers.measure.host.workbench import Workbench
+from phasewatch_workers.measure.plan import Plan
+from phasewatch_workers.measure.purpose import JobSettings
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.sides import Side
+
+# A mapping has fields of the case's WorkloadDetails.
+Finding = Measurement | Note | Failure | Mapping[str, object]
+Kind = TypeVar("Kind", bound="Result")
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: JobSettings
+    plan: Plan
+    sides: Sequence[Side]
+    sources: Sources
+    bench: Workbench
+
+    @property
+    def joins_history(self) -> bool:
+        """The profile of a commit may too, since it can be uploaded."""
+        return not self.settings.purpose.compares and isinstance(self.sides[0].revision, Commit)
+
+    @property
+    def is_one_off(self) -> bool:
+        """Whether the numbers are only shown, and neither judged nor kept."""
+        return not (self.settings.purpose.compares or self.joins_history)
+
+    def comparable(self, runnables: Iterable[Runnable], least_sides: int = 2) -> list[Runnable]:
+        """Without the base, or without any head, nobody would see a case's numbers."""
+        kept, least = [], min(least_sides, len(self.sides))
+        for own in by_case(runnables):
+            if own[0].side.is_base and len({each.side for each in own}) >= least:
+                kept += own
+        return kept
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a stage found out about one case on one side. A subclass adds what later stages read."""
+
+    runnable: Runnable
+    found: Sequence[Finding] = field(default=(), kw_only=True)
+    # Whether the stages get to see it in the job's later batches too.
+    lasts: ClassVar[bool] = False
+
+    def findings(self) -> Iterable[Finding]:
+        """What goes into the side's results."""
+        return self.found
+
+    def finish(self, job: Job) -> None:
+        """Once its batch is recorded: keeps what later jobs can use, and removes its files."""
+
+
+@dataclass(frozen=True, eq=False)
+class Failed(Result):
+    """The case has no numbers on this side, whatever its other runs gave."""
+
+    failure: Failure
+
+
+def by_case(runnables: Iterable[Runnable]) -> Iterable[list[Runnable]]:
+    return grouped(runnables, lambda each: each.case.title).values()
+
+
+def working(results: Sequence[Result], kind: type[Kind]) -> list[Kind]:
+    """The results of one kind, but for those of a case that has failed on their side."""
+    failed = {each.runnable.where for each in results if isinstance(each, Failed)}
+    return [
+        each for each in results if isinstance(each, kind) and each.runnable.where not in failed
+    ]

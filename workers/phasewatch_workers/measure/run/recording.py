@@ -1,0 +1,95 @@
+"""Turning the results of a batch's stages into the measurements, notes and details of its sides."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from phasewatch.core.comparison import FUNCTIONS_KEPT
+from phasewatch.core.metrics import Probe, metric_named
+from phasewatch.core.profiles import trimmed
+from phasewatch.core.records import Note, grouped
+from phasewatch.core.results import Measurement, Subject, Unmeasured, WorkloadDetails
+from phasewatch_workers.measure.plan.cases import inputs_digest
+from phasewatch_workers.measure.run.job import Failed, Finding, Job, Result, by_case, working
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.run.stages.first_counts import Foreign
+from phasewatch_workers.measure.run.stages.traces import Traces
+from phasewatch_workers.measure.sides import Entry, WorkloadNote
+
+# Over all cases of a large job, to bound its memory.
+_FUNCTIONS_HELD = 250_000
+
+
+def failures_in(results: Sequence[Result]) -> list[Entry]:
+    return [(each.runnable.side, each.failure) for each in results if isinstance(each, Failed)]
+
+
+def entries_of(job: Job, counted: Sequence[Runnable], results: Sequence[Result]) -> Iterator[Entry]:
+    yield from failures_in(results)
+    in_order = sorted(working(results, Result), key=_row_order)
+    by_place = grouped(in_order, lambda each: each.runnable.where)
+    for of_case in by_case(counted):
+        details = {}
+        for (title, side), own in grouped(of_case, lambda each: each.where).items():
+            if (title, side) not in by_place:
+                continue
+            findings = _findings(by_place[title, side])
+            details[side] = _details(job, own[0], findings)
+            yield from ((side, gap) for each in own for gap in _unmeasured(each, findings))
+            for each in findings:
+                if not isinstance(each, Mapping):
+                    yield side, WorkloadNote(title, each) if isinstance(each, Note) else each
+        profiles = [each.calls for each in details.values()]
+        if len(job.plan.batches) > 1 and not any(each.is_tree for each in profiles):
+            profiles = trimmed(profiles, FUNCTIONS_KEPT, _FUNCTIONS_HELD // len(job.plan.cases))
+        for side, calls in zip(details, profiles, strict=True):
+            yield side, details[side].with_calls(calls)
+
+
+def _row_order(result: Result) -> tuple[bool, bool]:
+    return isinstance(result, Traces), result.runnable.subject is Subject.PROGRAM
+
+
+def _findings(results: Sequence[Result]) -> list[Finding]:
+    foreign = {subject for each in working(results, Foreign) for subject in each.subjects}
+    return [
+        each.model_copy(update={"foreign": True})
+        if isinstance(each, Measurement) and each.subject in foreign
+        else each
+        for result in results
+        for each in result.findings()
+    ]
+
+
+def _unmeasured(runnable: Runnable, findings: Sequence[Finding]) -> Iterator[Unmeasured]:
+    case, subject, machine = runnable.case, runnable.subject, runnable.bench.machine
+    totals = (each for each in findings if isinstance(each, Measurement) and each.phase is None)
+    measured = {each.metric for each in totals if each.subject is subject}
+    for metric in (each for each in runnable.metrics if each not in measured):
+        probe = metric_named(metric).probe
+        # Sizes are among the default metrics even where there is no output.
+        if probe is not Probe.FILE and case.thresholds[metric] is not None:
+            has_means = probe is Probe.COUNTER and machine.engine and machine.offers(metric)
+            yield Unmeasured(
+                workload=case.name,
+                variant=case.variant.name,
+                subject=subject,
+                metric=metric,
+                cause="runtime" if has_means else "machine",
+            )
+
+
+def _details(job: Job, runnable: Runnable, findings: Sequence[Finding]) -> WorkloadDetails:
+    case = runnable.case
+    fields: dict[str, Any] = {"workload": case.name, "variant": case.variant.name}
+    fields |= {"repeatable": case.repeatable, "profile": case.workload.profile}
+    # Only history compares one commit's inputs with another's.
+    if job.joins_history:
+        fields["config_digest"] = case.config_digest
+        fields["inputs_digest"] = inputs_digest(case, job.sources)
+    for more in (each for each in findings if isinstance(each, Mapping)):
+        for name, value in more.items():
+            fields[name] = fields.get(name, {}) | value if isinstance(value, dict) else value
+    details = WorkloadDetails(**fields)
+    if details.tree:
+        return details.with_calls(details.tree.model_copy(update={"exact": details.functions}))
+    return details

@@ -1,0 +1,109 @@
+"""Choosing the cases whose confirming runs record their calls, and explaining those that moved."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from phasewatch.core.calls.findings import Explanation
+from phasewatch.core.records import grouped
+from phasewatch.core.results import Measurement, Subject
+from phasewatch.core.verdicts import judge
+from phasewatch_workers.measure.explain import EXPLAINED, Findings, explain
+from phasewatch_workers.measure.explain.output_diff import output_diff
+from phasewatch_workers.measure.explain.source_diff import SourceDiff
+from phasewatch_workers.measure.git.repository import Commit
+from phasewatch_workers.measure.run.job import Job, Kind, Result, working
+from phasewatch_workers.measure.run.stages.first_counts import MAX_TREES, Samples
+from phasewatch_workers.measure.run.stages.native_runs import NativeRuns
+from phasewatch_workers.measure.sides import Side
+
+# In one job.
+MAX_OUTPUT_DIFFS = 16
+
+
+class ToExplain(Result):
+    """Its second seed is to record its calls."""
+
+    lasts = True
+
+
+class _ShowsOutputDiff(Result):
+    """It has used up one of the job's output diffs."""
+
+    lasts = True
+
+
+def trees_left(earlier: Sequence[Result]) -> int:
+    return MAX_TREES - sum(not each.runnable.side.is_base for each in working(earlier, ToExplain))
+
+
+def choose(first: Sequence[Result], earlier: Sequence[Result]) -> list[Result]:
+    """The heads that moved furthest under the first seed, and their bases."""
+    pairs = (pair for pair in _pairs(first, Samples) if pair[0].runnable.sees_functions)
+    moves = {pair: move for pair in pairs if (move := _largest_move(*pair))}
+    furthest = sorted(moves, key=lambda pair: -moves[pair])[: trees_left(earlier)]
+    return [ToExplain(each.runnable) for pair in furthest for each in pair]
+
+
+def explain_moves(job: Job, results: Sequence[Result], earlier: Sequence[Result]) -> list[Result]:
+    """For each head whose counts or output differ from the base's."""
+    revision, built_at, explained = job.sides[0].revision, job.bench.path("src"), list[Result]()
+    against = revision.sha if isinstance(revision, Commit) else revision.label
+    diff_of = cache(lambda side: SourceDiff.between(revision, side.revision, built_at))
+    counted = {head.runnable.where: (base, head) for base, head in _pairs(results, Samples)}
+    for base, head in _pairs(results, NativeRuns):
+        fields, pair = dict[str, object](), counted.get(head.runnable.where)
+        if pair and (why := _guilty_calls(*pair, diff_of)):
+            fields = {"paths": why.paths, "lines": why.lines}
+            explained += [Result(each.runnable, found=why.notes) for each in pair]
+        has_room = len(working([*earlier, *explained], _ShowsOutputDiff)) < MAX_OUTPUT_DIFFS
+        if has_room and (changed := _output_diff(base, head)):
+            fields |= changed
+            explained.append(_ShowsOutputDiff(head.runnable))
+        if fields:
+            explanation = Explanation.model_validate({"against": against, **fields})
+            explained.append(Result(head.runnable, found=[{"explanation": explanation}]))
+    return explained
+
+
+def _guilty_calls(
+    base: Samples, head: Samples, diff_of: Callable[[Side], SourceDiff | None]
+) -> Findings | None:
+    moved = [old.metric for old, new in _totals(base, head) if judge(old, new, old.threshold).moved]
+    before, after, runnable = base.confirming_calls, head.confirming_calls, head.runnable
+    if not (moved and before and after):
+        return None
+    runnable.bench.tracker.expect(1)
+    with runnable.bench.tracker.step(f"Explaining {runnable.case.title}"):
+        diff = diff_of(runnable.side)
+        return explain(runnable.bench, before, after, moved, runnable.setting, diff)
+
+
+def _output_diff(before: NativeRuns, after: NativeRuns) -> dict[str, object]:
+    # An output that varies by itself has no one digest, and differs through no fault of the change.
+    digests = {before.runnable.native_output, after.runnable.native_output} - {None}
+    if not (len(digests) == 2 and before.output and after.output):
+        return {}
+    diff, is_cut = output_diff(before.output, after.output)
+    return {"output_diff": diff, "output_diff_is_cut": is_cut} if diff else {}
+
+
+def _pairs(results: Sequence[Result], kind: type[Kind]) -> Iterator[tuple[Kind, Kind]]:
+    """The base's compiler with each head's, case by case."""
+    compilers = (r for r in working(results, kind) if r.runnable.subject is Subject.COMPILER)
+    for own in grouped(compilers, lambda each: each.runnable.case.title).values():
+        for base in (each for each in own if each.runnable.side.is_base):
+            yield from ((base, head) for head in own if head is not base)
+
+
+def _totals(base: Samples, head: Samples) -> list[tuple[Measurement, Measurement]]:
+    before, after = ({each.metric: each for each in side.totals} for side in (base, head))
+    return [(before[name], after[name]) for name in EXPLAINED if name in before and name in after]
+
+
+def _largest_move(base: Samples, head: Samples) -> float:
+    """As a share of the base. 0 unless a total has passed its threshold."""
+    moves = (
+        (abs(after.value - before.value) / max(abs(before.value), 1), before.threshold)
+        for before, after in _totals(base, head)
+    )
+    return max((move for move, least in moves if least is not None and move > least), default=0)

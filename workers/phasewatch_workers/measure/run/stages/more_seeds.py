@@ -1,0 +1,120 @@
+"""Counting again with more seeds, until each verdict is earned or the budget is spent."""
+
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from phasewatch.core.errors import MeasurementError
+from phasewatch.core.records import grouped
+from phasewatch.core.results import Measurement
+from phasewatch.core.seeds import next_seed_count
+from phasewatch.core.verdicts import needs_another_seed
+from phasewatch.report.call_notes import CallNote
+from phasewatch_workers.measure.purpose import Purpose
+from phasewatch_workers.measure.run.counted_runs import measurements_of
+from phasewatch_workers.measure.run.job import Failed, Job, Result, working
+from phasewatch_workers.measure.run.noise_memory import known_noise, last_counts
+from phasewatch_workers.measure.run.requests import Stage, outcomes_of, together
+from phasewatch_workers.measure.run.runnable import Runnable
+from phasewatch_workers.measure.run.stages.explanations import ToExplain
+from phasewatch_workers.measure.run.stages.first_counts import Samples, count_run
+from phasewatch_workers.measure.sides import derive, is_noisy_total
+
+# The second seed is taken whatever it costs.
+_BUDGET_S = 600
+# With no other side to hold it against, nothing says when a commit has enough.
+_SEEDS_FOR_HISTORY = 8
+
+
+def more_seeds(job: Job, first: Sequence[Result]) -> Stage[list[Result]]:
+    """The same results, but with as many samples as each verdict needs."""
+    if job.is_one_off:
+        return [*first]
+    everything = [
+        replace(each, known_noise=known_noise(each.runnable, each.totals, job.settings.known_noise))
+        for each in working(first, Samples)
+    ]
+    to_explain = {each.runnable for each in working(first, ToExplain)}
+    deadline = time.monotonic() + _BUDGET_S
+
+    def settle(group: Sequence[Result]) -> Stage[Sequence[Result]]:
+        while wanted := _seeds_wanted(job, working(group, Samples), time.monotonic() < deadline):
+            more = yield from together(_up_to(n, each, to_explain) for each, n in wanted.items())
+            group = [*(each for each in group if each not in wanted), *more]
+        return group
+
+    settled = yield from together(
+        map(settle, grouped(everything, partial(_group_of, job)).values())
+    )
+    return [*(each for each in first if not isinstance(each, Samples)), *settled]
+
+
+def _group_of(job: Job, samples: Samples) -> object:
+    """The sources of a derived workload are subtracted seed by seed, so they go together."""
+    case = samples.runnable.case
+    return job.plan.families.get(case.name, case.name), case.variant.name, samples.runnable.subject
+
+
+def _up_to(seeds: int, samples: Samples, to_explain: Collection[Runnable]) -> Stage[list[Result]]:
+    runnable, numbers = samples.runnable, range(samples.seeds + 1, seeds + 1)
+    seeded = [
+        replace(runnable, seed=n, records_calls=n == 2 and runnable in to_explain) for n in numbers
+    ]
+    runs = [count_run(f"Confirming {each.title} with seed {each.seed}", each) for each in seeded]
+    for seed, done in zip(numbers, (yield from outcomes_of(runs)), strict=True):
+        if isinstance(done, MeasurementError):
+            error = MeasurementError(f"{done} That was with seed {seed}.", done.log)
+            return [Failed(runnable, runnable.failure(error))]
+        counts = done.value.counts
+        values = {each.key: each.value for each in measurements_of(runnable, counts, cached=False)}
+        notes = [*samples.found, *(n for n in counts.warnings if n.kind == CallNote.NO_CALLS.kind)]
+        calls = counts.calls or samples.confirming_calls
+        samples = replace(
+            samples, later=(*samples.later, values), confirming_calls=calls, found=notes
+        )
+    return [samples]
+
+
+def _seeds_wanted(job: Job, group: Sequence[Samples], has_time: bool) -> dict[Samples, int]:
+    """The samples that need more seeds, with how many each is to have in all."""
+    by_side = grouped(group, lambda each: each.runnable.side)
+    if not (base := by_side.pop(job.sides[0], [])):
+        return {}
+    seeds = max(each.seeds for each in base)
+    more = next_seed_count(seeds) if has_time or seeds == 1 else None
+    before = {each.key: each for each in _totals(job, base)}
+    is_noisy = any(map(is_noisy_total, before.values()))
+    if job.joins_history:
+        is_wanted = is_noisy or (seeds == 1 and any(_is_news(job, each) for each in base))
+        is_wanted = is_wanted and seeds < _SEEDS_FOR_HISTORY
+        return dict.fromkeys(base, more) if more and is_wanted else {}
+    # A noisy count is shown as a mean, which compares only with one over the same seeds.
+    if is_noisy and (behind := [each for each in group if each.seeds < seeds]):
+        return dict.fromkeys(behind, seeds)
+    unsettled = []
+    for head in by_side.values():
+        paired = [(before[each.key], each) for each in _totals(job, head) if each.key in before]
+        if any(needs_another_seed(*pair) for pair in paired):
+            unsettled += head
+    return dict.fromkeys([*base, *unsettled], more) if more and unsettled else {}
+
+
+def _totals(job: Job, of_one_side: Iterable[Samples]) -> list[Measurement]:
+    totals = [total for samples in of_one_side for total in samples.totals]
+    return [*totals, *derive(job.plan.derived, totals)]
+
+
+def _is_news(job: Job, samples: Samples) -> bool:
+    """Whether this count differs so much from the last that history could see a step in it."""
+    if not (last := last_counts(samples.runnable)):
+        return job.settings.purpose is Purpose.HISTORY or bool(samples.first.counts.chances)
+    # A derived workload may move with less than its sources' thresholds.
+    is_a_source = samples.runnable.case.name in job.plan.families
+    return any(
+        total.value != before
+        if is_a_source or (total.chances and total.noise is None)
+        else abs(total.value - before) > total.threshold * abs(before)
+        for total in samples.totals
+        if total.threshold is not None and (before := last.get(total.metric)) is not None
+    )
