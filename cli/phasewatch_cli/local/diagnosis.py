@@ -15,7 +15,7 @@ from phasewatch.report.labels import counted, shares
 from phasewatch.report.notes import NoteKind
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import advice, measure, profile_targets
-from phasewatch_cli.local.progress import progress_bar
+from phasewatch_cli.local.progress import progress_display
 from phasewatch_cli.local.trial_runs import TwoRuns, run_twice
 from phasewatch_workers.measure.engines.preload import OutOfReach
 from phasewatch_workers.measure.git.repository import Installed, Revision
@@ -142,13 +142,13 @@ def _trial(config: Config, target: Revision, machine: Machine) -> Iterator[Findi
 def _repeated(
     config: Config, target: Revision, result: RevisionResult
 ) -> list[tuple[Case, TwoRuns | MeasurementError]]:
-    with progress_bar() as (show, _), measure.stopping_on_signals() as stop:
+    with progress_display() as display, measure.stopping_on_signals() as stop:
         machine = measure.own_machine([target])
         try:
             chosen = with_engine(machine, config)
-            return list(run_twice(config, target, chosen, result, show, stop.is_set))
+            return list(run_twice(config, target, chosen, result, display.show, stop.is_set))
         except OutOfReach:
-            return list(run_twice(config, target, machine, result, show, stop.is_set))
+            return list(run_twice(config, target, machine, result, display.show, stop.is_set))
     return []
 
 

@@ -99,9 +99,3 @@ def progress_display(*, verbose: bool = False) -> Iterator[Display]:
             live.update(Group(bar, Text(state, "dim", no_wrap=True, overflow="ellipsis")))
 
         yield Display(show, log, follow)
-
-
-@contextmanager
-def progress_bar() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
-    with progress_display() as display:
-        yield display.show, display.log
