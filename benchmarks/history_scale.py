@@ -32,8 +32,8 @@ ROUNDS = 30
 # 100 workloads, each with a total and nine phases.
 FILL = """
 SET session_replication_role = replica;
-INSERT INTO repositories (id, full_name, admitted_as, private, clone_url, default_branch, active,
-    created_at, named_at) VALUES (1, 'a/b', 'a/b', false, '', 'main', true, now(), now());
+INSERT INTO repositories (id, full_name, admitted_as, published, clone_url, default_branch, active,
+    created_at, named_at) VALUES (1, 'a/b', 'a/b', true, '', 'main', true, now(), now());
 INSERT INTO series (id, repository_id, digest, workload, subject, metric, phase, testbed,
     phase_source, unit, threshold)
 SELECT n + 1, 1, n, 'w' || n / 10, 'compiler', 'instructions', 'p' || nullif(mod(n, 10), 0), 't',

@@ -9,7 +9,7 @@ from phasewatch import __version__
 from phasewatch_cli.action import commands as action
 from phasewatch_cli.console import ExitStatus, ReportingErrors, collect_rarely
 from phasewatch_cli.local import compare, phases, profile, setup
-from phasewatch_cli.service import commands, tokens
+from phasewatch_cli.service import commands, repositories, tokens
 
 _NEED_LINUX = ("compare", "profile", "init", "doctor", "serve", "worker")
 _IN_A_CONTAINER = (
@@ -53,5 +53,6 @@ for command in (*_LOCAL, commands.serve, commands.worker, commands.migrate, comm
 app.command("import")(commands.import_files)
 app.command()(commands.export)
 app.command()(commands.upload)
+app.add_typer(repositories.app, name="repository")
 app.add_typer(tokens.app, name="token")
 app.add_typer(action.app, name="action", hidden=True)

@@ -19,3 +19,8 @@ def test_pushes_to_the_default_branch_feed_a_server(
         items = call(server, "GET", path, token).json()["items"]
         assert [(each["sha"], each["value"]) for each in items] == [(sha, 700)]
         assert call(server, "GET", path).status_code == 404
+
+        project.repository.private = False
+        project.land(800)
+        runner.run(**inputs)
+        assert call(server, "GET", path).ok

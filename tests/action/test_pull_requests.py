@@ -173,3 +173,17 @@ def test_the_gate_fails_when_apt_cannot_install_valgrind(runner, project, lab):
     assert "Packages could not be installed" in job.log
     assert (job.passed, job.outputs["headline"]) == (False, "1 metric not measured")
     assert "Valgrind is not installed" in report(pull)
+
+
+@pytest.mark.parametrize("project", [toy_config('fail_on="any"\ndrafts=false')], indirect=True)
+@pytest.mark.parametrize("how", [{"draft": True}, {"base": "unconfigured"}], ids=str)
+def test_a_skipped_duplicate_does_not_pass_for_another_pull_request(runner, github, project, how):
+    project.git.branch("unconfigured", files={".phasewatch.toml": None}, start="main")
+    pull = project.open(2000)
+    github.open_pull_request(project.repository, pull.head_sha, **how)
+    event = runner.last_event()
+    job = measured(runner, event=event)
+    assert not job.passed
+    assert "Pull request 1 has the same head commit" in job.log
+    github.set_open(pull, False)
+    assert measured(runner, event=event).passed

@@ -7,7 +7,8 @@ from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.gate import held_to
 from phasewatch.core.results import CheckResult, Failure, Unmeasured, WorkloadDetails
 from phasewatch.github.checks import conclusion
-from phasewatch.report.formats import headline, render_comment
+from phasewatch.report.formats import render_comment
+from phasewatch.report.layout.comparison import headline
 from tests.support.results import comparison_of, measurement, moved
 
 MIB = 1 << 20

@@ -2,7 +2,8 @@
 
 import pytest
 
-from phasewatch.report.formats import headline, render_comment
+from phasewatch.report.formats import render_comment
+from phasewatch.report.layout.comparison import headline
 from tests.support.lab import row
 from tests.support.toy import BUILD, config, toy
 

@@ -12,7 +12,8 @@ from markdown_it import MarkdownIt
 from phasewatch.core.comparison import Comparison, merge
 from phasewatch.core.config.selection import RunOptions, Selection
 from phasewatch.core.results import CheckResult, RevisionInfo, RevisionResult, WorkloadDetails
-from phasewatch.report.formats import headline, render_comment, terminal_text
+from phasewatch.report.formats import render_comment, terminal_text
+from phasewatch.report.layout.comparison import headline
 from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.note_kinds import known_kinds, unknown_kinds
 from phasewatch.report.notes import NoteKind, located

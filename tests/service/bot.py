@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ from sqlalchemy import select, union_all
 from demo.processes import PROGRAM, Command, free_port, wait_for
 from demo.stand_in import StandIn
 from demo.stand_in.state import APP_ID
+from phasewatch.store import tokens
 from phasewatch.store.database import UNAVAILABLE, Database
 from phasewatch.store.models import Delivery, Job, Part, Post
 
@@ -132,7 +134,19 @@ class Bot:
         return answer.json()
 
     def jobs(self, pull):
-        return self.api(f"/repos/{pull.repository.full_name}/jobs", pr=pull.number)["items"]
+        """With a token, since a repository is private until a worker has asked GitHub."""
+        path = f"{self.url}/api/v1/repos/{pull.repository.full_name}/jobs?pr={pull.number}"
+        return self._read(path)["items"]
+
+    def _read(self, url):
+        answer = requests.get(url, headers={"Authorization": f"Bearer {self._token}"}, timeout=30)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    @cached_property
+    def _token(self):
+        with self.database.transaction() as session:
+            return tokens.create(session, "tests", ["*"], can_write=False)[1]
 
     def states(self, pull):
         """Oldest first."""

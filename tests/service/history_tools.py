@@ -7,8 +7,10 @@ import requests
 from sqlalchemy import select
 
 from phasewatch.store import tokens
+from phasewatch.store.columns import utc_now
 from phasewatch.store.history.shifts import Range
-from phasewatch.store.models import Delivery, Job, Part, Post, StoredRepository
+from phasewatch.store.models import Chore, Delivery, Job, Part, Post, StoredRepository
+from phasewatch.store.queue import leases
 from tests.service.projects import emitting
 
 
@@ -25,6 +27,18 @@ def settle_history(bot):
             return not any(connection.execute(query).first() for query in (changed, *due))
 
     bot.wait_for(is_quiet, "history to settle")
+
+
+def catch_up(bot):
+    """Has the bot look for missed events now, and waits for all that follows."""
+    asked_at, last = utc_now(), select(Chore.last_started_at).filter_by(name="catch-up")
+
+    def is_done():
+        with bot.database.transaction() as session:
+            return session.scalar(last) > asked_at or leases.bring_forward(session, "catch-up")
+
+    bot.wait_for(is_done, "the bot to catch up")
+    bot.settle()
 
 
 def commit(project, size, files=None, title=None):
@@ -51,7 +65,9 @@ def run(bot, *arguments, status=0, cwd=None, **settings):
         for name, value in (bot.settings | settings).items()
     }
     command = [bot.program, *map(str, arguments)]
-    done = subprocess.run(command, env=os.environ | env, cwd=cwd, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=os.environ | env, cwd=cwd, input="", capture_output=True, text=True
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done.stdout + done.stderr

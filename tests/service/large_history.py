@@ -48,7 +48,7 @@ def sha_at(position):
 def fill(database, count=1000):
     rng, start = random.Random(1), datetime(2026, 1, 1, tzinfo=UTC)
     with database.transaction() as session:
-        repository_id = repositories.named_or_new(session, NAME, private=False).id
+        repository_id = repositories.named_or_new(session, NAME, publish=True).id
     for position in range(1, count + 1):
         title = f"Rework part {position} of the {rng.choice(['parser', 'inliner'])} (#{position})"
         rows = [row for number in range(50) for row in _rows(position, number, rng)]

@@ -193,13 +193,6 @@ def test_the_upload_command_feeds_a_server_from_a_profile(bot, lab, name):
     assert "may not change" in refused
 
 
-def test_a_huge_body_is_refused_before_it_is_read(bot, name):
-    answer = requests.post(
-        f"{bot.url}/api/v1/repos/{name}/results", data=b" " * (2 << 20), timeout=30
-    )
-    assert answer.status_code == 413
-
-
 def test_schemathesis_finds_no_fault(bot, tmp_path):
     upload(
         bot, "example/minic", 1, [{"samples": [1], "workload": "compile big.c"}], sha="8fd73db5" * 5

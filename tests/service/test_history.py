@@ -126,6 +126,7 @@ def test_a_private_repository_is_measured_but_not_served(bot, github, make_proje
 )
 def test_a_bad_parameter_is_named(bot, github, project, path, named):
     github.announce_push(project.repository, NO_COMMIT)
+    bot.answer()
     answer = bot.get(f"/api/v1/repos/{project.name}/{path}")
     assert answer.status_code == answer.json()["status"] == 422
     assert answer.headers["content-type"] == "application/problem+json"

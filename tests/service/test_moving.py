@@ -84,10 +84,15 @@ def test_three_formats_come_in_order_and_in_our_units_and_twice_changes_nothing(
         lab.write("lnt1.json", json.dumps(LNT_1)),
         lab.write("lnt2.json", json.dumps(LNT_2)),
     ]
-    assert "8 commits, 8 of them new" in run(bot, "import", *files, "--repository", name)
+    assert "8 commits, 8 of them new" in run(
+        bot, "import", *files, "--repository", name, "--public"
+    )
     assert history(bot, name, workload="compile_hello", metric="instructions") == [1000, 2000, 3000]
-    assert history(bot, name, workload="hello", metric="peak-rss") == [2048] * 3
-    assert history(bot, name, workload="hello", metric="wall", phase="parse") == [0.0015] * 3
+    assert history(bot, name, workload="compile_hello_debug", metric="peak-rss") == [2048] * 3
+    assert (
+        history(bot, name, workload="compile_hello_debug", metric="wall", phase="parse")
+        == [0.0015] * 3
+    )
     assert history(bot, name, workload="dmd_self_build", metric="wall") == [9.392] * 3
     assert history(bot, name, workload="Lexer", metric="wall") == pytest.approx(
         [2.5e-6, 1.5e-6, 1e-6]
@@ -211,7 +216,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(text, at, length, i
 
 @pytest.mark.skipif(not NATIVE.is_dir(), reason="other projects' files are not part of this one")
 def test_real_files_of_other_tools_are_imported(bot):
-    run(bot, "import", NATIVE)
+    run(bot, "import", NATIVE, "--public")
     results = [json.loads(path.read_text()) for path in NATIVE.glob("dmd/**/*.json")]
     query = {"workload": "compile_phobos", "metric": "instructions"}
     served = bot.api("/repos/dlang/dmd/history", **query)["items"]

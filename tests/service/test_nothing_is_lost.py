@@ -75,7 +75,7 @@ def service(tmp_path):
 
 def test_a_failing_analysis_holds_up_no_other_and_is_tried_again(service, monkeypatch, caplog):
     with service.transaction() as session:
-        ids = [repositories.named_or_new(session, f"acme/{n}", private=True).id for n in "abc"]
+        ids = [repositories.named_or_new(session, f"acme/{n}").id for n in "abc"]
         for each in ids:
             note_change(session, each)
     analyse, tried = analysis.analyse, []
@@ -104,7 +104,7 @@ def test_a_failing_analysis_holds_up_no_other_and_is_tried_again(service, monkey
 def test_a_part_that_cannot_be_given_up_keeps_no_worker_asleep(service, monkeypatch):
     with service.transaction() as session:
         for name, attempts in ("acme/a", service.settings.max_attempts), ("acme/b", 0):
-            repository = repositories.named_or_new(session, name, private=True)
+            repository = repositories.named_or_new(session, name)
             job = lifecycle.start_history_job(session, repository, "a" * 40)
             lifecycle.queue_parts(session, job, [(None, Config())])
             session.execute(update(Part).filter_by(job_id=job.id).values(attempts=attempts))

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
@@ -11,16 +10,12 @@ from hypothesis import strategies as st
 from sqlalchemy import Engine, event
 
 from phasewatch.core.errors import InputError
-from phasewatch.core.results import Measurement
 from phasewatch.imports.files import read_history
 from phasewatch.imports.units import conversion, quantities
 from phasewatch.report.labels import amount
-from phasewatch.store import repositories
-from phasewatch.store.history import commits, measurements
 from phasewatch_cli.service.import_export import import_files
-from tests.service.bot import on_both_bots
-from tests.service.history_tools import run, settle_history
-from tests.service.test_moving import LNT_1, LNT_2, dmd, history
+from tests.service.history_tools import run
+from tests.service.test_moving import LNT_1, LNT_2, dmd
 
 GO = "ns/op\t     {} B/op\t       {} allocs/op"
 
@@ -81,7 +76,7 @@ def test_a_unit_becomes_one_of_ours(value, unit, expected):
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from([*"/ \t1.sx", "ms", "KB", "op", "per", "allocs"])).map("".join))
-def test_a_metric_that_a_unit_gave_is_never_renamed_again(unit):
+def test_any_unit_gives_metrics_whose_names_are_units_of_themselves(unit):
     for how, _ in quantities(1, unit.strip()):
         assert conversion(how.metric).metric == how.metric
 
@@ -96,7 +91,14 @@ def test_a_metric_that_a_unit_gave_is_never_renamed_again(unit):
 )
 def test_a_drop_is_a_regression_where_more_is_better(bot, lab, name, tool, unit, verdict):
     runs = [[("a", (900 if n < 7 else 600) + n % 3, unit)] for n in range(14)]
-    run(bot, "import", lab.write("data.js", data_js(*runs, tool=tool)), "--repository", name)
+    run(
+        bot,
+        "import",
+        lab.write("data.js", data_js(*runs, tool=tool)),
+        "--repository",
+        name,
+        "--public",
+    )
     [shift] = bot.api(f"/repos/{name}/shifts")["items"]
     assert (shift["verdict"], shift["blamed"]) == (verdict, False)
 
@@ -136,7 +138,7 @@ def test_dmds_shift_is_blamed_on_one_commit_only_if_its_push_had_one(bot, lab, n
         result = json.loads(dmd(sha * 40, f"2026-08-0{n}", 1000 * n))
         result["push"] = {"before": before and before * 40, "commits": size}
         lab.write(f"dmd/{sha}.json", json.dumps(result))
-    run(bot, "import", lab.folder / "dmd", "--repository", name)
+    run(bot, "import", lab.folder / "dmd", "--repository", name, "--public")
     found = bot.api(f"/repos/{name}/shifts")["items"][::-1]
     assert [(e["commits_between"], e["blamed"]) for e in found] == [
         (11, False),
@@ -156,44 +158,6 @@ def test_dmds_names_for_one_run_are_one_workload():
         ("compile_hello_debug", "wall"),
         ("hello", "size"),
     }
-
-
-@on_both_bots
-def test_what_the_first_release_imported_keeps_its_names_and_gets_no_twin(bot, lab, name):
-    benches = [("bin", 980, "KB"), ("lex", 1500, GO.format(320, 4)), ("speed", 5, "ops/sec")]
-    old = [
-        Measurement(workload=w, metric=u, unit=u, samples=[v], testbed="github-action-benchmark go")
-        for w, v, u in benches
-    ]
-    old += [
-        Measurement(
-            workload="hello", metric="peak-rss", unit="bytes", samples=[2048], testbed="dmd"
-        )
-    ]
-    with bot.database.transaction() as session:
-        repository_id = repositories.named_or_new(session, name, private=False).id
-        commit = commits.add_commit(session, repository_id, f"{1:040x}", datetime.now(UTC), "")
-        commit.position = -1
-        measurements.add_measurements(session, commit, old)
-        commits.note_change(session, repository_id)
-    settle_history(bot)
-
-    def answers():
-        names = [(each.workload, each.metric) for each in old]
-        names += [("bin", "size"), ("lex", "allocations"), ("compile_hello_debug", "peak-rss")]
-        return [history(bot, name, workload=w, metric=m) for w, m in names]
-
-    expected = [[980], [1500], [5], [2048], [980_000], [4], [2048]]
-    assert answers() == expected
-    assert len(bot.api(f"/repos/{name}/series", workload="hello")["items"]) == 1
-    files = lab.write("data.js", data_js(benches)), lab.write("a.json", dmd(f"{1:040x}"))
-    run(bot, "import", *files, "--repository", name)
-    assert answers() == expected
-    listed = bot.api(f"/repos/{name}/series", testbed=old[0].testbed)["items"]
-    assert sorted((e["metric"], e["better"]) for e in listed if e["workload"] != "lex") == [
-        ("ops/s", "higher"),
-        ("size", "lower"),
-    ]
 
 
 @pytest.mark.parametrize(

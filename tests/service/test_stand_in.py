@@ -45,7 +45,7 @@ def test_the_clients_calls_and_their_answers_fit_the_description(stand_in, tmp_p
         assert client.can_write("maintainer")
         assert client.has_contributed("friend")
     run_id = checks.put_check_run(client, check)
-    assert checks.find_check_run(client, check) == run_id
+    assert checks.correct_check_runs(client, check) == run_id
     checks.put_check_run(client, replace(check, state="failure"), run_id)
     [attempt_id] = failed_deliveries(app, LONG_AGO).values()
     redeliver(app, attempt_id)

@@ -1,70 +1,22 @@
-"""A database that bbb247d wrote opens whole, and its series go on."""
+"""A database that an earlier release wrote opens whole, and its series go on."""
 
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
-from alembic import command
-from fastapi.testclient import TestClient
-from sqlalchemy import MetaData, func, select
+from sqlalchemy import select
 
 from phasewatch.core.results import RevisionInfo, RevisionResult, TestbedInfo
-from phasewatch.github.client import GitHub
-from phasewatch.jobs.service import Service
-from phasewatch.settings import Settings
 from phasewatch.store import tokens
-from phasewatch.store.database import Database
 from phasewatch.store.history import commits, measurements, testbeds
 from phasewatch.store.profiles import forget_profiles
-from phasewatch.store.schema import alembic_config, migrate
-from phasewatch.web.app import create_app
 from phasewatch_workers.measure.host.testbed import Testbed
-from phasewatch_workers.tasks.embedded import LocalQueue
 from tests.support.results import measurement
+from tests.upgrade.conftest import of_both_releases, of_the_second_release, released_file
 
 REPO = "/api/v1/repos/acme/toy"
 UNUSED = ("c++", "g++", "ldc2", "mount /opt/empty")
-
-
-def released_file(path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path)) as file:
-        file.executescript(Path(__file__).with_name("released").joinpath("bbb247d.sql").read_text())
-    return path
-
-
-def copied_to(url, source):
-    target, tables, config = Database(url), MetaData(), alembic_config()
-    tables.reflect(source.engine)
-    with target.engine.begin() as writing, source.engine.connect() as reading:
-        config.attributes["connection"] = writing
-        command.upgrade(config, "0002")
-        for table in tables.sorted_tables:
-            rows = reading.execute(select(table)).mappings().all()
-            if rows and table.name != "alembic_version":
-                writing.execute(table.insert(), rows)
-                if table.autoincrement_column is not None:
-                    writing.execute(select(func.setval(f"{table.name}_id_seq", 100)))
-    source.close()
-    return target
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def database(request, tmp_path):
-    database = Database(f"sqlite:///{released_file(tmp_path / 'old.db')}")
-    if request.param == "postgres":
-        database = copied_to(request.getfixturevalue("postgres").new_database(), database)
-    migrate(database)
-    yield database
-    database.close()
-
-
-@pytest.fixture
-def web(database, tmp_path):
-    github = GitHub.with_token(None, "http://github.invalid")
-    return TestClient(create_app(Service(Settings(home=tmp_path), database, github, LocalQueue())))
 
 
 @pytest.fixture
@@ -94,10 +46,11 @@ def store(database, position, testbed: TestbedInfo):
         measurements.add_result(session, commit, testbeds.linked(session, 1, result))
 
 
+@of_both_releases
 def test_its_history_jobs_and_functions_are_all_there(web):
     first, _, last = history(web)
     assert last["value"] - first["value"] == 500
-    [shift] = web.get(f"{REPO}/shifts").json()["items"]
+    [shift] = web.get(f"{REPO}/shifts?metric=instructions").json()["items"]
     assert shift["sha"] == last["sha"]
 
     between = web.get(f"{REPO}/compare", params={"base": first["sha"], "head": last["sha"]}).json()
@@ -159,6 +112,7 @@ def test_an_upload_names_its_former_testbed_and_so_continues_it(web, database, o
     assert [each["testbed"] for each in history(web)] == [old.id] * 4
 
 
+@of_both_releases
 def test_profiles_expire_and_all_else_stays(web, database):
     first, _, last = history(web)
     between = {"base": first["sha"], "head": last["sha"]}
@@ -176,7 +130,7 @@ def test_profiles_expire_and_all_else_stays(web, database):
 class TestTheEmbeddedDatabase:
     @pytest.fixture
     def places(self, tmp_path):
-        in_cache = released_file(tmp_path / "cache/phasewatch/database/phasewatch.db")
+        in_cache = released_file(tmp_path / "cache/phasewatch/database/phasewatch.db", "bbb247d")
         return in_cache, tmp_path / "data/phasewatch/database/phasewatch.db"
 
     def repositories(self, lab, home=""):
@@ -205,3 +159,13 @@ class TestTheEmbeddedDatabase:
 def test_its_series_are_better_lower_and_have_no_known_noise(web):
     found = web.get(f"{REPO}/series").json()["items"]
     assert {(each["better"], each["noise"]) for each in found} == {("lower", None)}
+
+
+@of_the_second_release
+def test_the_second_releases_series_go_on_and_its_marks_stay(web, database, old):
+    store(database, 6, Testbed(old.facts, "any").info)
+    points = history(web)
+    assert (len(points), len({each["testbed"] for each in points})) == (4, 1)
+    [marked] = web.get(f"{REPO}/regressions", params={"state": "accepted"}).json()["items"]
+    assert (marked["sha"], marked["reason"]) == (points[2]["sha"], "It checks more")
+    assert "the new pass is worth it" in web.get("/jobs/4").text

@@ -75,30 +75,21 @@ def _as_json(annotation: Annotation) -> dict[str, Any]:
     }
 
 
-def find_check_run(client: RepositoryClient, check: CheckRun) -> int | None:
-    """A run that an earlier try created without hearing back."""
-    return next((int(run["id"]) for run in _runs_of(client, check)), None)
-
-
 def correct_check_runs(client: RepositoryClient, check: CheckRun) -> int | None:
-    """Brings up to date all that earlier tries made, since GitHub shows the newest of them."""
-    runs = _runs_of(client, check)
-    summary = cut_to_bytes(check.summary, _MAX_SUMMARY_BYTES)
-    for run in runs:
-        shown = run.get("conclusion") or run["status"], run["external_id"], run["output"]["summary"]
-        if shown != (check.state, check.external_id, summary):
-            put_check_run(client, check, int(run["id"]))
-    return max((int(run["id"]) for run in runs), default=None)
+    """Brings up to date all that earlier tries made. None unless GitHub shows one of those.
 
-
-def _runs_of(client: RepositoryClient, check: CheckRun) -> list[Any]:
+    It shows the newest run, and one that ended for another job cannot be taken over.
+    """
     path = f"/commits/{check.sha}/check-runs"
     found = client.get(path, check_name=check.name, filter="all", per_page=100) or {}
-    return [
-        run
-        for run in found.get("check_runs", ())
-        if run.get("external_id") == check.external_id or run.get("status") != "completed"
-    ]
+    summary, shown_id = cut_to_bytes(check.summary, _MAX_SUMMARY_BYTES), None
+    for run in sorted(found.get("check_runs", ()), key=lambda run: run["id"]):
+        is_ours = run.get("external_id") == check.external_id or run.get("status") != "completed"
+        shown_id = int(run["id"]) if is_ours else None
+        says = run.get("conclusion") or run["status"], run["external_id"], run["output"]["summary"]
+        if shown_id and says != (check.state, check.external_id, summary):
+            put_check_run(client, check, shown_id)
+    return shown_id
 
 
 def put_status(client: RepositoryClient, check: CheckRun) -> None:

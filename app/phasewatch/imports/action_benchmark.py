@@ -5,11 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from phasewatch.core.records import Number, Text
+from phasewatch.core.records import Text
 from phasewatch.core.results import Measurement
 from phasewatch.imports import records, units
 
-TESTBED_START = "github-action-benchmark "
 _TOOLS_WHERE_MORE_IS_BETTER = ("custombiggerisbetter", "benchmarkjs")
 
 
@@ -54,27 +53,21 @@ def read(document: Any) -> records.ImportedFile:
     return records.ImportedFile(named[1] if named else None, commits)
 
 
-def measurements(value: Number, unit: str, testbed: str, **names: Any) -> list[Measurement]:
-    says_more = testbed.removeprefix(TESTBED_START).lower() in _TOOLS_WHERE_MORE_IS_BETTER
+def _of_run(run: _Run, suite: str, variant: str | None) -> list[Measurement]:
+    says_more = run.tool.lower() in _TOOLS_WHERE_MORE_IS_BETTER
     return [
         Measurement(
+            workload=bench.name,
+            suite=suite,
+            variant=variant,
             metric=how.metric,
             unit=how.unit,
             samples=(number,),
-            testbed=testbed,
+            testbed=f"github-action-benchmark {run.tool}",
             better="higher" if says_more or how.is_rate else "lower",
             # Even a number of bytes may be one of memory, which varies.
             repeats=False,
-            **names,
         )
-        for how, number in units.quantities(value, unit)
-    ]
-
-
-def _of_run(run: _Run, suite: str, variant: str | None) -> list[Measurement]:
-    testbed, names = TESTBED_START + run.tool, {"suite": suite, "variant": variant}
-    return [
-        each
         for bench in run.benches
-        for each in measurements(bench.value, bench.unit, testbed, workload=bench.name, **names)
+        for how, number in units.quantities(bench.value, bench.unit)
     ]

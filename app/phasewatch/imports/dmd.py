@@ -17,8 +17,8 @@ _ENDINGS: dict[str, tuple[str, Subject, Number]] = {
 }
 # DMD's perfrunner takes these workloads' memory and traces with the flags of their counted compile.
 # Only hello's binary is of another run, which also links.
-SAME_RUN = {"hello": "compile_hello_debug", "phobos": "compile_phobos", "vibed": "compile_vibed"}
-JOINED_METRICS = ("peak-rss", "wall")
+_SAME_RUN = {"hello": "compile_hello_debug", "phobos": "compile_phobos", "vibed": "compile_vibed"}
+_JOINED_METRICS = ("peak-rss", "wall")
 _MAX_PUSH_SIZE = 1000
 _COMPILER_SIZE = "dmd_binary_size"
 
@@ -61,8 +61,8 @@ def _measurements(result: _Result) -> Iterator[Measurement]:
     def measurement(workload: str | None, metric: str, value: Number, **more: Any) -> Measurement:
         known = metric_named(metric)
         return Measurement(
-            workload=SAME_RUN.get(workload or "", workload)
-            if metric in JOINED_METRICS
+            workload=_SAME_RUN.get(workload or "", workload)
+            if metric in _JOINED_METRICS
             else workload,
             metric=metric,
             samples=(value,),

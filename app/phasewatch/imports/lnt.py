@@ -22,7 +22,7 @@ _METRICS = {
     "sys": ("sys", Subject.COMPILER, "seconds"),
     **dict.fromkeys(("mem", "mem_bytes"), ("mem", Subject.COMPILER, "bytes")),
 }
-MORE_IS_BETTER = ("score",)
+_MORE_IS_BETTER = ("score",)
 _NOT_MEASUREMENTS = ("name", "hash", "profile")
 
 Samples = Annotated[
@@ -147,7 +147,7 @@ def _measurement(
         subject=subject,
         metric=metric,
         unit=unit,
-        better="higher" if metric in MORE_IS_BETTER else "lower",
+        better="higher" if metric in _MORE_IS_BETTER else "lower",
         samples=tuple(map(float, samples) if unit == "seconds" else samples),
         threshold=METRICS["size"].threshold if metric == "size" else None,
         testbed=f"lnt {machine.name}",

@@ -41,9 +41,6 @@ class Conversion:
         exact = Fraction(str(value)) * self.factor
         return int(exact) if exact.denominator == 1 and self.unit != "seconds" else float(exact)
 
-    def back(self, value: Number) -> Number:
-        return Conversion(self.metric, "", 1 / self.factor).of(value)
-
 
 def conversion(printed: str) -> Conversion:
     """Of the first unit. One that we do not know is a metric of its own name."""

@@ -46,10 +46,10 @@ _ROUTINES = {
 def schedule(service: Service) -> None:
     """For a web process's start: deliveries may have failed, and settings changed."""
     with service.transaction() as session:
-        leases.bring_forward(session, "catch-up")
-        leases.bring_forward(session, "tidy")
         for name, routine in _ROUTINES.items():
             leases.schedule(session, name, routine.interval_s(service.settings))
+        leases.bring_forward(session, "catch-up")
+        leases.bring_forward(session, "tidy")
 
 
 def _do(service: Service, holding: HeldLease[Chore]) -> None:

@@ -6,11 +6,9 @@ from dataclasses import replace
 
 from phasewatch.core.comparison import Comparison
 from phasewatch.report.document import Code, Document, Limits, Line, Link, Paragraph
-from phasewatch.report.layout.comparison import comparison_document, headline
+from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.provenance import Provenance
 from phasewatch.report.templating import render
-
-__all__ = ["fitted_markdown", "headline", "render_comment"]
 
 # GitHub takes 65,535 bytes. The rest is left for what the bot adds around the report.
 DEFAULT_LIMIT_BYTES = 60_000

@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and Postgres."""
 
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
-from phasewatch.core.errors import InputError
+from phasewatch.core.errors import DiskFull, InputError
 from phasewatch.data_folder import prepare_database_file
 from phasewatch.store.columns import Base, utc_now
 
@@ -103,6 +104,8 @@ def _sqlite_engine(file: Path) -> Engine:
     try:
         prepare_database_file(file)
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise DiskFull from error
         raise InputError(
             f"Cannot create {file.parent}: {error.strerror}. Set PHASEWATCH_HOME to another folder."
         ) from error

@@ -12,7 +12,8 @@ from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.records import Record
 from phasewatch.core.results import RevisionResult
-from phasewatch.store.columns import Base, CreatedAt, Id, JsonModel, Leased
+from phasewatch.store.columns import Base, CreatedAt, Id, JsonModel, Leased, utc_now
+from phasewatch.store.post_contents import CONTENT_OF_KIND, PostContent, PostKind, Sent
 
 
 class StoredRepository(Base):
@@ -24,7 +25,10 @@ class StoredRepository(Base):
     full_name: Mapped[str]
     # The name under which the operator's patterns let it in.
     admitted_as: Mapped[str]
-    private: Mapped[bool]
+    # These three decide who may read it: see visibility.py. None: the operator has not chosen.
+    published: Mapped[bool | None]
+    public_until: Mapped[datetime | None]
+    visibility_heard_at: Mapped[datetime | None]
     clone_url: Mapped[str]
     default_branch: Mapped[str]
     installation_id: Mapped[int | None] = mapped_column(BigInteger)
@@ -35,6 +39,17 @@ class StoredRepository(Base):
     last_served_at: Mapped[datetime | None]
     # Since its shifts were last looked for.
     history_changes: Mapped[int] = mapped_column(default=0, server_default="0")
+    # No event from before this time can still be missing. None: from before `created_at`.
+    caught_up_at: Mapped[datetime | None]
+
+    @property
+    def is_public_on_github(self) -> bool:
+        return self.public_until is not None and utc_now() < self.public_until
+
+    @property
+    def private(self) -> bool:
+        """Whether reading it needs a token."""
+        return not (self.is_public_on_github if self.published is None else self.published)
 
 
 class PullRequest(Base):
@@ -176,16 +191,6 @@ class Part(Leased):
         return self.job.repository_id
 
 
-class PostKind(StrEnum):
-    REPORT = "report"
-    CHECK = "check"
-    REPLY = "reply"
-    REACTION = "reaction"
-    BLAME = "blame"
-    ISSUE = "issue"
-    WEBHOOK = "webhook"
-
-
 class Post(Leased):
     """Something on GitHub that is to be brought up to date."""
 
@@ -195,18 +200,27 @@ class Post(Leased):
     repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
     kind: Mapped[PostKind]
     key: Mapped[str]
-    content: Mapped[dict[str, Any]]
+    _content: Mapped[dict[str, Any]] = mapped_column("content")
     # Goes up with each request, so that one made during the sending is not lost.
     version: Mapped[int] = mapped_column(default=0)
-    # What the sender knows of the copy on GitHub, such as its id.
-    sent: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    sent: Mapped[Sent] = mapped_column(JsonModel(Sent), default=Sent())
     error: Mapped[str | None]
+    # How often in a row GitHub has answered 403 or 404, which may pass.
+    refusals: Mapped[int] = mapped_column(default=0, server_default="0")
     # When a write last went unanswered. It may still land, on top of a newer one.
-    doubted_at: Mapped[datetime | None]
+    unanswered_at: Mapped[datetime | None]
     recheck_at: Mapped[datetime | None] = mapped_column(index=True)
     created_at: Mapped[CreatedAt]
 
     repository: Mapped[StoredRepository] = relationship()
+
+    @property
+    def content(self) -> PostContent:
+        return CONTENT_OF_KIND[self.kind].model_validate(self._content)
+
+    @content.setter
+    def content(self, content: PostContent) -> None:
+        self._content = content.model_dump()
 
 
 class Chore(Leased):

@@ -1,8 +1,9 @@
 """Repositories and their pull requests."""
 
-from sqlalchemy import func, select, update
+from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
+from phasewatch.store.columns import utc_now
 from phasewatch.store.database import upsert
 from phasewatch.store.models import PullRequest, StoredRepository
 
@@ -20,34 +21,28 @@ def by_name(session: Session, full_name: str) -> StoredRepository | None:
 
 
 def add(
-    session: Session,
-    github_id: int,
-    full_name: str,
-    *,
-    private: bool,
-    clone_url: str,
-    default_branch: str,
+    session: Session, github_id: int, full_name: str, *, clone_url: str, default_branch: str
 ) -> None:
     """Does nothing if it is known. It takes over the history that was imported under its name."""
     if by_github_id(session, github_id):
         return
-    known = {"private": private, "clone_url": clone_url, "default_branch": default_branch}
+    known = {"clone_url": clone_url, "default_branch": default_branch}
     if (imported := by_name(session, full_name)) and imported.github_id is None:
         ours = update(StoredRepository).filter_by(id=imported.id)
-        session.execute(ours.values(github_id=github_id, **known))
+        session.execute(ours.values(github_id=github_id, caught_up_at=utc_now(), **known))
     else:
         names = {"full_name": full_name, "admitted_as": full_name}
         row = upsert(session, StoredRepository).values(github_id=github_id, **names, **known)
         session.execute(row.on_conflict_do_nothing(index_elements=["github_id"]))
 
 
-def named_or_new(session: Session, full_name: str, *, private: bool) -> StoredRepository:
-    """For results that come from outside, and maybe before any webhook."""
+def named_or_new(session: Session, full_name: str, *, publish: bool = False) -> StoredRepository:
+    """For results that come from outside, maybe before any webhook. `publish` is for a new one."""
     repository = by_name(session, full_name)
     if repository is None:
         unknown = {"clone_url": "", "default_branch": "main"}
         repository = StoredRepository(
-            full_name=full_name, admitted_as=full_name, private=private, **unknown
+            full_name=full_name, admitted_as=full_name, published=publish or None, **unknown
         )
         session.add(repository)
         session.flush()
@@ -64,6 +59,10 @@ def lock(session: Session, repository_id: int) -> StoredRepository:
     )
 
 
+def every(session: Session) -> list[StoredRepository]:
+    return list(session.scalars(select(StoredRepository).order_by(StoredRepository.id)))
+
+
 def active(session: Session) -> list[StoredRepository]:
     query = select(StoredRepository).where(
         StoredRepository.active, StoredRepository.github_id.is_not(None)
@@ -76,6 +75,14 @@ def pull_request(session: Session, repository_id: int, number: int | None) -> Pu
     return session.scalar(query)
 
 
-def open_pull_requests(session: Session, repository_id: int) -> list[PullRequest]:
-    query = select(PullRequest).filter_by(repository_id=repository_id, is_open=True)
-    return list(session.scalars(query))
+def has_pull_requests(session: Session, repository_id: int) -> bool:
+    return bool(session.scalar(select(exists().where(PullRequest.repository_id == repository_id))))
+
+
+def pull_request_numbers(session: Session, repository_id: int) -> set[int]:
+    return set(session.scalars(select(PullRequest.number).filter_by(repository_id=repository_id)))
+
+
+def open_pull_requests(session: Session, repository_id: int, **columns: str) -> list[PullRequest]:
+    query = select(PullRequest).filter_by(repository_id=repository_id, is_open=True, **columns)
+    return list(session.scalars(query.order_by(PullRequest.number)))

@@ -5,12 +5,20 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, UniqueConstraint, func, select
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
 
+from phasewatch.store import repositories
+from phasewatch.store.models import StoredRepository
+from phasewatch.store.queue import leases
 from phasewatch.store.schema import METADATA
 
 _BATCH_ROWS = 2000
 # These describe the processes that run now, and are made again.
 _NOT_COPIED = ("workers", "chores")
+_KNOWN_FROM_GITHUB = (
+    *("github_id", "installation_id", "active", "admitted_as"),
+    *("clone_url", "default_branch", "caught_up_at"),
+)
 # For the tables that have no unique columns to know a row by.
 _IDENTITY = {
     "jobs": ("repository_id", "head_sha", "created_at"),
@@ -19,8 +27,35 @@ _IDENTITY = {
 }
 
 
-def copy_all(source: Connection, target: Connection) -> int:
-    """Returns how many rows were new. A row keeps its id if that is free, so links still work."""
+def move_in(source: Session, target: Session) -> tuple[int, list[int]]:
+    """Returns how many rows were new, and the ids that the source's repositories now have."""
+    added, new_ids = copy_all(source.connection(), target.connection())
+    ids = []
+    for theirs in repositories.every(source):
+        ids.append(new_ids["repositories"].get(theirs.id, theirs.id))
+        if added:
+            _merge(theirs, into=repositories.lock(target, ids[-1]))
+    leases.bring_forward(target, "catch-up")
+    return added, ids
+
+
+def _merge(theirs: StoredRepository, into: StoredRepository) -> None:
+    """A repository that the target had already must not show more, or miss more, than before."""
+    if theirs.private and not into.private:
+        into.published, into.public_until = theirs.published, None
+    if theirs.github_id and not into.github_id:
+        for name in _KNOWN_FROM_GITHUB:
+            setattr(into, name, getattr(theirs, name))
+    elif theirs.github_id and into.created_at != theirs.created_at:
+        into.caught_up_at = min(each.caught_up_at or each.created_at for each in (theirs, into))
+    into.created_at = min(into.created_at, theirs.created_at)
+
+
+def copy_all(source: Connection, target: Connection) -> tuple[int, dict[str, dict[int, int]]]:
+    """Returns how many rows were new and, by table, the ids that had to change.
+
+    A row keeps its id if that is free, so links still work.
+    """
     new_ids: dict[str, dict[int, int]] = {}
     tables = [table for table in METADATA.sorted_tables if table.name not in _NOT_COPIED]
     added = sum(_copy(table, source, target, new_ids) for table in tables)
@@ -29,7 +64,7 @@ def copy_all(source: Connection, target: Connection) -> int:
             sequence = func.pg_get_serial_sequence(table.name, "id")
             highest = func.greatest(func.max(table.c.id), func.nextval(sequence))
             target.execute(select(func.setval(sequence, highest)).select_from(table))
-    return added
+    return added, new_ids
 
 
 def _copy(

@@ -16,6 +16,9 @@ from phasewatch.store.tokens import Token
 
 # Postgres cannot hold NUL.
 STORABLE = r"^[^\x00]*$"
+# Of a name in an upload, and so of a parameter that looks for one.
+MAX_TEXT_LENGTH = 10_000
+UNKNOWN_TOKEN = "The token is unknown, or was revoked."
 TOKEN_COOKIE = "phasewatch_token"
 _BEARER = HTTPBearer(auto_error=False, description="From `phasewatch token create`.")
 
@@ -71,7 +74,7 @@ def _viewer(
     if bearer:
         token = tokens.find(session, bearer.credentials)
         if token is None:
-            raise _unauthorised("The token is unknown, or was revoked.")
+            raise _unauthorised(UNKNOWN_TOKEN)
         return Viewer(token)
     # The cookie only ever reads, so another site cannot make a browser change anything.
     secret = request.cookies.get(TOKEN_COOKIE) if request.method == "GET" else None

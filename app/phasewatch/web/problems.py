@@ -12,13 +12,14 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from phasewatch.jobs.queue.attempts import first_line
-from phasewatch.report.text_safety import printable
+from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.web.pages.rendering import page
 
 log = logging.getLogger(__name__)
 
 _CAUSES_SHOWN = 10
+DATABASE_AWAY = "The database is unavailable. Try again shortly."
 MEDIA_TYPE = "application/problem+json"
 
 
@@ -72,15 +73,14 @@ def answer_errors_with_problems(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         causes = [
-            f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}."
+            f"{shorten('.'.join(map(str, each['loc'][1:] or each['loc'])))}: {each['msg']}."
             for each in error.errors()[:_CAUSES_SHOWN]
         ]
         return _answer(request, 422, printable(" ".join(causes)))
 
     def database_away(request: Request, error: Exception) -> Response:
         log.warning("The database is unavailable", extra={"error": first_line(error)})
-        detail = "The database is unavailable. Try again shortly."
-        return _answer(request, 503, detail, {"Retry-After": "5"})
+        return _answer(request, 503, DATABASE_AWAY, {"Retry-After": "5"})
 
     for kind in UNAVAILABLE:
         app.add_exception_handler(kind, database_away)

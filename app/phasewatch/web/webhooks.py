@@ -11,8 +11,6 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from phasewatch.core.errors import InputError
-from phasewatch.core.text import decode
 from phasewatch.github.events import is_signed
 from phasewatch.jobs.events import intake
 from phasewatch.web.dependencies import ServiceDep
@@ -72,11 +70,11 @@ def _too_large() -> HTTPException:
 
 def _payload(body: bytes) -> dict[str, Any]:
     try:
-        text = decode(body, "The body")
+        text = body.decode()
         if text.startswith("payload="):
             text = parse_qs(text, max_num_fields=10).get("payload", [""])[0]
         payload = json.loads(text)
-    except (InputError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise HTTPException(400, "The body is not a JSON object, nor a form with one in `payload`.")

@@ -22,6 +22,7 @@ from phasewatch_cli.action.comment_state import ReportComment
 from phasewatch_cli.action.job import ActionJob
 from phasewatch_cli.action.plan import history_mirror, load_plan
 from phasewatch_cli.action.post_result import print_result
+from phasewatch_cli.action.shared_heads import may_pass
 from phasewatch_cli.service.upload import upload
 from phasewatch_workers.planner import JobPlan, JobRequest
 
@@ -44,7 +45,7 @@ def conclude(job: ActionJob) -> bool:
         job.summarize(f"Nothing was measured. {markdown_prose(plan.skipped_because)}")
         job.set_outputs(conclusion="skipped")
         _on_the_pull_request(job, plan, Posting.mark_outdated)
-        return True
+        return may_pass(job, plan)
     result = job.result_file.read_bytes()
     job.set_outputs(result=job.result_file)
     if plan.request.base_branch is None:
@@ -86,7 +87,7 @@ def conclude(job: ActionJob) -> bool:
             log.annotate_line(annotation)
     always = policy.comment == "always" or bool(plan.warnings)
     _on_the_pull_request(job, plan, lambda posting: posting.post(comparison, always=always))
-    return outcome != "failure"
+    return outcome != "failure" and may_pass(job, plan)
 
 
 def _acceptance(job: ActionJob, plan: JobPlan) -> Acceptance | None:
@@ -127,5 +128,6 @@ def feed_server(job: ActionJob, request: JobRequest) -> None:
         return
     history = history_mirror(job, request, f"+{request.head_sha}:refs/head")
     private = push.repository.private is not False
-    count = upload(job.result_file, history, server, job.repository, token, private=private)
-    log.say(f"Uploaded {count:,} measurements.")
+    log.say(
+        upload(job.result_file, history, server, job.repository, token, private_on_github=private)
+    )

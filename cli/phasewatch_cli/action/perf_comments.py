@@ -35,7 +35,7 @@ def answer(job: ActionJob) -> None:
         given = comment.answer(_ActionHost(job, client, comment))
         react(client, event.comment.id, given.reaction)
         if given.reply:
-            name = f"reply {given.topic or event.comment.id}"
+            name = f"reply {comment.reply_name}"
             put_comment(client, event.issue.number, given.reply, name=name)
 
 

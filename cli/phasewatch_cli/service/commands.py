@@ -80,8 +80,12 @@ def import_files(
         ),
     ] = None,
     private: Annotated[
-        bool, typer.Option("--private", help="A repository that is new here needs a token to see.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--private/--public",
+            help="Hide or publish the repository. With neither, a new one needs a token to see.",
+        ),
+    ] = None,
 ) -> None:
     """Load history from DMD's results, github-action-benchmark, LNT, or `phasewatch export`."""
     from phasewatch_cli.service import import_export
@@ -106,14 +110,18 @@ def upload(
     server: Annotated[str, typer.Option(envvar="PHASEWATCH_SERVER", help="The server's address.")],
     repository: Annotated[str, typer.Option(envvar="GITHUB_REPOSITORY", metavar="OWNER/NAME")],
     repo: options.Repo = options.HERE,
-    public: Annotated[
-        bool, typer.Option("--public", help="A repository that is new there needs no token to see.")
-    ] = False,
+    private: Annotated[
+        bool | None,
+        typer.Option(
+            "--private/--public",
+            help="Hide the repository, or publish one that is new there. With neither, a new one "
+            "needs a token to see.",
+        ),
+    ] = None,
 ) -> None:
     """Send a default-branch commit's results to a server, with the token in PHASEWATCH_TOKEN."""
     from phasewatch_cli.service import upload
     from phasewatch_workers.measure.git.repository import Repository
 
     clone, token = Repository.containing(repo)[0], os.environ.get("PHASEWATCH_TOKEN", "")
-    count = upload.upload(file, clone, server, repository, token.strip(), private=not public)
-    typer.echo(f"Uploaded {count:,} measurements.")
+    typer.echo(upload.upload(file, clone, server, repository, token.strip(), private=private))

@@ -19,21 +19,27 @@ from phasewatch.jobs.history.imported import store_imported
 from phasewatch.jobs.queue.attempts import first_line
 from phasewatch.report.labels import counted
 from phasewatch.settings import settings_from_environment
+from phasewatch.store import repositories, visibility
 from phasewatch.store.database import Database
 from phasewatch.store.schema import migrate, open_database
-from phasewatch.store.transfer import copy_all
+from phasewatch.store.transfer import copy_all, move_in
 from phasewatch_cli.named_files import open_seekable, read_whole
 
 # An export is an SQLite database, so that the migrations also bring an old one up to date.
 _EXPORT_START = b"SQLite format 3\0"
 
 
-def import_files(paths: Sequence[Path], repository: str | None, *, private: bool) -> list[str]:
-    """Stores all of the files or none. Returns what to tell the user."""
+def import_files(
+    paths: Sequence[Path], repository: str | None, *, private: bool | None
+) -> list[str]:
+    """Stores all of the files or none. Returns what to tell the user.
+
+    `private` hides or publishes every repository that the files are about.
+    """
     if repository and not re.fullmatch(r"[\w.-]+/[\w.-]+", repository, re.ASCII):
         raise InputError(f"Write --repository as OWNER/NAME, not {repository!r}.")
     by_repository: dict[str, list[ImportedCommit]] = {}
-    lines, changed = [], []
+    lines, changed, filled = [], [], []
     with ExitStack() as stack:
         exports = {}
         for path in _files(paths):
@@ -50,16 +56,22 @@ def import_files(paths: Sequence[Path], repository: str | None, *, private: bool
             for path, source in exports.items():
                 try:
                     with source.reading() as exported:
-                        rows = copy_all(exported.connection(), session.connection())
+                        rows, ids = move_in(exported, session)
                 except (SQLAlchemyError, ValueError, LookupError) as error:
                     cause = first_line(getattr(error, "orig", error))
                     raise InputError(f"{path} cannot be imported: {cause}.") from error
                 lines.append(f"{path}: {counted(rows, 'new row')}.")
+                filled += ids
             for name, commits in by_repository.items():
-                repository_id, new = store_imported(session, name, commits, private=private)
-                changed.append(repository_id)
+                changed.append(repositories.named_or_new(session, name).id)
+                new = store_imported(session, changed[-1], commits)
                 total = counted(len({each.sha for each in commits}), "commit")
                 lines.append(f"{name}: {total}, {new:,} of them new.")
+            for repository_id in dict.fromkeys([*filled, *changed]):
+                stored = repositories.lock(session, repository_id)
+                if private is not None:
+                    stored.published = not private
+                lines.append(f"{stored.full_name} is {visibility.in_words(stored)}.")
         for repository_id in changed:
             analyse(database, repository_id, commits=None)
     return lines

@@ -1,30 +1,14 @@
 """phasewatch token"""
 
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from phasewatch.core.errors import InputError
-
-if TYPE_CHECKING:
-    from sqlalchemy.orm import Session
+from phasewatch_cli.service.database import transaction
 
 app = typer.Typer(no_args_is_help=True, help="Make, list and revoke tokens for the API.")
-
-
-@contextmanager
-def _transaction() -> Iterator["Session"]:
-    from phasewatch.settings import settings_from_environment
-    from phasewatch.store.schema import open_database
-
-    with (
-        closing(open_database(settings_from_environment())) as database,
-        database.transaction() as session,
-    ):
-        yield session
 
 
 @app.command()
@@ -41,7 +25,7 @@ def create(
     """Print a new token. It cannot be shown again."""
     from phasewatch.store import tokens
 
-    with _transaction() as session:
+    with transaction() as session:
         if not re.fullmatch(r"[\w .-]{1,100}", name):
             raise InputError("A token's name has letters, digits, spaces, dots and hyphens.")
         for pattern in repositories:
@@ -56,7 +40,7 @@ def list_tokens() -> None:
     """Show each token's id, name and rights."""
     from phasewatch.store import tokens
 
-    with _transaction() as session:
+    with transaction() as session:
         for token in tokens.every(session):
             rights = "revoked" if token.revoked_at else "write" if token.can_write else "read"
             typer.echo(f"{token.id}\t{token.name}\t{rights}\t{','.join(token.repositories)}")
@@ -68,7 +52,7 @@ def revoke(which: Annotated[str, typer.Argument(help="The token's id or name.")]
     from phasewatch.store import tokens
     from phasewatch.store.columns import utc_now
 
-    with _transaction() as session:
+    with transaction() as session:
         live = [each for each in tokens.every(session) if each.revoked_at is None]
         named = [each for each in live if which in (str(each.id), each.name)]
         if len(named) != 1:

@@ -17,9 +17,16 @@ _MAX_FILE_BYTES = 128 << 20
 
 
 def upload(
-    file: Path, repository: Repository, server: str, full_name: str, token: str, *, private: bool
-) -> int:
-    """`repository` needs the commit's history, but none of its files."""
+    file: Path,
+    repository: Repository,
+    server: str,
+    full_name: str,
+    token: str,
+    *,
+    private: bool | None = None,
+    private_on_github: bool | None = None,
+) -> str:
+    """Returns what to tell the user. `repository` needs the commit's history, but no files."""
     if not token:
         raise InputError("Uploading needs a token from `phasewatch token create --write`.")
     with open_seekable(file, _MAX_FILE_BYTES) as opened:
@@ -42,10 +49,11 @@ def upload(
         "committed_at": commit.committed_at.isoformat(),
         "position": int(repository.git("rev-list", "--count", "--first-parent", sha)),
         "title": commit.title,
-        "private": private,
         "rows": rows,
         "workloads": workloads,
     }
+    visibility = {"private": private, "private_on_github": private_on_github}
+    body |= {name: value for name, value in visibility.items() if value is not None}
     url = f"{server.rstrip('/')}/api/v1/repos/{quote(full_name)}/results"
     headers = {"Authorization": f"Bearer {token}"}
     try:
@@ -57,4 +65,7 @@ def upload(
         ) from error
     if not answer.ok:
         raise InputError(f"The server refused the results: {printable(str(content.get('detail')))}")
-    return int(content["measurements"])
+    said = f"Uploaded {int(content['measurements']):,} measurements."
+    if private is False and content.get("private"):
+        said += " It stays private until its operator runs `phasewatch repository publish`."
+    return said

@@ -1,15 +1,17 @@
 """Keeps up with a repository's name, its privacy, and whether we may still reach it."""
 
+from contextlib import suppress
+
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from phasewatch.core.errors import GitHubRefused
+from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.github.events import InstallationChanged, RepositoryChanged, RepositoryEvent
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import RepositoryInfo
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.service import Service
-from phasewatch.store import repositories
+from phasewatch.store import repositories, visibility
 from phasewatch.store.columns import utc_now
 from phasewatch.store.history.shifts import follow_default_branch
 from phasewatch.store.models import Cause, StoredRepository
@@ -25,8 +27,12 @@ def admit(service: Service, event: RepositoryEvent) -> StoredRepository | None:
     installation_id = event.installation.id if event.installation else known.installation_id
     info, confirmed = event.repository, None
     # Deliveries come out of order, so an old one must not rename it back or make it public.
-    if differs(info, known) or not known.active:
-        confirmed = _describe(service, info, installation_id)
+    if is_renamed(info, known) or not known.active:
+        confirmed = look_up(service, known, info, installation_id)
+    elif isinstance(event, RepositoryChanged) or not (info.private or known.is_public_on_github):
+        # It stays hidden meanwhile, and the next catch-up asks again.
+        with suppress(GitHubUnavailable):
+            look_up(service, known, info, installation_id)
     name_is_known = info.full_name == known.full_name or service.settings.allows(info.full_name)
     if not (name_is_known or confirmed or isinstance(event, RepositoryChanged)):
         return None
@@ -42,21 +48,34 @@ def admit(service: Service, event: RepositoryEvent) -> StoredRepository | None:
         return repository if repository.active and service.admits(repository) else None
 
 
-def differs(info: RepositoryInfo, known: StoredRepository) -> bool:
-    return (
-        info.full_name != known.full_name
-        or info.private not in (None, known.private)
-        or info.default_branch not in (None, known.default_branch)
-    )
+def is_renamed(info: RepositoryInfo, known: StoredRepository) -> bool:
+    """The repository, or its default branch."""
+    is_other_branch = info.default_branch not in (None, known.default_branch)
+    return info.full_name != known.full_name or is_other_branch
 
 
-def _describe(
-    service: Service, info: RepositoryInfo, installation_id: int | None
+def look_up(
+    service: Service,
+    known: StoredRepository,
+    info: RepositoryInfo | None = None,
+    installation_id: int | None = None,
 ) -> RepositoryInfo | None:
+    """Asks GitHub how the repository is now, and notes whether it is public.
+
+    Nothing else can make it so. `info` is what a webhook said. None: GitHub would not say.
+    """
+    info = info or RepositoryInfo(id=known.github_id or 0, full_name=known.full_name)
+    client = RepositoryClient(
+        service.github, info.full_name, installation_id or known.installation_id
+    )
+    asked_at = utc_now()
     try:
-        found = RepositoryClient(service.github, info.full_name, installation_id).describe(info.id)
+        found = client.describe(info.id)
     except GitHubRefused:
-        return None
+        found = None
+    with service.changing(known.id) as session:
+        repository = session.get_one(StoredRepository, known.id)
+        visibility.note_answer(repository, found.private if found else None, asked_at)
     if found and found.full_name == info.full_name:
         # Code is fetched from where the signed payload says.
         return found.model_copy(update={"clone_url": info.clone_url or found.clone_url})
@@ -66,8 +85,6 @@ def _describe(
 def _follow(session: Session, repository: StoredRepository, info: RepositoryInfo) -> None:
     if info.full_name != repository.full_name:
         repository.full_name, repository.named_at = info.full_name, utc_now()
-    if info.private is not None:
-        repository.private = info.private
     repository.clone_url = info.clone_url or repository.clone_url
     follow_default_branch(session, repository.id, info.default_branch or repository.default_branch)
 
@@ -89,8 +106,12 @@ def on_installation_change(service: Service, event: InstallationChanged) -> None
                 repository.active, repository.installation_id = True, event.installation.id
             else:
                 _deactivate(session, repository)
+        if repository.active:
+            with suppress(GitHubUnavailable):
+                look_up(service, repository)
 
 
 def _deactivate(session: Session, repository: StoredRepository) -> None:
-    repository.active = False
+    # We would not hear if it became private.
+    repository.active, repository.public_until = False, None
     lifecycle.cancel(session, jobs.active(session, repository.id), Cause.UNINSTALLED)

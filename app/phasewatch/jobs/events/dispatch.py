@@ -100,30 +100,32 @@ def _on_rerun_button(
     service: Service, repository: StoredRepository, check: events.CheckReference, login: str
 ) -> None:
     """The re-run button. For a fork, GitHub does not say which pull request the check is on."""
-    client = service.client(repository)
-    if not client.can_write(login):
+    if not service.client(repository).can_write(login):
         return
     on_commit = (Job.head_sha == check.head_sha) & (Job.kind != JobKind.PUSH)
     with service.database.reading() as session:
         earlier = jobs.newest_first(session, repository.id, on_commit)
-    named = [job for job in earlier if str(job.id) == check.external_id]
-    job = next(iter(named or [job for job in earlier if not job.custom]), None)
-    if job is None:
-        return
+        named = [job for job in earlier if str(job.id) == check.external_id]
+        chosen = named or jobs.behind_check(session, repository.id, check.head_sha, custom=False)
+    for job in chosen:
+        _run_again(service, repository, job, login)
+
+
+def _run_again(service: Service, repository: StoredRepository, job: Job, login: str) -> None:
     if job.kind is JobKind.PULL_REQUEST and job.pr:
         # This event can overtake a push, since it is not in the pull request's stream.
         with suppress(GitHubRefused):
-            current = client.pull_request(job.pr)
-            if current and current.head.sha != check.head_sha:
+            current = service.client(repository).pull_request(job.pr)
+            if current and current.head.sha != job.head_sha:
                 return
     with service.changing(repository.id) as session:
         if job.kind is JobKind.PULL_REQUEST:
             pull = repositories.pull_request(session, repository.id, job.pr)
-            if pull and pull.is_open and pull.head_sha == check.head_sha:
+            if pull and pull.is_open and pull.head_sha == job.head_sha:
                 pull_requests.start_job(session, pull, login, job.options)
         elif session.get_one(Job, job.id).cause is not Cause.CLOSED:
-            same_kind = jobs.active(session, repository.id, on_commit, Job.kind == job.kind)
-            lifecycle.cancel(session, same_kind, Cause.OUTDATED)
+            same = Job.head_sha == job.head_sha, Job.kind == job.kind
+            lifecycle.cancel(session, jobs.active(session, repository.id, *same), Cause.OUTDATED)
             kept = {name: getattr(job, name) for name in _SAME_IN_A_RERUN}
             again = Job(repository_id=repository.id, requested_by=login, **kept)
             lifecycle.start(session, again)

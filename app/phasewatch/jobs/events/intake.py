@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from phasewatch.github.events import Event, RepositoryEvent, parse_event
 from phasewatch.github.resources import RepositoryInfo
 from phasewatch.jobs.service import Service
-from phasewatch.store import repositories
+from phasewatch.store import repositories, visibility
 from phasewatch.store.queue import deliveries
 
 ACCEPTED = "accepted"
@@ -32,6 +32,8 @@ def receive(service: Service, guid: str, name: str, payload: dict[str, Any]) -> 
             is_new = record(session, guid, name, event)
         else:
             is_new = deliveries.record(session, guid, name, outcome=outcome)
+        if is_new and isinstance(event, RepositoryEvent) and event.repository.private:
+            _hide(session, event.repository)
     return outcome if is_new else REPEATED
 
 
@@ -45,5 +47,12 @@ def _is_ours(service: Service, session: Session, info: RepositoryInfo) -> bool:
         # It may be one of ours under a new name.
         return repositories.by_github_id(session, info.id) is not None
     where = {"clone_url": info.clone_url or "", "default_branch": info.default_branch or "main"}
-    repositories.add(session, info.id, info.full_name, private=bool(info.private), **where)
+    repositories.add(session, info.id, info.full_name, **where)
     return True
+
+
+def _hide(session: Session, info: RepositoryInfo) -> None:
+    """Not left to the workers, which may be down while this process still serves its pages."""
+    known = repositories.by_github_id(session, info.id)
+    if known and not visibility.is_known_as_private(known):
+        visibility.note_private(repositories.lock(session, known.id))

@@ -27,8 +27,6 @@ from phasewatch.report.text_safety import code_span
 class Answer:
     reaction: str
     reply: str | None = None
-    # Replies with the same topic are sent once for each pull request.
-    topic: str | None = None
 
 
 NEEDS_THE_SERVICE = Answer(
@@ -62,9 +60,16 @@ class PerfComment:
     login: str
     # Those that the host can carry out.
     verbs: Collection[str]
+    # Its author is not known to have write access.
+    is_guest: bool = True
     # As GitHub shows it now. It is only fetched for those who may write.
     pull: PullRequestInfo | None = None
     refusal: Answer | None = None
+
+    @property
+    def reply_name(self) -> str:
+        """A guest gets one reply in a pull request, which is edited. That notifies nobody."""
+        return f"to {self.login}" if self.is_guest else str(self.event.comment.id)
 
     def answer(self, host: CommandHost) -> Answer:
         if self.refusal:
@@ -94,17 +99,18 @@ def read_comment(
     if command is None or user is None:
         return None
     comment = PerfComment(event, command, user.login, verbs)
+    needs_access = isinstance(command, Run | Cancel | Accept | Bisect)
     try:
-        if type(command).__name__.lower() not in (*verbs, "mistake"):
-            comment.refusal = NEEDS_THE_SERVICE
-        elif isinstance(command, Run | Cancel | Accept | Bisect):
-            if client.can_write(user.login):
-                comment.pull = client.pull_request(event.issue.number)
-            else:
-                reply = reply_text("denied", login=code_span(user.login))
-                comment.refusal = Answer("-1", reply, f"denied {user.login}")
+        comment.is_guest = not client.can_write(user.login)
+        if needs_access and comment.is_guest:
+            comment.refusal = Answer("-1", reply_text("denied", login=code_span(user.login)))
+        elif needs_access:
+            comment.pull = client.pull_request(event.issue.number)
     except GitHubRefused as error:
-        comment.refusal = Answer("confused", reply_text("blind", error=str(error)), "blind")
+        if needs_access:
+            comment.refusal = Answer("confused", reply_text("blind", error=str(error)))
+    if type(command).__name__.lower() not in (*verbs, "mistake"):
+        comment.refusal = NEEDS_THE_SERVICE
     return comment
 
 

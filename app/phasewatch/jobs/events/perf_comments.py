@@ -1,6 +1,7 @@
 """Carries out a /perf command in the service. perf_commands.py has the rules."""
 
 import hashlib
+from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
@@ -26,9 +27,17 @@ from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
 from phasewatch.store.history.marks import TriageState
 from phasewatch.store.history.shifts import Range, ShiftKind
-from phasewatch.store.models import Cause, PostKind, PullRequest, StoredRepository
+from phasewatch.store.models import Cause, PullRequest, StoredRepository
+from phasewatch.store.post_contents import PostKind, ReactionPost, ReplyPost
 from phasewatch.store.queue import jobs, leases, outbox
 
+# GitHub lets the bot write only 500 times an hour, and reactions count.
+_GUESTS_COMMANDS_AN_HOUR = 10
+_TOO_MANY = Answer(
+    "-1",
+    f"Without write access, you get {_GUESTS_COMMANDS_AN_HOUR} answers an hour. "
+    "Further commands are ignored until then.",
+)
 _NOTHING_TO_BISECT = (
     "No known slowdown lies among unmeasured commits. "
     "To search a range, write `/perf bisect GOOD..BAD`."
@@ -44,13 +53,25 @@ def on_comment(service: Service, repository: StoredRepository, event: Commented)
         # The reaction doubles as the record that this comment was answered.
         if outbox.find(session, repository.id, PostKind.REACTION, key):
             return
-        host = _ServiceHost(service, session, repository, comment)
-        answer = host.accept_what_was_merged() or comment.answer(host)
-        reaction = {"comment_id": event.comment.id, "emoji": answer.reaction}
-        outbox.request(session, repository.id, PostKind.REACTION, key, **reaction)
+        guest = comment.login if comment.is_guest else None
+        answered = _answered_lately(session, repository.id, guest) if guest else 0
+        if answered > _GUESTS_COMMANDS_AN_HOUR:
+            return
+        if answered == _GUESTS_COMMANDS_AN_HOUR:
+            answer = _TOO_MANY
+        else:
+            host = _ServiceHost(service, session, repository, comment)
+            answer = host.accept_what_was_merged() or comment.answer(host)
+        reaction = ReactionPost(comment_id=event.comment.id, emoji=answer.reaction, guest=guest)
+        outbox.request(session, repository.id, key, reaction)
         if answer.reply:
-            reply_key = _digest(number, answer.topic) if answer.topic else key
-            outbox.reply(session, repository.id, number, reply_key, answer.reply)
+            reply = ReplyPost(pr=number, body=answer.reply)
+            outbox.request(session, repository.id, _digest(number, comment.reply_name), reply)
+
+
+def _answered_lately(session: Session, repository_id: int, guest: str) -> int:
+    reactions = outbox.recent(session, repository_id, ReactionPost, within=timedelta(hours=1))
+    return sum(each.guest == guest for each in reactions)
 
 
 class _ServiceHost:
@@ -95,7 +116,7 @@ class _ServiceHost:
         own = [each for each in triage.regressions(found) if each.commit.pr == self.number]
         steps = [each for each in own if each.lead.kind is ShiftKind.STEP]
         for finding in steps:
-            decision = triage.Standing(TriageState.ACCEPTED, command.reason, self.comment.login)
+            decision = triage.TriageStatus(TriageState.ACCEPTED, command.reason, self.comment.login)
             triage.decide(self.session, finding, decision)
         return Answer("+1") if steps else None
 

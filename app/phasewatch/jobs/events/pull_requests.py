@@ -4,6 +4,8 @@ Events are late, repeated and out of order. So an event only says that something
 and what we do follows from the newest state that we can learn.
 """
 
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 
 from sqlalchemy.orm import Session
@@ -16,7 +18,7 @@ from phasewatch.jobs.queue import lifecycle
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
 from phasewatch.store.models import Cause, Job, JobKind, PullRequest, StoredRepository
-from phasewatch.store.queue import jobs
+from phasewatch.store.queue import jobs, outbox
 
 # A job that ended like this says nothing about a pull request that is back in the same state.
 _INTERRUPTIONS = (Cause.OUTDATED, Cause.CLOSED, Cause.UNINSTALLED)
@@ -36,10 +38,40 @@ def on_pull_request_change(
         current = None
     if current is None or is_before(current.updated_at, delivered.updated_at):
         current = delivered
+    _note_those_from_before(service, repository, current.number)
     with service.changing(repository.id) as session:
         pull = observe(session, repository, current)
         _note_head(pull, event)
-        if pull.is_open and _needs_a_job(session, pull):
+        if pull.is_open:
+            _measure_all_with_head(session, repository.id, pull.head_sha)
+
+
+def note_unknown(
+    service: Service, repository: StoredRepository, open_now: Iterable[PullRequestInfo]
+) -> None:
+    """Those from before the bot's time are left alone, unless another has the same head."""
+    with service.changing(repository.id) as session:
+        known = repositories.pull_request_numbers(session, repository.id)
+        heads = {each.head_sha for each in repositories.open_pull_requests(session, repository.id)}
+        new = [observe(session, repository, each) for each in open_now if each.number not in known]
+        for sha in heads & {each.head_sha for each in new}:
+            _measure_all_with_head(session, repository.id, sha)
+
+
+def _note_those_from_before(service: Service, repository: StoredRepository, first: int) -> None:
+    with service.database.reading() as session:
+        if repositories.has_pull_requests(session, repository.id):
+            return
+    # The next catch-up asks again.
+    with suppress(GitHubRefused, GitHubUnavailable):
+        open_now = service.client(repository).open_pull_requests()
+        note_unknown(service, repository, (each for each in open_now if each.number != first))
+
+
+def _measure_all_with_head(session: Session, repository_id: int, sha: str) -> None:
+    """They share a check, which one of them must not pass for another that has no job."""
+    for pull in repositories.open_pull_requests(session, repository_id, head_sha=sha):
+        if _needs_a_job(session, pull):
             start_job(session, pull)
 
 
@@ -48,9 +80,10 @@ def observe(session: Session, repository: StoredRepository, info: PullRequestInf
     pull = repositories.pull_request(session, repository.id, info.number)
     if pull is None:
         pull = PullRequest(repository_id=repository.id, number=info.number)
-        session.add(pull)
     elif is_before(info.updated_at, pull.updated_at):
         return pull
+    elif (pull.head_sha, pull.is_open) != (info.head.sha, info.state == "open"):
+        outbox.update_shown_checks(session, repository.id, pull.head_sha)
     if pull.head_sha != info.head.sha:
         pull.head_sha, pull.head_since = info.head.sha, info.updated_at
     pull.title = info.title
@@ -62,6 +95,7 @@ def observe(session: Session, repository: StoredRepository, info: PullRequestInf
     pull.base_branch = info.base.ref or repository.default_branch
     pull.head_branch = info.head.ref
     pull.updated_at = info.updated_at
+    session.add(pull)
     active = jobs.active(session, repository.id, jobs.of_pull_request(pull.number))
     if pull.is_open:
         lifecycle.cancel(session, [job for job in active if not fits(job, pull)], Cause.OUTDATED)

@@ -11,7 +11,8 @@ from phasewatch.store.columns import utc_now
 from phasewatch.store.history.commits import StoredCommit, find_commit
 from phasewatch.store.history.marks import TriageState
 from phasewatch.store.history.shifts import ShiftKind, StoredShift
-from phasewatch.store.models import ACTIVE, Job, JobKind, Post, PostKind
+from phasewatch.store.models import ACTIVE, Job, JobKind
+from phasewatch.store.post_contents import IssuePost, WebhookPost
 from phasewatch.store.queue import outbox
 
 _NEWS_FOR = timedelta(days=14)
@@ -34,16 +35,15 @@ def request_alerts(session: Session, repository_id: int) -> None:
         if not _is_being_bisected(session, shift):
             told.append((shift.before.position or 0, position))
             ends = {"sha": commit.sha, "before": shift.before.sha}
-            for kind in (PostKind.ISSUE, PostKind.WEBHOOK):
-                outbox.request(session, repository_id, kind, commit.sha, **ends)
+            for alert in (IssuePost(**ends), WebhookPost(**ends)):
+                outbox.request(session, repository_id, commit.sha, alert)
 
 
 def _told(session: Session, repository_id: int) -> list[tuple[int, int]]:
     """As ranges of positions, since a shift may yet move to another commit."""
-    query = select(Post.content).filter_by(repository_id=repository_id, kind=PostKind.WEBHOOK)
     ranges = []
-    for content in session.scalars(query.where(Post.created_at > utc_now() - 2 * _NEWS_FOR)).all():
-        first, last = (find_commit(session, repository_id, content[e]) for e in ("before", "sha"))
+    for alert in outbox.recent(session, repository_id, WebhookPost, within=2 * _NEWS_FOR):
+        first, last = (find_commit(session, repository_id, e) for e in (alert.before, alert.sha))
         if first and last and last.position:
             ranges.append((first.position or last.position - 1, last.position))
     return ranges

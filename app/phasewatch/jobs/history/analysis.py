@@ -11,8 +11,6 @@ from phasewatch.core.metrics import EXACT_THRESHOLD, Probe, metric_named
 from phasewatch.core.results import Series
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
 from phasewatch.core.verdicts import judge
-from phasewatch.jobs.history.imported import adopt_former_series
-from phasewatch.store import repositories
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
@@ -29,18 +27,11 @@ _NOISY_THRESHOLD = 0.02
 
 def analyse(database: Database, repository_id: int, commits: int | None) -> None:
     """Brings the stored shifts of the newest `commits`, or of all, up to date."""
-    with database.transaction() as session:
-        repositories.lock(session, repository_id)
-        commits = None if adopt_former_series(session, repository_id) else commits
     with database.reading() as session:
         since = snapshots.position_before_last(session, repository_id, commits)
         found = list(_shifts(session, repository_id, since))
     with database.transaction() as session:
         shifts.replace(session, repository_id, found, since)
-
-
-def is_exact(series: StoredSeries) -> bool:
-    return series.repeats
 
 
 def has_steps(series: StoredSeries) -> bool:

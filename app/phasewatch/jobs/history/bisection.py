@@ -17,7 +17,8 @@ from phasewatch.report.templating import render
 from phasewatch.store.history import shifts
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.shifts import AFTER, Range, ShiftKind, StoredShift
-from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, PostKind, StoredRepository
+from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, StoredRepository
+from phasewatch.store.post_contents import BlamePost
 from phasewatch.store.queue import outbox
 
 _GAPS_AT_ONCE = 4
@@ -93,9 +94,8 @@ def _advance(session: Session, repository: StoredRepository, found: Sequence[Gap
 
 
 def _blame(session: Session, repository_id: int, gap: Gap) -> None:
-    if outbox.find(session, repository_id, PostKind.BLAME, gap.after.sha) is None:
-        content = {"sha": gap.after.sha, "before": gap.before.sha, "skipped": gap.commits_between}
-        outbox.request(session, repository_id, PostKind.BLAME, gap.after.sha, **content)
+    blame = BlamePost(sha=gap.after.sha, before=gap.before.sha, skipped=gap.commits_between)
+    outbox.request_once(session, repository_id, blame.sha, blame)
 
 
 def _answer(session: Session, repository: StoredRepository, found: Sequence[Gap]) -> None:

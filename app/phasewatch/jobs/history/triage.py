@@ -28,7 +28,7 @@ _GROWTH = 2
 
 
 @dataclass(frozen=True)
-class Standing:
+class TriageStatus:
     state: TriageState = TriageState.OPEN
     reason: str = ""
     by: str = ""
@@ -38,7 +38,7 @@ class Standing:
 class Moved:
     shift: StoredShift
     # None unless it is a regression.
-    standing: Standing | None
+    status: TriageStatus | None
 
     @property
     def size(self) -> float:
@@ -46,7 +46,7 @@ class Moved:
 
     @property
     def is_open(self) -> bool:
-        return self.standing is not None and self.standing.state is TriageState.OPEN
+        return self.status is not None and self.status.state is TriageState.OPEN
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class HistoryFinding:
         return self.lead.after
 
     @property
-    def standing(self) -> Standing | None:
-        return self.moved[0].standing
+    def status(self) -> TriageStatus | None:
+        return self.moved[0].status
 
     def having(self, verdict: Verdict) -> list[Moved]:
         return [each for each in self.moved if each.shift.verdict is verdict]
@@ -80,20 +80,20 @@ def findings(session: Session, repository_id: int) -> list[HistoryFinding]:
         PullRequest.repository_id == repository_id, PullRequest.acceptance.is_not(None)
     )
     acceptances = {number: each for number, each in session.execute(accepted) if each}
-    standings: dict[int, Standing] = {}
+    statuses: dict[int, TriageStatus] = {}
     for series_id, own in grouped(found, lambda each: each.series_id).items():
         fixes = dict(_fixes(session, own[::-1]))
         for shift in (each for each in own if each.verdict is Verdict.REGRESSED):
-            standings[shift.id] = (
+            statuses[shift.id] = (
                 _marked(shift, marked.get(series_id, ()), own)
                 or fixes.get(shift.id)
                 or _accepted(shift, acceptances.get(shift.after.pr or 0))
-                or Standing()
+                or TriageStatus()
             )
-    moved = (Moved(each, standings.get(each.id)) for each in found)
+    moved = (Moved(each, statuses.get(each.id)) for each in found)
     return [
         HistoryFinding(
-            sorted(own, key=lambda each: (not each.is_open, not each.standing, -each.size))
+            sorted(own, key=lambda each: (not each.is_open, not each.status, -each.size))
         )
         for own in grouped(moved, lambda each: (each.shift.after_id, each.shift.kind)).values()
     ]
@@ -103,18 +103,18 @@ def regressions(
     found: Sequence[HistoryFinding], state: TriageState | None = None
 ) -> list[HistoryFinding]:
     """Largest first."""
-    wanted = (each for each in found if each.standing and state in (None, each.standing.state))
+    wanted = (each for each in found if each.status and state in (None, each.status.state))
     return sorted(wanted, key=lambda each: -each.moved[0].size)
 
 
-def decide(session: Session, finding: HistoryFinding, decision: Standing) -> None:
+def decide(session: Session, finding: HistoryFinding, decision: TriageStatus) -> None:
     regressed = [each.shift for each in finding.having(Verdict.REGRESSED)]
     marks.mark(session, regressed, decision.state, decision.reason, decision.by)
 
 
 def _marked(
     shift: StoredShift, own: Sequence[Mark], all_of: Sequence[StoredShift]
-) -> Standing | None:
+) -> TriageStatus | None:
     first, last = shift.before.position or 0, shift.after.position or 0
     for mark in own:
         low, high = mark.before.position, mark.after.position
@@ -131,11 +131,13 @@ def _marked(
                 and all(each.after_id != mark.after_id for each in all_of)
             )
         if covers:
-            return Standing(mark.state, mark.reason, mark.marked_by)
+            return TriageStatus(mark.state, mark.reason, mark.marked_by)
     return None
 
 
-def _fixes(session: Session, oldest_first: Sequence[StoredShift]) -> Iterator[tuple[int, Standing]]:
+def _fixes(
+    session: Session, oldest_first: Sequence[StoredShift]
+) -> Iterator[tuple[int, TriageStatus]]:
     """An improvement takes back the regressions whose old level it reaches, or one of its size."""
     waiting: list[StoredShift] = []
     for shift in oldest_first:
@@ -153,7 +155,7 @@ def _fixes(session: Session, oldest_first: Sequence[StoredShift]) -> Iterator[tu
             for each in alike[-1:] if alike and alike[-1] not in undone else undone:
                 waiting.remove(each)
                 reason = f"{shift.after.sha[:7]} took it back."
-                yield each.id, Standing(TriageState.FIXED, reason)
+                yield each.id, TriageStatus(TriageState.FIXED, reason)
 
 
 def _is_back(regression: StoredShift, later: StoredShift) -> bool:
@@ -183,11 +185,11 @@ def _slack(regression: StoredShift) -> float:
     return max(_LEFT_OVER * size, min(margin(regression.series, regression.before_value), size / 2))
 
 
-def _accepted(shift: StoredShift, acceptance: Acceptance | None) -> Standing | None:
+def _accepted(shift: StoredShift, acceptance: Acceptance | None) -> TriageStatus | None:
     if acceptance is None or shift.kind is not ShiftKind.STEP:
         return None
     values = {"base": shift.before_value, "head": shift.after_value, "verdict": shift.verdict}
     row = Row.model_validate(vars(as_measurement(shift.series, [0])) | values)
     if not acceptance.covers(row):
         return None
-    return Standing(TriageState.ACCEPTED, acceptance.reason, acceptance.by)
+    return TriageStatus(TriageState.ACCEPTED, acceptance.reason, acceptance.by)

@@ -38,7 +38,7 @@ def send_to_webhook(service: Service, post: Post, remember: Callable[[bool], Non
     `remember` stores whether it may have.
     """
     url = service.settings.alert_webhook
-    if not url or post.sent.get("tried") or not (text := _text(service, post, "alert.slack.j2")):
+    if not url or post.sent.tried or not (text := _text(service, post, "alert.slack.j2")):
         return
     message: dict[str, Any] = {"text": text, "parse": "none", "unfurl_links": False}
     remember(True)

@@ -24,6 +24,11 @@ CHECK_NAME = "phasewatch"
 # A run of a few workloads, or against another base, must not pass a required check.
 CUSTOM_CHECK_NAME = "phasewatch (custom run)"
 
+_WORST_FIRST: tuple[CheckRunState, ...] = (
+    *("failure", "action_required", "cancelled", "queued", "in_progress"),
+    *("neutral", "success", "skipped"),
+)
+_SHARED_HEAD = "Several pull requests have this commit as their head, and the worst result counts."
 _EARLIER_PUSHES_SHOWN = 5
 _JOBS_CONSIDERED = 30
 
@@ -63,19 +68,26 @@ def report(service: Service, session: Session, repository_id: int, pr: int) -> R
 def check(
     service: Service, session: Session, repository_id: int, sha: str, custom: bool
 ) -> CheckRun | None:
-    on_commit = (Job.head_sha == sha) & (Job.custom == custom) & (Job.kind != JobKind.PUSH)
-    job = jobs.newest(session, repository_id, on_commit)
-    if job is None:
+    """Anybody can open a second pull request with the same head, so the worst of them counts."""
+    states = {
+        job: _state(job, acceptance_of(session, job, whole=False))
+        for job in jobs.behind_check(session, repository_id, sha, custom=custom)
+    }
+    if not states:
         return None
+    job = min(states, key=lambda each: _WORST_FIRST.index(states[each]))
     title = summary = status.describe(session, job, service.settings.lease_s)
     if job.comparison:
         summary = _result(service, session, job, job.comparison)
         title += ", accepted" if acceptance_of(session, job) else ""
+    if len(states) > 1:
+        owner = f"Pull request {job.pr}" if job.kind is JobKind.PULL_REQUEST else "The merge queue"
+        title = f"{owner}: {title}"
+        summary = f"{_SHARED_HEAD} {owner}:\n\n{summary}"
     name = CUSTOM_CHECK_NAME if custom else CHECK_NAME
-    state = _state(job, acceptance_of(session, job, whole=False))
     annotations = tuple(annotations_of(job.comparison)) if job.comparison else ()
     url = service.report_url(job.id)
-    return CheckRun(name, sha, str(job.id), state, title, summary, url, annotations)
+    return CheckRun(name, sha, str(job.id), states[job], title, summary, url, annotations)
 
 
 def provenance_of(

@@ -35,6 +35,9 @@ _CANCELLED_BECAUSE = {
 def start(session: Session, job: Job) -> Job:
     job.custom = bool(job.options and job.options.custom)
     leases.make_due(session, job)
+    if job.kind is not JobKind.PUSH:
+        # An earlier job's verdict must not stand while this one is planned.
+        outbox.update_shown_checks(session, job.repository_id, job.head_sha)
     _log(job)
     return job
 

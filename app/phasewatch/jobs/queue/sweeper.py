@@ -24,7 +24,7 @@ def sweep(service: Service) -> None:
         workers = measure_queue.workers_seen(session, max(settings.label_wait_s, settings.lease_s))
         works = [work for work in MODELS if work is not Work.MEASURE]
         due = {work: leases.due_ids(session, MODELS[work]) for work in works}
-        doubted = outbox.to_recheck(session)
+        unanswered = outbox.to_recheck(session)
     for work, ids in due.items():
         for row_id in ids[:2]:
             service.queue.wake(work, row_id)
@@ -48,7 +48,7 @@ def sweep(service: Service) -> None:
     for label, part_id in first_of_label.items():
         service.queue.wake(Work.MEASURE, part_id, label)
     # Last, so that a failure in one repository keeps no worker from the others.
-    for post in doubted:
+    for post in unanswered:
         with service.changing(post.repository_id) as session:
             outbox.recheck(session, post.id, _RECHECK_HORIZON * settings.retry_s)
     for entry, failure in hopeless:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     ForeignKey,
     Index,
+    Row,
     Text,
     UniqueConstraint,
     desc,
@@ -20,6 +21,7 @@ from sqlalchemy import (
     false,
     select,
     tuple_,
+    update,
 )
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
@@ -141,6 +143,10 @@ def context_key(workload: str | None, variant: str | None) -> str:
 def add_result(session: Session, commit: StoredCommit, result: results.RevisionResult) -> None:
     """The caller holds the repository's lock."""
     add_measurements(session, commit, result.measurements)
+    add_context(commit, result.details)
+
+
+def add_context(commit: StoredCommit, details: Sequence[results.WorkloadDetails]) -> None:
     commit.context = (commit.context or {}) | {
         context_key(each.workload, each.variant): {
             "config": each.config_digest,
@@ -148,7 +154,7 @@ def add_result(session: Session, commit: StoredCommit, result: results.RevisionR
             "repeatable": each.repeatable,
             "setup": each.setup,
         }
-        for each in result.details
+        for each in details
     }
 
 
@@ -159,33 +165,48 @@ def add_measurements(
     by_digest = {_digest(each): each for each in measurements}
     if not by_digest:
         return
-    of_repository = select(StoredSeries).filter_by(repository_id=commit.repository_id)
-    digests = list(by_digest)
-    known = {
-        series.digest: series
-        for at in range(0, len(digests), _DIGESTS_AT_ONCE)
-        for series in session.scalars(
-            of_repository.where(StoredSeries.digest.in_(digests[at : at + _DIGESTS_AT_ONCE]))
-        )
-    }
-    for digest, each in by_digest.items():
-        if digest not in known:
-            known[digest] = StoredSeries(repository_id=commit.repository_id, digest=digest)
-            session.add(known[digest])
-        for field in (*results.Series.model_fields, "threshold"):
-            is_unknown = field == "noise" and each.noise is None
-            if hasattr(StoredSeries, field) and not is_unknown:
-                setattr(known[digest], field, getattr(each, field))
-    session.flush()
+    ids = _series_ids(session, commit.repository_id, by_digest)
     insert = upsert(session, StoredValue)
     replace = {name: insert.excluded[name] for name in ("whole", "real", "samples", "evidence")}
     session.connection().execute(
         insert.on_conflict_do_update(index_elements=["series_id", "commit_id"], set_=replace),
         [
-            {"series_id": known[digest].id, "commit_id": commit.id, **_value_columns(each)}
+            {"series_id": ids[digest], "commit_id": commit.id, **_value_columns(each)}
             for digest, each in by_digest.items()
         ],
     )
+
+
+def _series_ids(
+    session: Session, repository_id: int, by_digest: Mapping[str, results.Measurement]
+) -> dict[str, int]:
+    """Makes the series, or brings them up to date. In bulk, since other writers are waiting."""
+    table, connection = Base.metadata.tables["series"], session.connection()
+    described = [name for name in results.Measurement.model_fields if name in table.c]
+    read = select(table.c.digest, table.c.id, *table.c[*described])
+
+    def stored(digests: list[str]) -> Iterator[Row[*tuple[Any, ...]]]:
+        for at in range(0, len(digests), _DIGESTS_AT_ONCE):
+            some = table.c.digest.in_(digests[at : at + _DIGESTS_AT_ONCE])
+            yield from connection.execute(read.filter_by(repository_id=repository_id).where(some))
+
+    def columns(digest: str) -> dict[str, Any]:
+        return {name: getattr(by_digest[digest], name) for name in described}
+
+    ids, changed = {}, []
+    for digest, id, *values in stored(list(by_digest)):
+        ids[digest], old, new = id, dict(zip(described, values, strict=True)), columns(digest)
+        new["noise"] = old["noise"] if new["noise"] is None else new["noise"]
+        changed += [new | {"id": id}] if new != old else []
+    if changed:
+        session.execute(update(StoredSeries), changed)
+    if missing := [digest for digest in by_digest if digest not in ids]:
+        rows = [
+            columns(each) | {"repository_id": repository_id, "digest": each} for each in missing
+        ]
+        made = connection.execute(table.insert().returning(table.c.digest, table.c.id), rows)
+        ids |= {each.digest: each.id for each in made}
+    return ids
 
 
 def _digest(series: results.Series) -> str:

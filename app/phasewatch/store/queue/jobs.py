@@ -3,8 +3,10 @@
 from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from phasewatch.store.models import ACTIVE, Job, JobKind, JobState, Part
+from phasewatch.core.records import grouped
+from phasewatch.store.models import ACTIVE, Cause, Job, JobKind, JobState, Part
 from phasewatch.store.queue import leases
+from phasewatch.store.repositories import open_pull_requests
 
 # These have a comparison, unless they measured one commit alone.
 REPORTED = Job.state.in_([JobState.DONE, JobState.FAILED])
@@ -28,6 +30,24 @@ def newest(session: Session, repository_id: int, *conditions: ColumnElement[bool
 
 def active(session: Session, repository_id: int, *conditions: ColumnElement[bool]) -> list[Job]:
     return newest_first(session, repository_id, Job.state.in_(ACTIVE), *conditions)
+
+
+def behind_check(session: Session, repository_id: int, sha: str, *, custom: bool) -> list[Job]:
+    """The jobs that a commit's check stands for, newest first.
+
+    They are the last of each open pull request with that head, and of a merge queue's group.
+    Once all of those are gone, the results stay.
+    """
+    on_commit = Job.head_sha == sha, Job.custom == custom, Job.kind != JobKind.PUSH
+    by_owner = grouped(newest_first(session, repository_id, *on_commit), lambda j: (j.kind, j.pr))
+    last = [newest for newest, *_ in by_owner.values()]
+    pulls = {each.number for each in open_pull_requests(session, repository_id, head_sha=sha)}
+    live = [
+        job
+        for job in last
+        if (job.pr in pulls if job.kind is JobKind.PULL_REQUEST else job.cause is not Cause.CLOSED)
+    ]
+    return live or [job for job in last if job.cause is None] or last[:1]
 
 
 def due_for_planning(session: Session) -> list[int]:

@@ -15,7 +15,6 @@ from phasewatch.core.comparison import FUNCTIONS_KEPT, Comparison
 from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Number
 from phasewatch.core.results import RevisionResult, Subject
-from phasewatch.imports.units import conversion
 from phasewatch.jobs.history import comparing
 from phasewatch.store.history import commit_names, measurements, snapshots
 from phasewatch.store.history.commits import StoredCommit
@@ -146,21 +145,13 @@ def _on_default_branch(
         limit=pager.limit + 1,
     )
     return [
-        (
-            (each.position, each.series_id),
-            history_point(each, series[each.series_id], choice.metric),
-        )
+        ((each.position, each.series_id), history_point(each, series[each.series_id]))
         for each in points
     ]
 
 
-def history_point(point: Point, series: StoredSeries, asked_metric: str) -> HistoryPoint:
-    about: dict[str, object] = {"unit": series.unit, "testbed": series.testbed}
-    if asked_metric != series.metric:
-        # The name that release 0.1 gave it, which was that of a unit.
-        back = conversion(asked_metric).back
-        about |= {"unit": asked_metric, "value": back(point.value)}
-        about["samples"] = list(map(back, point.samples))
+def history_point(point: Point, series: StoredSeries) -> HistoryPoint:
+    about = {"unit": series.unit, "testbed": series.testbed}
     return HistoryPoint.model_validate(vars(point) | about)
 
 

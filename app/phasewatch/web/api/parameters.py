@@ -12,8 +12,6 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.records import Time
 from phasewatch.core.results import Subject
-from phasewatch.imports.dmd import JOINED_METRICS
-from phasewatch.imports.former_names import renaming_of
 from phasewatch.store.history import commit_names, measurements
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.measurements import FIRST_POSITION, StoredSeries
@@ -87,10 +85,6 @@ class SeriesChoice:
         """One for each testbed, and for each phase unless `phase` is given."""
         names = {"metric": self.metric, "workload": self.workload, "variant": self.variant}
         found = measurements.find_series(session, repository.id, **names, **phase)
-        if renaming := renaming_of(self.workload, self.metric):
-            names |= {"workload": renaming.workload, "metric": renaming.metric}
-            moved = measurements.find_series(session, repository.id, **names, **phase)
-            found += [each for each in moved if each.testbed.startswith(renaming.testbed_start)]
         subject = self.subject_among({each.subject for each in found})
         return [s for s in found if s.subject == subject and self.testbed in (None, s.testbed)]
 
@@ -102,19 +96,9 @@ SeriesChoiceDep = Annotated[SeriesChoice, Depends()]
 
 
 def named(workload: str | None, metric: str | None) -> ColumnElement[bool]:
-    """The series with these names, now or when release 0.1 imported them."""
-
-    def having(workload: str | None, metric: str | None) -> ColumnElement[bool]:
-        chosen = (StoredSeries.workload, workload), (StoredSeries.metric, metric)
-        return and_(true(), *(column == value for column, value in chosen if value))
-
-    if (renaming := renaming_of(workload, metric)) is None:
-        return having(workload, metric)
-    moved = having(renaming.workload, renaming.metric)
-    moved &= StoredSeries.testbed.startswith(renaming.testbed_start)
-    if renaming.metric is None:
-        moved &= StoredSeries.metric.in_(JOINED_METRICS)
-    return having(workload, metric) | moved
+    """The series with those of these names that are given."""
+    chosen = (StoredSeries.workload, workload), (StoredSeries.metric, metric)
+    return and_(true(), *(column == value for column, value in chosen if value))
 
 
 class UnclearCommit(HTTPException):

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from phasewatch.store import repositories
 from phasewatch.store.models import StoredRepository
 from phasewatch.web.api.parameters import Page, PagerDep
 from phasewatch.web.dependencies import RepositoryDep, SessionDep, Viewer, ViewerDep
@@ -21,8 +21,7 @@ class RepositorySummary(BaseModel):
 
 
 def visible_repositories(session: Session, viewer: Viewer) -> list[StoredRepository]:
-    stored = session.scalars(select(StoredRepository).order_by(StoredRepository.id))
-    return list(filter(viewer.may_read, stored))
+    return list(filter(viewer.may_read, repositories.every(session)))
 
 
 @router.get("/repos")

@@ -13,7 +13,7 @@ from phasewatch.core.results import Subject
 from phasewatch.jobs.history import triage
 from phasewatch.jobs.history.links import Addresses
 from phasewatch.jobs.history.summary import PeriodSummary, summarise
-from phasewatch.jobs.history.triage import HistoryFinding, Standing
+from phasewatch.jobs.history.triage import HistoryFinding, TriageStatus
 from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import printable
@@ -32,7 +32,7 @@ MAX_REASON_LENGTH = 500
 _USUAL_PERIOD = timedelta(days=7)
 
 
-class ShiftStanding(ShiftSummary):
+class TriagedShift(ShiftSummary):
     state: TriageState | None = Field(description="Null unless it is a regression.")
 
 
@@ -46,22 +46,22 @@ class FindingSummary(BaseModel):
     state: TriageState | None = Field(description="`open` while any of its regressions is.")
     reason: str
     marked_by: str
-    shifts: list[ShiftStanding] = Field(description="The largest open regression comes first.")
+    shifts: list[TriagedShift] = Field(description="The largest open regression comes first.")
 
     @classmethod
     def of(cls, finding: HistoryFinding) -> Self:
-        standing = finding.standing or Standing()
+        status = finding.status or TriageStatus()
         return cls(
             **dict(CommitSummary.model_validate(finding.commit)),
             kind=finding.lead.kind,
             change=finding.lead.change,
-            state=finding.standing.state if finding.standing else None,
-            reason=standing.reason,
-            marked_by=standing.by,
+            state=finding.status.state if finding.status else None,
+            reason=status.reason,
+            marked_by=status.by,
             shifts=[
-                ShiftStanding(
+                TriagedShift(
                     **dict(ShiftSummary.of(each.shift)),
-                    state=each.standing.state if each.standing else None,
+                    state=each.status.state if each.status else None,
                 )
                 for each in finding.moved
             ],
@@ -136,7 +136,7 @@ def mark(
                 raise HTTPException(404, "sha: That is not the commit of one regression.")
             return found[0]
 
-        triage.decide(session, find(), Standing(decision.state, printable(decision.reason), by))
+        triage.decide(session, find(), TriageStatus(decision.state, printable(decision.reason), by))
         session.expire_all()
         return FindingSummary.of(find())
 

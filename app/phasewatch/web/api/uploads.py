@@ -1,21 +1,25 @@
 """The route that takes results which were measured elsewhere."""
 
 import re
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path
-from pydantic import BaseModel, Field, StrictBool
+from fastapi import APIRouter, HTTPException, Path
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictBool, ValidationError
+from sqlalchemy.orm import Session
 
 from phasewatch.core import results
 from phasewatch.core.metrics import Direction
 from phasewatch.core.records import Text
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.store import repositories
+from phasewatch.store import repositories, visibility
 from phasewatch.store.columns import utc_now
 from phasewatch.store.history import commits, measurements, testbeds
+from phasewatch.store.models import StoredRepository
 from phasewatch.web.api.parameters import WHOLE, Body, FullSha, Moment
-from phasewatch.web.dependencies import ServiceDep, WriterDep
+from phasewatch.web.dependencies import MAX_TEXT_LENGTH, ServiceDep, WriterDep
 
 router = APIRouter(tags=["history"])
 
@@ -23,6 +27,9 @@ _NAME = r"^[A-Za-z0-9_.-]{1,100}$"
 _LARGEST = 10**15
 _MAX_ID_LENGTH = 200
 _MAX_LISTED = 1000
+_MAX_ROWS = 100_000
+_MAX_TESTBEDS = 100
+_ROWS_AT_ONCE = 2000
 # The upload of an older commit is a backfill.
 _NEWS_WITHIN = timedelta(days=3)
 
@@ -33,7 +40,11 @@ _SIZE = re.compile("[0-9]{1,15}")
 _Metric = Annotated[str, Field(max_length=200, examples=["instructions"])]
 
 
-class UploadedRow(BaseModel):
+class _Names(BaseModel):
+    model_config = ConfigDict(str_max_length=MAX_TEXT_LENGTH)
+
+
+class UploadedRow(_Names):
     """A row of `phasewatch profile --format json`. Its other fields are ignored."""
 
     workload: str | None = Field(examples=["compile big.c"])
@@ -45,7 +56,7 @@ class UploadedRow(BaseModel):
     suite: str | None = None
     derived_from: str | None = None
     testbed: str = Field(examples=["dedda5580fd2"])
-    former_testbed: Text | None = Field(None, description="Links it to release 0.1's series.")
+    former_testbed: Text | None = Field(None, description="Links it to a series with an older id.")
     unit: str = Field(examples=["count"])
     repeats: StrictBool | None = Field(None, description="By default, counts and sizes do.")
     samples: list[_Count | _Real] = Field(min_length=1, max_length=1000, examples=[[35_592_136]])
@@ -59,18 +70,24 @@ class UploadedRow(BaseModel):
         {}, max_length=_MAX_LISTED, description="By size in bytes. Other keys are ignored."
     )
 
-    @property
-    def blocks_by_size(self) -> dict[int, int]:
-        return {int(k): int(count) for k, count in self.large_blocks.items() if _SIZE.fullmatch(k)}
+    def as_measurement(self, testbed_ids: Mapping[str, str]) -> results.Measurement:
+        fields = self.model_dump(exclude={"repeats"} if self.repeats is None else None)
+        blocks = {int(k): int(n) for k, n in self.large_blocks.items() if _SIZE.fullmatch(k)}
+        testbed = testbed_ids.get(self.testbed, self.testbed)
+        return results.Measurement(**fields | {"testbed": testbed, "large_blocks": blocks})
 
 
-class UploadedWorkload(BaseModel):
+class UploadedWorkload(_Names):
     workload: str
     variant: str | None = None
     config_digest: Text | None = None
     inputs_digest: Text | None = None
     repeatable: StrictBool | None = None
     setup: dict[results.Subject, list[Text]] = {}
+
+
+_Rows = Annotated[list[UploadedRow], Field(min_length=1, max_length=_MAX_ROWS, fail_fast=True)]
+_Workloads = Annotated[list[UploadedWorkload], Field(max_length=_MAX_ROWS, fail_fast=True)]
 
 
 class Upload(Body):
@@ -80,13 +97,32 @@ class Upload(Body):
         int, Field(ge=1, le=10**8, description="`git rev-list --count --first-parent SHA`"), WHOLE
     ]
     title: str = ""
-    private: StrictBool = Field(True, description="For a repository that is new to the server.")
-    rows: list[UploadedRow] = Field(min_length=1, max_length=100_000)
-    workloads: list[UploadedWorkload] = []
+    private: StrictBool | None = Field(
+        None, description="True hides the repository. False publishes one that is new here."
+    )
+    private_on_github: StrictBool | None = Field(
+        None, description="What GitHub told the workflow that sends this."
+    )
+    # FastAPI would check these in the event loop, and so hold up every other request.
+    rows: SkipValidation[_Rows]
+    workloads: SkipValidation[_Workloads] = []
+
+    def checked(self) -> "_Lists":
+        try:
+            return _Lists(rows=self.rows, workloads=self.workloads)
+        except ValidationError as error:
+            causes = [each | {"loc": ("body", *each["loc"])} for each in error.errors()]
+            raise RequestValidationError(causes) from None
+
+
+class _Lists(BaseModel):
+    rows: _Rows
+    workloads: _Workloads
 
 
 class Uploaded(BaseModel):
     measurements: int = Field(examples=[26])
+    private: bool = Field(description="Whether reading the repository now needs a token.")
 
 
 @router.post("/repos/{owner}/{name}/results", status_code=201)
@@ -99,29 +135,40 @@ def upload_results(
 ) -> Uploaded:
     """Stores a default-branch commit that was measured elsewhere. Repeating it replaces it."""
     viewer.must_write(f"{owner}/{name}")
+    lists = upload.checked()
+    former_ids = {each.testbed: each.former_testbed for each in lists.rows}
+    if len(former_ids) > _MAX_TESTBEDS:
+        raise HTTPException(422, f"rows: They have more than {_MAX_TESTBEDS} testbeds.")
     with service.transaction() as session:
-        repository = repositories.named_or_new(session, f"{owner}/{name}", private=upload.private)
+        repository = _repository_for(session, f"{owner}/{name}", upload)
         title = shorten(printable(upload.title))
         commit = commits.add_commit(session, repository.id, upload.sha, upload.committed_at, title)
-        commits.place_uploaded(session, commit, upload.position)
-        ids = {
-            id: testbeds.continued(
-                session, repository.id, results.TestbedInfo(id=id, former_id=former)
-            )
-            for id, former in {each.testbed: each.former_testbed for each in upload.rows}.items()
+        linked = [
+            results.TestbedInfo(id=id, former_id=former)
+            for id, former in former_ids.items()
             if former and len(id) <= _MAX_ID_LENGTH
-        }
-        rows = [
-            each.model_dump(exclude={"repeats"} if each.repeats is None else None)
-            | {"testbed": ids.get(each.testbed, each.testbed), "large_blocks": each.blocks_by_size}
-            for each in upload.rows
         ]
-        result = results.RevisionResult(
-            revision=results.RevisionInfo(sha=upload.sha),
-            measurements=[results.Measurement(**row) for row in rows],
-            details=[results.WorkloadDetails(**dict(each)) for each in upload.workloads],
-        )
-        measurements.add_result(session, commit, result)
+        ids = {each.id: testbeds.continued(session, repository.id, each) for each in linked}
+    # SQLite has one writer, for whom even a webhook waits. So the rows go in a few at a time, and
+    # the commit joins history only when they all have.
+    for at in range(0, len(lists.rows), _ROWS_AT_ONCE):
+        some = [each.as_measurement(ids) for each in lists.rows[at : at + _ROWS_AT_ONCE]]
+        with service.changing(repository.id) as session:
+            measurements.add_measurements(session, commit, some)
+    details = [results.WorkloadDetails(**dict(each)) for each in lists.workloads]
+    with service.changing(repository.id) as session:
+        commit = session.get_one(commits.StoredCommit, commit.id)
+        commits.place_uploaded(session, commit, upload.position)
+        measurements.add_context(commit, details)
         commits.note_result(session, commit, is_news=utc_now() - upload.committed_at < _NEWS_WITHIN)
         commits.note_change(session, repository.id)
-    return Uploaded(measurements=len(upload.rows))
+    return Uploaded(measurements=len(lists.rows), private=repository.private)
+
+
+def _repository_for(session: Session, full_name: str, upload: Upload) -> StoredRepository:
+    repository = repositories.named_or_new(session, full_name, publish=upload.private is False)
+    if upload.private:
+        repository.published = False
+    if upload.private_on_github is not None:
+        visibility.note_relayed_answer(repository, private=upload.private_on_github)
+    return repository

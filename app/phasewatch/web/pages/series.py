@@ -103,7 +103,7 @@ def download_series(
 ) -> Response:
     own = {each.id: each for each in choice.find(session, repository, phase=phase or None)}
     points = charts.points_in(session, repository, list(own), period, None)
-    rows = [history_point(each, own[each.series_id], choice.metric) for each in points]
+    rows = [history_point(each, own[each.series_id]) for each in points]
     content = as_csv((choice.workload, choice.variant, choice.metric, phase), rows)
     return Response(content, headers={"Cache-Control": "no-store"}, media_type="text/csv")
 
