@@ -6,7 +6,7 @@ The names in `__all__` are the interface for programs, which docs/python.md desc
 from pkgutil import resolve_name
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Each is imported on first use, so that a command loads only the libraries that it needs.
 _INTERFACE = {
