@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from phasewatch.core.comparison import compare
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
 from phasewatch.report.formats import render_comment, standalone_html, terminal_text
 from phasewatch.report.layout.comparison import comparison_document
-from phasewatch.report.notes import NoteKind
 from phasewatch.report.provenance import Provenance
 from tests.support.results import (
     comparison_of,

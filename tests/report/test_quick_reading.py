@@ -11,12 +11,12 @@ from markdown_it import MarkdownIt
 
 from phasewatch.core.comparison import Comparison, merge
 from phasewatch.core.config.selection import RunOptions, Selection
+from phasewatch.core.notes.arranging import located
+from phasewatch.core.notes.kinds import NoteKind, unknown_kinds
 from phasewatch.core.results import CheckResult, RevisionInfo, RevisionResult, WorkloadDetails
 from phasewatch.report.formats import render_comment, terminal_text
 from phasewatch.report.layout.comparison import headline
 from phasewatch.report.layout.profile import profile_document
-from phasewatch.report.note_kinds import known_kinds, unknown_kinds
-from phasewatch.report.notes import NoteKind, located
 from phasewatch.report.provenance import Provenance
 from tests.report.test_comment import HOSTILE, typical, unfolded
 from tests.support.paths import ROOT
@@ -84,7 +84,11 @@ def test_a_misspelled_kind_is_pointed_out_and_the_manual_names_only_real_ones():
     [note] = unknown_kinds(["managed-heap", "thread"])
     assert "Did you mean `threads`?" in note
     section = (ROOT / "docs/reports.md").read_text().partition("## Notes")[2].partition("\n## ")[0]
-    assert set() < set(re.findall(r"^\| `([\w-]+)`", section, re.MULTILINE)) <= known_kinds()
+    assert (
+        set()
+        < set(re.findall(r"^\| `([\w-]+)`", section, re.MULTILINE))
+        <= {e.kind for e in NoteKind}
+    )
 
 
 @pytest.mark.parametrize("values", [[1, 1, 1], [7] * 30, [10**9, 1, 2]])

@@ -15,10 +15,9 @@ from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions, select
 from phasewatch.core.errors import ConfigError, GitHubUnavailable, InputError, PhasewatchError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import NoteField, Record, Text
 from phasewatch.core.results import Failure
-from phasewatch.report.notes import NoteKind
-from phasewatch.report.project_notes import ProjectNote
 from phasewatch_workers.measure.git.mirror import Mirror
 from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
 from phasewatch_workers.measure.git.sources import matching
@@ -200,7 +199,7 @@ def _with_allowed_manifests(config: Config, plan: JobPlan, changed: list[str]) -
     )
     if glob := next(touched, None):
         source = "a fork" if request.is_fork else "the merge queue"
-        plan.warnings.append(ProjectNote.MANIFESTS_NOT_TAKEN.note(glob=glob, source=source))
+        plan.warnings.append(NoteKind.MANIFESTS_NOT_TAKEN.note(glob=glob, source=source))
     return config.model_copy(update={"fetch": fetch.model_copy(update={"manifests": ()})})
 
 

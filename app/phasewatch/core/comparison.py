@@ -11,6 +11,8 @@ from phasewatch.core.doubts import (
     upset_by_patterns,
 )
 from phasewatch.core.metrics import Direction, worsening
+from phasewatch.core.notes.arranging import standing_notes
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
 from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
 from phasewatch.core.results import (
@@ -25,7 +27,6 @@ from phasewatch.core.results import (
     Unmeasured,
     WorkloadDetails,
 )
-from phasewatch.core.standing_notes import standing_notes
 from phasewatch.core.verdicts import Verdict, doubt_of, geomean_change, judge, relative_change
 
 FUNCTIONS_KEPT = 50
@@ -381,11 +382,7 @@ def _differing_matches(base: WorkloadDetails, head: WorkloadDetails) -> Iterator
             if names
         ]
         if differences:
-            yield Note(
-                f"Phase `{phase}` matched {', and '.join(differences)}. "
-                "Work may have moved between phases without changing.",
-                "matches-differ",
-            )
+            yield NoteKind.MATCHES_DIFFER.note(phase=phase, differences=", and ".join(differences))
 
 
 def _some_of(names: set[str]) -> str:

@@ -3,7 +3,7 @@
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.config.policy import ANY_METRIC, GitHubPolicy
 from phasewatch.core.metrics import DEFAULT_METRICS
-from phasewatch.core.records import Note
+from phasewatch.core.notes.kinds import NoteKind
 
 
 def missing_metrics(comparison: Comparison, policy: GitHubPolicy, *, custom: bool) -> list[str]:
@@ -22,7 +22,7 @@ def held_to(comparison: Comparison, policy: GitHubPolicy, *, custom: bool) -> Co
     """So that its report can say why the check fails, or why it never could."""
     missing = missing_metrics(comparison, policy, custom=custom)
     notes = [
-        Note(f"`fail_on` names `{metric}`, which the config measures nowhere.", "idle-gate")
+        NoteKind.IDLE_GATE.note(metric=metric)
         for metric in _absent(comparison, policy, custom)
         if metric not in missing
     ]

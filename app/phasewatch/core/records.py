@@ -46,7 +46,7 @@ Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 class Note(str):
-    """How far to trust a result. Code tells notes apart by `kind`: see report/notes.py."""
+    """How far to trust a result. Code tells notes apart by `kind`: see notes/kinds.py."""
 
     kind: str
 

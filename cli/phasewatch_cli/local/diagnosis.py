@@ -9,10 +9,10 @@ from pathlib import Path
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import InputError, MeasurementError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionResult
 from phasewatch.report.labels import counted, shares
-from phasewatch.report.notes import NoteKind
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import advice, measure, profile_targets
 from phasewatch_cli.local.progress import progress_display

@@ -12,12 +12,11 @@ from phasewatch.core.config.tables import Derived
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
+from phasewatch.core.notes.arranging import located
+from phasewatch.core.notes.kinds import noise_note, unknown_kinds
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import CheckResult, Failure, Measurement, Unmeasured, WorkloadDetails
 from phasewatch.core.seeds import is_beyond, with_samples
-from phasewatch.report.note_kinds import unknown_kinds
-from phasewatch.report.notes import located
-from phasewatch.report.verdict_notes import noise_note
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
 

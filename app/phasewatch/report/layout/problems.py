@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from phasewatch.core.comparison import CheckState, Comparison, SideFailure
+from phasewatch.core.notes.arranging import without_repeats
 from phasewatch.core.records import Note
 from phasewatch.core.results import Failure
 from phasewatch.report.document import (
@@ -21,7 +22,6 @@ from phasewatch.report.document import (
 )
 from phasewatch.report.labels import case_label, counted
 from phasewatch.report.layout.build_logs import cut_log
-from phasewatch.report.notes import without_repeats
 
 _STEPS = {
     "config": "The config cannot be used",

@@ -7,7 +7,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.tables import Workload
 from phasewatch.core.metrics import Probe, metric_named
-from phasewatch.report.notes import NoteKind
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch_workers.measure.engines import preload
 from phasewatch_workers.measure.engines.cachegrind import Cachegrind, find_cachegrind
 from phasewatch_workers.measure.engines.counter import CannotBuild, Counter, build_counter

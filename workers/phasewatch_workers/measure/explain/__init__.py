@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from phasewatch.core.call_analysis.guilty import guilty_paths
 from phasewatch.core.calls.findings import GuiltyPath, TouchedLine
 from phasewatch.core.errors import PhasewatchError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.report.call_notes import CallNote
 from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.explain.debug_info import debug_flag, places_of
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
@@ -43,10 +43,10 @@ def explain(
     try:
         places = places_of(bench, head_setting, wanted, diff)
         if wanted and not places and (flag := debug_flag(diff.changed_files)):
-            notes.append(CallNote.NO_DEBUG_INFO.note(flag=flag))
+            notes.append(NoteKind.NO_DEBUG_INFO.note(flag=flag))
     except PhasewatchError as error:
         places = {}
-        notes.append(CallNote.NO_LINES.note(cause=error))
+        notes.append(NoteKind.NO_LINES.note(cause=error))
     source = SourceLines(head, places, diff)
     paths = guilty_paths(base.profile, head.profile, metrics, source.touched_functions)
     lines = []

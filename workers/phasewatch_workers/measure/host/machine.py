@@ -10,8 +10,8 @@ from typing import Literal, Self
 from phasewatch.core.config import Config
 from phasewatch.core.errors import SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.report.notes import NoteKind
 from phasewatch.settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
 from phasewatch_workers.measure.engines.interface import Engine

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import BinaryIO, Protocol, TextIO
 
 from phasewatch.core.errors import InputError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.text import encoding_of
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.lines import MAX_LINE_CHARACTERS, Lines, squeezed
 from phasewatch_workers.measure.phases.readers import (

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from phasewatch.core.metrics import METRICS
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import NoteField, Number
 from phasewatch.core.results import OTHER_PHASE
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases import Timing
 from phasewatch_workers.measure.phases.model import MAX_LISTED_RUNS, NS_PER_UNIT
 

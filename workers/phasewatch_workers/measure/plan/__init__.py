@@ -21,9 +21,9 @@ from phasewatch.core.config.tables import (
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.metrics import METRICS
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import Failure
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import CountRequest, Engine
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.git.sources import Sources

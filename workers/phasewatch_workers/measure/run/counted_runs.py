@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Subject
-from phasewatch.report.call_notes import CallNote
-from phasewatch.report.notes import NoteKind
-from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine, RecordedCalls
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
@@ -71,7 +69,7 @@ def _count_with_calls_if_possible(
     except MeasurementError as error:
         if not request.calls:
             raise
-        note = CallNote.NO_CALLS.note(cause=error)
+        note = NoteKind.NO_CALLS.note(cause=error)
     # The calls only explain the counts, so they must not cost the workload its verdict.
     plain = _count(runnable, counter, replace(request, calls=False, lines_path=None))
     return replace(plain, counts=replace(plain.counts, warnings=[*plain.counts.warnings, note]))
@@ -87,7 +85,7 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
         plain = replace(plain, counts=replace(plain.counts, calls=shown.calls))
     if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
         return plain
-    note = RuntimeNote.PHASES_FROM_OWN_RUN.note(runtimes=" and ".join(shown.runtimes))
+    note = NoteKind.PHASES_FROM_OWN_RUN.note(runtimes=" and ".join(shown.runtimes))
     counts = replace(
         plain.counts,
         phases=shown.phases,
@@ -179,7 +177,7 @@ def notes_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
             yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
     of_the_heap = {"allocations", "allocated-bytes", "peak-heap"}
     if counts.total.allocations is None and of_the_heap & set(runnable.wanted(Probe.COUNTER)):
-        managed = RuntimeNote.MANAGED_HEAP.note(runtimes=" and ".join(counts.runtimes))
+        managed = NoteKind.MANAGED_HEAP.note(runtimes=" and ".join(counts.runtimes))
         yield managed if counts.runtimes else NoteKind.NO_ALLOCATOR.note()
     other = counts.phases.get(OTHER_PHASE)
     in_phases = sum(each.instructions for each in counts.phases.values())

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines import report_files
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.valgrind import Valgrind, ValgrindTool, fingerprint_of

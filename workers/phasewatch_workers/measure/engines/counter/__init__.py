@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 from phasewatch.core.errors import InputError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.text import decode_output
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.cachegrind import cachegrinds_fingerprint
 from phasewatch_workers.measure.engines.counter.patterns import patterns_of
 from phasewatch_workers.measure.engines.counter.report import read_report

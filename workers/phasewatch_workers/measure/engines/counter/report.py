@@ -34,10 +34,9 @@ from pathlib import Path
 from typing import TypeVar, get_args
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE
-from phasewatch.report.notes import NoteKind
-from phasewatch.report.runtime_notes import RuntimeNote
 from phasewatch_workers.measure.engines import report_files
 from phasewatch_workers.measure.engines.counter import call_report
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
@@ -281,16 +280,16 @@ class _Report:
         if self.threads > 1 and "turns" not in self.events:
             yield NoteKind.THREADS.note()
         elif self.threads > 1 and not self.settings:
-            yield RuntimeNote.TOOK_TURNS.note()
+            yield NoteKind.TOOK_TURNS.note()
         if self.settings:
             names, settings = " and ".join(sorted(self.runtimes)), " ".join(self.settings)
             is_seeded = self.request.seed is not None
-            kind = RuntimeNote.SET_TO_REPEAT if is_seeded else RuntimeNote.SET_TO_RUN
+            kind = NoteKind.SET_TO_REPEAT if is_seeded else NoteKind.SET_TO_RUN
             yield kind.note(runtimes=names, settings=settings.replace("`", "'"))
         if "own-code" in self.events:
-            yield RuntimeNote.OWN_CODE_ONLY.note()
+            yield NoteKind.OWN_CODE_ONLY.note()
         if self.missized_allocator is not None:
-            yield RuntimeNote.MISSIZED_ALLOCATOR.note(name=self.missized_allocator)
+            yield NoteKind.MISSIZED_ALLOCATOR.note(name=self.missized_allocator)
         if self.waited_ns:
             yield NoteKind.WAITED.note(counts=self.waited_ns // self.request.ns_per_count)
         if self.unsized_allocator is not None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import (
     Abilities,
     CountRequest,

@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from phasewatch.report.notes import NoteKind
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.model import Spans
 from phasewatch_workers.measure.phases.readers.trace_events import TraceEvent, event_batches

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import (

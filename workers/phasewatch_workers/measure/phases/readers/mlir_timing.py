@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import msgspec
 
-from phasewatch.report.notes import NoteKind
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, clocks_differ, plain

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from phasewatch.report.notes import NoteKind
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.resources import table_beside
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated

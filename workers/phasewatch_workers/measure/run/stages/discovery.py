@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from phasewatch.core.call_analysis.cuts import cut, share_of_other
 from phasewatch.core.call_analysis.names import phase_names
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
 from phasewatch.core.results import OTHER_PHASE, Subject
-from phasewatch.report.call_notes import CallNote
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.engines.simulator import SIMULATED
 from phasewatch_workers.measure.files.cache import cache_key
@@ -95,7 +95,7 @@ def _count_workload(
         return [found, *results]
     if known and known.phases:
         now = ", ".join(f"`{name}`" for name in found.cut.phases or counts[0].marks) or "none"
-        note = CallNote.PHASES_CHANGED.note(cause=cause, phases=now)
+        note = NoteKind.PHASES_CHANGED.note(cause=cause, phases=now)
         notes = [Result(each, found=[note]) for each in runnables]
     return [found, *notes, *(yield from _count(job, runnables, found.cut, trees))]
 

@@ -6,12 +6,10 @@ from functools import cached_property, partial
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
+from phasewatch.core.notes.kinds import NoteKind, noise_note
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, SeriesKey, Subject
 from phasewatch.core.seeds import with_samples
-from phasewatch.report.call_notes import CallNote
-from phasewatch.report.notes import NoteKind
-from phasewatch.report.verdict_notes import VerdictNote, noise_note
 from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.run import counted_runs, noise_memory
 from phasewatch_workers.measure.run.counted_runs import Counted, measurements_of
@@ -137,7 +135,7 @@ def first_count(
     if not (job.settings.purpose.compares and (foreign := foreign_subjects(compiler, counts))):
         return results
     marked = [replace(each, is_foreign=each.runnable.subject in foreign) for each in samples]
-    return [*marked, Foreign(compiler, foreign, found=[VerdictNote.FOREIGN_CODE.note()])]
+    return [*marked, Foreign(compiler, foreign, found=[NoteKind.FOREIGN_CODE.note()])]
 
 
 def _count(job: Job, runnable: Runnable, calls: RecordedCalls | None) -> Stage[list[Result]]:
@@ -150,7 +148,7 @@ def _count(job: Job, runnable: Runnable, calls: RecordedCalls | None) -> Stage[l
         [traced] = yield from outcomes_of([trace_run(timers)])
         counts = traced.value.counts if isinstance(traced, Done) else None
         if counts and counts.total.instructions > _LONG_RUN_INSTRUCTIONS:
-            counts = replace(counts, warnings=[*counts.warnings, CallNote.LONG_PROFILE.note()])
+            counts = replace(counts, warnings=[*counts.warnings, NoteKind.LONG_PROFILE.note()])
             return [Samples(runnable, Counted(counts, None, was_traced=True), was_cached=False)]
     [done] = yield from outcomes_of([count_run(f"Counting {runnable.title}", runnable)])
     if isinstance(done, MeasurementError):

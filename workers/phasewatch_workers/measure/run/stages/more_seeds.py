@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
 from phasewatch.core.results import Measurement
 from phasewatch.core.seeds import next_seed_count
 from phasewatch.core.verdicts import needs_another_seed
-from phasewatch.report.call_notes import CallNote
 from phasewatch_workers.measure.purpose import Purpose
 from phasewatch_workers.measure.run.counted_runs import measurements_of
 from phasewatch_workers.measure.run.job import Failed, Job, Result, working
@@ -68,7 +68,7 @@ def _up_to(seeds: int, samples: Samples, to_explain: Collection[Runnable]) -> St
             return [Failed(runnable, runnable.failure(error))]
         counts = done.value.counts
         values = {each.key: each.value for each in measurements_of(runnable, counts, cached=False)}
-        notes = [*samples.found, *(n for n in counts.warnings if n.kind == CallNote.NO_CALLS.kind)]
+        notes = [*samples.found, *(n for n in counts.warnings if n.kind == NoteKind.NO_CALLS.kind)]
         calls = counts.calls or samples.confirming_calls
         samples = replace(
             samples, later=(*samples.later, values), confirming_calls=calls, found=notes

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe, is_noisy, metric_named
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.purpose import Purpose

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import PhaseSource
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.simulator import SIMULATED
 from phasewatch_workers.measure.run.job import Finding, Job, Result
 from phasewatch_workers.measure.run.requests import Done, Load, Run, Stage, counted_run, outcomes_of

@@ -7,8 +7,8 @@ from typing import get_args
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import OTHER_PHASE
-from phasewatch.report.notes import NoteKind
 from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Counts, Engine
 from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed

@@ -1,27 +1,22 @@
-"""Every kind of note and warning, with its words."""
+"""Every kind of note that measuring can give, with its words."""
 
-import re
-from collections.abc import Iterable, Sequence
-from enum import Enum
+from collections.abc import Iterable
+from enum import Enum, unique
 
+from phasewatch.core.config.placeholders import hint
 from phasewatch.core.records import Note
 
-_WORKLOADS_NAMED = 2
-_LOCATED = re.compile(r"(.{1,2000}?\.) \((`.{1,2000})\)")
+_CAUSES = {
+    "threads": "its threads",
+    "garbage-collector": "its heap and garbage collector",
+    "random-numbers": "random numbers, such as the seeds of hash tables",
+    "clock": "work that depends on the clock",
+}
+_UNKNOWN_CAUSE = "threads, random numbers, the clock or something else that it reads of the machine"
 
 
-class Wording(Enum):
-    """Each member is a kind of note, and its value has the words."""
-
-    @property
-    def kind(self) -> str:
-        return self.name.lower().replace("_", "-")
-
-    def note(self, **facts: object) -> Note:
-        return Note(self.value.format(**facts), self.kind)
-
-
-class NoteKind(Wording):
+@unique
+class NoteKind(Enum):
     # The machine.
     SANDBOX_OFF = "The sandbox is turned off, so the sides took turns at one path."
     NO_SANDBOX = "There was no sandbox, since {cause}. The sides took turns at one path."
@@ -53,6 +48,16 @@ class NoteKind(Wording):
         "The pattern `{glob}` matches no function that ran. It may be renamed, inlined or stripped."
     )
     MOSTLY_OTHER = "More than half of the instructions are in `other`, outside every pattern."
+    MATCHES_DIFFER = (
+        "Phase `{phase}` matched {differences}. "
+        "Work may have moved between phases without changing."
+    )
+    IDLE_GATE = "`fail_on` names `{metric}`, which the config measures nowhere."
+    MANIFESTS_NOT_TAKEN = (
+        "This changes `{glob}`, but new dependencies were not fetched: both sides got the base's. "
+        "Manifests can run code with a network, so those of {source} are taken only if the base "
+        "branch sets `manifests_from_forks = true` in `[fetch]`."
+    )
     # A counted run.
     NO_ALLOCATOR = (
         "Allocations are unavailable: no allocator was found. Name it in `phases.allocators`."
@@ -117,26 +122,73 @@ class NoteKind(Wording):
         "The list display gives no nesting, so a pass includes its analyses. Use the tree."
     )
     UNKNOWN_NESTING = "Tables left out because their nesting is not known: {count}."
+    # The compiler's own runtime.
+    SET_TO_REPEAT = (
+        "So that counts repeat, {runtimes} ran with `{settings}`. Timed runs did not. "
+        "`repeatable = false` turns this off."
+    )
+    TOOK_TURNS = (
+        "So that counts repeat, threads took turns in a fixed order. In timed runs they did not. "
+        "`repeatable = false` turns this off."
+    )
+    SET_TO_RUN = "To be counted at all, {runtimes} ran with `{settings}`."
+    MANAGED_HEAP = (
+        "There are no allocation counts: {runtimes} keeps a heap of its own, "
+        "which the counter cannot see."
+    )
+    MISSIZED_ALLOCATOR = (
+        "Allocated bytes are unavailable: what `{name}` was given as sizes does not fit the memory "
+        "that the process had. End its pattern in `:N`, where argument N is the size. `this`, and "
+        "the address for a returned structure, come first."
+    )
+    OWN_CODE_ONLY = (
+        "Calls cannot be followed in Haskell, so a phase has only the matching functions' own "
+        "instructions. What they call, and garbage collection, is in `other`. Patterns for whole "
+        "modules, such as `Check.*`, work best."
+    )
+    PHASES_FROM_OWN_RUN = (
+        "Phases come from a second run, in which {runtimes} shows its functions. "
+        "So they add up to more than the total."
+    )
+    # Verdicts.
+    NOISY = (
+        "The workload is noisy: its counts differ from seed to seed, so they are judged with an "
+        "interval, and a small change may not show. The likely cause is {cause}."
+    )
+    FOREIGN_CODE = (
+        "The workload ran and read no file of its side's own tree or prebuilt compiler, so its "
+        "verdicts are inconclusive. `{{inputs}}` holds the base's files on every side, and a "
+        "relative `cwd` starts there. Run the compiler as `{{compiler}}` or from `{{src}}`."
+    )
+    # Guilty calls, lines of source and discovered phases.
+    NO_DEBUG_INFO = "Build with {flag} to see what each changed line costs."
+    NO_CALLS = "The calls could not be recorded, so it was counted without them. {cause}"
+    NO_LINES = "Changed lines have no costs, since the debug information was not read. {cause}"
+    LONG_PROFILE = (
+        "This is a long run, so it was counted only once, with the compiler's timers on. The "
+        "totals and functions are that run's. `--calls` adds a plain run, and records the calls."
+    )
+    PHASES_CHANGED = (
+        "The discovered phases had to change, since {cause}. They are now {phases}, "
+        "so they do not all compare with those of earlier reports."
+    )
+
+    @property
+    def kind(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+    def note(self, **facts: object) -> Note:
+        return Note(self.value.format(**facts), self.kind)
 
 
-def without_repeats(notes: Iterable[Note]) -> list[Note]:
-    """Each sentence once. The parts of a split job each say it of their own workloads."""
-    places: dict[tuple[str, str], list[str]] = {}
-    for note in dict.fromkeys(notes):
-        match = _LOCATED.fullmatch(note)
-        own = places.setdefault((match[1] if match else str(note), note.kind), [])
-        own += [match[2]] if match else []
-    return [
-        Note(f"{sentence} ({'; '.join(own)})" if own else sentence, kind)
-        for (sentence, kind), own in places.items()
-    ]
+def noise_note(chances: Iterable[str]) -> Note:
+    used = set(chances)
+    causes = [words for chance, words in _CAUSES.items() if chance in used]
+    return NoteKind.NOISY.note(cause=", or ".join(causes) or _UNKNOWN_CAUSE)
 
 
-def located(note: Note, workloads: Sequence[str], only_on: Sequence[str]) -> Note:
-    """Adds which workloads it is about and, unless it holds for all, which sides."""
-    where = ", ".join(f"`{name}`" for name in workloads[:_WORKLOADS_NAMED])
-    if len(workloads) > _WORKLOADS_NAMED:
-        where += f" and {len(workloads) - _WORKLOADS_NAMED} more"
-    if only_on:
-        where += f", on {' and '.join(only_on)} only"
-    return Note(f"{note} ({where})", note.kind)
+def unknown_kinds(kinds: Iterable[str]) -> list[Note]:
+    """A note and no error, since a config may be shared with a release that has other kinds."""
+    known = [each.kind for each in NoteKind]
+    unknown = (kind for kind in kinds if kind not in known)
+    return [NoteKind.UNKNOWN_KIND.note(kind=kind, hint=hint(kind, known)) for kind in unknown]

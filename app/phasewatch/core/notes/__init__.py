@@ -1,0 +1,1 @@
+"""Notes: the sentences in a report about how far its numbers can be trusted."""
