@@ -7,6 +7,7 @@ Exits with 1 unless every check of soak_checks.py holds in the end.
 """
 
 import argparse
+import signal
 import sys
 import tempfile
 import time
@@ -111,6 +112,8 @@ def main() -> int:
     parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    # So that it ends its servers too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder, started = Path(tempfile.mkdtemp(prefix="phasewatch-soak-")), time.monotonic()
     print(f"The logs are in {folder}.", file=sys.stderr)
     (folder / "tools").mkdir()
