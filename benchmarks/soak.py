@@ -80,6 +80,7 @@ def soak(folder: Path, count: int, rng: Random, *, as_app: bool) -> tuple[Counte
         stack.callback((redis := Redis()).stop)
         urls = {"database_url": postgres.new_database(), "redis_url": redis.url}
         bot = Bot(folder, as_app=as_app, tools=folder.parent / "tools", **SETTINGS | urls)
+        bot.patience_s = PATIENCE_S
         cluster = Cluster(stack.enter_context(bot), postgres, redis)
         traffic, wrong = Traffic(bot, counted=1, others=3), []
         try:

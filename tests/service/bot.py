@@ -19,6 +19,8 @@ from phasewatch.store.models import Delivery, Job, Part, Post
 
 
 class Bot:
+    patience_s = 90
+
     def __init__(self, folder: Path, *, as_app=False, program=PROGRAM, tools=None, **settings):
         self.folder, self.program = folder, program
         self.github = StandIn().__enter__()
@@ -121,7 +123,7 @@ class Bot:
 
     def wait_for(self, look, what):
         try:
-            return wait_for(look, what, 90)
+            return wait_for(look, what, self.patience_s)
         except TimeoutError as error:
             raise AssertionError(f"{error} The logs end:\n{self.log_text()[-6000:]}") from None
 
