@@ -3,7 +3,7 @@
 from phasewatch.core.config.file import parse_config
 from phasewatch_cli.local.init.draft import first_draft
 from phasewatch_cli.local.init.reading.survey import survey
-from phasewatch_cli.local.init.rehearsal import Rehearsal
+from phasewatch_cli.local.init.trial import DraftTrial
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
@@ -39,15 +39,15 @@ def script_project(lab, script, files=None):
     return project(lab, {"Makefile": makefile, "toy.in": f"#!/bin/sh\n{script}", **(files or {})})
 
 
-def rehearsed(lab, repo):
+def tried_draft(lab, repo):
     """The draft that `init` would write. Its first profile would take most of a test's time."""
     repository, root = Repository.containing(repo.path)
     found, head = survey(repository, root), Commit(repository, repo.base, trusted=True)
     machine = Machine.own(lab.home)
     with Cache(machine.home, fresh=False) as cache:
-        rehearsal = Rehearsal(found, head, machine, cache, Tracker(print, print), lambda: False)
-        draft = rehearsal.finish(first_draft(found), [])
-    assert draft, [(each.what, each.log) for each in rehearsal.setbacks]
+        trial = DraftTrial(found, head, machine, cache, Tracker(print, print), lambda: False)
+        draft = trial.finish(first_draft(found), [])
+    assert draft, [(each.what, each.log) for each in trial.failed_steps]
     return draft
 
 

@@ -5,7 +5,7 @@ import pytest
 from phasewatch_cli.local.init.draft import first_draft
 from phasewatch_cli.local.init.reading.survey import survey
 from phasewatch_workers.measure.git.repository import Repository
-from tests.init.projects import SAMPLES, project, rehearsed, toy_source
+from tests.init.projects import SAMPLES, project, toy_source, tried_draft
 from tests.support.languages import toy_files
 
 CMAKE = "cmake_minimum_required(VERSION 3.16)\nproject(toy C)\nadd_executable(toy toy.c)\n"
@@ -84,10 +84,10 @@ def drafted(repo):
 @pytest.mark.parametrize("system", BUILT)
 def test_it_builds_and_finds_the_compiler(lab, system):
     compiler, files = BUILT[system]
-    draft = rehearsed(lab, project(lab, files | SAMPLES))
+    draft = tried_draft(lab, project(lab, files | SAMPLES))
     build, [workload] = draft.config.build, draft.config.workloads
     assert (build.compiler, workload.files) == (compiler, ("examples/large.toy",))
-    assert "strips" not in " ".join(draft.doubts)
+    assert "strips" not in " ".join(draft.warnings)
     assert len(draft.text.splitlines()) <= 20
 
 
@@ -95,9 +95,9 @@ def test_a_build_that_asks_git_for_its_version_gets_a_history(lab):
     makefile = "toy: toy.c\n\tgit describe --tags | grep v1.2\n\t$(CC) -s toy.c -o toy\n"
     repo = project(lab, {**C, **SAMPLES, "Makefile": makefile})
     repo.git("tag", "release-1.2")
-    draft = rehearsed(lab, repo)
+    draft = tried_draft(lab, repo)
     assert draft.config.build.run.startswith("git init")
-    assert "strips the compiler" in draft.doubts[-1]
+    assert "strips the compiler" in draft.warnings[-1]
 
 
 @pytest.mark.parametrize("system", KNOWN)

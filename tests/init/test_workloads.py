@@ -3,7 +3,7 @@
 import pytest
 
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
-from tests.init.projects import SAMPLES, rehearsed, script_project
+from tests.init.projects import SAMPLES, script_project, tried_draft
 
 # It takes nothing but `--to=FILE --level=2 SOURCE`, and only sources that start with a statement.
 FUSSY = """
@@ -22,7 +22,7 @@ test:
 """
     files = {"Makefile": makefile, "examples/wrong.toy": "wrong\n" * 20_000}
     repo = script_project(lab, FUSSY, SAMPLES | files)
-    [workload] = rehearsed(lab, repo).config.workloads
+    [workload] = tried_draft(lab, repo).config.workloads
     assert (workload.run, workload.files) == ((FUSSY_RUN,), ("examples/large.toy",))
     assert workload.output == "{out}/out.s"
 
@@ -31,7 +31,7 @@ def test_it_calls_the_compiler_as_the_readme_does_on_files_of_one_name(lab):
     files = {f"tests/{folder}/main.toy": SAMPLES["examples/large.toy"] for folder in ("a", "b c")}
     files["Readme.MD"] = "\ufeff$ ./toy --output=hello.s \\\r\n  --level=2 hello.toy\r\n"
     repo = script_project(lab, FUSSY, files)
-    [workload] = rehearsed(lab, repo).config.workloads
+    [workload] = tried_draft(lab, repo).config.workloads
     assert (workload.run, workload.name, len(workload.files)) == ((FUSSY_RUN,), "{file}", 2)
 
 
@@ -44,15 +44,15 @@ def test_an_interpreter_is_kept_from_running_the_file(lab):
     esac
     """
     repo = script_project(lab, script, SAMPLES)
-    assert rehearsed(lab, repo).config.workloads[0].run == ("{compiler} -k {file}",)
+    assert tried_draft(lab, repo).config.workloads[0].run == ("{compiler} -k {file}",)
 
 
 def test_a_library_in_the_language_is_preferred_to_tiny_samples(lab):
     files = {"tests/a.toy": "v0 = 1\n", "library/list.toy": SAMPLES["examples/large.toy"]}
     repo = script_project(lab, 'read -r line < "$1" && [ "${line%% *}" = v0 ]', files)
-    draft = rehearsed(lab, repo)
+    draft = tried_draft(lab, repo)
     assert draft.config.workloads[0].files == ("library/list.toy",)
-    assert "writes no file" in draft.doubts[0]
+    assert "writes no file" in draft.warnings[0]
 
 
 def test_a_compiler_that_misses_its_library_is_told_where_that_is(lab):
@@ -62,7 +62,7 @@ def test_a_compiler_that_misses_its_library_is_told_where_that_is(lab):
     [ "${line%% *}" = v0 ] && echo "$line" > "$5"
     """
     files = {"runtime/src/core/prelude.toy": "a", "tests/mock/core/prelude.toy": "b"}
-    config = rehearsed(lab, script_project(lab, script, SAMPLES | files)).config
+    config = tried_draft(lab, script_project(lab, script, SAMPLES | files)).config
     assert config.workloads[0].run == ("{compiler} build -I{src}/runtime/src {file} -o {out}/out",)
     assert config.build.artifacts == ("bin/toy", "runtime")
 
@@ -72,9 +72,9 @@ def test_a_tool_that_only_reads_files_is_not_taken_for_the_compiler(lab):
     files = {"count.in": reads + "\n" + "#" * 99, "other.in": reads + ' && echo a > "$3"'}
     installs = (f"\tinstall -D {name}.in bin/{name}\n" for name in ("toy", "count", "other"))
     files["Makefile"] = "all:\n" + "".join(installs)
-    draft = rehearsed(lab, script_project(lab, "exit 1", SAMPLES | files))
+    draft = tried_draft(lab, script_project(lab, "exit 1", SAMPLES | files))
     assert draft.compiler == "bin/other"
-    assert "`bin/toy` compiled no file, so this measures `bin/other`" in draft.doubts[0]
+    assert "`bin/toy` compiled no file, so this measures `bin/other`" in draft.warnings[0]
 
 
 def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
@@ -84,7 +84,7 @@ def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
     """
     files = {"lib/prelude": ":", "include/common": ":", "docs/a.md": "a", "tools/other": "b"}
     repo = script_project(lab, script, SAMPLES | files)
-    config = rehearsed(lab, repo).config
+    config = tried_draft(lab, repo).config
     assert config.build.artifacts == ("bin/toy", "lib")
     assert config.workloads[0].inputs == ("examples", "include")
     assert config.ignore == ("docs/**", "**/*.md")

@@ -82,7 +82,7 @@ def on_foreign_code(runs: TwoRuns) -> list[str]:
 
 
 def on_pattern(glob: str, functions: Iterable[str]) -> Sequence[str]:
-    """`functions` are those that ran, the largest first."""
+    """Advice on a glob that matched nothing. `functions` are those that ran, largest first."""
     by_short_name: dict[str, str] = {}
     for name, _ in zip(functions, range(_NAMES_SEARCHED), strict=False):
         by_short_name.setdefault(_last_part(name), name)
@@ -101,5 +101,5 @@ def _last_part(name: str) -> str:
 
 
 def _start_up_instructions(runs: TwoRuns) -> int:
-    """An error message can cost more than a tiny input."""
+    """At most the whole run. The error about an empty input can cost more than a tiny input."""
     return min(runs.start_up.instructions, runs.instructions) if runs.start_up else 0

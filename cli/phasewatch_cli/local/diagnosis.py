@@ -1,4 +1,4 @@
-"""What `doctor` looks at."""
+"""The checks that `doctor` makes of the machine, the config and its workloads."""
 
 import shutil
 from collections import Counter
@@ -153,7 +153,7 @@ def _repeated(
 
 
 def _warnings(each: Sequence[Sequence[str]]) -> Iterator[Finding]:
-    """A suite of a thousand small files has one problem, and not a thousand."""
+    """Shows the first few and counts the rest, since a whole suite may have the same problem."""
     for text, *remedy in each[:_WORKLOADS_LISTED]:
         yield Finding(text, remedy, is_warning=True)
     if (more := len(each) - _WORKLOADS_LISTED) > 0:

@@ -27,9 +27,9 @@ def init(
     uses: Annotated[str | None, _USES] = None,
 ) -> None:
     """Build a repository's compiler, find work for it, and write a config that was tried."""
-    from phasewatch_cli.local.init.command import Wishes, set_up
+    from phasewatch_cli.local.init.command import InitOptions, set_up
 
-    set_up(repo, Wishes(command or [], force, build, unconfined, action, uses))
+    set_up(repo, InitOptions(command or [], force, build, unconfined, action, uses))
 
 
 def schema() -> None:

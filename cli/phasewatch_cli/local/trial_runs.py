@@ -54,7 +54,7 @@ def run_twice(
     show: Callable[[Progress], None],
     cancelled: Callable[[], bool],
 ) -> Iterator[tuple[Case, TwoRuns | MeasurementError]]:
-    """Those that ran in `measured`, whose builds are therefore kept. No count is."""
+    """Counts each workload that ran in `measured` twice more. It reuses builds, but no count."""
     counter = machine.engine
     working = {(each.workload, each.variant) for each in measured.details}
     if counter is None or not working or not machine.offers("instructions"):
@@ -100,7 +100,7 @@ def _try(counter: Engine, runnable: Runnable) -> TwoRuns | MeasurementError:
 def _idle(
     runnable: Runnable, counter: Engine, usual: Counts, took_s: float
 ) -> start_up.StartUp | None:
-    """A compiler that crashes, hangs or works harder on an empty file tells nothing by it."""
+    """The cost of a run with nothing to do. None if that fails, or costs more than usual."""
     with suppress(MeasurementError), start_up.idle(runnable) as idle:
         if idle:
             evidence, without_work = idle

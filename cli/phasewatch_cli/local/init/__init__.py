@@ -1,1 +1,1 @@
-"""`phasewatch init`. command.py talks to the user, and rehearsal.py calls the steps in order."""
+"""`phasewatch init`. command.py talks to the user, and trial.py calls the steps in order."""

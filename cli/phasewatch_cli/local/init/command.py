@@ -1,4 +1,4 @@
-"""What `init` asks, writes and says."""
+"""`phasewatch init`: drafts a config, tries it, writes it and reports to the user."""
 
 import os
 import sys
@@ -20,9 +20,9 @@ from phasewatch_cli.local.init import workflows
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, first_draft
 from phasewatch_cli.local.init.reading.files import write_within
 from phasewatch_cli.local.init.reading.survey import Survey, survey
-from phasewatch_cli.local.init.rehearsal import Rehearsal, Setback
 from phasewatch_cli.local.init.search.calls import Places
 from phasewatch_cli.local.init.search.example import read_example, require_text
+from phasewatch_cli.local.init.trial import DraftTrial, FailedStep
 from phasewatch_cli.local.measure import own_machine, stopping_on_signals
 from phasewatch_cli.local.progress import progress_display, say
 from phasewatch_workers.measure.files.cache import Cache
@@ -41,7 +41,7 @@ _TO_FILL_IN = {
 
 
 @dataclass(frozen=True)
-class Wishes:
+class InitOptions:
     example: Sequence[str]
     force: bool
     build: bool
@@ -50,39 +50,39 @@ class Wishes:
     uses: str | None
 
 
-def set_up(folder: Path, wishes: Wishes) -> None:
+def set_up(folder: Path, options: InitOptions) -> None:
     repository, root = Repository.containing(folder)
-    require_text(wishes.example)
-    workflows.require_action_name(wishes.uses)
-    if wishes.uses and not wishes.action:
+    require_text(options.example)
+    workflows.require_action_name(options.uses)
+    if options.uses and not options.action:
         raise InputError("--uses is for the workflows. Add --action.")
-    is_kept = os.path.lexists(root / CONFIG_FILE) and not wishes.force
-    if is_kept and (wishes.example or not wishes.action):
+    is_kept = os.path.lexists(root / CONFIG_FILE) and not options.force
+    if is_kept and (options.example or not options.action):
         raise InputError(f"{root / CONFIG_FILE} exists already. Add --force to replace it.")
     found, branch = survey(repository, root), workflows.default_branch(repository)
     if is_kept:
         draft, next_step = first_draft(found), f"Kept {root / CONFIG_FILE}."
     else:
-        draft, next_step = _write_config(repository, found, wishes, branch)
-    if wishes.action:
-        packages, uses = draft.recipe.project.system.packages, wishes.uses
-        _tell(*workflows.write_workflows(root, branch, packages, uses, force=wishes.force))
+        draft, next_step = _write_config(repository, found, options, branch)
+    if options.action:
+        packages, uses = draft.recipe.project.system.packages, options.uses
+        _tell(*workflows.write_workflows(root, branch, packages, uses, force=options.force))
     _tell(next_step)
 
 
 def _write_config(
-    repository: Repository, found: Survey, wishes: Wishes, branch: str
+    repository: Repository, found: Survey, options: InitOptions, branch: str
 ) -> tuple[Draft, str]:
-    """With the next step."""
-    draft, path = _drafted(found, wishes.example), found.root / CONFIG_FILE
-    commit = _head(repository) if wishes.build else None
-    machine = _machine(commit, wishes) if commit else None
+    """Returns the draft that it wrote, and what the user should do next."""
+    draft, path = _drafted(found, options.example), found.root / CONFIG_FILE
+    commit = _head(repository) if options.build else None
+    machine = _machine(commit, options) if commit else None
     if not (commit and machine):
         _write(found, draft)
         return draft, f"Wrote {path}. Check the lines marked GUESS, then run: phasewatch doctor"
     with progress_display() as display, stopping_on_signals() as stop:
         with Cache(machine.home, fresh=False) as cache:
-            rehearsal = Rehearsal(
+            trial = DraftTrial(
                 found,
                 commit,
                 machine,
@@ -90,7 +90,7 @@ def _write_config(
                 Tracker(display.show, say, display.follow),
                 stop.is_set,
             )
-            tried = rehearsal.finish(draft, wishes.example)
+            tried = trial.finish(draft, options.example)
         if tried:
             # Whoever interrupts the profile still has the config.
             _write(found, tried)
@@ -98,16 +98,16 @@ def _write_config(
             settings, tracker = JobSettings(Purpose.PROFILE), Tracker(display.show)
             [result] = measure(tried.config, [commit], machine, settings, tracker, stop.is_set)
     if not tried:
-        return _give_up(found, rehearsal.setbacks)
+        return _give_up(found, trial.failed_steps)
     for failure in result.failures[:1]:
         stuck, what = replace(tried, guesses=[WORKLOAD]), f"The first profile: {failure.message}"
-        return _give_up(found, [Setback(WORKLOAD, stuck, what, failure.log)])
+        return _give_up(found, [FailedStep(WORKLOAD, stuck, what, failure.log)])
     largest = _largest_workload(result)
     cuts = [each.discovered for each in largest.details]
     _write(found, draft := replace(tried, phases=next(iter(cuts), {})))
     typer.echo(terminal_text(partial(profile_document, largest)).rstrip("\n").encode())
     _tell("", f"Wrote {path}:", "", *(f"  {line}".rstrip() for line in draft.text.splitlines()), "")
-    _tell(*draft.doubts)
+    _tell(*draft.warnings)
     edit = "Next, edit the compiler and run `phasewatch compare`."
     return draft, f"{edit} For a branch's commits alone: phasewatch compare {branch} HEAD"
 
@@ -134,11 +134,11 @@ def _head(repository: Repository) -> Commit | None:
         return None
 
 
-def _machine(commit: Commit, wishes: Wishes) -> Machine | None:
-    """None if nothing may run."""
+def _machine(commit: Commit, options: InitOptions) -> Machine | None:
+    """None if there is no sandbox, and the user does not allow building without one."""
     say("Preparing the counter")
     machine = own_machine([commit])
-    if not (machine.sandbox.confines or wishes.unconfined):
+    if not (machine.sandbox.confines or options.unconfined):
         _tell("No sandbox can start here, so the repository's code would run with your rights.")
         has_terminal = sys.stdin.isatty() and sys.stderr.isatty()
         if not (has_terminal and typer.confirm("Build it all the same?", err=True)):
@@ -148,7 +148,7 @@ def _machine(commit: Commit, wishes: Wishes) -> Machine | None:
 
 
 def _largest_workload(result: RevisionResult) -> RevisionResult:
-    """The result without the others, whose profiles would say much the same."""
+    """Keeps only the workload with the most instructions. The others look much the same."""
     totals = [each for each in result.measurements if each.workload and not each.phase]
     name = max(totals, key=lambda each: (each.metric == "instructions", each.value)).workload
     measurements = [each for each in result.measurements if each.workload in (name, None)]
@@ -156,13 +156,13 @@ def _largest_workload(result: RevisionResult) -> RevisionResult:
     return result.model_copy(update={"measurements": measurements, "details": details})
 
 
-def _give_up(found: Survey, setbacks: Sequence[Setback]) -> tuple[Draft, str]:
-    """The first attempt among those that came furthest is the one to mend."""
-    worst = next((each for each in setbacks if each.line == WORKLOAD), None)
-    worst = worst or next((each for each in setbacks if each.log), setbacks[0])
+def _give_up(found: Survey, failed_steps: Sequence[FailedStep]) -> tuple[Draft, str]:
+    """Writes the draft that came furthest, and tells the user which line to mend."""
+    worst = next((each for each in failed_steps if each.line == WORKLOAD), None)
+    worst = worst or next((each for each in failed_steps if each.log), failed_steps[0])
     _write(found, worst.draft)
     _tell("phasewatch could not finish the config. It tried:")
-    for each in setbacks:
+    for each in failed_steps:
         lines = _excerpt(each.log) if each is worst else []
         _tell(f"  - {each.what}", *(f"      {line}" for line in lines))
     table, wanted = _TO_FILL_IN[worst.line]
@@ -175,7 +175,7 @@ def _give_up(found: Survey, setbacks: Sequence[Setback]) -> tuple[Draft, str]:
 
 
 def _excerpt(log: str) -> list[str]:
-    """Build tools follow the cause with advice, so the last lines often miss it."""
+    """The lines around the first error. A log's last lines are often only advice."""
     lines = [shorten(line, _LOG_WIDTH) for line in log.splitlines() if line.strip()]
     causes = (number - 1 for number, line in enumerate(lines) if ERROR_LINE.search(line))
     start = max(0, min(next(causes, len(lines)), len(lines) - _LOG_LINES))

@@ -28,8 +28,8 @@ class Draft:
     phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Shown as comments, since patterns that match nothing would be worse than none.
     guessed_phases: Mapping[str, str] = field(default_factory=dict)
-    # What the user should know of a config that works.
-    doubts: Sequence[str] = ()
+    # Why the config may measure the wrong thing, even though it runs.
+    warnings: Sequence[str] = ()
 
     @property
     def text(self) -> str:
@@ -49,7 +49,7 @@ def first_draft(found: Survey) -> Draft:
 
 
 def ignorable(paths: Sequence[str], used: Sequence[str]) -> list[str]:
-    """The usual places of prose that the repository has, unless a workload reads from them."""
+    """Globs for `ignore`: the repository's documentation, unless a workload reads from it."""
     matchers = {glob: matcher([glob]) for glob in _PROSE}
     wanted = [glob for glob, matches in matchers.items() if not any(map(matches, used))]
     return [glob for glob in wanted if glob == "**/*.md" or any(map(matchers[glob], paths))]
@@ -68,7 +68,7 @@ def _key(name: str) -> str:
 
 
 def _escaped(character: str) -> str:
-    """Also whatever could drive a terminal, or reorder the line in an editor."""
+    """For a TOML string. Also escapes what could control a terminal or reorder a line."""
     if character.isprintable():
         return f"\\{character}" if character in '"\\' else character
     is_surrogate = "\ud800" <= character <= "\udfff"

@@ -41,7 +41,7 @@ def default_branch(repository: Repository) -> str:
 def write_workflows(
     root: Path, branch: str, packages: Sequence[str], uses: str | None, *, force: bool
 ) -> Iterator[str]:
-    """Tells what it did, and what is left to do."""
+    """Yields lines for the user: what it wrote, and what is left to do."""
     wrote_any, copy = False, uses or own_copy()
     for source in sorted(WORKFLOWS.glob("*.yml")):
         name = f"{_FOLDER}/{source.name}"

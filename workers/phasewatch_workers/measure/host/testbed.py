@@ -116,7 +116,7 @@ def with_toolchains(testbed: Testbed, answers: dict[str, str]) -> Testbed:
 
 
 def with_tools_used_by(testbed: Testbed, text: str) -> Testbed:
-    """A tool that nothing uses must not split a series. In doubt, it counts as used."""
+    """A tool that nothing uses must not split a series. If unsure, it counts as used."""
     words = {*_BASIC_TOOLS, *re.findall(r"[a-z_][\w+]*", text.lower())}
     words.update(tool for tool, signs in _OTHER_TOOLS.items() if words.intersection(signs))
 

@@ -1,4 +1,4 @@
-"""Reading a repository that nobody has checked, and writing into it."""
+"""Reads and writes the files of an untrusted repository."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _MAX_PATH_LENGTH = 180
 
 
 def is_plain(path: str) -> bool:
-    """Whether a path means itself as a glob, as an argument and beside placeholders."""
+    """Whether a path needs no escaping in a glob, in a command or beside a placeholder."""
     parts = path.split("/")
     return len(path) <= _MAX_PATH_LENGTH and all(
         re.fullmatch(r"[\w.+@]([\w .+@-]*[\w.+@-])?", part) and part != ".." for part in parts
@@ -29,7 +29,7 @@ def is_plain(path: str) -> bool:
 
 
 def start_of(root: Path, path: str, limit_bytes: int) -> bytes:
-    """Empty for anything but a plain file under `root`."""
+    """A file's first bytes. Empty for anything but a plain file under `root`."""
     with suppress(MeasurementError, OSError), open_untrusted(root, path, MAX_TREE_BYTES) as file:
         return file.read(limit_bytes)
     return b""
@@ -40,12 +40,12 @@ def text_of(root: Path, path: str) -> str:
 
 
 def sizes_in(tree: Path) -> dict[str, int]:
-    """Of the plain files."""
+    """The size of each plain file, by its path."""
     return {path: each.st_size for path, each in list_tree(tree).items() if S_ISREG(each.st_mode)}
 
 
 def write_within(root: Path, relative: str, text: str) -> None:
-    """Never through a link, by which a repository could have any of the user's files replaced."""
+    """Never writes through a link, which could point at any file of the user's."""
     path = root / relative
     if Path(os.path.realpath(path.parent)) != path.parent:
         raise InputError(f"Cannot write {path}: its folder is a link.")

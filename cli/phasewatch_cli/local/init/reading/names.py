@@ -13,7 +13,7 @@ def likeness(program: str, projects: Sequence[str]) -> int:
 
 
 def abbreviates(short: str, name: str) -> bool:
-    """As `tcc` does `tinycc`, or `vy` does `vyper`."""
+    """Whether `short` is short for `name`, as `tcc` is for `tinycc`."""
     short, rest = _letters(short), iter(_letters(name))
     return bool(short) and _letters(name).startswith(short[0]) and all(c in rest for c in short)
 

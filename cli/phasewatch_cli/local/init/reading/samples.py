@@ -29,7 +29,7 @@ _MAX_BYTES = 8 << 20
 
 
 def is_aside(path: str) -> bool:
-    """Whether it is no part of the compiler proper."""
+    """Whether it is a test, an example, documentation or vendored code."""
     return bool(_SAMPLE_FOLDER.search(path) or _OTHER_FOLDER.search(path))
 
 

@@ -53,13 +53,13 @@ class Project:
     """A build system, as one repository uses it."""
 
     system: BuildSystem
-    # Where its marker is.
+    # Where the file that marks the build system is, such as Cargo.toml.
     folder: PurePosixPath
     manifest: str
-    # Of the program that is most likely the compiler, and the file that names it.
+    # The program that is most likely the compiler, and the file that names it.
     name: str
     named_in: PurePosixPath
-    # Of every program or package that it declares.
+    # The names of all programs and packages that it declares.
     declared: Sequence[str] = ()
 
     def filled(self, text: str) -> str:
@@ -139,7 +139,7 @@ def _projects(root: Path, paths: Sequence[str], names: Sequence[str]) -> list[Pr
     code = list(filter(is_own_code, paths))
 
     def is_minor(project: Project) -> bool:
-        """Such as the package.json of a web site, or the pyproject.toml of a test runner."""
+        """Whether it builds only a small part of the code, such as a web site."""
         own = tuple(project.system.sources)
         return bool(own) and 2 * sum(path.endswith(own) for path in code) < len(code)
 

@@ -15,7 +15,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch_cli.local.init.reading.files import is_plain, start_of
 from phasewatch_cli.local.init.reading.samples import is_own_code
 from phasewatch_cli.local.init.search.programs import Program
-from phasewatch_cli.local.init.search.trials import CallShape, quoted
+from phasewatch_cli.local.init.search.runner import CallShape, quoted
 from phasewatch_workers.measure.files.trees import copy_tree, follow_links, reclaim
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import Mount
@@ -60,6 +60,7 @@ class Places:
         return sorted(filter(self.committed.get, placed), key=lambda path: -self.committed[path])
 
     def placed(self, call: Call, folders_in: str = "{inputs}") -> list[str]:
+        """The call's arguments, with each path moved under {inputs}, {src} or {out}."""
         words: list[str] = []
         for before, word in zip(["", *call.arguments], call.arguments, strict=False):
             option, path = joined.groups() if (joined := _JOINED.fullmatch(word)) else ("", word)
@@ -95,7 +96,7 @@ def _in_out(path: str) -> str:
 
 
 def shapes_of(calls: Sequence[Call], places: Places) -> dict[CallShape, list[str]]:
-    """Calls that differ only in their file and their output have one shape."""
+    """Groups the calls that differ only in their input and output, and lists their inputs."""
     files: dict[CallShape, dict[str, None]] = defaultdict(dict)
     for call in calls:
         is_text = all(
@@ -112,7 +113,7 @@ def shapes_of(calls: Sequence[Call], places: Places) -> dict[CallShape, list[str
 
 
 def general(words: Sequence[str], file: str) -> CallShape:
-    """A call with placed words, for any file in the place of this one."""
+    """Turns a call on `file` into one for any file. `words` come from `Places.placed`."""
 
     def for_any(word: str) -> str:
         before, out, name = word.partition("{out}/")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from phasewatch_cli.local.init.search.calls import Call, Places, general
-from phasewatch_cli.local.init.search.trials import CallShape
+from phasewatch_cli.local.init.search.runner import CallShape
 
 _MAX_SHAPES = 8
 # As in "-k, --check   Compile scripts but do not execute them". Not "do not run the linker".
@@ -22,14 +22,14 @@ _OTHER_WORK = ("run", "fmt", "format", "lint", "repl", "test", "install", "init"
 
 
 def shapes_in_help(text: str) -> list[CallShape]:
-    """Those that keep an interpreter from running the file."""
+    """Calls with a flag that keeps an interpreter from running the file."""
     lines = "\n".join(text.splitlines())
     flags = _NO_RUNNING.findall(lines)[:_MAX_SHAPES]
     return [CallShape(f"{flag} {{file}}", only_compiles=True) for flag in flags]
 
 
 def shapes_in_readme(text: str, program: str, suffix: str) -> list[CallShape]:
-    """Those that write a file come first."""
+    """The calls that a README shows. Those that only compile come first."""
     shapes = [_shape(words, suffix) for words in _arguments(text, PurePosixPath(program).stem)]
     return sorted(dict.fromkeys(filter(None, shapes)), key=lambda each: each.may_run)[:_MAX_SHAPES]
 

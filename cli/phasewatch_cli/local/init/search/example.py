@@ -10,7 +10,7 @@ from phasewatch.core.errors import InputError
 from phasewatch_cli.local.init.reading.files import CODE_SUFFIXES, is_plain
 from phasewatch_cli.local.init.search.calls import Call, Places
 from phasewatch_cli.local.init.search.programs import Program
-from phasewatch_cli.local.init.search.trials import CallShape, quoted
+from phasewatch_cli.local.init.search.runner import CallShape, quoted
 
 _INTERPRETERS = ("python", "node", "java", "sh", "bash", "perl", "ruby", "lua")
 
@@ -32,7 +32,7 @@ def require_text(words: Sequence[str]) -> None:
 def read_example(
     words: Sequence[str], places: Places, programs: Sequence[Program], usual: str
 ) -> Example:
-    """`usual` stands for a program that is not there, as before any build."""
+    """`usual` is the compiler's likely path, for when nothing has been built yet."""
     here = Path.cwd() if Path.cwd().is_relative_to(places.root) else Path(places.root)
     program, arguments = _program(words, str(here), places, programs, usual)
     call = Call(str(here), arguments)
@@ -62,7 +62,7 @@ def _program(
 
 
 def _interpreted(words: Sequence[str], cwd: str, places: Places) -> tuple[Program, Sequence[str]]:
-    """What the interpreter runs must come from each side, and not from the base's inputs."""
+    """Splits `python3 cc.py a.c` into the program, which each side supplies, and arguments."""
     start = [os.path.basename(words[0])]
     for number, word in enumerate(words[1:], start=1):
         path, rest = places.relative(word, cwd), words[number + 1 :]

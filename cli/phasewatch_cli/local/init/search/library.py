@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from phasewatch_cli.local.init.reading.files import is_plain
 from phasewatch_cli.local.init.reading.samples import is_aside
-from phasewatch_cli.local.init.search.trials import Attempt, CallShape, quoted
+from phasewatch_cli.local.init.search.runner import Attempt, CallShape, quoted
 
 _MAX_FOLDERS = 2
 # As in "cannot find 'object.d'" or "sys/types.h: No such file". A whole path was found.
@@ -15,7 +15,7 @@ _FILE_NAME = re.compile(r"(?<![\w./+-])\w[\w/+-]{0,80}\.\w{1,8}(?![\w/])")
 
 
 def missed_folders(failures: Sequence[Attempt], paths: Iterable[str]) -> list[str]:
-    """Those of the repository that hold the files which the compiler asked for."""
+    """The repository's folders that hold files which the compiler could not find."""
     names = Counter(name for each in failures for name in set(_FILE_NAME.findall(each.log)))
     folders = Counter[str]()
     for path in sorted(path for path in paths if is_plain(path) and not is_aside(path)):
@@ -25,7 +25,7 @@ def missed_folders(failures: Sequence[Attempt], paths: Iterable[str]) -> list[st
 
 
 def searching(folder: str, shape: CallShape) -> CallShape:
-    """Each side takes its own library, as it would when installed."""
+    """Adds -I for the folder. It is under {src}, so each side uses its own library."""
     words = shape.run.split(" ") if shape.run else []
     has_subcommand = bool(words) and words[0].isalpha()
     words.insert(has_subcommand, quoted(f"-I{{src}}/{folder}"))

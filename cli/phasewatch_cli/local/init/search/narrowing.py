@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from phasewatch_cli.local.init.reading.files import is_plain
-from phasewatch_cli.local.init.search.trials import Attempt, Tryout
-from phasewatch_cli.local.init.search.workloads import Choice
+from phasewatch_cli.local.init.search.runner import Attempt, ProgramRunner
+from phasewatch_cli.local.init.search.workloads import FoundWorkload
 from phasewatch_workers.measure.build.artifacts import compiler_files, keep_artifacts
 from phasewatch_workers.measure.files.trees import follow_links, list_tree
 
@@ -19,19 +19,19 @@ _PATIENCE_S = 45
 _MAX_GLOBS = 8
 
 
-def needed_files(choice: Choice) -> tuple[list[str], list[str]]:
+def needed_files(choice: FoundWorkload) -> tuple[list[str], list[str]]:
     """`artifacts` and `inputs`. An empty list stands for the whole tree."""
     inputs = _inputs(choice)
     # Both trees have the sources, so a file that may go from either must not go from both.
-    with _cut(choice.tryout, "inputs", inputs, []) as tryout:
-        return _artifacts(replace(choice, tryout=tryout)), inputs
+    with _cut(choice.runner, "inputs", inputs, []) as runner:
+        return _artifacts(replace(choice, runner=runner)), inputs
 
 
-def _artifacts(choice: Choice) -> list[str]:
-    program, bench = choice.tryout.program, choice.tryout.bench
+def _artifacts(choice: FoundWorkload) -> list[str]:
+    program, bench = choice.runner.program, choice.runner.bench
     if program.path is None:
         return []
-    tree = choice.tryout.setting.mounts["src"].source
+    tree = choice.runner.setting.mounts["src"].source
     own = compiler_files(tree, bench.path("src"), program.path)
     if _works_with(choice, "src", [program.path], own):
         return [program.path]
@@ -45,8 +45,8 @@ def _artifacts(choice: Choice) -> list[str]:
     return needed[1:] if is_covered else needed
 
 
-def _inputs(choice: Choice) -> list[str]:
-    tree = choice.tryout.setting.mounts["inputs"].source
+def _inputs(choice: FoundWorkload) -> list[str]:
+    tree = choice.runner.setting.mounts["inputs"].source
     folders = sorted({file.partition("/")[0] for file in choice.files if file})
     if not (folders and all(map(is_plain, folders))):
         return []
@@ -57,7 +57,7 @@ def _inputs(choice: Choice) -> list[str]:
 
 
 def _parts(tree: Path, opened: Sequence[PurePosixPath], kept: Sequence[str]) -> list[str]:
-    """Globs for all that is in these folders: one for each folder, and each ending of a file."""
+    """Globs that cover the `opened` folders: one for each subfolder and each file ending."""
     names = defaultdict(list)
     for name in list_tree(tree):
         path = PurePosixPath(name)
@@ -68,7 +68,7 @@ def _parts(tree: Path, opened: Sequence[PurePosixPath], kept: Sequence[str]) -> 
 
 
 def _fewest(
-    choice: Choice, mount: str, parts: list[str], also: Sequence[str], always: list[str]
+    choice: FoundWorkload, mount: str, parts: list[str], also: Sequence[str], always: list[str]
 ) -> list[str] | None:
     deadline, kept, pending = time.monotonic() + _PATIENCE_S, parts, [parts]
     while pending and time.monotonic() < deadline:
@@ -81,9 +81,11 @@ def _fewest(
     return always + kept if len(kept) < min(len(parts), _MAX_GLOBS) else None
 
 
-def _works_with(choice: Choice, mount: str, globs: Sequence[str], also: Sequence[str]) -> bool:
-    with _cut(choice.tryout, mount, globs, also) as tryout:
-        runs = tryout.run_all([(choice.shape, file) for file in choice.files])
+def _works_with(
+    choice: FoundWorkload, mount: str, globs: Sequence[str], also: Sequence[str]
+) -> bool:
+    with _cut(choice.runner, mount, globs, also) as runner:
+        runs = runner.run_all([(choice.shape, file) for file in choice.files])
         return all(map(_are_alike, choice.runs, runs))
 
 
@@ -94,8 +96,10 @@ def _are_alike(first: Attempt, again: Attempt) -> bool:
 
 
 @contextmanager
-def _cut(tryout: Tryout, mount: str, globs: Sequence[str], also: Sequence[str]) -> Iterator[Tryout]:
-    with tryout.bench.cache.temporary_folder() as folder:
-        tree = tryout.setting.mounts[mount].source
-        keep_artifacts(tree, tryout.bench.path(mount), globs, also, folder)
-        yield tryout.seeing(mount, folder)
+def _cut(
+    runner: ProgramRunner, mount: str, globs: Sequence[str], also: Sequence[str]
+) -> Iterator[ProgramRunner]:
+    with runner.bench.cache.temporary_folder() as folder:
+        tree = runner.setting.mounts[mount].source
+        keep_artifacts(tree, runner.bench.path(mount), globs, also, folder)
+        yield runner.seeing(mount, folder)

@@ -11,7 +11,7 @@ from phasewatch.resources import table_beside
 from phasewatch_cli.local.init.reading.samples import is_own_code
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
 from phasewatch_cli.local.init.search.library import missed_folders, searching
-from phasewatch_cli.local.init.search.trials import Attempt, CallShape, Tryout, compiles
+from phasewatch_cli.local.init.search.runner import Attempt, CallShape, ProgramRunner, compiles
 
 WorkloadKeys = Mapping[str, str | Sequence[str] | Mapping[str, str]]
 
@@ -25,10 +25,10 @@ _LONG_S = 2
 
 
 @dataclass(frozen=True)
-class Choice:
-    """A shape, with runs that succeeded."""
+class FoundWorkload:
+    """A way to call the compiler, and the runs in which that worked."""
 
-    tryout: Tryout
+    runner: ProgramRunner
     shape: CallShape
     runs: Sequence[Attempt]
 
@@ -47,13 +47,13 @@ class Choice:
             table |= {"name": name, "suite": "samples", "files": files}
         else:
             table["name"] = f"compile {PurePosixPath(files[0]).name}" if files else "example"
-        table |= self.shape.keys(self.tryout.program, suffix)
+        table |= self.shape.keys(self.runner.program, suffix)
         outputs = {each.output for each in self.runs}
         if len(outputs) > 1:
             outputs = {_by_stem(each) for each in self.runs}
         if len(outputs) == 1 and (output := outputs.pop()):
             table["output"] = f"{{out}}/{output}"
-        env = self.tryout.setting.env
+        env = self.runner.setting.env
         return {**table, "env": env} if env else table
 
 
@@ -66,11 +66,11 @@ def _by_stem(run: Attempt) -> str | None:
 
 class Search:
     def __init__(
-        self, tryout: Tryout, sizes: Mapping[str, int], readme: str, patience_s: float
+        self, runner: ProgramRunner, sizes: Mapping[str, int], readme: str, patience_s: float
     ) -> None:
-        """It has `patience_s` for each of: the tests' calls, the usual shapes, and the files."""
+        """Each stage may take `patience_s`: the tests' calls, the usual calls, the large files."""
         self._patience_s = patience_s
-        self._tryout, self._sizes, self._readme = tryout, sizes, readme
+        self._runner, self._sizes, self._readme = runner, sizes, readme
         self.runs = 0
         self._failures: list[Attempt] = []
 
@@ -81,18 +81,20 @@ class Search:
 
     def best(
         self, watched: Mapping[CallShape, Sequence[str]], groups: Sequence[Sequence[str]]
-    ) -> Choice | None:
+    ) -> FoundWorkload | None:
         choices = [*self._as_watched(watched, groups), *self._as_usual(groups)]
         return max(choices, key=self._worth, default=None)
 
-    def _worth(self, choice: Choice) -> tuple[bool, int, bool]:
-        """Close sizes count as equal. A shape that stops at assembly starts no other program."""
+    def _worth(self, choice: FoundWorkload) -> tuple[bool, int, bool]:
+        """Best is one that only compiles, then one with larger inputs, then one that writes a
+        known kind of file: stopping at assembly starts no other program.
+        """
         size_bytes = sum(self._sizes[file] for file in choice.files)
         return not choice.shape.may_run, size_bytes.bit_length(), bool(choice.shape.writes)
 
     def _as_watched(
         self, watched: Mapping[CallShape, Sequence[str]], groups: Sequence[Sequence[str]]
-    ) -> Iterator[Choice]:
+    ) -> Iterator[FoundWorkload]:
         def promise(shape: CallShape) -> tuple[bool, int]:
             return shape.may_run, -sum(self._sizes[file] for file in watched[shape])
 
@@ -110,15 +112,15 @@ class Search:
     def _largest_first(self, file: str) -> tuple[int, str]:
         return -self._sizes[file], file
 
-    def _as_usual(self, groups: Sequence[Sequence[str]]) -> Iterator[Choice]:
+    def _as_usual(self, groups: Sequence[Sequence[str]]) -> Iterator[FoundWorkload]:
         deadline, checking = (
             time.monotonic() + self._patience_s,
-            shapes_in_help(self._tryout.help()),
+            shapes_in_help(self._runner.help()),
         )
         # From the repository's root, a compiler may find its library.
         for cwd, group in product(("{out}", "."), groups[:_ENDINGS]):
             suffix = PurePosixPath(group[0]).suffix
-            told = shapes_in_readme(self._readme, self._tryout.program.path or "", suffix)
+            told = shapes_in_readme(self._readme, self._runner.program.path or "", suffix)
             known = sorted([*checking, *_USUAL, *told], key=lambda each: each.may_run)
             shapes = [replace(each, cwd=cwd) for each in dict.fromkeys(known)]
             for tried in self._plain_and_with_library(shapes):
@@ -147,8 +149,8 @@ class Search:
 
     def _with_large_files(
         self, shape: CallShape, known: str, group: Sequence[str], groups: Sequence[Sequence[str]]
-    ) -> Iterator[Choice]:
-        """Where the samples are all small, a library or another ending may be better work."""
+    ) -> Iterator[FoundWorkload]:
+        """Tries the largest samples. If those are small, it also tries other groups of files."""
         deadline, found_bytes = time.monotonic() + self._patience_s, 0
         for choice in self._largest(shape, [*group[:_FILES], known], known):
             found_bytes = self._sizes[choice.files[0]]
@@ -162,10 +164,10 @@ class Search:
                     return
 
     def _first(self, shapes: Sequence[CallShape], file: str) -> CallShape | None:
-        runs = self._tryout.run_all([(shape, file) for shape in shapes])
+        runs = self._runner.run_all([(shape, file) for shape in shapes])
         for shape, done in zip(shapes, runs, strict=False):
             self.runs += 1
-            if compiles(done) and self._tryout.reads(shape, done):
+            if compiles(done) and self._runner.reads(shape, done):
                 return shape
             if shape.run == "{file}" or done.timed_out:
                 self._failures.append(done)
@@ -174,8 +176,10 @@ class Search:
                 break
         return None
 
-    def _largest(self, shape: CallShape, files: Sequence[str], known: str) -> Iterator[Choice]:
-        """`files` start with the largest, and include one that is `known` to compile."""
+    def _largest(
+        self, shape: CallShape, files: Sequence[str], known: str
+    ) -> Iterator[FoundWorkload]:
+        """Keeps the largest files that compile quickly. `files` are sorted, and include `known`."""
         deadline = time.monotonic() + self._patience_s
         suffix, good = PurePosixPath(known).suffix, list[Attempt]()
         most_bytes = math.inf
@@ -183,9 +187,9 @@ class Search:
             is_in_reach = self._sizes[file] <= most_bytes or (file == known and not good)
             if not (file.endswith(suffix) and is_in_reach):
                 continue
-            done = self._tryout.run(shape, file)
+            done = self._runner.run(shape, file)
             good += [done] if compiles(done) else []
-            took_s = self._tryout.timeout_s if done.timed_out else done.cpu_s
+            took_s = self._runner.timeout_s if done.timed_out else done.cpu_s
             if took_s >= _LONG_S:
                 most_bytes = self._sizes[file] * _LONG_S / took_s / 2
             is_enough = sum(each.cpu_s < _LONG_S for each in good) >= _KEPT
@@ -196,11 +200,11 @@ class Search:
             # A tiny file beside a large one would measure nothing but the start.
             least_bytes = self._sizes[kept[0].file] / 20
             kept = [each for each in kept if self._sizes[each.file] >= least_bytes]
-            yield Choice(self._tryout, shape, kept)
+            yield FoundWorkload(self._runner, shape, kept)
 
 
 def _spread(files: Sequence[str], count: int) -> list[str]:
-    """Of all sizes, starting in the middle. Many test files are meant to fail."""
+    """Picks files of all sizes, the middle one first, since many tests are meant to fail."""
     places = [(2 * number + 1) * len(files) // (2 * count) for number in range(count)]
     picks = [files[place] for place in places if files]
     return list(dict.fromkeys([*picks[count // 2 :: -1], *picks]))

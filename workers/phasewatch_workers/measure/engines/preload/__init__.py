@@ -135,7 +135,7 @@ def find_library(cache_dir: Path) -> Preload | None:
 def _can_fix_addresses() -> bool:
     """Docker's default profile forbids it."""
     try:
-        trial = subprocess.run([*_AT_FIXED_ADDRESSES, "/bin/sh", "-c", ":"], capture_output=True)
+        done = subprocess.run([*_AT_FIXED_ADDRESSES, "/bin/sh", "-c", ":"], capture_output=True)
     except OSError:
         return False
-    return trial.returncode == 0
+    return done.returncode == 0

@@ -35,11 +35,11 @@ class CallShape:
 
     @property
     def may_run(self) -> bool:
-        """Whether an interpreter that is called so would run the file, for all one can tell."""
+        """Whether this call might run the file and not only compile it, as an interpreter does."""
         return self.writes is None and not self.only_compiles
 
     def keys(self, program: Program, suffix: str) -> dict[str, str]:
-        """Of a [[workload]], for files with this ending."""
+        """The keys of a [[workload]] that calls `program` this way, on files with this ending."""
         run = f"{' '.join(map(quoted, program.words))} {self.run}".strip()
         return {
             **({"setup": _COPYING} if _COPY in run else {}),
@@ -76,13 +76,13 @@ class Attempt:
 
 
 def quoted(word: str) -> str:
-    """For a workload's command, in which braces need no quotes."""
+    """Quotes a word for a workload's command, in which braces need no quotes."""
     return word if re.fullmatch(r"[\w{}@%+=:,./-]+", word) else shlex.quote(word)
 
 
 @dataclass(frozen=True)
-class Tryout:
-    """One program of one built tree."""
+class ProgramRunner:
+    """Runs one program of a built tree on sample files."""
 
     bench: Workbench
     # With the mounts `src` and `inputs`.
@@ -90,7 +90,7 @@ class Tryout:
     program: Program
     timeout_s: float = _TIMEOUT_S
 
-    def seeing(self, mount: str, folder: Path) -> "Tryout":
+    def seeing(self, mount: str, folder: Path) -> "ProgramRunner":
         return replace(self, setting=self.setting.adding({mount: Mount(folder)}))
 
     def run(self, shape: CallShape, file: str, mount: str = "inputs") -> Attempt:
@@ -134,14 +134,14 @@ class Tryout:
         return replace(self.setting, timeout_s=self.timeout_s).adding(values=values)
 
     def run_all(self, runs: Sequence[tuple[CallShape, str]]) -> Iterator[Attempt]:
-        """In order, and a few at a time, so that the caller may stop early."""
+        """Runs a few at a time and yields them in order, so that the caller may stop early."""
         width = self.bench.machine.cores if self.bench.machine.sandbox.confines else 1
         with ThreadPoolExecutor(width) as pool:
             for start in range(0, len(runs), width):
                 yield from pool.map(lambda run: self.run(*run), runs[start : start + width])
 
     def reads(self, shape: CallShape, done: Attempt) -> bool:
-        """Whether it worked on the file, and did not just print its usage or give up politely."""
+        """Whether it really reads the file: given nonsense, it must fail or write less."""
         with self.bench.cache.temporary_folder() as folder:
             (folder / done.file).parent.mkdir(parents=True, exist_ok=True)
             (folder / done.file).write_text(_NONSENSE)
@@ -152,5 +152,5 @@ class Tryout:
 
 
 def compiles(done: Attempt) -> bool:
-    """Some compilers report an error and still exit with 0."""
+    """Whether the file was compiled. Some compilers report an error and still exit with 0."""
     return not done.problem and bool(done.output or not _COMPLAINT.search(done.log[-300:]))
