@@ -108,3 +108,13 @@ def test_a_local_fetch_can_run_a_program_that_is_linked_onto_the_path(lab, monke
     monkeypatch.setenv("PATH", f"{lab.folder}/user/bin:/usr/bin:/bin")
     repo = lab.repo(f'fetch.run = "zig"\n{WORKLOAD}')
     assert lab.compare(repo, "main", machine=Machine.own(lab.home)).failures == []
+
+
+@pytest.mark.parametrize("mounted", ["user", "user/checkout", "user/checkout/settings"])
+def test_a_mount_shows_a_local_fetch_what_would_be_hidden(lab, monkeypatch, mounted):
+    file, checkout = lab.write("user/checkout/settings/registry", ""), lab.folder / "user/checkout"
+    # That puts the checkout among the folders that are shown, as one under /opt is.
+    monkeypatch.setenv("PATH", f"{checkout}:/usr/bin:/bin")
+    machine = Machine.own(lab.home, mounts=[lab.folder / mounted], checkouts=[checkout])
+    repo = lab.repo(f'fetch.run = "cat {file}"\n{WORKLOAD}')
+    assert lab.compare(repo, "main", machine=machine).failures == []

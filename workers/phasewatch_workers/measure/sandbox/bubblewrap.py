@@ -113,13 +113,14 @@ def _working(start: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def system_view(
-    folders: Iterable[Path], hidden: Iterable[Path], even_if_hidden: Iterable[Path] = ()
+    folders: Iterable[Path], hidden: Iterable[Path], even_if_hidden: Sequence[Path] = ()
 ) -> list[str]:
     """The system's programs and `folders`, read-only, less anything `hidden` among them."""
     toolchains = [*_settings(_TOOLCHAIN_SETTINGS), _TOOLCHAIN_STATE]
     shown = [*map(Path, _SYSTEM_FOLDERS), *toolchains, *folders]
     arguments = ["--tmpfs", "/tmp", *(word for path in shown for word in _read_only(path))]
-    covered: list[Path] = []
+    # Nothing within these needs a cover.
+    covered = [path.resolve() for path in even_if_hidden]
     sealing: list[str] = []
     for secret in sorted(path.resolve() for path in hidden if os.path.exists(path)):
         if any(secret.is_relative_to(folder) for folder in covered):
