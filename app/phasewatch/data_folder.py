@@ -36,7 +36,9 @@ def prepare_home(home: Path, *wanted: str) -> None:
 
 def prepare_database_file(file: Path) -> None:
     """SQLite would let everybody read it. Its journals get the mode of the file."""
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # One of these may be a new home, and `parents=True` would leave it open.
+    for folder in reversed([each for each in file.parents if not each.is_dir()]):
+        folder.mkdir(mode=0o700, exist_ok=True)
     # Only a new one is opened, since closing it would drop this process's locks on it.
     with suppress(FileExistsError):
         file.touch(mode=0o600, exist_ok=False)

@@ -41,6 +41,11 @@ def test_a_new_home_is_closed_even_if_a_mirror_is_its_first_use(lab):
     assert mode(lab.folder / "new/home") == mode(lab.folder / "new/home/mirrors") == 0o700
 
 
+def test_a_new_home_is_closed_even_if_the_database_is_its_first_use(lab):
+    Database(f"sqlite:///{lab.folder}/new/database/phasewatch.db").close()
+    assert mode(lab.folder / "new") == mode(lab.folder / "new/database") == 0o700
+
+
 @pytest.mark.parametrize("use", [Machine.own, lambda home: Mirror(home, "key")])
 def test_a_home_that_was_open_is_closed(lab, use):
     for name in ("mirrors/old.git", "locks", "database", "cache", "trash"):
