@@ -4,14 +4,15 @@ import errno
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
 
@@ -56,8 +57,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with Session(self.engine) as session:
+        session = Session(self.engine)
+        try:
             yield session
+        finally:
+            # What was read stands, and may have been sent already.
+            with suppress(*UNAVAILABLE):
+                session.close()
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -96,6 +102,12 @@ def _postgres_engine(url: URL, stall_limit_s: float) -> Engine:
             "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
         )
         connection.commit()
+
+    @event.listens_for(engine, "handle_error")
+    def count_as_outage(context: ExceptionContext) -> None:
+        # The driver calls it an internal error when Postgres hangs up at that limit.
+        if context.is_disconnect and isinstance(context.sqlalchemy_exception, InternalError):
+            raise OperationalError(None, None, context.original_exception)
 
     return engine
 
