@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import phasewatch
+from phasewatch_workers.measure.run.stages import more_seeds
 from tests.calls import compiler
 from tests.support.lab import row
 from tests.support.toy import config, toy
@@ -41,6 +42,13 @@ def test_a_fresh_job_counts_each_side_although_they_are_the_same(lab):
     repo = lab.repo(config("phases = {}"), toy())
     lab.compare(repo, "main", fresh=True)
     assert sorted(lab.did("Counting")) == ["Counting toy (base)", "Counting toy (head)"]
+
+
+def test_where_seeds_are_off_no_further_run_is_answered_by_an_earlier_one(lab, monkeypatch):
+    monkeypatch.setattr(more_seeds, "next_seed_count", {1: 4}.get)
+    repo = lab.repo(config("phases = {}\nrepeatable = false"), toy())
+    lab.compare(repo, repo.branch("slower", files=toy(WORK=600_000)))
+    assert len(lab.did("Confirming")) == 2 * 3
 
 
 def test_a_heads_noise_is_not_held_against_the_next_head(lab):

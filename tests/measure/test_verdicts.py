@@ -55,7 +55,7 @@ def test_noise_is_sampled_named_and_remembered(lab):
     assert lab.did("Co") == []
 
 
-def test_without_seeds_each_further_run_is_still_a_new_draw(lab):
+def test_without_seeds_each_further_run_is_still_a_new_sample(lab):
     repo = lab.repo(config("repeatable = false"), toy(NOISE=40_000))
     comparison = lab.compare(repo, repo.branch("slower", files=toy(NOISE=40_000, WORK=700_000)))
     assert row(comparison.rows)["verdict"] == "regressed"

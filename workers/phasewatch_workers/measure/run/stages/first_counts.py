@@ -10,7 +10,7 @@ from phasewatch.core.notes.kinds import NoteKind, noise_note
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, SeriesKey, Subject
 from phasewatch.core.seeds import with_samples
-from phasewatch_workers.measure.engines.interface import RecordedCalls
+from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.run import counted_runs, noise_memory
 from phasewatch_workers.measure.run.counted_runs import Counted, measurements_of
 from phasewatch_workers.measure.run.job import Failed, Finding, Job, Result, working
@@ -64,11 +64,14 @@ class Samples(Result):
 
     @cached_property
     def totals(self) -> list[Measurement]:
-        return [each for each in self._measurements() if each.phase is None]
+        """They are looked at after every seed, so the many rows of phases are left out."""
+        return list(self._measurements(replace(self.first.counts, matches={}, marks=[])))
 
     def findings(self) -> Iterator[Finding]:
         runnable, counts = self.runnable, self.first.counts
-        yield from (*self._measurements(), *counted_runs.notes_about(runnable, counts), *self.found)
+        yield from self._measurements(counts)
+        yield from counted_runs.notes_about(runnable, counts)
+        yield from self.found
         yield from (noise_note(each.chances) for each in self.totals if is_noisy_total(each))
         is_other_output = runnable.native_output not in (None, self.first.output_digest)
         if is_other_output and not self.first.was_traced:
@@ -83,9 +86,9 @@ class Samples(Result):
         if job.joins_history:
             noise_memory.keep_counts(self.runnable, self.totals)
 
-    def _measurements(self) -> Iterator[Measurement]:
+    def _measurements(self, counts: Counts) -> Iterator[Measurement]:
         repeats: dict[str, bool] = {}
-        for first in measurements_of(self.runnable, self.first.counts, cached=self.was_cached):
+        for first in measurements_of(self.runnable, counts, cached=self.was_cached):
             later = [values[first.key] for values in self.later if first.key in values]
             # With a gap, the samples would no longer pair up with the other side's.
             samples = [first.value, *later] if len(later) == len(self.later) else [first.value]
