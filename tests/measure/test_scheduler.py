@@ -11,7 +11,7 @@ from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.host.workbench import Tracker
 from phasewatch_workers.measure.run.requests import (
     Load,
-    Run,
+    RunRequest,
     meanwhile,
     outcomes_of,
     together,
@@ -48,7 +48,9 @@ def most_at_once(scheduler, *kinds):
         running.pop()
         return company
 
-    return [done.value for done in scheduler.run(outcomes_of([Run(perform, **k) for k in kinds]))]
+    return [
+        done.value for done in scheduler.run(outcomes_of([RunRequest(perform, **k) for k in kinds]))
+    ]
 
 
 def test_a_run_takes_a_core_and_a_timed_one_may_take_the_machine(scheduler):
@@ -62,28 +64,31 @@ def test_two_runs_never_share_a_folder_of_the_users(scheduler):
 
 def test_a_stage_goes_on_while_another_still_waits(scheduler):
     meeting = Barrier(2, timeout=PATIENCE_S)
-    stages = in_turn(Run(meeting.wait)), in_turn(Run(lambda: 2), Run(meeting.wait))
+    stages = (
+        in_turn(RunRequest(meeting.wait)),
+        in_turn(RunRequest(lambda: 2), RunRequest(meeting.wait)),
+    )
     assert sorted(scheduler.run(together(stages))) == [0, 1, 2]
 
 
 @pytest.mark.parametrize(("load", "niceness"), [(Load.BUILD, 19), (Load.TIMED, os.nice(0))])
 def test_a_head_start_is_not_repeated_and_gives_way_only_to_a_build(scheduler, load, niceness):
     started, seen = Event(), []
-    count = Run(lambda: (seen.append(os.nice(0)), started.set()))
+    count = RunRequest(lambda: (seen.append(os.nice(0)), started.set()))
 
-    first = Run(lambda: started.wait(PATIENCE_S), load=load)
+    first = RunRequest(lambda: started.wait(PATIENCE_S), load=load)
     assert scheduler.run(meanwhile(value_of(first), value_of(count)))
     scheduler.run(value_of(count))
 
     assert seen == [niceness]
-    assert scheduler.run(value_of(Run(lambda: os.nice(0)))) == os.nice(0)
+    assert scheduler.run(value_of(RunRequest(lambda: os.nice(0)))) == os.nice(0)
 
 
 def test_a_timed_run_gets_no_head_start(scheduler):
     started = Event()
     build, timed = (
-        Run(lambda: started.wait(0.2), load=Load.BUILD),
-        Run(started.set, load=Load.TIMED),
+        RunRequest(lambda: started.wait(0.2), load=Load.BUILD),
+        RunRequest(started.set, load=Load.TIMED),
     )
     assert not scheduler.run(meanwhile(value_of(build), value_of(timed)))
 
@@ -96,7 +101,7 @@ def test_a_run_that_failed_early_is_tried_once_more_when_it_is_needed(scheduler)
         failed.set()
         raise MeasurementError(f"Try {len(tries)}")
 
-    count, build = Run(fail), Run(lambda: (failed.wait(PATIENCE_S), time.sleep(0.1)))
+    count, build = RunRequest(fail), RunRequest(lambda: (failed.wait(PATIENCE_S), time.sleep(0.1)))
     scheduler.run(meanwhile(value_of(build), value_of(count)))
 
     assert [str(each) for each in scheduler.run(outcomes_of([count, count]))] == ["Try 2"] * 2
@@ -111,9 +116,9 @@ def test_a_run_that_nobody_wants_any_more_is_stopped(scheduler):
         stopped.set()
         raise Cancelled
 
-    scheduler.run(meanwhile(value_of(Run(lambda: None)), value_of(Run(hang))))
+    scheduler.run(meanwhile(value_of(RunRequest(lambda: None)), value_of(RunRequest(hang))))
 
-    assert scheduler.run(value_of(Run(lambda: stopped.wait(PATIENCE_S))))
+    assert scheduler.run(value_of(RunRequest(lambda: stopped.wait(PATIENCE_S))))
 
 
 def test_a_fault_of_the_machine_is_no_outcome_of_a_run(scheduler):
@@ -121,4 +126,4 @@ def test_a_fault_of_the_machine_is_no_outcome_of_a_run(scheduler):
         raise DiskFull
 
     with pytest.raises(DiskFull):
-        scheduler.run(outcomes_of([Run(fill_the_disk)]))
+        scheduler.run(outcomes_of([RunRequest(fill_the_disk)]))

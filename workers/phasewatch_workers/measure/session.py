@@ -22,7 +22,7 @@ from phasewatch_workers.measure.plan import has_compiler, make_plan, testbed_for
 from phasewatch_workers.measure.purpose import JobSettings
 from phasewatch_workers.measure.run.checks import run_checks
 from phasewatch_workers.measure.run.flow import run_cases, with_head_start
-from phasewatch_workers.measure.run.job import Job
+from phasewatch_workers.measure.run.job import JobContext
 from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.sides import Entry, failure_of, results_of, sides_of
 
@@ -37,7 +37,7 @@ def measure_once(
 ) -> list[RevisionResult]:
     """One result for each revision. The first is the base, and supplies {inputs}.
 
-    Failed builds and workloads are part of the results. A PassingFault is raised, for the caller
+    FailedCase builds and workloads are part of the results. A PassingFault is raised, for the caller
     to try again. `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """
     machine = with_simulator(machine, config)
@@ -80,13 +80,15 @@ def _measure(
         return results_of(sides, [(sides[0], failure_of("fetch", error))], config, tracker, notes)
     tracker.expect(1 + len(plan.builds) * len(sides) + len(plan.cases) + len(plan.checks))
     try:
-        found = _build_and_run(Job(settings, plan, sides, sources, bench), builder, scheduler)
+        found = _build_and_run(
+            JobContext(settings, plan, sides, sources, bench), builder, scheduler
+        )
         return results_of(sides, found, config, tracker, [*notes, *plan.notes], shas, testbed.info)
     finally:
         scheduler.clear()
 
 
-def _build_and_run(job: Job, builder: Builder, scheduler: Scheduler) -> Iterator[Entry]:
+def _build_and_run(job: JobContext, builder: Builder, scheduler: Scheduler) -> Iterator[Entry]:
     yield from product(job.sides, job.plan.failures)
     builds = []
     coming = build_sides(job.bench, builder, job.sides, job.plan.builds)

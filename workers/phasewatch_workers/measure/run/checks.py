@@ -11,7 +11,7 @@ from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.results import CheckResult, Failure
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
-from phasewatch_workers.measure.run.job import Job
+from phasewatch_workers.measure.run.job import JobContext
 from phasewatch_workers.measure.run.runnable import task_setting
 from phasewatch_workers.measure.sides import Built, Entry, SideBuild, failure_of
 
@@ -19,7 +19,7 @@ _MAX_PRINTED_BYTES = 1 << 20
 _LINES_COMPARED, _DIFF_LINES, _DIFF_LINE_LENGTH = 2000, 30, 200
 
 
-def run_checks(job: Job, builds: Sequence[SideBuild]) -> Iterator[Entry]:
+def run_checks(job: JobContext, builds: Sequence[SideBuild]) -> Iterator[Entry]:
     for check, variant in job.plan.checks:
         alike = [each for each in builds if each.variant.name == variant.for_build.name]
         with job.bench.tracker.step(f"Checking {check.name}"):
@@ -29,7 +29,9 @@ def run_checks(job: Job, builds: Sequence[SideBuild]) -> Iterator[Entry]:
                     yield build.side, _result_of(job, check, variant, build.built)
 
 
-def _result_of(job: Job, check: Check, variant: Combination, built: Built) -> CheckResult | Failure:
+def _result_of(
+    job: JobContext, check: Check, variant: Combination, built: Built
+) -> CheckResult | Failure:
     try:
         setting, _ = task_setting(check, variant, built, job.sources)
         return _run(job.bench, check, variant, setting)

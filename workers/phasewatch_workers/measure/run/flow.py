@@ -8,10 +8,17 @@ from itertools import product
 from phasewatch.core.errors import PhasewatchError
 from phasewatch.core.records import grouped
 from phasewatch_workers.measure.plan.cases import Case
-from phasewatch_workers.measure.run.job import Job, Result, working
+from phasewatch_workers.measure.run.job import JobContext, Result, working
 from phasewatch_workers.measure.run.own_code import watched
 from phasewatch_workers.measure.run.recording import entries_of, failures_in
-from phasewatch_workers.measure.run.requests import Load, Run, Stage, meanwhile, together, value_of
+from phasewatch_workers.measure.run.requests import (
+    Load,
+    RunRequest,
+    Stage,
+    meanwhile,
+    together,
+    value_of,
+)
 from phasewatch_workers.measure.run.runnable import Runnable, place
 from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.run.stages import explanations
@@ -26,18 +33,20 @@ _ASSUMED_NATIVE_S = 30
 
 
 def with_head_start(
-    job: Job, scheduler: Scheduler, coming: Iterator[SideBuild]
+    job: JobContext, scheduler: Scheduler, coming: Iterator[SideBuild]
 ) -> Iterator[SideBuild]:
     """Passes the builds on. While one is being made, the sides before it are counted."""
     placed, latest = list[Runnable](), list[SideBuild]()
     for _ in range(len(job.plan.builds) * len(job.sides)):
         placed += _place(job, next(iter(job.plan.batches), ()), latest)[0]
-        building = value_of(Run(partial(next, coming), load=Load.BUILD))
+        building = value_of(RunRequest(partial(next, coming), load=Load.BUILD))
         head_start = _head_start(job, job.comparable(placed, least_sides=1), ())
         yield from (latest := [scheduler.run(meanwhile(building, head_start))])
 
 
-def run_cases(job: Job, scheduler: Scheduler, builds: Sequence[SideBuild]) -> Iterator[Entry]:
+def run_cases(
+    job: JobContext, scheduler: Scheduler, builds: Sequence[SideBuild]
+) -> Iterator[Entry]:
     earlier: list[Result] = []
     for batch in job.plan.batches:
         # Each case stood for one step of the progress, until its own runs would be known.
@@ -58,7 +67,7 @@ def run_cases(job: Job, scheduler: Scheduler, builds: Sequence[SideBuild]) -> It
 
 
 def _counted_runs(
-    job: Job, runnables: Sequence[Runnable], earlier: Sequence[Result]
+    job: JobContext, runnables: Sequence[Runnable], earlier: Sequence[Result]
 ) -> Stage[list[Result]]:
     """All the runs that are wanted after the native ones, given the outcomes so far."""
 
@@ -73,7 +82,9 @@ def _counted_runs(
     return together([*map(count, parts.values()), *(traces(job, each) for each in runnables)])
 
 
-def _head_start(job: Job, placed: Sequence[Runnable], earlier: Sequence[Result]) -> Stage[object]:
+def _head_start(
+    job: JobContext, placed: Sequence[Runnable], earlier: Sequence[Result]
+) -> Stage[object]:
     """There is none where a time is judged or kept, since that would have to wait for it."""
     is_timed = job.plan.build.build.is_timed or any(map(judges_times, job.plan.cases))
     early = [replace(each, native_s=_ASSUMED_NATIVE_S) for each in placed]
@@ -83,7 +94,7 @@ def _head_start(job: Job, placed: Sequence[Runnable], earlier: Sequence[Result])
 
 
 def _place(
-    job: Job, cases: Sequence[Case], builds: Sequence[SideBuild]
+    job: JobContext, cases: Sequence[Case], builds: Sequence[SideBuild]
 ) -> tuple[list[Runnable], list[Entry]]:
     """Each case on each side that is built for it, and the failures where it cannot run."""
     placed, failures = [], list[Entry]()

@@ -20,7 +20,7 @@ Kind = TypeVar("Kind", bound="Result")
 
 
 @dataclass(frozen=True)
-class Job:
+class JobContext:
     settings: JobSettings
     plan: Plan
     sides: Sequence[Side]
@@ -59,12 +59,12 @@ class Result:
         """What goes into the side's results."""
         return self.found
 
-    def finish(self, job: Job) -> None:
+    def finish(self, job: JobContext) -> None:
         """Once its batch is recorded: keeps what later jobs can use, and removes its files."""
 
 
 @dataclass(frozen=True, eq=False)
-class Failed(Result):
+class FailedCase(Result):
     """The case has no numbers on this side, whatever its other runs gave."""
 
     failure: Failure
@@ -76,7 +76,7 @@ def by_case(runnables: Iterable[Runnable]) -> Iterable[list[Runnable]]:
 
 def working(results: Sequence[Result], kind: type[Kind]) -> list[Kind]:
     """The results of one kind, but for those of a case that has failed on their side."""
-    failed = {each.runnable.where for each in results if isinstance(each, Failed)}
+    failed = {each.runnable.where for each in results if isinstance(each, FailedCase)}
     return [
         each for each in results if isinstance(each, kind) and each.runnable.where not in failed
     ]

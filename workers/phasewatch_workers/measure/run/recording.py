@@ -9,7 +9,14 @@ from phasewatch.core.profiles import trimmed
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import Measurement, Subject, Unmeasured, WorkloadDetails
 from phasewatch_workers.measure.plan.cases import inputs_digest
-from phasewatch_workers.measure.run.job import Failed, Finding, Job, Result, by_case, working
+from phasewatch_workers.measure.run.job import (
+    FailedCase,
+    Finding,
+    JobContext,
+    Result,
+    by_case,
+    working,
+)
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.stages.first_counts import Foreign
 from phasewatch_workers.measure.run.stages.traces import Traces
@@ -20,10 +27,12 @@ _FUNCTIONS_HELD = 250_000
 
 
 def failures_in(results: Sequence[Result]) -> list[Entry]:
-    return [(each.runnable.side, each.failure) for each in results if isinstance(each, Failed)]
+    return [(each.runnable.side, each.failure) for each in results if isinstance(each, FailedCase)]
 
 
-def entries_of(job: Job, counted: Sequence[Runnable], results: Sequence[Result]) -> Iterator[Entry]:
+def entries_of(
+    job: JobContext, counted: Sequence[Runnable], results: Sequence[Result]
+) -> Iterator[Entry]:
     yield from failures_in(results)
     in_order = sorted(working(results, Result), key=_row_order)
     by_place = grouped(in_order, lambda each: each.runnable.where)
@@ -78,7 +87,7 @@ def _unmeasured(runnable: Runnable, findings: Sequence[Finding]) -> Iterator[Unm
             )
 
 
-def _details(job: Job, runnable: Runnable, findings: Sequence[Finding]) -> WorkloadDetails:
+def _details(job: JobContext, runnable: Runnable, findings: Sequence[Finding]) -> WorkloadDetails:
     case = runnable.case
     fields: dict[str, Any] = {"workload": case.name, "variant": case.variant.name}
     fields |= {"repeatable": case.repeatable, "profile": case.workload.profile}

@@ -25,7 +25,7 @@ class Load(Enum):
 
 
 @dataclass(frozen=True)
-class Run(Generic[Value]):
+class RunRequest(Generic[Value]):
     """Two runs with the same `key` and `owner` are equal, and are carried out once."""
 
     perform: Callable[[], Value] = field(compare=False)
@@ -49,13 +49,13 @@ class Done(Generic[Value]):
     was_cached: bool = False
 
 
-Outcomes = Mapping[Run[Any], Done[Any] | MeasurementError]
-Stage = Generator[list[Run[Any]], Outcomes | None, Value]
+Outcomes = Mapping[RunRequest[Any], Done[Any] | MeasurementError]
+Stage = Generator[list[RunRequest[Any]], Outcomes | None, Value]
 
 
 def counted_run(
     step: str, runnable: Runnable, request: object, kind: type[Value], perform: Callable[[], Value]
-) -> Run[Value]:
+) -> RunRequest[Value]:
     """`request` is all that shapes the result, besides the build, the case and the engine."""
     engine, is_fresh = runnable.bench.machine.engine, runnable.bench.cache.fresh
     digest = cache_key(
@@ -64,17 +64,17 @@ def counted_run(
     key = digest if runnable.digest else None
     # A fresh job measures each side anew, even if two are the same.
     owner = (runnable.where, runnable.subject, digest) if is_fresh or not key else None
-    return Run(perform, step, Load.COUNT, runnable.users_folder, key, kind, owner)
+    return RunRequest(perform, step, Load.COUNT, runnable.users_folder, key, kind, owner)
 
 
-def outcomes_of(runs: Sequence[Run[Value]]) -> Stage[list[Done[Value] | MeasurementError]]:
+def outcomes_of(runs: Sequence[RunRequest[Value]]) -> Stage[list[Done[Value] | MeasurementError]]:
     so_far: Outcomes = {}
     while missing := [run for run in runs if run not in so_far]:
         so_far = (yield missing) or {}
     return [so_far[run] for run in runs]
 
 
-def value_of(run: Run[Value]) -> Stage[Value]:
+def value_of(run: RunRequest[Value]) -> Stage[Value]:
     """For a run whose failures are part of its value."""
     [outcome] = yield from outcomes_of([run])
     if isinstance(outcome, MeasurementError):
@@ -107,7 +107,7 @@ def meanwhile(stage: Stage[Value], head_start: Stage[object]) -> Stage[Value]:
         return cast(Value, end.value)
 
 
-def _wanted_by(stage: Stage[object], so_far: Outcomes | None) -> list[Run[Any]]:
+def _wanted_by(stage: Stage[object], so_far: Outcomes | None) -> list[RunRequest[Any]]:
     try:
         return stage.send(so_far)
     except StopIteration:

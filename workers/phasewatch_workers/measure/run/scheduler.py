@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.host.workbench import Tracker
-from phasewatch_workers.measure.run.requests import Done, Load, Run, Stage, Value
+from phasewatch_workers.measure.run.requests import Done, Load, RunRequest, Stage, Value
 
 _LOWEST_PRIORITY = 19
 
@@ -26,12 +26,12 @@ class Scheduler:
     def __init__(self, cores: int, cache: Cache, tracker: Tracker) -> None:
         self._cores, self._cache, self._tracker = cores, cache, tracker
         # Every run that was wanted, with its place in the queue.
-        self._places: dict[Run[Any], int] = {}
-        self._running: dict[Run[Any], Thread] = {}
+        self._places: dict[RunRequest[Any], int] = {}
+        self._running: dict[RunRequest[Any], Thread] = {}
         self._stopped: set[Thread] = set()
-        self._ended: SimpleQueue[tuple[Run[Any], Done[Any] | BaseException]] = SimpleQueue()
-        self._outcomes: dict[Run[Any], Done[Any] | MeasurementError] = {}
-        self._failed_early: set[Run[Any]] = set()
+        self._ended: SimpleQueue[tuple[RunRequest[Any], Done[Any] | BaseException]] = SimpleQueue()
+        self._outcomes: dict[RunRequest[Any], Done[Any] | MeasurementError] = {}
+        self._failed_early: set[RunRequest[Any]] = set()
 
     def run(self, stage: Stage[Value]) -> Value:
         try:
@@ -56,7 +56,7 @@ class Scheduler:
         self._places, self._running, self._outcomes = {}, {}, {}
         self._stopped, self._failed_early, self._ended = set(), set(), SimpleQueue()
 
-    def _start_what_fits(self, wanted: Sequence[Run[Any]]) -> None:
+    def _start_what_fits(self, wanted: Sequence[RunRequest[Any]]) -> None:
         self._stopped.update(self._running[run] for run in self._running.keys() - wanted)
         for run in (each for each in wanted if each not in self._places):
             self._places[run] = len(self._places)
@@ -86,7 +86,7 @@ class Scheduler:
         else:
             raise ending
 
-    def _work(self, run: Run[Any], is_beside_a_build: bool) -> None:
+    def _work(self, run: RunRequest[Any], is_beside_a_build: bool) -> None:
         ending: Done[Any] | BaseException
         try:
             if is_beside_a_build:
@@ -98,7 +98,7 @@ class Scheduler:
             ending = error
         self._ended.put((run, ending))
 
-    def _unless_cached(self, run: Run[Value]) -> Done[Value]:
+    def _unless_cached(self, run: RunRequest[Value]) -> Done[Value]:
         def perform() -> Value:
             if run.step and run.load is Load.COUNT:
                 self._tracker.log(run.step)

@@ -17,10 +17,10 @@ from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.engines.simulator import SIMULATED
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.git.repository import Commit
-from phasewatch_workers.measure.run.job import Job, Result, working
+from phasewatch_workers.measure.run.job import JobContext, Result, working
 from phasewatch_workers.measure.run.requests import (
     Done,
-    Run,
+    RunRequest,
     Stage,
     outcomes_of,
     together,
@@ -59,14 +59,14 @@ class Discovery(Result):
     is_new: bool = False
     lasts = True
 
-    def finish(self, job: Job) -> None:
+    def finish(self, job: JobContext) -> None:
         base = self.runnable.side.revision
         if self.is_new and not (isinstance(base, Commit) and base.foreign_to):
             job.bench.cache.keep("cuts", _key_of(self.runnable), _CUT.dump_json(self.cut).decode())
 
 
 def counts_in_phases(
-    job: Job, runnables: Sequence[Runnable], earlier: Sequence[Result]
+    job: JobContext, runnables: Sequence[Runnable], earlier: Sequence[Result]
 ) -> Stage[list[Result]]:
     """The first counts, with discovered phases where the config names none."""
     cuts = {_workload_of(each.runnable): each.cut for each in working(earlier, Discovery)}
@@ -75,7 +75,7 @@ def counts_in_phases(
 
 
 def _count_workload(
-    job: Job, runnables: Sequence[Runnable], settled: Cut | None
+    job: JobContext, runnables: Sequence[Runnable], settled: Cut | None
 ) -> Stage[list[Result]]:
     first = runnables[0]
     is_asked = first.phases.discover and not first.phases.functions and not first.timers
@@ -100,7 +100,9 @@ def _count_workload(
     return [found, *notes, *(yield from _count(job, runnables, found.cut, trees))]
 
 
-def _count(job: Job, runnables: Sequence[Runnable], cut: Cut, trees: _Trees) -> Stage[list[Result]]:
+def _count(
+    job: JobContext, runnables: Sequence[Runnable], cut: Cut, trees: _Trees
+) -> Stage[list[Result]]:
     stages, functions = [], {name: tuple(globs) for name, globs in cut.phases.items()}
     for where, (compiler, *programs) in grouped(runnables, lambda each: each.where).items():
         if functions:
@@ -111,7 +113,7 @@ def _count(job: Job, runnables: Sequence[Runnable], cut: Cut, trees: _Trees) -> 
 
 
 def _discover(
-    job: Job, of_base: Sequence[Runnable], before: Cut
+    job: JobContext, of_base: Sequence[Runnable], before: Cut
 ) -> Stage[tuple[Discovery, _Trees]]:
     """A new cut, from runs without phases that record the base's calls, and also those calls."""
     if not job.settings.discovers:
@@ -127,7 +129,7 @@ def _discover(
         # If a run failed, the count that follows fails too, and says why.
         return Discovery(of_base[0], before), trees
     # As a run, it is worked out once, however often this stage is gone through.
-    cutting = Run(partial(_cut_of, [*counts.values()], before), owner=(*runs, repr(before)))
+    cutting = RunRequest(partial(_cut_of, [*counts.values()], before), owner=(*runs, repr(before)))
     return Discovery(of_base[0], (yield from value_of(cutting)), is_new=True), trees
 
 
@@ -145,7 +147,7 @@ def _key_of(of_base: Runnable) -> str:
     return cache_key(str(project), _workload_of(of_base))
 
 
-def _known_cut(job: Job, of_base: Sequence[Runnable]) -> Cut | None:
+def _known_cut(job: JobContext, of_base: Sequence[Runnable]) -> Cut | None:
     """It is read even when the caches are off, since series would otherwise break."""
     kept, known = None, job.settings.known_cuts
     with suppress(ValidationError):

@@ -11,7 +11,7 @@ from phasewatch_workers.measure.explain import EXPLAINED, Findings, explain
 from phasewatch_workers.measure.explain.output_diff import output_diff
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import Commit
-from phasewatch_workers.measure.run.job import Job, Kind, Result, working
+from phasewatch_workers.measure.run.job import JobContext, Kind, Result, working
 from phasewatch_workers.measure.run.stages.first_counts import MAX_TREES, Samples
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns
 from phasewatch_workers.measure.sides import Side
@@ -44,7 +44,9 @@ def choose(first: Sequence[Result], earlier: Sequence[Result]) -> list[Result]:
     return [ToExplain(each.runnable) for pair in furthest for each in pair]
 
 
-def explain_moves(job: Job, results: Sequence[Result], earlier: Sequence[Result]) -> list[Result]:
+def explain_moves(
+    job: JobContext, results: Sequence[Result], earlier: Sequence[Result]
+) -> list[Result]:
     """For each head whose counts or output differ from the base's."""
     revision, built_at, explained = job.sides[0].revision, job.bench.path("src"), list[Result]()
     against = revision.sha if isinstance(revision, Commit) else revision.label

@@ -13,11 +13,11 @@ from phasewatch.core.seeds import with_samples
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.run import counted_runs, noise_memory
 from phasewatch_workers.measure.run.counted_runs import Counted, measurements_of
-from phasewatch_workers.measure.run.job import Failed, Finding, Job, Result, working
+from phasewatch_workers.measure.run.job import FailedCase, Finding, JobContext, Result, working
 from phasewatch_workers.measure.run.own_code import foreign_subjects
 from phasewatch_workers.measure.run.requests import (
     Done,
-    Run,
+    RunRequest,
     Stage,
     counted_run,
     outcomes_of,
@@ -80,7 +80,7 @@ class Samples(Result):
         if runnable.subject is Subject.COMPILER:
             yield counted_runs.details_of(runnable, counts, self.calls or self.confirming_calls)
 
-    def finish(self, job: Job) -> None:
+    def finish(self, job: JobContext) -> None:
         if self.later:
             noise_memory.keep_noise(self.runnable, self.totals)
         if job.joins_history:
@@ -114,7 +114,7 @@ class Samples(Result):
         return evidence
 
 
-def count_run(step: str, runnable: Runnable) -> Run[Counted]:
+def count_run(step: str, runnable: Runnable) -> RunRequest[Counted]:
     # Where the config turns seeds off, the engine's request is the same for every seed.
     request = counted_runs.request_for(runnable)
     asked = request if runnable.seed == 1 else (request, runnable.seed)
@@ -122,7 +122,7 @@ def count_run(step: str, runnable: Runnable) -> Run[Counted]:
 
 
 def first_count(
-    job: Job, runnables: Sequence[Runnable], calls: RecordedCalls | None
+    job: JobContext, runnables: Sequence[Runnable], calls: RecordedCalls | None
 ) -> Stage[list[Result]]:
     """Of a compiler and any program that it made. Known `calls` need not be recorded again."""
     compiler, *programs = runnables
@@ -133,7 +133,7 @@ def first_count(
     results = yield from together([*stages, *(_count(job, each, None) for each in programs)])
     samples = working(results, Samples)
     counts = next((each.first.counts for each in samples if each.runnable is compiler), None)
-    if failed := [each for each in results if isinstance(each, Failed)]:
+    if failed := [each for each in results if isinstance(each, FailedCase)]:
         return [failed[0]]
     if not (job.settings.purpose.compares and (foreign := foreign_subjects(compiler, counts))):
         return results
@@ -141,7 +141,7 @@ def first_count(
     return [*marked, Foreign(compiler, foreign, found=[NoteKind.FOREIGN_CODE.note()])]
 
 
-def _count(job: Job, runnable: Runnable, calls: RecordedCalls | None) -> Stage[list[Result]]:
+def _count(job: JobContext, runnable: Runnable, calls: RecordedCalls | None) -> Stage[list[Result]]:
     timers = counting_timers(job, runnable)
     is_counted = job.bench.machine.engine and runnable.wanted(Probe.COUNTER)
     if not is_counted or (timers and timers.with_totals):
@@ -155,5 +155,5 @@ def _count(job: Job, runnable: Runnable, calls: RecordedCalls | None) -> Stage[l
             return [Samples(runnable, Counted(counts, None, was_traced=True), was_cached=False)]
     [done] = yield from outcomes_of([count_run(f"Counting {runnable.title}", runnable)])
     if isinstance(done, MeasurementError):
-        return [Failed(runnable, runnable.failure(done))]
+        return [FailedCase(runnable, runnable.failure(done))]
     return [Samples(runnable, done.value, done.was_cached, calls=calls or done.value.counts.calls)]

@@ -13,7 +13,7 @@ from phasewatch.core.seeds import next_seed_count
 from phasewatch.core.verdicts import needs_another_seed
 from phasewatch_workers.measure.purpose import Purpose
 from phasewatch_workers.measure.run.counted_runs import measurements_of
-from phasewatch_workers.measure.run.job import Failed, Job, Result, working
+from phasewatch_workers.measure.run.job import FailedCase, JobContext, Result, working
 from phasewatch_workers.measure.run.noise_memory import known_noise, last_counts
 from phasewatch_workers.measure.run.requests import Stage, outcomes_of, together
 from phasewatch_workers.measure.run.runnable import Runnable
@@ -27,7 +27,7 @@ _BUDGET_S = 600
 _SEEDS_FOR_HISTORY = 8
 
 
-def more_seeds(job: Job, first: Sequence[Result]) -> Stage[list[Result]]:
+def more_seeds(job: JobContext, first: Sequence[Result]) -> Stage[list[Result]]:
     """The same results, but with as many samples as each verdict needs."""
     if job.is_one_off:
         return [*first]
@@ -50,7 +50,7 @@ def more_seeds(job: Job, first: Sequence[Result]) -> Stage[list[Result]]:
     return [*(each for each in first if not isinstance(each, Samples)), *settled]
 
 
-def _group_of(job: Job, samples: Samples) -> object:
+def _group_of(job: JobContext, samples: Samples) -> object:
     """The sources of a derived workload are subtracted seed by seed, so they go together."""
     case = samples.runnable.case
     return job.plan.families.get(case.name, case.name), case.variant.name, samples.runnable.subject
@@ -65,7 +65,7 @@ def _up_to(seeds: int, samples: Samples, to_explain: Collection[Runnable]) -> St
     for seed, done in zip(numbers, (yield from outcomes_of(runs)), strict=True):
         if isinstance(done, MeasurementError):
             error = MeasurementError(f"{done} That was with seed {seed}.", done.log)
-            return [Failed(runnable, runnable.failure(error))]
+            return [FailedCase(runnable, runnable.failure(error))]
         counts = done.value.counts
         values = {each.key: each.value for each in measurements_of(runnable, counts, cached=False)}
         notes = [*samples.found, *(n for n in counts.warnings if n.kind == NoteKind.NO_CALLS.kind)]
@@ -76,7 +76,7 @@ def _up_to(seeds: int, samples: Samples, to_explain: Collection[Runnable]) -> St
     return [samples]
 
 
-def _seeds_wanted(job: Job, group: Sequence[Samples], has_time: bool) -> dict[Samples, int]:
+def _seeds_wanted(job: JobContext, group: Sequence[Samples], has_time: bool) -> dict[Samples, int]:
     """The samples that need more seeds, with how many each is to have in all."""
     by_side = grouped(group, lambda each: each.runnable.side)
     if not (base := by_side.pop(job.sides[0], [])):
@@ -100,12 +100,12 @@ def _seeds_wanted(job: Job, group: Sequence[Samples], has_time: bool) -> dict[Sa
     return dict.fromkeys([*base, *unsettled], more) if more and unsettled else {}
 
 
-def _totals(job: Job, of_one_side: Iterable[Samples]) -> list[Measurement]:
+def _totals(job: JobContext, of_one_side: Iterable[Samples]) -> list[Measurement]:
     totals = [total for samples in of_one_side for total in samples.totals]
     return [*totals, *derive(job.plan.derived, totals)]
 
 
-def _is_news(job: Job, samples: Samples) -> bool:
+def _is_news(job: JobContext, samples: Samples) -> bool:
     """Whether this count differs so much from the last that history could see a step in it."""
     if not (last := last_counts(samples.runnable)):
         return job.settings.purpose is Purpose.HISTORY or bool(samples.first.counts.chances)

@@ -16,9 +16,16 @@ from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
 from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.purpose import Purpose
-from phasewatch_workers.measure.run.job import Failed, Finding, Job, Result, by_case, working
+from phasewatch_workers.measure.run.job import (
+    FailedCase,
+    Finding,
+    JobContext,
+    Result,
+    by_case,
+    working,
+)
 from phasewatch_workers.measure.run.outputs import kept_output, measure_output, output_digest
-from phasewatch_workers.measure.run.requests import Load, Run, Stage, value_of
+from phasewatch_workers.measure.run.requests import Load, RunRequest, Stage, value_of
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.process import Usage
 
@@ -56,7 +63,7 @@ class NativeRuns(Result):
         elif any(self.output_digests):
             yield NoteKind.OUTPUT_VARIES.note()
 
-    def finish(self, job: Job) -> None:
+    def finish(self, job: JobContext) -> None:
         for folder in filter(None, [self.product, self.output and self.output.parent]):
             remove_tree(folder)
 
@@ -89,7 +96,7 @@ def _values_of(usages: Sequence[Usage]) -> dict[str, Number]:
     }
 
 
-def native_runs(job: Job, runnables: Sequence[Runnable]) -> Stage[list[Result]]:
+def native_runs(job: JobContext, runnables: Sequence[Runnable]) -> Stage[list[Result]]:
     """One case at a time: the compilers' runs, and then those of the programs that they made."""
     results: list[Result] = []
     for sides in by_case(runnables):
@@ -106,14 +113,18 @@ def judges_times(case: Case) -> bool:
     return bool(workload.best_of) or any(case.thresholds[name] is not None for name in times)
 
 
-def _time(job: Job, runnables: Sequence[Runnable]) -> Stage[list[Result]]:
+def _time(job: JobContext, runnables: Sequence[Runnable]) -> Stage[list[Result]]:
     if not (runnables and _is_needed(base := runnables[0])):
         return [*map(NativeRuns, runnables)]
     # In a comparison, a time that only informs must not hold back the counts.
     alone = judges_times(base.case) or not job.settings.purpose.compares
     perform = partial(_in_rounds, runnables, alone, job.settings.purpose is not Purpose.HISTORY)
     load = Load.ALONE if alone else Load.TIMED
-    return (yield from value_of(Run(perform, f"Timing {base.case.title}", load, base.users_folder)))
+    return (
+        yield from value_of(
+            RunRequest(perform, f"Timing {base.case.title}", load, base.users_folder)
+        )
+    )
 
 
 def _in_rounds(runnables: Sequence[Runnable], alone: bool, is_hurried: bool) -> list[Result]:
@@ -128,7 +139,7 @@ def _in_rounds(runnables: Sequence[Runnable], alone: bool, is_hurried: bool) -> 
                         side.with_another_run() if isinstance(side, NativeRuns) else side
                     )
                 except MeasurementError as error:
-                    sides[number] = Failed(side.runnable, side.runnable.failure(error))
+                    sides[number] = FailedCase(side.runnable, side.runnable.failure(error))
             if _is_enough(sides, rounds, time.monotonic() - started, is_hurried):
                 break
     return sides

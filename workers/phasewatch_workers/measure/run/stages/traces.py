@@ -8,8 +8,15 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import PhaseSource
 from phasewatch_workers.measure.engines.simulator import SIMULATED
-from phasewatch_workers.measure.run.job import Finding, Job, Result
-from phasewatch_workers.measure.run.requests import Done, Load, Run, Stage, counted_run, outcomes_of
+from phasewatch_workers.measure.run.job import Finding, JobContext, Result
+from phasewatch_workers.measure.run.requests import (
+    Done,
+    Load,
+    RunRequest,
+    Stage,
+    counted_run,
+    outcomes_of,
+)
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.tracing import traced_runs
 from phasewatch_workers.measure.run.tracing.traced_runs import CountingTimers, Trace
@@ -38,7 +45,7 @@ class Traces(Result):
                 yield from traced.warnings
 
 
-def traces(job: Job, runnable: Runnable) -> Stage[list[Result]]:
+def traces(job: JobContext, runnable: Runnable) -> Stage[list[Result]]:
     if not runnable.timers:
         return []
     counting, notes, runs = counting_timers(job, runnable), [], []
@@ -51,12 +58,16 @@ def traces(job: Job, runnable: Runnable) -> Stage[list[Result]]:
         perform = partial(
             traced_runs.trace_times, runnable, runnable.timers, alone=load is Load.ALONE
         )
-        runs = [Run(perform, f"Timing the phases of {runnable.title}", load, runnable.users_folder)]
+        runs = [
+            RunRequest(
+                perform, f"Timing the phases of {runnable.title}", load, runnable.users_folder
+            )
+        ]
     outcomes = yield from outcomes_of([*runs, trace_run(counting)] if counting else runs)
     return [Traces(runnable, outcomes, found=notes)]
 
 
-def counting_timers(job: Job, runnable: Runnable) -> CountingTimers | None:
+def counting_timers(job: JobContext, runnable: Runnable) -> CountingTimers | None:
     """None unless the compiler's timers can be made to count."""
     engine, metrics = job.bench.machine.engine, traced_runs.counts_wanted(runnable)
     if not (engine and runnable.timers and metrics):
@@ -69,7 +80,7 @@ def counting_timers(job: Job, runnable: Runnable) -> CountingTimers | None:
     return CountingTimers(runnable, runnable.timers, engine, metrics, with_totals, with_functions)
 
 
-def trace_run(timers: CountingTimers) -> Run[Trace]:
+def trace_run(timers: CountingTimers) -> RunRequest[Trace]:
     runnable, case = timers.runnable, timers.runnable.case
     asked = timers.metrics, case.workload.metrics, runnable.phases.allocators, case.repeatable
     request = *asked, timers.with_totals, timers.with_functions
