@@ -37,7 +37,7 @@ def measure_once(
 ) -> list[RevisionResult]:
     """One result for each revision. The first is the base, and supplies {inputs}.
 
-    FailedCase builds and workloads are part of the results. A PassingFault is raised, for the caller
+    Failed builds and workloads are part of the results. A PassingFault is raised, for the caller
     to try again. `cancelled` is polled from several threads; once it holds, Cancelled is raised.
     """
     machine = with_simulator(machine, config)
