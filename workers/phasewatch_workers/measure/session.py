@@ -80,9 +80,8 @@ def _measure(
         return results_of(sides, [(sides[0], failure_of("fetch", error))], config, tracker, notes)
     tracker.expect(1 + len(plan.builds) * len(sides) + len(plan.cases) + len(plan.checks))
     try:
-        found = _build_and_run(
-            JobContext(settings, plan, sides, sources, bench), builder, scheduler
-        )
+        job = JobContext(settings, plan, sides, sources, bench)
+        found = _build_and_run(job, builder, scheduler)
         return results_of(sides, found, config, tracker, [*notes, *plan.notes], shas, testbed.info)
     finally:
         scheduler.clear()

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
@@ -27,6 +26,8 @@ _POLL_S = 0.1
 _GRACE_S = 2
 _NO_CAP = -1
 _TAIL_BYTES, _TAIL_LINES = 3000, 30
+# A build stops soon after its error. Searching this much takes a second, and cannot be cancelled.
+_BYTES_SEARCHED = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ class Streams:
         """A parallel build goes on printing long after its error."""
         tail = self.tail()
         with self.stderr.open("rb") as file:
-            lines = iter(partial(file.readline, _TAIL_BYTES), b"")
-            first = first_error(line.decode(errors="replace").rstrip("\r\n") for line in lines)
+            file.seek(max(0, self.stderr.stat().st_size - _BYTES_SEARCHED))
+            text = file.read(_BYTES_SEARCHED).decode(errors="replace")
+        first = first_error(line.rstrip("\r") for line in text.removesuffix("\n").split("\n"))
         return with_first_error(first, tail)
 
 
