@@ -141,3 +141,26 @@ def test_json_without_a_direction_reads_as_lower():
     old = comparison_of(moved(1, 2, metric="speed")).model_dump(mode="json")
     del old["rows"][0]["better"]
     assert Comparison.model_validate(old).rows[0].better == "lower"
+
+
+def test_a_steady_size_does_not_speak_for_instructions_that_are_too_noisy():
+    base = measurement(100_000_000, 150_000_000, noise=0.2, repeats=False)
+    head = measurement(170_000_000, 125_000_000, noise=0.2, repeats=False)
+    comparison = comparison_of(SIZE, (base, head))
+    assert headline(comparison) == "no verdict on 1 total"
+    assert "+18.000%. That is too noisy to tell." in render_comment(comparison)
+    assert conclusion(comparison, GitHubPolicy(fail_on="any"), None) == "neutral"
+
+
+@pytest.mark.parametrize(
+    ("metric", "base", "head", "title"),
+    [
+        ("instructions", 400_000, 400_891, "no change"),
+        ("instructions", 400_000, 402_001, "1 regression"),
+        ("instructions", 1000, 1010, "1 regression"),
+        ("allocations", 604, 605, "no change"),
+        ("allocations", 604, 607, "1 regression"),
+    ],
+)
+def test_a_speck_is_no_move(metric, base, head, title):
+    assert headline(comparison_of(moved(base, head, metric=metric))) == title

@@ -10,7 +10,7 @@ from phasewatch.core.seeds import next_seed_count, with_samples
 from phasewatch.core.verdicts import judge, needs_another_seed
 from tests.support.results import comparison_of, measurement
 
-LEVEL = 1_000_000
+LEVEL = 10_000_000
 
 
 def seeded(*samples, known=None, **fields):
@@ -74,8 +74,8 @@ def test_an_unchanged_compiler_with_slight_noise_reads_unchanged():
 
 
 def test_an_exact_count_takes_a_second_seed_only_when_it_moved():
-    assert settled(lambda: (LEVEL, LEVEL + 900)) == ("unchanged", 1)
-    assert settled(lambda: (LEVEL, LEVEL + 1100)) == ("regressed", 2)
+    assert settled(lambda: (LEVEL, LEVEL + 9000)) == ("unchanged", 1)
+    assert settled(lambda: (LEVEL, LEVEL + 11_000)) == ("regressed", 2)
 
 
 def test_a_small_change_shows_through_noise_that_the_sides_share():
@@ -85,15 +85,15 @@ def test_a_small_change_shows_through_noise_that_the_sides_share():
         level = round(LEVEL * chance.uniform(1, 1.2))
         return level, level + change
 
-    assert settled(lambda: draw(5000)) == ("regressed", 6)
-    assert settled(lambda: draw(30), known=0.05) == ("unchanged", 1)
+    assert settled(lambda: draw(50_000)) == ("regressed", 6)
+    assert settled(lambda: draw(300), known=0.05) == ("unchanged", 1)
 
 
 @pytest.mark.parametrize(
     ("base", "head"),
     [
-        ((LEVEL, LEVEL + 400), (LEVEL + 1200, LEVEL + 1500)),
-        ((LEVEL, LEVEL + 90_000), (LEVEL + 10_000, LEVEL + 100_000)),
+        ((LEVEL, LEVEL + 4000), (LEVEL + 12_000, LEVEL + 15_000)),
+        ((LEVEL, LEVEL + 900_000), (LEVEL + 100_000, LEVEL + 1_000_000)),
     ],
 )
 def test_two_differences_that_may_agree_by_chance_ask_for_more(base, head):
@@ -101,14 +101,14 @@ def test_two_differences_that_may_agree_by_chance_ask_for_more(base, head):
     assert needs_another_seed(seeded(*base), seeded(*head))
 
 
-@pytest.mark.parametrize("head", [LEVEL + 900, LEVEL + 20_000])
+@pytest.mark.parametrize("head", [LEVEL + 9000, LEVEL + 200_000])
 def test_one_count_of_a_noisy_workload_is_not_exact(head):
     [row] = comparison_of((seeded(LEVEL, known=0.005, cached=True), measurement(head))).rows
     assert (row.verdict, row.repeats) == ("inconclusive", False)
 
 
 def test_a_traced_phase_has_all_the_noise_of_its_total():
-    total = seeded(LEVEL, LEVEL + 2000), seeded(LEVEL + 300_000, LEVEL + 302_000)
+    total = seeded(LEVEL, LEVEL + 20_000), seeded(LEVEL + 3_000_000, LEVEL + 3_020_000)
     phases = [
         [measurement(value, phase=name, phase_source="trace") for value in values]
         for name, values in (("small", (50_000, 53_000)), ("large", (500_000, 797_000)))
@@ -131,6 +131,6 @@ def test_an_acceptance_outlives_the_noise_of_the_next_run():
     def row(head):
         return comparison_of((seeded(LEVEL, known=0.005), seeded(head, known=0.005))).rows[0]
 
-    acceptance = Acceptance(by="me", reason="meant", rows=[row(1_200_000)])
-    assert acceptance.covers(row(1_205_000))
-    assert not acceptance.covers(row(1_230_000))
+    acceptance = Acceptance(by="me", reason="meant", rows=[row(12_000_000)])
+    assert acceptance.covers(row(12_050_000))
+    assert not acceptance.covers(row(12_300_000))

@@ -145,11 +145,11 @@ def test_a_quiet_series_keeps_its_configured_threshold():
     assert learned_threshold(wandering(1, 100, 0.00001), 0.001) == 0.001
 
 
-@pytest.mark.parametrize(("rows", "verdict"), [(1, "regressed"), (1000, "unchanged")])
+@pytest.mark.parametrize(("rows", "verdict"), [(1, "regressed"), (1000, "inconclusive")])
 def test_a_change_near_the_noise_counts_alone_but_not_among_a_thousand_rows(rows, verdict):
     base, head = (
         RevisionResult(revision=RevisionInfo(), measurements=[measurement(count)])
-        for count in (100_000, 100_350)
+        for count in (10_000_000, 10_035_000)
     )
     history = {base.measurements[0].key: [1000, 1001] * 50}
     [row] = compare(with_learned_thresholds(base, history, rows), head).rows

@@ -18,9 +18,9 @@ samples = st.lists(st.integers(1, 10**6), min_size=6, max_size=20)
 @pytest.mark.parametrize(
     ("metric", "base", "head", "verdict"),
     [
-        ("instructions", [10_000], [10_010], "unchanged"),
-        ("instructions", [10_000], [10_011], "regressed"),
-        ("instructions", [10_000], [9_989], "improved"),
+        ("instructions", [10_000_000], [10_010_000], "unchanged"),
+        ("instructions", [10_000_000], [10_010_001], "regressed"),
+        ("instructions", [10_000_000], [9_989_999], "improved"),
         ("allocations", [0], [1], "regressed"),
         ("allocations", [0], [0], "unchanged"),
         ("peak-rss", [100 * MIB], [103 * MIB], "regressed"),

@@ -103,7 +103,7 @@ def test_the_terminal_text_reads_as_pinned():
 def test_a_suite_ends_in_its_geomean():
     changes = [2, 3, 4, 3, 6, 22, 10, 9, 9, -18]
     pairs = [
-        moved(10_000, 10_000 + n, workload=f"w{i}", suite="all") for i, n in enumerate(changes)
+        moved(10**7, 10**7 + 1000 * n, workload=f"w{i}", suite="all") for i, n in enumerate(changes)
     ]
     comment = unfolded(*pairs)
     assert comment.count("\n| w") == 10

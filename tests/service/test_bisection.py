@@ -163,7 +163,7 @@ def test_a_noisy_series_learns_a_wider_threshold_and_the_report_shows_it(bot, ma
     pull = project.open(100_300)
     settle_history(bot)
     rows = {row["workload"]: row for row in bot.comparison(pull)["rows"] if row["workload"]}
-    assert (rows["emit"]["verdict"], rows["steady"]["verdict"]) == ("unchanged", "regressed")
+    assert (rows["emit"]["verdict"], rows["steady"]["verdict"]) == ("inconclusive", "regressed")
     assert f"{rows['emit']['threshold'] * 100:.3g}% (learned)" in report(pull)
 
 

@@ -1,16 +1,18 @@
 """Two revisions' results, side by side and judged."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, Self
 
 from phasewatch.core.calls.findings import Explanation, GuiltyPath, TouchedLine
 from phasewatch.core.doubts import (
+    SIGNS_OF_GIVING_UP,
     Doubt,
     as_part_of,
     shared_details,
     upset_by_patterns,
 )
-from phasewatch.core.metrics import Direction, worsening
+from phasewatch.core.giving_up import CaseName, emptied_outputs, suspect_gains
+from phasewatch.core.metrics import Direction, is_noisy, margin_of, worsening
 from phasewatch.core.notes.arranging import standing_notes
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
@@ -18,6 +20,7 @@ from phasewatch.core.records import Note, NoteField, Number, Record, Text, group
 from phasewatch.core.results import (
     BY_FUNCTION,
     Failure,
+    LeftOut,
     Measurement,
     RevisionInfo,
     RevisionResult,
@@ -136,6 +139,7 @@ class Comparison(Record):
     checks: list[CheckChange] = []
     failures: list[SideFailure] = []
     unmeasured: list[Unmeasured] = []
+    left_out: list[LeftOut] = []
     # The metrics of `fail_on` that were not measured, where there is a GitHub check.
     missing_metrics: list[Text] = []
     notes: list[NoteField] = []
@@ -156,6 +160,30 @@ class Comparison(Record):
     @property
     def regressions(self) -> list[Row]:
         return [row for row in self.moved if row.verdict is Verdict.REGRESSED]
+
+    @property
+    def withheld_gains(self) -> list[Row]:
+        totals = (row for row in self.rows if row.phase is None and row.headline)
+        return [row for row in totals if row.doubt in SIGNS_OF_GIVING_UP]
+
+    @property
+    def undecided(self) -> list[Row]:
+        """The judged totals that may have moved, and that nothing else in a headline stands for."""
+        told = Doubt.FOREIGN_CODE, *SIGNS_OF_GIVING_UP
+        return [
+            row
+            for row in self.rows
+            if row.phase is None and row.headline and row.threshold is not None
+            if row.verdict is Verdict.INCONCLUSIVE and row.doubt not in told
+            # A native run's interval is wide by nature. That alone is no sign of a change.
+            if not is_noisy(row.metric)
+            or abs(row.difference) > margin_of(row.metric, row.base, row.threshold)
+        ]
+
+    @property
+    def misses_the_change(self) -> bool:
+        """Whether the numbers may not show what the head really costs."""
+        return bool(self.withheld_gains) or any(each.may_matter for each in self.left_out)
 
     @property
     def compared_nothing(self) -> bool:
@@ -180,7 +208,7 @@ class Comparison(Record):
     @property
     def noteworthy(self) -> bool:
         """Whether this deserves a comment that nobody asked for."""
-        is_blind = self.compared_nothing or self.missing_metrics
+        is_blind = self.compared_nothing or self.missing_metrics or self.misses_the_change
         news = self.moved or self.failures or self.regressed or self.checks_in("fixed")
         return bool(news or is_blind)
 
@@ -202,8 +230,14 @@ def compare(
     rows = list(_rows(_with_shared_doubts(base), _with_shared_doubts(head)))
     upset = set(upset_by_patterns(base, head))
     rows = [_without_a_verdict(row) if row.key in upset else row for row in rows] if upset else rows
+    if suspect := suspect_gains(base, head):
+        rows = [_without_gain(row, suspect) for row in rows]
+    emptied = list(emptied_outputs(base, head))
+    if failed := {(each.workload, each.variant) for each in emptied}:
+        rows = [row for row in rows if not any(case in failed for case in _cases_behind(row))]
     if aside := {each.workload for each in (*base.details, *head.details) if not each.headline}:
         rows = [row.model_copy(update={"headline": row.workload not in aside}) for row in rows]
+    failures = _failures(base.failures, [*head.failures, *emptied])
     comparison = Comparison(
         base=base.revision,
         head=head.revision,
@@ -211,7 +245,8 @@ def compare(
         suites=_suite_means(rows),
         workloads=workload_changes(base, head, functions_kept),
         checks=list(_check_changes(base, head)),
-        failures=list(_failures(base.failures, head.failures)),
+        failures=[_with_edited_input(each, head.left_out) for each in failures],
+        left_out=head.left_out,
         unmeasured=list(_unmeasured(base, head, rows)),
         notes=list(dict.fromkeys(notes)),
         silenced=head.silenced,
@@ -244,6 +279,7 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
         checks=[each for part in parts for each in part.checks],
         failures=list({(f.side, f.workload, f.variant, f.message): f for f in failures}.values()),
         unmeasured=[each for part in parts for each in part.unmeasured],
+        left_out=list(dict.fromkeys(each for part in parts for each in part.left_out)),
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         standing_notes={note: kind for part in parts for note, kind in part.standing_notes.items()},
         silenced=list(dict.fromkeys(kind for part in parts for kind in part.silenced)),
@@ -269,6 +305,27 @@ def _with_shared_doubts(side: RevisionResult) -> list[Measurement]:
 def _without_a_verdict(row: Row) -> Row:
     doubt = Doubt.FOREIGN_CODE if row.doubt is Doubt.FOREIGN_CODE else Doubt.ONE_SIDED_PATTERN
     return row.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "doubt": doubt})
+
+
+def _without_gain(row: Row, suspect: Mapping[CaseName, Doubt]) -> Row:
+    doubt = next(filter(None, map(suspect.get, _cases_behind(row))), None)
+    withheld = {"verdict": Verdict.INCONCLUSIVE, "doubt": doubt}
+    return row.model_copy(update=withheld) if doubt and row.verdict is Verdict.IMPROVED else row
+
+
+def _cases_behind(row: Row) -> list[CaseName]:
+    return [(name, row.variant) for name in (row.workload, row.derived_from) if name]
+
+
+def _with_edited_input(failure: SideFailure, left_out: Sequence[LeftOut]) -> SideFailure:
+    files = [each.file for each in left_out if each.workload and each.workload == failure.workload]
+    if not files or failure.side != "head":
+        return failure
+    message = (
+        f"{failure.message} This change edits `{files[0]}`, but both sides are given the base's "
+        "copy. If the old one can no longer be compiled, merge an input that suits both first."
+    )
+    return failure.model_copy(update={"message": message})
 
 
 def _unmeasured(
@@ -332,7 +389,7 @@ def _row(base: Measurement, head: Measurement) -> Row:
 
 
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
-    unsound = Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN
+    unsound = Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN, *SIGNS_OF_GIVING_UP
     sound = (row for row in rows if row.headline and row.doubt not in unsound)
     totals = (row for row in sound if row.suite and row.phase is None)
     return [

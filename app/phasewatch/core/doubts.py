@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 
+from phasewatch.core.metrics import margin_of
 from phasewatch.core.records import Number
 from phasewatch.core.results import (
     BY_FUNCTION,
@@ -22,6 +23,14 @@ class Doubt(StrEnum):
     ONE_SIDED_PATTERN = "one-sided-pattern"
     POOL_CHUNK = "pool-chunk"
     UNCONFIRMED = "unconfirmed"
+    LEARNED_THRESHOLD = "learned-threshold"
+    OUTPUT_SHRANK = "output-shrank"
+    NEW_ERRORS = "new-errors"
+    PRINTS_LESS = "prints-less"
+
+
+# The head may have done less only because it gave up.
+SIGNS_OF_GIVING_UP = (Doubt.OUTPUT_SHRANK, Doubt.NEW_ERRORS, Doubt.PRINTS_LESS)
 
 
 def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | None:
@@ -31,7 +40,9 @@ def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | 
         return Doubt.ONE_SIDED_PATTERN
     difference = head.value - base.value
     if abs(difference) <= margin:
-        return None
+        if (configured := base.configured_threshold) is not None:
+            margin = margin_of(base.metric, base.value, configured)
+        return Doubt.LEARNED_THRESHOLD if abs(difference) > margin else None
     fewer, more = (base, head) if difference > 0 else (head, base)
     for size in _extra_chunks(fewer.large_blocks, more.large_blocks):
         if size / 2 <= abs(difference) <= size + margin:

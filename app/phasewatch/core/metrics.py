@@ -33,6 +33,8 @@ class Metric:
     threshold: float | None = EXACT_THRESHOLD
     # A smaller absolute change is never a move.
     floor: float = 0
+    # Nor is this much, which a change to code that never runs can bring, unless the level is tiny.
+    speck: float = 0
     by_default: bool = True
     better: Direction = "lower"
     # Whether an engine also gives it for each phase.
@@ -46,6 +48,10 @@ class Metric:
 # The kernel tallies resident pages in batches and maps files in chunks, so the peak of an
 # unchanged program wanders by a few hundred KiB.
 _RSS_FLOOR_BYTES = 1 << 20
+# The dynamic loader takes about 600 to bind one more function, whether or not it is called.
+_LOADER_INSTRUCTIONS = 2000
+# In thresholds. By default, 1% is then always a move, and a threshold of 0 leaves no speck.
+_LARGEST_SPECK = 9
 _counted = partial(Metric, probe=Probe.COUNTER)
 # They repeat exactly, but any change moves code and data, and with them what collides in a cache.
 _simulated = partial(_counted, threshold=0.05, floor=1000, by_default=False)
@@ -55,8 +61,8 @@ _timed = partial(Metric, probe=Probe.NATIVE_RUN, threshold=None, steady=False)
 METRICS = {
     metric.name: metric
     for metric in (
-        _counted("instructions", "instr", "count", by_phase=True),
-        _counted("allocations", "allocs", "count", by_phase=True),
+        _counted("instructions", "instr", "count", speck=_LOADER_INSTRUCTIONS, by_phase=True),
+        _counted("allocations", "allocs", "count", speck=2, by_phase=True),
         _counted("allocated-bytes", "allocated", "bytes", by_phase=True),
         _counted("allocator-instructions", "instr in allocator", "count", threshold=None),
         _counted("peak-heap", "peak heap", "bytes", by_default=False, by_phase=True, adds_up=False),
@@ -84,3 +90,9 @@ def metric_named(name: str) -> Metric:
 
 def is_noisy(name: str) -> bool:
     return metric_named(name).probe is Probe.NATIVE_RUN
+
+
+def margin_of(name: str, level: float, threshold: float) -> float:
+    """A change from `level` of no more than this is none."""
+    metric, relative = metric_named(name), threshold * abs(level)
+    return max(relative, metric.floor, min(metric.speck, _LARGEST_SPECK * relative))

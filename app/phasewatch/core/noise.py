@@ -43,6 +43,7 @@ def with_learned_thresholds(
         threshold = learned_threshold(history[each.key], each.threshold, rows)
         if threshold == each.threshold:
             return each
-        return each.model_copy(update={"threshold": threshold, "threshold_learned": True})
+        learned = {"threshold": threshold, "threshold_learned": True}
+        return each.model_copy(update=learned | {"configured_threshold": each.threshold})
 
     return base.model_copy(update={"measurements": list(map(learn, base.measurements))})

@@ -74,6 +74,8 @@ class Measurement(Series):
     samples: tuple[Number, ...] = Field(min_length=1)
     # The relative change that counts as a move, from the config. None: it only informs.
     threshold: float | None = None
+    # The config's own, where history has taught a wider one.
+    configured_threshold: float | None = Field(None, exclude=True)
     threshold_learned: bool = False
     # For a phase that the compiler timed several times, each run's share, in order.
     runs: tuple[Number, ...] = ()
@@ -129,6 +131,30 @@ class Failure(Record):
     log: Text = ""
 
 
+class LeftOut(Record):
+    """A file that the head edits, and that the head was nevertheless measured without."""
+
+    file: Text
+    # fetch: a manifest of dependencies. config: how to build. input: what a workload compiles.
+    cause: Literal["fetch", "config", "input"]
+    workload: Text | None = None
+
+    @property
+    def may_matter(self) -> bool:
+        """Both sides must compile the same file, so an edit to that changes nothing of theirs."""
+        return self.cause != "input"
+
+
+class Produced(Record):
+    """What one run of a compiler gave."""
+
+    # None: the workload has no `output`.
+    output_bytes: int | None
+    printed_bytes: int
+    # Whether a line that it printed looks like an error.
+    has_errors: bool
+
+
 class WorkloadDetails(Record):
     """What a workload's runs showed besides numbers."""
 
@@ -143,6 +169,7 @@ class WorkloadDetails(Record):
     # Where the config names no phases, those that were found, each with its patterns.
     discovered: dict[Text, list[Text]] = {}
     output_digest: str | None = None
+    produced: Produced | None = None
     # A number that moves together with one of these is not the compiler's doing.
     config_digest: str | None = None
     inputs_digest: str | None = None
@@ -206,6 +233,7 @@ class RevisionResult(Record):
     checks: list[CheckResult] = []
     failures: list[Failure] = []
     unmeasured: list[Unmeasured] = []
+    left_out: list[LeftOut] = []
     notes: list[NoteField] = []
     # The kinds of note that the config does not want to see in every report.
     silenced: list[Text] = []

@@ -7,7 +7,7 @@ from statistics import NormalDist, geometric_mean
 
 from phasewatch.core import seeds
 from phasewatch.core.doubts import Doubt, doubt_about
-from phasewatch.core.metrics import is_noisy, metric_named, worsening
+from phasewatch.core.metrics import is_noisy, margin_of, metric_named, worsening
 from phasewatch.core.results import Measurement
 
 # Sampling stops as soon as a verdict is clear. Those repeated looks need a stricter level
@@ -32,7 +32,7 @@ def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verd
     """Without a threshold, a metric only informs."""
     if threshold is None or base.testbed != head.testbed or doubt_of(base, head, threshold):
         return Verdict.INCONCLUSIVE
-    margin = _margin(base, threshold)
+    margin = margin_of(base.metric, base.value, threshold)
     interval = _plausible_changes(base, head, margin)
     if interval is None:
         return Verdict.INCONCLUSIVE
@@ -47,7 +47,9 @@ def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verd
 
 
 def doubt_of(base: Measurement, head: Measurement, threshold: float | None) -> Doubt | None:
-    return None if threshold is None else doubt_about(base, head, _margin(base, threshold))
+    if threshold is None:
+        return None
+    return doubt_about(base, head, margin_of(base.metric, base.value, threshold))
 
 
 def needs_another_seed(base: Measurement, head: Measurement) -> bool:
@@ -59,10 +61,6 @@ def needs_another_seed(base: Measurement, head: Measurement) -> bool:
     if min(len(base.samples), len(head.samples)) == 1:
         return verdict is not Verdict.UNCHANGED
     return verdict is Verdict.INCONCLUSIVE
-
-
-def _margin(base: Measurement, threshold: float) -> float:
-    return max(threshold * abs(base.value), metric_named(base.metric).floor)
 
 
 def _plausible_changes(

@@ -121,4 +121,5 @@ def conclusion(
     if any(policy.fails_on(row.metric) for row in open_rows) or (newly_failing and policy.fail_on):
         return "failure"
     has_gaps = comparison.failures or any(not each.is_natural for each in comparison.unmeasured)
+    has_gaps = has_gaps or comparison.misses_the_change or bool(comparison.undecided)
     return "neutral" if open_rows or newly_failing or has_gaps else "success"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
-from itertools import product
+from itertools import chain, product
 
 from phasewatch.core.config import Config
 from phasewatch.core.errors import MeasurementError
@@ -12,6 +12,7 @@ from phasewatch_workers.measure.build.all_sides import build_sides, measure_buil
 from phasewatch_workers.measure.build.builder import Builder
 from phasewatch_workers.measure.build.local_builder import builder_for
 from phasewatch_workers.measure.engines.preload import OutOfReach
+from phasewatch_workers.measure.explain.left_out import left_out
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.files.disk import noticing_a_full_disk
 from phasewatch_workers.measure.git.repository import GitError, Revision
@@ -81,7 +82,7 @@ def _measure(
     tracker.expect(1 + len(plan.builds) * len(sides) + len(plan.cases) + len(plan.checks))
     try:
         job = JobContext(settings, plan, sides, sources, bench)
-        found = _build_and_run(job, builder, scheduler)
+        found = chain(_build_and_run(job, builder, scheduler), left_out(config, plan.cases, sides))
         return results_of(sides, found, config, tracker, [*notes, *plan.notes], shas, testbed.info)
     finally:
         scheduler.clear()

@@ -15,7 +15,14 @@ from phasewatch.core.metrics import METRICS
 from phasewatch.core.notes.arranging import located
 from phasewatch.core.notes.kinds import noise_note, unknown_kinds
 from phasewatch.core.records import Note, grouped
-from phasewatch.core.results import CheckResult, Failure, Measurement, Unmeasured, WorkloadDetails
+from phasewatch.core.results import (
+    CheckResult,
+    Failure,
+    LeftOut,
+    Measurement,
+    Unmeasured,
+    WorkloadDetails,
+)
 from phasewatch.core.seeds import is_beyond, with_samples
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
@@ -57,7 +64,8 @@ class WorkloadNote:
 
 # One thing that a step found out about a side.
 Entry = tuple[
-    Side, Measurement | WorkloadDetails | CheckResult | Failure | Unmeasured | WorkloadNote
+    Side,
+    Measurement | WorkloadDetails | CheckResult | Failure | Unmeasured | LeftOut | WorkloadNote,
 ]
 
 
@@ -116,6 +124,7 @@ def results_of(
             checks=own[CheckResult],
             failures=own[Failure],
             unmeasured=own[Unmeasured],
+            left_out=own[LeftOut],
             notes=[*notes, *located_notes[side]],
             silenced=list(config.report.silence),
             reference=config.reference,

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from phasewatch.core.metrics import EXACT_THRESHOLD, Probe, metric_named
+from phasewatch.core.metrics import EXACT_THRESHOLD, Probe, margin_of, metric_named
 from phasewatch.core.results import Series
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
 from phasewatch.core.verdicts import judge
@@ -41,7 +41,7 @@ def has_steps(series: StoredSeries) -> bool:
 
 def margin(series: StoredSeries, level: float) -> float:
     """As for a verdict, a change of no more than this is none."""
-    return max((series.threshold or 0) * abs(level), metric_named(series.metric).floor)
+    return margin_of(series.metric, level, series.threshold or 0)
 
 
 def _counts(series: StoredSeries, shift: StoredShift) -> bool:

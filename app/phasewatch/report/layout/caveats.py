@@ -15,7 +15,22 @@ _CAUSES = {
     "one-side": "Only one side has a number.",
     "foreign-code": "The side's own compiler did not run.",
 }
+_LEFT_OUT = {
+    "fetch": "Both sides got the base's dependencies. To measure the new ones, name the file in "
+    "`fetch.manifests` on the base branch.",
+    "config": "Both sides were built with the same settings. To measure the new ones, make the old "
+    "and the new a `[[variant]]` each, or move them into the build's own files.",
+    "input": "Both sides compiled the base's copy, so that their numbers compare.",
+}
+GAVE_UP: dict[Doubt | None, str] = {
+    Doubt.OUTPUT_SHRANK: "the output shrank by more than half",
+    Doubt.NEW_ERRORS: "the compiler now prints errors",
+    Doubt.PRINTS_LESS: "the compiler prints less than half as much",
+}
 _DOUBTS = {
+    **{doubt: f"It may have stopped early, since {why}." for doubt, why in GAVE_UP.items()},
+    None: "That is too noisy to tell.",
+    Doubt.LEARNED_THRESHOLD: "That is beyond the config's threshold, but usual for this series.",
     Doubt.ONE_SIDED_PATTERN: "A pattern matched on one side only, so the sides count other things.",
     Doubt.POOL_CHUNK: "That is the size of one chunk of a pool, which a single byte can tip.",
     Doubt.UNCONFIRMED: "No second seed confirmed it.",
@@ -43,11 +58,16 @@ def unmeasured_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
         cases = [case_label(*key) for key in dict.fromkeys((e.workload, e.variant) for e in own)]
         what = [*_listed(metrics, ", "), " of ", *_listed(cases, "; ")]
         lines.append(["Not measured: ", *what, ". ", Prose(_CAUSES[cause])])
+    for reason, left in grouped(comparison.left_out, lambda each: each.cause).items():
+        files = [[Code(name)] for name in dict.fromkeys(each.file for each in left)]
+        what = ["Left out: the change to ", *_listed(files, ", ")]
+        lines.append([*what, ". ", Prose(_LEFT_OUT[reason])])
     return [*blocks, Bullets(lines[: limits.rows])] if lines else blocks
 
 
 def doubt_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
     doubted = grouped(comparison.rows, lambda row: row.doubt)
+    doubted[None] = [row for row in comparison.undecided if not row.doubt]
     lines: list[Line] = []
     for doubt, reason in _DOUBTS.items():
         rows = doubted.get(doubt, [])

@@ -59,7 +59,15 @@ def headline(comparison: Comparison) -> str:
         news.append("nothing compared")
     elif missing:
         news.append(f"{counted(len(missing), 'metric')} not measured")
-    return ", ".join(news) or ("no change" if _has_a_verdict(comparison) else "no verdict")
+    if withheld := comparison.withheld_gains:
+        news.append(f"gains withheld since {caveats.GAVE_UP[withheld[0].doubt]}")
+    if left := {each.file for each in comparison.left_out if each.may_matter}:
+        news.append(f"{counted(len(left), 'changed file')} not measured")
+    if not _has_a_verdict(comparison):
+        return ", ".join(news) or "no verdict"
+    if comparison.undecided:
+        news.append(f"no verdict on {counted(len(comparison.undecided), 'total')}")
+    return ", ".join(news) or "no change"
 
 
 def _has_a_verdict(comparison: Comparison) -> bool:
@@ -140,11 +148,12 @@ def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Blo
         totals = (row for row in comparison.rows if row.phase is None and row.headline)
         judged = [row for row in totals if row.threshold is not None]
         same = sum(row.verdict is Verdict.UNCHANGED for row in judged)
-        unclear = sum(row.verdict is Verdict.INCONCLUSIVE and not row.doubt for row in judged)
         text = f"No change beyond the thresholds in {counted(same, 'total')}. " if same else ""
+        unclear = sum(row.verdict is Verdict.INCONCLUSIVE and not row.doubt for row in judged)
         text += f"Too noisy to tell: {unclear}." if unclear else ""
         is_measured = any(row.workload for row in comparison.rows) or not comparison.failures
         is_telling = text and is_measured and not comparison.compared_nothing
+        is_telling = is_telling and not comparison.withheld_gains
         return [Paragraph([text.strip()])] if is_telling else []
     if len(moved) > limits.rows:
         moved.sort(key=by_relative_change)

@@ -65,7 +65,15 @@ def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | 
     plain = [path for path in files if not (tree / path).is_symlink()]
     with bench.workdir(RunSetting({"src": Mount(tree)})) as workdir:
         copies = [stripped(workdir, tree / path, f"{bench.path('src')}/{path}") for path in plain]
-        return size_bytes(copies) if copies else None
+        return size_of_program(copies)
+
+
+def size_of_program(files: Sequence[Path]) -> int | None:
+    """None for a script, which only starts the code that would have to be sized."""
+    if not files:
+        return None
+    with files[0].open("rb") as program:
+        return None if program.read(2) == b"#!" else size_bytes(files)
 
 
 def installations_named(tree: Path, files: Sequence[str], search_path: str) -> list[str]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.build import artifacts, manifests
+from phasewatch_workers.measure.build import artifacts
 from phasewatch_workers.measure.build.fetch_and_train import (
     Prepared,
     fetch,
@@ -18,7 +18,7 @@ from phasewatch_workers.measure.build.fetch_and_train import (
     train,
 )
 from phasewatch_workers.measure.build.reuse import Start, safe_changes, with_compiler_caches
-from phasewatch_workers.measure.files.binaries import installed_beside, size_bytes, with_libraries
+from phasewatch_workers.measure.files.binaries import installed_beside, with_libraries
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_tree
 from phasewatch_workers.measure.git.repository import Commit, Installed, Revision
@@ -26,6 +26,7 @@ from phasewatch_workers.measure.git.sources import NATIVE_CPU, Sources
 from phasewatch_workers.measure.host.version_managers import is_shim
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
+from phasewatch_workers.measure.plan.manifests import not_taken
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
 
@@ -85,9 +86,9 @@ class Builder:
         base, step = self._base, self.plan.fetch
         if not (step and isinstance(revision, Commit) and isinstance(base, Commit)):
             return error
-        if name := manifests.left_behind(base, revision, step.manifests):
+        if left := not_taken(step, revision.repository.changed_paths(base.sha, revision.sha)):
             return type(error)(
-                f"{error} This side changes `{name}`, but the fetch step got the base's. "
+                f"{error} This side changes `{left[0]}`, but the fetch step got the base's. "
                 "A new dependency is fetched only where `fetch.manifests` allows it.",
                 error.log,
             )
@@ -284,5 +285,7 @@ class Builder:
             return Built(setting, None, None)
         with bench.workdir(RunSetting()) as workdir:
             files = with_libraries(program.resolve(), installed_beside)
-            size = size_bytes([artifacts.stripped(workdir, file, str(file)) for file in files])
+            size = artifacts.size_of_program(
+                [artifacts.stripped(workdir, f, str(f)) for f in files]
+            )
         return Built(setting, None, size)

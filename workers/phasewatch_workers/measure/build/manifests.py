@@ -15,13 +15,6 @@ from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 
 _SUBMODULE_MODE = "160000"
-# Only to explain a failed build. Nothing is taken unless the config names it.
-_USUAL_MANIFESTS = frozenset(
-    """Cargo.toml Cargo.lock go.mod go.sum package.json package-lock.json yarn.lock pnpm-lock.yaml
-    requirements.txt pyproject.toml uv.lock poetry.lock pom.xml build.gradle build.gradle.kts
-    dub.json dub.selections.json build.zig.zon dune-project stack.yaml cabal.project
-    cabal.project.freeze conanfile.txt vcpkg.json""".split()  # noqa: SIM905
-)
 
 
 def require_seen(step: Fetch, sources: Sources) -> None:
@@ -69,14 +62,6 @@ def take_manifests(side_tree: Path, into: Path, globs: Sequence[str]) -> bool:
         shutil.copy(side_tree / path, into / path)
         os.utime(into / path, (FIXED_TIME_S, FIXED_TIME_S))
     return kept != before.keys() | after.keys()
-
-
-def left_behind(base: Commit, side: Commit, globs: Sequence[str]) -> str | None:
-    """The name of a usual manifest that the side changes, and that was not taken from it."""
-    is_taken = matcher(globs, folders=False)
-    changed = side.repository.changed_paths(base.sha, side.sha)
-    names = {PurePosixPath(path).name for path in changed if not is_taken(path)}
-    return min(names & _USUAL_MANIFESTS, default=None)
 
 
 def _manifests_in(tree: Path, globs: Sequence[str]) -> dict[str, int]:

@@ -104,10 +104,15 @@ def inputs_digest(case: Case, sources: Sources) -> str:
     workload = case.workload
     if workload.inputs and not workload.files:
         return stable_digest(sources.inputs(workload.inputs).digest, sources.repository_shas)
+    digests = [sources.digest_of(path) for path in named_inputs(case)]
+    return stable_digest(digests, sources.repository_shas)
+
+
+def named_inputs(case: Case) -> list[str]:
+    """The paths under {inputs} that its commands name."""
+    workload = case.workload
     texts = " ".join(text for words in workload.texts().values() for text in words)
     paths = [*_INPUT_PATH.findall(texts), case.values.get("file", "")]
     if (stdin := workload.stdin_path or "").startswith("{inputs}/"):
         paths.append(expand(stdin.removeprefix("{inputs}/"), case.values))
-    return stable_digest(
-        [sources.digest_of(path.rstrip("/")) for path in paths if path], sources.repository_shas
-    )
+    return [path.rstrip("/") for path in paths if path]

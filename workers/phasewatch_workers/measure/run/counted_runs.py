@@ -8,11 +8,12 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Subject
+from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Produced, Subject
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine, RecordedCalls
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.run.outputs import output_digest
+from phasewatch_workers.measure.run.printed import produced
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sandbox.process import Streams
@@ -28,6 +29,8 @@ class Counted:
     output_digest: str | None
     # Whether the compiler's timers were on, which may send its output elsewhere.
     was_traced: bool = False
+    # For a workload without an `output`, which may have no native run.
+    produced: Produced | None = None
 
 
 def request_for(runnable: Runnable) -> CountRequest:
@@ -99,9 +102,9 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
 def _count_once(runnable: Runnable, counter: Engine, request: CountRequest) -> Counted:
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         argvs = runnable.argvs(workdir)
-        counts, _ = run_counted(runnable, workdir, counter, request, argvs)
+        counts, streams = run_counted(runnable, workdir, counter, request, argvs)
         if runnable.subject is Subject.PROGRAM or not runnable.case.workload.output:
-            return Counted(counts, None)
+            return Counted(counts, None, produced=produced(streams, None))
         runnable.finish(workdir)
         return Counted(counts, output_digest(runnable, workdir))
 

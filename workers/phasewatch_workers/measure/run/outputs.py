@@ -31,6 +31,12 @@ def output_digest(runnable: Runnable, workdir: Workdir) -> str | None:
     return digest_file(workdir.folder / "out" / _output_path(runnable, workdir))
 
 
+def output_bytes(runnable: Runnable, workdir: Workdir) -> int | None:
+    if not runnable.case.workload.output:
+        return None
+    return (workdir.folder / "out" / _output_path(runnable, workdir)).stat().st_size
+
+
 def kept_output(runnable: Runnable, workdir: Workdir) -> Path | None:
     """A link to the output that outlasts the workdir. None if it is too large for a diff."""
     if not runnable.case.workload.output:

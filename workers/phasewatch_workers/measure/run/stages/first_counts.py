@@ -79,6 +79,8 @@ class Samples(Result):
         yield {"setup": {runnable.subject: counts.setup}}
         if runnable.subject is Subject.COMPILER:
             yield counted_runs.details_of(runnable, counts, self.calls or self.confirming_calls)
+            if self.first.produced and runnable.native_s is None:
+                yield {"produced": self.first.produced}
 
     def finish(self, job: JobContext) -> None:
         if self.later:

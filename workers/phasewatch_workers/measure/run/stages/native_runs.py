@@ -24,7 +24,13 @@ from phasewatch_workers.measure.run.job import (
     by_case,
     working,
 )
-from phasewatch_workers.measure.run.outputs import kept_output, measure_output, output_digest
+from phasewatch_workers.measure.run.outputs import (
+    kept_output,
+    measure_output,
+    output_bytes,
+    output_digest,
+)
+from phasewatch_workers.measure.run.printed import produced
 from phasewatch_workers.measure.run.requests import Load, RunRequest, Stage, value_of
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.process import Usage
@@ -71,7 +77,7 @@ class NativeRuns(Result):
         runnable, runs, digests = self.runnable, self, self.output_digests
         with runnable.prepared() as workdir:
             argvs, io = runnable.argvs(workdir), runnable.case.io(runnable.subject)
-            values = _values_of([workdir.run(runnable.what, argv, io=io)[0] for argv in argvs])
+            ended = [workdir.run(runnable.what, argv, io=io) for argv in argvs]
             if runnable.subject is Subject.COMPILER and len(digests) < _OUTPUTS_COMPARED:
                 runnable.finish(workdir)
                 digests += (output_digest(runnable, workdir),)
@@ -79,7 +85,11 @@ class NativeRuns(Result):
                 sizes, output = [*measure_output(runnable, workdir)], kept_output(runnable, workdir)
                 out, has_program = workdir.folder / "out", runnable.case.workload.program
                 product = out.rename(workdir.bench.cache.new_folder()) if has_program else None
-                runs = replace(self, found=sizes, output=output, product=product)
+                gave = produced([each for _, each in ended], output_bytes(runnable, workdir))
+                runs = replace(
+                    self, found=[*sizes, {"produced": gave}], output=output, product=product
+                )
+        values = _values_of([usage for usage, _ in ended])
         samples = {name: (*self.samples.get(name, ()), each) for name, each in values.items()}
         steady = digests[0] if len({*digests}) == 1 else None
         runnable = replace(runnable, native_s=max(samples["wall"]), native_output=steady)
