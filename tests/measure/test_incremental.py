@@ -1,5 +1,6 @@
 import pytest
 
+from phasewatch_workers.measure.host.machine import Machine
 from tests.support.lab import row
 
 CONFIG = """
@@ -42,3 +43,37 @@ def test_a_removed_file_or_a_change_to_the_rules_is_built_from_scratch(lab, chan
     repo = lab.repo(CONFIG, {"src/unused.c": "int unused;\n"})
     repo.commit("Copy the rules", {"rules": (repo.path / "Makefile").read_text()})
     assert built(lab.compare(repo, repo.branch("change", files=change)))[0] >= 7
+
+
+LOOP = "fn main() { for n in 0..%d { std::hint::black_box(n); } }"
+BY_DATE = {
+    "cargo": (
+        "cargo build --offline --target-dir {caches}/made && cp {caches}/made/debug/toy .",
+        lambda rounds: {
+            "Cargo.toml": '[package]\nname = "toy"\nversion = "0.1.0"\n',
+            "src/main.rs": LOOP % rounds,
+        },
+    ),
+    "make": (
+        "make MADE={caches}/made",
+        lambda rounds: {
+            "Makefile": "toy: $(MADE)/a.o\n\tcc $< -o $@\n$(MADE)/a.o: a.c\n\tcc -c $< -o $@\n",
+            "a.c": f"int main() {{ for (volatile int n = 0; n < {rounds}; n++) {{}} }}",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize(("build", "files"), BY_DATE.values(), ids=BY_DATE)
+def test_a_cache_that_goes_by_dates_gives_no_revision_the_code_of_another(lab, build, files):
+    config = f"""
+        build = {{ run = "{build}", compiler = "toy", caches = ["made"] }}
+        phases = {{}}
+        workload = [{{ name = "toy", run = "{{compiler}}", metrics = ["instructions"] }}]
+    """
+    repo = lab.repo(config, files(200_000))
+    slower = repo.branch("slower", files=files(1_000_000))
+    comparison = lab.compare(repo, slower, machine=Machine.own(lab.home))
+    assert comparison.failures == []
+    total = row(comparison.rows)
+    assert total["head"] > 4 * total["base"]

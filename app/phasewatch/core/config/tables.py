@@ -63,6 +63,11 @@ class Build(Step):
     """Judge the build's time by this, such as "5%". It takes six or more clean builds a side."""
 
     @property
+    def caches_by_date(self) -> list[str]:
+        """The caches whose tool may go by dates, as cargo and make do, and not by content."""
+        return [name for name in self.caches if name not in ("ccache", "sccache")]
+
+    @property
     def is_timed(self) -> bool:
         return self.best_of is not None or self.threshold is not None
 

@@ -129,6 +129,7 @@ class Builder:
             *(self._keeps_whole_tree(commit), start_key),
             *(self.plan.repositories, self._sources.repository_shas),
             *(self._bench.testbed.stamp, self._bench.path("")),
+            *self.plan.build.caches_by_date,
         )
 
     def _built(self, commit: Commit, folder: Path, record_json: str, *, was_cached: bool) -> Built:
@@ -212,7 +213,7 @@ class Builder:
         )
         title, kind = f"Building {commit.short_name}", (str(commit.repository.url), is_incremental)
         with (
-            with_compiler_caches(bench, build.caches, commit, setting, empty=timed) as setting,
+            with_compiler_caches(bench, build, commit, setting, empty=timed) as setting,
             bench.cpu(alone=timed),
         ):
             try:

@@ -46,7 +46,7 @@ class LocalBuilder(Builder):
         if tree is None or (is_cached and not tree.holds(commit)):
             return super().build(commit, variant)
         settings = cache_key(
-            *(prepared.digest, prepared.setting.values, build.caches),
+            *(prepared.digest, prepared.setting.values, build.caches, *build.caches_by_date),
             *(self._sources.repository_shas, bench.testbed.stamp, bench.path("")),
         )
         key = cache_key(variant.name, settings), commit.tree_id

@@ -8,15 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.config.globs import matcher
+from phasewatch.core.config.tables import Build
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.locks import locked
-from phasewatch_workers.measure.files.trees import copy_tree
+from phasewatch_workers.measure.files.trees import copy_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
+from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import Mount
 
 _PLAIN_FILE_MODES = ("100644", "100755")
+_BEFORE_SOURCES_S = FIXED_TIME_S - 86_400
 _VARIABLES = {"ccache": "CCACHE_DIR", "sccache": "SCCACHE_DIR"}
 
 
@@ -54,10 +57,10 @@ def safe_changes(base: Commit, head: Commit, globs: Sequence[str]) -> list[str] 
 
 @contextmanager
 def with_compiler_caches(
-    bench: Workbench, names: Sequence[str], commit: Commit, setting: RunSetting, *, empty: bool
+    bench: Workbench, build: Build, commit: Commit, setting: RunSetting, *, empty: bool
 ) -> Iterator[RunSetting]:
-    """Mounts the caches in `names`. Only the base branch's builds fill them; others get a copy."""
-    if not names:
+    """Mounts `build.caches`. Only the base branch's builds fill them; others get a copy."""
+    if not (names := build.caches):
         yield setting
         return
     # An upgraded host compiler starts afresh: ccache's own check of it can be turned off.
@@ -80,5 +83,13 @@ def with_compiler_caches(
         for name in names:
             if not (folder / name).is_symlink():
                 (folder / name).mkdir(exist_ok=True)
+                if name in build.caches_by_date:
+                    _date_before_the_sources(folder / name)
         env = {_VARIABLES[name]: f"{{caches}}/{name}" for name in names if name in _VARIABLES}
         yield setting.adding({"caches": Mount(folder, writable=True)}, env=env)
+
+
+def _date_before_the_sources(cache: Path) -> None:
+    """Every revision's files have one date, so a newer product would pass for this revision's."""
+    for path in list_tree(cache):
+        os.utime(cache / path, (_BEFORE_SOURCES_S, _BEFORE_SOURCES_S), follow_symlinks=False)

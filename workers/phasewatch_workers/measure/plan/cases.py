@@ -96,7 +96,9 @@ def config_digest(config: Config, case: Case) -> str:
     work = case.workload.model_dump(include=_SHAPES_THE_WORK | {"measure"}, exclude=direction)
     work |= case.workload.model_dump(include=_SHAPES_IT_IF_SET, exclude_defaults=True)
     members = [each.model_dump(include=_SHAPES_A_VARIANT) for each in case.variant.members]
-    return stable_digest(steps, work, members, config.phases_of(case.workload).allocators)
+    allocators = config.phases_of(case.workload).allocators
+    # Stored commits without these in their digest may have measured an older commit's binary.
+    return stable_digest(steps, work, members, allocators, *config.build.caches_by_date)
 
 
 def inputs_digest(case: Case, sources: Sources) -> str:
