@@ -131,6 +131,7 @@ def test_no_text_of_an_artifact_becomes_markup():
             phase | {"doubt": "one-sided-pattern"},
         ],
         "unmeasured": [texts | {"cause": "machine"}],
+        "left_out": [{"file": HOSTILE, "cause": "fetch", "workload": HOSTILE}],
         "missing_metrics": [HOSTILE],
         "suites": [texts | {"suite": HOSTILE, "subject": "output", "workloads": 2, "change": 1}],
         "workloads": [texts | why | {"functions": [function], "output_changed": True}],

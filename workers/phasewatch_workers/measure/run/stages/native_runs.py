@@ -83,9 +83,9 @@ class NativeRuns(Result):
                 digests += (output_digest(runnable, workdir),)
             if digests and not self.output_digests:
                 sizes, output = [*measure_output(runnable, workdir)], kept_output(runnable, workdir)
+                gave = produced([each for _, each in ended], output_bytes(runnable, workdir))
                 out, has_program = workdir.folder / "out", runnable.case.workload.program
                 product = out.rename(workdir.bench.cache.new_folder()) if has_program else None
-                gave = produced([each for _, each in ended], output_bytes(runnable, workdir))
                 runs = replace(
                     self, found=[*sizes, {"produced": gave}], output=output, product=product
                 )
