@@ -156,7 +156,7 @@ def test_a_steady_size_does_not_speak_for_instructions_that_are_too_noisy():
     ("metric", "base", "head", "title"),
     [
         ("instructions", 400_000, 400_891, "no change"),
-        ("instructions", 400_000, 402_001, "1 regression"),
+        ("instructions", 400_000, 401_501, "1 regression"),
         ("instructions", 1000, 1010, "1 regression"),
         ("allocations", 604, 605, "no change"),
         ("allocations", 604, 607, "1 regression"),

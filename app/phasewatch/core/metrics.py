@@ -49,7 +49,7 @@ class Metric:
 # unchanged program wanders by a few hundred KiB.
 _RSS_FLOOR_BYTES = 1 << 20
 # The dynamic loader takes about 600 to bind one more function, whether or not it is called.
-_LOADER_INSTRUCTIONS = 2000
+_LOADER_INSTRUCTIONS = 1500
 # In thresholds. By default, 1% is then always a move, and a threshold of 0 leaves no speck.
 _LARGEST_SPECK = 9
 _counted = partial(Metric, probe=Probe.COUNTER)
