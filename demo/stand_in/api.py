@@ -52,7 +52,8 @@ def _deliveries(call: Call) -> Reply:
                 "status_code": attempt.status,
             }
             for attempt in reversed(call.site.hook.attempts)
-        ]
+        ],
+        by="cursor",
     )
 
 

@@ -69,13 +69,13 @@ class Call:
             raise refusal(422, "Body is too long (maximum is 65536 characters)")
         return text
 
-    def page(self, items: Sequence[Any]) -> Reply:
+    def page(self, items: Sequence[Any], by: str = "page") -> Reply:
         query = self.request.query
-        size, number = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        size, number = min(int(query.get("per_page", 30)), 100), int(query.get(by, 1))
         reply = Reply(200, items[(number - 1) * size : number * size])
         if number * size < len(items):
             url = f"{self.site.shapes.api_url}{self.request.path}"
-            following = urlencode(query | {"page": str(number + 1)})
+            following = urlencode(query | {by: str(number + 1)})
             reply.headers["Link"] = f'<{url}?{following}>; rel="next"'
         return reply
 

@@ -27,7 +27,8 @@ def name():
 @pytest.fixture
 def alone(tmp_path, tools_folder):
     """A bot with no other test's repositories to catch up with."""
-    with Bot(tmp_path, tools=tools_folder) as bot:
+    (folder := tmp_path / "bot").mkdir()
+    with Bot(folder, tools=tools_folder) as bot:
         bot.serve()
         yield bot
     assert "Traceback" not in bot.log_text()
@@ -164,7 +165,8 @@ def test_the_operators_word_stands_until_the_repository_turns_private(bot, githu
     assert "No repository has the name" in run(bot, "repository", "hide", "no/such", status=2)
 
 
-def test_an_export_does_not_open_its_history_through_a_public_namesake(bot, lab, name):
+def test_an_export_does_not_open_its_history_through_a_public_namesake(alone, lab, name):
+    bot = alone
     elsewhere = {"database_url": f"sqlite:///{lab.folder}/elsewhere.db", "redis_url": ""}
     run(bot, "import", lab.write("a.json", dmd("a" * 40)), "--repository", name, **elsewhere)
     run(bot, "export", lab.folder / "export.db", **elsewhere)

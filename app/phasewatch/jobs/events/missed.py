@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from pydantic import ValidationError
+from sqlalchemy.exc import NoResultFound
 
 from phasewatch.core.errors import Cancelled, GitHubRefused, GitHubUnavailable
 from phasewatch.github import events
@@ -37,6 +38,8 @@ def catch_up(service: Service, last_time: datetime) -> None:
     for repository in active:
         try:
             _catch_up_with(service, repository)
+        except NoResultFound:
+            log.info("A repository was deleted", extra={"repository": repository.full_name})
         except (GitHubRefused, GitHubUnavailable, ValidationError) as error:
             about = {"repository": repository.full_name, "error": first_line(error)}
             log.warning("Cannot catch up with a repository", extra=about)
