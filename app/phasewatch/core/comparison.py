@@ -152,10 +152,13 @@ class Comparison(Record):
     profile: RevisionResult | None = None
 
     @property
+    def headline_totals(self) -> list[Row]:
+        return [row for row in self.rows if row.phase is None and row.headline]
+
+    @property
     def moved(self) -> list[Row]:
         """The totals that moved. A phase that moved alone decides nothing."""
-        totals = (row for row in self.rows if row.phase is None and row.headline)
-        return [row for row in totals if row.verdict.moved]
+        return [row for row in self.headline_totals if row.verdict.moved]
 
     @property
     def regressions(self) -> list[Row]:
@@ -163,8 +166,7 @@ class Comparison(Record):
 
     @property
     def withheld_gains(self) -> list[Row]:
-        totals = (row for row in self.rows if row.phase is None and row.headline)
-        return [row for row in totals if row.doubt in SIGNS_OF_GIVING_UP]
+        return [row for row in self.headline_totals if row.doubt in SIGNS_OF_GIVING_UP]
 
     @property
     def undecided(self) -> list[Row]:
@@ -172,8 +174,8 @@ class Comparison(Record):
         told = Doubt.FOREIGN_CODE, *SIGNS_OF_GIVING_UP
         return [
             row
-            for row in self.rows
-            if row.phase is None and row.headline and row.threshold is not None
+            for row in self.headline_totals
+            if row.threshold is not None
             if row.verdict is Verdict.INCONCLUSIVE and row.doubt not in told
             # A native run's interval is wide by nature. That alone is no sign of a change.
             if not is_noisy(row.metric)

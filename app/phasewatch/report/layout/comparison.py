@@ -72,7 +72,7 @@ def headline(comparison: Comparison) -> str:
 
 def _has_a_verdict(comparison: Comparison) -> bool:
     """The compiler's own size does not speak for its workloads."""
-    totals = [row for row in comparison.rows if row.phase is None and row.headline]
+    totals = comparison.headline_totals
     telling = [row for row in totals if row.workload] or totals
     is_judged = any(row.verdict is not Verdict.INCONCLUSIVE for row in telling)
     return is_judged or bool(comparison.checks and not any(row.workload for row in totals))
@@ -145,8 +145,7 @@ def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Doc
 def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
     moved = [row for row in comparison.moved if not row.suite]
     if not comparison.moved:
-        totals = (row for row in comparison.rows if row.phase is None and row.headline)
-        judged = [row for row in totals if row.threshold is not None]
+        judged = [row for row in comparison.headline_totals if row.threshold is not None]
         same = sum(row.verdict is Verdict.UNCHANGED for row in judged)
         text = f"No change beyond the thresholds in {counted(same, 'total')}. " if same else ""
         unclear = sum(row.verdict is Verdict.INCONCLUSIVE and not row.doubt for row in judged)
