@@ -41,6 +41,16 @@ def embedded_bot(tmp_path_factory, tools_folder):
 
 
 @pytest.fixture
+def alone(tmp_path, tools_folder):
+    """A bot with no other test's repositories to catch up with."""
+    (folder := tmp_path / "bot").mkdir()
+    with Bot(folder, tools=tools_folder) as bot:
+        bot.serve()
+        yield bot
+    assert "Traceback" not in bot.log_text()
+
+
+@pytest.fixture
 def bot(request):
     """The full one, unless the test is parametrized with the name of another."""
     bot = request.getfixturevalue(getattr(request, "param", "full_bot"))

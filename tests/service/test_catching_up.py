@@ -7,7 +7,6 @@ from sqlalchemy import select
 
 from demo.stand_in import Fault
 from phasewatch.store.models import Job, StoredRepository
-from tests.service.bot import Bot
 from tests.service.history_tools import catch_up, run
 from tests.service.projects import Project, replies, report, toy_config
 from tests.service.test_moving import dmd
@@ -16,12 +15,8 @@ HOUR_S = 3600
 
 
 @pytest.fixture
-def bot(tmp_path, tools_folder):
-    (folder := tmp_path / "bot").mkdir()
-    with Bot(folder, tools=tools_folder) as bot:
-        bot.serve()
-        yield bot
-    assert "Traceback" not in bot.log_text()
+def bot(alone):
+    return alone
 
 
 def known_since_two_hours_ago(bot, *names):

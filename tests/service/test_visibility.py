@@ -11,7 +11,7 @@ from phasewatch.store import repositories, visibility
 from phasewatch.store.columns import utc_now
 from phasewatch.store.models import StoredRepository
 from phasewatch.store.schema import METADATA
-from tests.service.bot import Bot, on_both_bots
+from tests.service.bot import on_both_bots
 from tests.service.history_tools import call, catch_up, new_token, run, settle_history, upload
 from tests.service.projects import Project, toy_config
 from tests.service.test_moving import dmd
@@ -22,16 +22,6 @@ ROWS = [{"samples": [1]}]
 @pytest.fixture
 def name():
     return f"visible/{uuid4().hex}"
-
-
-@pytest.fixture
-def alone(tmp_path, tools_folder):
-    """A bot with no other test's repositories to catch up with."""
-    (folder := tmp_path / "bot").mkdir()
-    with Bot(folder, tools=tools_folder) as bot:
-        bot.serve()
-        yield bot
-    assert "Traceback" not in bot.log_text()
 
 
 def is_public(bot, name):
