@@ -25,11 +25,12 @@ _MOST_THREADS = 1000
 _WORKING_SHARE = 0.02
 _COMPLAINT_BYTES = 1 << 14
 _PROGRESS_LINE = re.compile(r"(remote: )?(\w+ (objects|deltas)|Total \d|Checking connectivity)")
-_NOT_ALLOWED = re.compile(r"Authentication failed|could not read Username|error: 40[13]\b")
+# A bare `error: 403` may go on with "bytes of body are still expected".
+_NOT_ALLOWED = re.compile(r"Authentication failed|could not read Username|returned error: 40[13]")
 _NOT_THERE = re.compile(
-    r"couldn't find remote ref|not our ref|unadvertised object|not found|error: 4(?!08|29)\d\d"
-    r"|not appear to be a git repository|not support shallow|Permission denied \(|Host key"
-    r"|cannot run ssh|URL (rejected|using bad)"
+    r"couldn't find remote ref|not our ref|unadvertised object|not found|Host key"
+    r"|returned error: 4(?!08|29)\d\d|not appear to be a git repository|not support shallow"
+    r"|Permission denied \(|cannot run ssh|URL (rejected|using bad)"
 )
 _OTHER_HASH = re.compile(r"^fatal: (mismatched algorithms|Server does not .* object format)", re.M)
 _BROKE_OFF = re.compile(
