@@ -54,6 +54,8 @@ class CountRequest:
     seed: int | None = None
     # Files and folders, as the program sees them. The answer says whether it used any file there.
     own_paths: Sequence[str] = ()
+    # Folders. The answer says which code there ran, and which files there were opened.
+    reach_paths: Sequence[str] = ()
     # Have an interpreter show its functions to `phases`, even if that changes the total.
     source_functions: bool = False
     # Record who calls whom.
@@ -86,6 +88,24 @@ class RecordedCalls:
     @property
     def profile(self) -> Profile:
         return self.tree.model_copy(update={"graph": self.graph})
+
+
+class EnteredFunction(NamedTuple):
+    """One that an interpreter ran. A Java method has no file or line, and its full name."""
+
+    file: str
+    line: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Reach:
+    # By program or library, the ranges that ran: "START+SIZE,...", in hexadecimal and as linked.
+    # They stay text, since there are many and few jobs look at them.
+    code: dict[str, str] = field(default_factory=dict)
+    # Python and Node show theirs only in a run with `source_functions`.
+    entered: list[EnteredFunction] = field(default_factory=list)
+    opened: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -143,6 +163,8 @@ class Counts:
     hides_functions: bool = False
     # None where they were not asked for, or cannot be followed.
     calls: RecordedCalls | None = None
+    # None: it was not asked for, or the engine cannot tell.
+    reach: Reach | None = None
 
 
 class Engine(Protocol):

@@ -43,6 +43,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
         seed=runnable.seed if runnable.case.repeatable else None,
         own_paths=runnable.own_paths,
+        reach_paths=[runnable.bench.path(name) for name in ("src", "inputs")],
         calls=runnable.records_calls,
         # Only the run that confirms a change has a diff to put the costs on.
         lines_path=runnable.bench.path("src")
@@ -84,8 +85,8 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
         return plain
     request = replace(request, source_functions=True, functions=False, pages=False)
     shown = _count_once(runnable, counter, request).counts
-    if shown.calls:
-        plain = replace(plain, counts=replace(plain.counts, calls=shown.calls))
+    seen = replace(plain.counts, calls=shown.calls or plain.counts.calls, reach=shown.reach)
+    plain = replace(plain, counts=seen)
     if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
         return plain
     note = NoteKind.PHASES_FROM_OWN_RUN.note(runtimes=" and ".join(shown.runtimes))

@@ -67,6 +67,7 @@ class Counter(ValgrindTool):
             # The tool takes 0 for no seed, and Node takes none beyond 31 bits.
             options += [f"--seed={(request.seed - 1) % MAX_SEED + 1}", "--stream=0"]
         options += [f"--own-path={path.rstrip('/')}" for path in request.own_paths]
+        options += [f"--reach-path={path}" for path in request.reach_paths]
         options += [f"--lines-path={request.lines_path}"] if request.lines_path else []
         switches = "functions", "heap", "pages", "readings", "source-functions", "calls"
         wanted = (name for name in switches if getattr(request, name.replace("-", "_")))

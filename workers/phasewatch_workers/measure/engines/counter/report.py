@@ -23,7 +23,7 @@
     waited NS             a wait moved the clock on
     overflow              the clock passed 2**63 ns
 
-Counts are those since the last `start`. call_report.py has the lines that record calls.
+Counts are those since the last `start`. call_report.py and reach_report.py have more lines.
 """
 
 import operator
@@ -38,7 +38,7 @@ from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE
 from phasewatch_workers.measure.engines import report_files
-from phasewatch_workers.measure.engines.counter import call_report
+from phasewatch_workers.measure.engines.counter import call_report, reach_report
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
 from phasewatch_workers.measure.engines.interface import Chance, CountRequest, Counts, Tally
 
@@ -110,6 +110,7 @@ class _Report:
         self.runtimes: defaultdict[str, int] = defaultdict(int)
         self.settings: dict[str, None] = {}
         self.calls = call_report.CallReport()
+        self.reach = reach_report.ReachReport(request.reach_paths)
         self.threads = 1
         self.waited_ns = 0
         self.instructions_without_allocator = 0
@@ -157,6 +158,8 @@ class _Report:
                 mark = "".join(fields[5:]).strip()
                 self._phase(mark or _numbered(self.phase_names, number), bool(mark)).add(counts)
                 self.total.add(counts)
+            case _ if kind in reach_report.KINDS:
+                self.reach.add(kind, rest)
             case "match":
                 self.matches.add((_numbered(self.patterns, number), text))
             case "page":
@@ -235,6 +238,7 @@ class _Report:
             runtimes=self._main_runtimes(),
             hides_functions=self._hides_functions(),
             calls=self.calls.recorded(instructions, metrics) if request.calls else None,
+            reach=self.reach.reached() if request.reach_paths else None,
         )
 
     def _main_runtimes(self) -> list[str]:

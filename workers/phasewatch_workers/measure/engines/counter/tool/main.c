@@ -71,6 +71,7 @@ static void report_and_announce(const HChar *event) {
     if (options.calls) calls_report();
     tally_report();
     functions_report();
+    reach_report();
     sizes_report();
     runtime_report();
     if (turns_are_taken) report_line("turns");
@@ -86,6 +87,7 @@ static void forked(ThreadId thread) {
     for (Function *function = functions_that_ran; function; function = function->next)
         function->instructions = 0;
     if (options.calls) calls_reset();
+    reach_forget();
     sizes_forget_blocks();
     clock_forget_waits();
     random_in_child();

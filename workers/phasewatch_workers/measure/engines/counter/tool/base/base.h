@@ -74,6 +74,17 @@ typedef struct {
 } Pattern;
 
 typedef struct {
+    const HChar **items;
+    Int count;
+} Folders;
+
+static inline Bool folders_hold(const Folders *folders, const HChar *path) {
+    for (Int i = 0; i < folders->count; i++)
+        if (path_is_within(path, folders->items[i])) return True;
+    return False;
+}
+
+typedef struct {
     const HChar *report_prefix;
     Pattern *patterns;
     Int pattern_count;
@@ -82,8 +93,7 @@ typedef struct {
     ULong ns_per_count;
     ULong seed;   /* 0 for none */
     ULong stream; /* this process's place among those of the command */
-    const HChar **own_paths;
-    Int own_path_count;
+    Folders own_paths, reach_paths;
     const HChar *lines_path; /* the folder of the code whose addresses are counted, or NULL */
     Bool functions, heap, pages, readings, source_functions, calls;
     /* Calls cannot be followed, so a phase has only its functions' own instructions. */

@@ -22,10 +22,10 @@ static void add_pattern(const HChar *argument, const HChar *value, Bool is_phase
     if (is_phase && number >= options.phase_count) options.phase_count = number + 1;
 }
 
-static void add_own_path(const HChar *path) {
-    options.own_paths = VG_(realloc)("counter.paths", options.own_paths,
-                                     (options.own_path_count + 1) * sizeof path);
-    options.own_paths[options.own_path_count++] = path;
+static void add_folder(Folders *folders, const HChar *path) {
+    folders->items =
+        VG_(realloc)("counter.paths", folders->items, (folders->count + 1) * sizeof path);
+    folders->items[folders->count++] = path;
 }
 
 Bool options_read(const HChar *argument) {
@@ -39,7 +39,8 @@ Bool options_read(const HChar *argument) {
     else if VG_BINT_CLO (argument, "--ns-per-count", options.ns_per_count, 1, 1000000000) {}
     else if VG_INT_CLO (argument, "--seed", options.seed) {}
     else if VG_INT_CLO (argument, "--stream", options.stream) {}
-    else if VG_STR_CLO (argument, "--own-path", value) add_own_path(value);
+    else if VG_STR_CLO (argument, "--own-path", value) add_folder(&options.own_paths, value);
+    else if VG_STR_CLO (argument, "--reach-path", value) add_folder(&options.reach_paths, value);
     else if VG_BOOL_CLO (argument, "--source-functions", options.source_functions) {}
     else if VG_BOOL_CLO (argument, "--functions", options.functions) {}
     else if VG_BOOL_CLO (argument, "--calls", options.calls) {}
@@ -60,6 +61,7 @@ void options_print_usage(void) {
         "    --ns-per-count=N       the speed of that clock [1000]\n"
         "    --seed=N --stream=0    make the run repeat, unless N is 0 [0]\n"
         "    --own-path=PATH        say whether a file there was run or opened\n"
+        "    --reach-path=PATH      list the code there that ran, and the files opened there\n"
         "    --source-functions=no|yes   have an interpreter show its functions [no]\n"
         "    --functions=no|yes     count each function's own instructions [no]\n"
         "    --calls=no|yes         record the call graph and the call tree [no]\n"

@@ -12,6 +12,13 @@ void functions_note_pages(Addr address, UInt size_bytes);
 void functions_find_executable(void);
 void functions_report(void);
 
+/* reach.c */
+
+/* The byte that this code is to set when it runs. NULL where nobody asks whether it did. */
+UChar *reach_flag(const Extent *extent, Addr start, Addr end);
+void reach_report(void);
+void reach_forget(void);
+
 /* entering.c */
 
 void stack_enter(const Registers *registers, Function *function);

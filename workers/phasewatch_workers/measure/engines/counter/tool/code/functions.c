@@ -105,6 +105,7 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
     const HChar *names = object->elf.names;
     Function *function = function_new(object->path, names + first->name_offset);
     function->is_local_code = is_local_code;
+    function->notes_reach = !is_local_code && folders_hold(&options.reach_paths, object->path);
     Int phase_pattern = options.pattern_count;
     for (const Symbol *alias = first; alias < end; alias++) {
         const HChar *symbol = names + alias->name_offset;
@@ -156,7 +157,7 @@ static Function *local_code_before(const Object *object, const Symbol *next) {
 
 /* Code that a runtime has made has no name. But where it starts a function, it is watched. */
 static Function *generated_entry(Addr address) {
-    if (options.phase_count == 1 && !options.calls) return NULL;
+    if (options.phase_count == 1 && !options.calls && !options.reach_paths.count) return NULL;
     if (runtime != JVM || !java_is_method_entry(address)) return v8_function_starting_at(address);
     Function *function = function_new(GENERATED_CODE, NULL);
     function->role = CALLS_JAVA;

@@ -12,7 +12,7 @@
 /* Instructions of one function that are passed but not yet added. */
 typedef struct {
     Extent extent;
-    Addr start;
+    Addr start, end;
     UInt count;
     UChar lengths[128];
 } Passed;
@@ -44,6 +44,10 @@ static void add_passed(IRSB *block, Passed *passed) {
     if (passed->count == 0) return;
     IRExpr *count = bind(block, Ity_I64, IRExpr_Get(SHADOW_COUNT_OFFSET, Ity_I64));
     addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, plus(block, count, passed->count)));
+    UChar *flag = reach_flag(&passed->extent, passed->start, passed->end);
+    if (flag)
+        addStmtToIRSB(block, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)flag),
+                                          IRExpr_Const(IRConst_U8(1))));
     Stretch *stretch = stretch_new(&passed->extent, passed->start, passed->lengths, passed->count);
     if (stretch) {
         add_to(block, &stretch->runs, 1);
@@ -148,6 +152,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         if (options.pages) functions_note_pages(address, statement->Ist.IMark.len);
         if (passed.count == sizeof passed.lengths) add_passed(out, &passed);
         if (passed.count == 0) passed.start = address;
+        passed.end = VG_MAX(passed.count ? passed.end : 0, next_address);
         passed.lengths[passed.count++] = statement->Ist.IMark.len;
         if (!sp_before_switch && instruction_may_switch_stacks(address))
             sp_before_switch = stack_pointer(out);

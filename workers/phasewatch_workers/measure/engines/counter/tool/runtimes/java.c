@@ -94,7 +94,7 @@ static Function *find_function(Addr method) {
     }
     *end = '.';
     copy_symbol(end + 1, word_at(pool + pool_header_bytes + name_index * sizeof(Addr)) & ~1UL);
-    return source_function(full, without_package, NULL);
+    return source_function(full, without_package, NULL, 0);
 }
 
 Function *java_function_of(Addr method) {

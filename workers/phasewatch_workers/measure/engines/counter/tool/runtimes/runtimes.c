@@ -94,16 +94,18 @@ void runtime_set_up(ThreadId thread) {
     startup_write(thread);
 }
 
-/* python_functions.c passes "FILE:NAME", at an address that is never used again. */
+/* python_functions.c passes "LINE:FILE:NAME", at an address that is never used again. */
 static Function *python_function_of(Addr text) {
     static WordFM *functions;
     if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.python", VG_(free), NULL);
     UWord known;
     if (VG_(lookupFM)(functions, NULL, &known, text)) return (Function *)known;
-    HChar *file = printable_copy(readable_text(text) ?: ""), *name = VG_(strrchr)(file, ':');
+    HChar *copy = printable_copy(readable_text(text) ?: ""), *file;
+    Long line = VG_(strtoll10)(copy, &file);
+    HChar *name = *file ? VG_(strrchr)(++file, ':') : NULL;
     if (name) *name++ = '\0';
-    Function *function = name ? source_function(name, name, file) : NULL;
-    VG_(free)(file);
+    Function *function = name ? source_function(name, name, file, line) : NULL;
+    VG_(free)(copy);
     VG_(addToFM)(functions, text, (UWord)function);
     return function;
 }

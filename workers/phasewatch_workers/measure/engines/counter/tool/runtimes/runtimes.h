@@ -7,8 +7,8 @@
 
 /* source_functions.c */
 
-/* One that an interpreter runs. `file` may be NULL. */
-Function *source_function(const HChar *full, const HChar *bare, const HChar *file);
+/* One that an interpreter runs. `file` may be NULL, and `line` 0. */
+Function *source_function(const HChar *full, const HChar *bare, const HChar *file, Long line);
 
 /* runtimes.c */
 

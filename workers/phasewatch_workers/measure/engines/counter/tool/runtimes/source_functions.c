@@ -18,10 +18,15 @@ static Int phase_of_source_function(const HChar *full, const HChar *bare, const 
     return phase;
 }
 
-Function *source_function(const HChar *full, const HChar *bare, const HChar *file) {
+Function *source_function(const HChar *full, const HChar *bare, const HChar *file, Long line) {
     Function *function = function_new(GENERATED_CODE, NULL);
     HChar placed[2 * VKI_PATH_MAX];
     if (file) VG_(snprintf)(placed, sizeof placed, "%s:%s", file, full);
+    if (options.reach_paths.count) {
+        HChar *printable = printable_copy(file ? placed : full);
+        report_line("entered %lld %s", VG_MAX(line, 0), printable);
+        VG_(free)(printable);
+    }
     function->phase = phase_of_source_function(full, bare, file ? placed : NULL);
     /* Nothing tells one function without a name from the next. */
     function->starts_call = options.calls && *full != '(';

@@ -29,10 +29,14 @@ static Function *function_of(HChar *description) {
                        && VG_(strchr)(name + 4, ' ');
     if (!(file = VG_(strchr)(name + 4 * is_accessor, ' '))) return NULL;
     *file++ = '\0';
-    for (Int numbers = 0; numbers < 2 && VG_(strrchr)(file, ':'); numbers++)
-        *VG_(strrchr)(file, ':') = '\0';
+    Long line = 0;
+    HChar *colon;
+    for (Int numbers = 0; numbers < 2 && (colon = VG_(strrchr)(file, ':')); numbers++) {
+        line = VG_(strtoll10)(colon + 1, NULL);
+        *colon = '\0';
+    }
     if (!*name) name = (HChar *)"(anonymous)";
-    Function *function = source_function(name, name, file);
+    Function *function = source_function(name, name, file, line);
     return function_is_watched(function) ? function : NULL;
 }
 

@@ -105,6 +105,7 @@ struct Function {
     Callee *callee;      /* where calls are recorded, and this function is among them */
     Bool starts_call;    /* unlike a cold part */
     Bool has_lines;      /* its code is counted in stretches */
+    Bool notes_reach;    /* which of its code ran is reported */
     Int phase;
     Role role;
     Bool is_local_code; /* Haskell's, which has no symbol and lies before this one */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the paths that a program touches tell: the phase that it says it is in, and whether it
- * uses a file of its own side. */
+/* What the paths that a program touches tell: the phase that it says it is in, which files it
+ * reads, and whether one of them is its own side's. */
 #include "phases/phases.h"
 #include "repeat/repeat.h"
 #include "runtimes/runtimes.h"
@@ -29,10 +29,14 @@ static const HChar *path_in(UInt number, const UWord *arguments) {
 }
 
 void paths_note_use(const HChar *path) {
-    for (Int i = 0; !has_used_own_file && i < options.own_path_count; i++) {
-        has_used_own_file = path_is_within(path, options.own_paths[i]);
-        if (has_used_own_file) report_line("own");
+    if (folders_hold(&options.reach_paths, path)) {
+        HChar *printable = printable_copy(path);
+        report_line("opened %s", printable);
+        VG_(free)(printable);
     }
+    if (has_used_own_file || !folders_hold(&options.own_paths, path)) return;
+    has_used_own_file = True;
+    report_line("own");
 }
 
 /* The kernel knows where a relative path or a link has led. */
@@ -51,7 +55,8 @@ void paths_after_syscall(UInt number, const UWord *arguments, SysRes result) {
     if (!path) return;
     if ((mark = after_prefix(path, MARK_FOLDER))) tally_mark(mark);
     if (sr_isError(result) || (number != __NR_open && number != __NR_openat)) return;
-    if (options.own_path_count && !has_used_own_file) note_opened(sr_Res(result));
+    if (options.reach_paths.count || (options.own_paths.count && !has_used_own_file))
+        note_opened(sr_Res(result));
     random_note_opened(path, sr_Res(result));
     v8_note_opened(path, sr_Res(result));
 }

@@ -189,6 +189,16 @@ static Block *add_block(const Place *place, Addr address) {
     return block;
 }
 
+/* A block that is copied ahead may never run, so it has to tell. */
+static void note_reach(const Place *place, Addr start, Addr end, Bool is_ahead) {
+    UChar *flag = reach_flag(&place->extent, start, end);
+    if (!flag) return;
+    *flag |= !is_ahead;
+    if (!is_ahead) return;
+    emit_with_operands((Opcode){0xC6}, 0, GLOBAL(*flag)); /* mov */
+    emit_number(1, 1);
+}
+
 static void copy_blocks(const Place *place, Reading *reading) {
     Addr first = reading->instructions[0].start, address = first;
     if (options.pages) functions_note_pages(first, reading->lengths[0]);
@@ -196,6 +206,7 @@ static void copy_blocks(const Place *place, Reading *reading) {
         Block *block = add_block(place, address);
         const Instruction *last = &reading->instructions[reading->count - 1];
         block->count = reading->count;
+        note_reach(place, address, last->next, copied > 1);
         begin_block(place, reading);
         block->first_copy_offset = emit_cursor - block->code;
         for (const Instruction *it = reading->instructions; it < last; it++) copy_ordinary(it);
