@@ -6,13 +6,11 @@ Run from the repository's root: .venv/bin/python -m benchmarks.guilty_calls CHEC
 """
 
 import argparse
-import re
-import subprocess
-import sys
 import tempfile
 import tomllib
 from pathlib import Path
 
+from benchmarks.planting import clone_into, commit_with
 from phasewatch.core.call_analysis.names import last_word
 from phasewatch.core.comparison import compare
 from phasewatch.core.config.file import parse_config
@@ -22,32 +20,6 @@ from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.retries import measure
 
 SLOWDOWNS = Path(__file__).parent / "inputs/slowdowns.toml"
-
-
-def planted(source, slowdown):
-    """The new source, and the line that changed."""
-    start = re.search(slowdown["start"], source, re.MULTILINE)
-    at = start and re.compile(slowdown.get("at", r"\{$"), re.MULTILINE).search(source, start.end())
-    if not at:
-        sys.exit(f"This checkout's {slowdown['file']} has no `{slowdown['function']}` to change.")
-    if "put" in slowdown:
-        before, after = source[: at.start()] + slowdown["put"], source[at.end() :]
-    else:
-        before, after = f"{source[: at.end()]}\n{slowdown['add']}", source[at.end() :]
-    return before + after, before.count("\n") + 1
-
-
-def commit_with(clone, slowdown):
-    def git(*arguments):
-        author = "-c", "user.name=phasewatch", "-c", "user.email=phasewatch@example.invalid"
-        return subprocess.check_output(["git", "-C", clone, *author, *arguments], text=True)
-
-    git("checkout", "--quiet", "--detach", "origin/HEAD")
-    file = clone / slowdown["file"]
-    source, line = planted(file.read_text(), slowdown)
-    file.write_text(source)
-    git("commit", "--quiet", "--all", "--message", slowdown["kind"])
-    return git("rev-parse", "HEAD").strip(), line
 
 
 def outcome(comparison, slowdown, line):
@@ -80,13 +52,12 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         machine = Machine.own(options.home or Path(scratch) / "home")
         for checkout in (each.resolve() for each in options.checkouts):
-            clone = Path(scratch) / checkout.name
-            subprocess.run(["git", "clone", "--quiet", "--shared", checkout, clone], check=True)
+            clone = clone_into(Path(scratch), checkout)
             config = parse_config((checkout / ".phasewatch.toml").read_bytes())
             repository, _ = Repository.containing(clone)
             base = Commit(repository, repository.resolve("origin/HEAD"), trusted=True)
             for slowdown in slowdowns[checkout.name]:
-                sha, line = commit_with(clone, slowdown)
+                sha, line = commit_with(clone, "origin/HEAD", slowdown)
                 sides = measure(config, [base, Commit(repository, sha)], machine)
                 cells = outcome(compare(*sides), slowdown, line)
                 verdicts.append(cells[0])

@@ -1,0 +1,61 @@
+"""Sizes of a compiler and its output, taken without phasewatch's builder, sandbox or cache."""
+
+import os
+import subprocess
+
+from benchmarks.planting import git
+
+
+def plain_sizes(clone, config, base, head):
+    """For "compiler" and "output", where the config has them, the bytes on both sides."""
+    [workload] = config.workloads
+    places = {"jobs": os.cpu_count(), "inputs": built_tree(clone, config, base)}
+    for name, repository in config.repositories.items():
+        places[name] = clone.parent / f"{clone.name}-{name}"
+        if not places[name].exists():
+            git(clone, "clone", "--quiet", repository.url, places[name])
+            git(places[name], "checkout", "--quiet", repository.ref)
+    sizes = {"compiler": [], "output": []}
+    for sha in (base, head):
+        tree = built_tree(clone, config, sha)
+        places |= {"src": tree, "out": tree.with_suffix(".out")}
+        if config.build.compiler:
+            places["compiler"] = tree / config.build.compiler
+            sizes["compiler"].append(code_and_data_bytes(places["compiler"]))
+        if workload.output:
+            sizes["output"].append(output_bytes(workload, places))
+    return sizes
+
+
+def built_tree(clone, config, sha):
+    tree = clone.parent / sha
+    if not tree.exists():
+        git(clone, "worktree", "add", "--quiet", "--detach", tree, sha)
+        run(config.build.run, tree, config.build.env, {"jobs": os.cpu_count(), "src": tree})
+    return tree
+
+
+def code_and_data_bytes(program):
+    code, data, *_ = subprocess.check_output(["size", program]).splitlines()[1].split()
+    return int(code) + int(data)
+
+
+def output_bytes(workload, places):
+    places["out"].mkdir(exist_ok=True)
+    for command in (*workload.setup, *workload.run):
+        run(command, filled(workload.cwd, places), workload.env, places)
+    return os.path.getsize(filled(workload.output, places))
+
+
+def run(command, folder, variables, places):
+    environment = os.environ | {name: filled(text, places) for name, text in variables.items()}
+    shell = ["sh", "-ec", filled(command, places)]
+    done = subprocess.run(shell, cwd=folder, env=environment, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"`{shell[-1]}` failed:\n{done.stderr.decode(errors='replace')}")
+
+
+def filled(text, places):
+    for name, place in places.items():
+        text = text.replace(f"{{{name}}}", str(place))
+    return text
