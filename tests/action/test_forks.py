@@ -131,6 +131,8 @@ def test_no_text_of_an_artifact_becomes_markup():
             phase | {"doubt": "one-sided-pattern"},
         ],
         "unmeasured": [texts | {"cause": "machine"}],
+        "edits": [{"file": HOSTILE, "function": HOSTILE, "ran": False}],
+        "has_other_edits": True,
         "left_out": [{"file": HOSTILE, "cause": "fetch", "workload": HOSTILE}],
         "missing_metrics": [HOSTILE],
         "suites": [texts | {"suite": HOSTILE, "subject": "output", "workloads": 2, "change": 1}],

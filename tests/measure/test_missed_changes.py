@@ -131,3 +131,25 @@ def test_a_launcher_script_has_no_size(lab):
     repo = lab.repo(text, {"start": "#!/bin/sh\n", "a.toy": ""})
     comparison = lab.compare(repo, repo.branch("licence", files={"start": "#!/bin/sh\n# MIT\n"}))
     assert [row.metric for row in comparison.rows if row.threshold] == ["instructions"]
+
+
+@pytest.mark.parametrize(
+    ("run", "edited", "cause"),
+    [
+        ("{inputs}/a.toy {inputs}/lib", "lib/prelude", "library"),
+        ("--with {inputs}/lib/prelude {inputs}/a.toy", "lib/prelude", "library"),
+        ("--with {inputs}/lib/prelude {inputs}/a.toy", "a.toy", "input"),
+        ("{inputs}/a.toy {inputs}/lib", "lib/unread", None),
+    ],
+)
+def test_an_edit_to_what_a_workload_reads_beside_its_file_rules_out_no_change(
+    lab, run, edited, cause
+):
+    reader = 'for each; do [ -d "$each" ] && each=$each/prelude; ! [ -f $each ] || : <$each; done'
+    files = dict.fromkeys(["a.toy", "lib/prelude", "lib/unread"], "1") | {"toy": reader}
+    workload = f'name = "toy"\nrun = "sh {{src}}/toy {run}"\nmetrics = ["instructions"]'
+    repo = lab.repo(f"phases = {{}}\n[[workload]]\n{workload}", files)
+    comparison = lab.compare(repo, repo.branch("change", files={edited: "2"}))
+    assert [(e.file, e.cause) for e in comparison.left_out] == [(edited, cause)] * bool(cause)
+    expected = "1 changed file not measured" if cause == "library" else "no change"
+    assert headline(comparison) == expected

@@ -19,6 +19,7 @@ from phasewatch.core.profiles import FunctionChange, profile_changes, without_pa
 from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
 from phasewatch.core.results import (
     BY_FUNCTION,
+    EditedFunction,
     Failure,
     LeftOut,
     Measurement,
@@ -140,6 +141,9 @@ class Comparison(Record):
     failures: list[SideFailure] = []
     unmeasured: list[Unmeasured] = []
     left_out: list[LeftOut] = []
+    edits: list[EditedFunction] = []
+    # Whether the head may also change the compiler outside those functions.
+    has_other_edits: bool = False
     # The metrics of `fail_on` that were not measured, where there is a GitHub check.
     missing_metrics: list[Text] = []
     notes: list[NoteField] = []
@@ -186,6 +190,11 @@ class Comparison(Record):
     def misses_the_change(self) -> bool:
         """Whether the numbers may not show what the head really costs."""
         return bool(self.withheld_gains) or any(each.may_matter for each in self.left_out)
+
+    @property
+    def changed_code_never_ran(self) -> bool:
+        is_all_told = self.edits and not (self.has_other_edits or self.failures)
+        return bool(is_all_told) and all(each.ran is False for each in self.edits)
 
     @property
     def compared_nothing(self) -> bool:
@@ -249,6 +258,8 @@ def compare(
         checks=list(_check_changes(base, head)),
         failures=[_with_edited_input(each, head.left_out) for each in failures],
         left_out=head.left_out,
+        edits=head.edits,
+        has_other_edits=head.has_other_edits,
         unmeasured=list(_unmeasured(base, head, rows)),
         notes=list(dict.fromkeys(notes)),
         silenced=head.silenced,
@@ -282,6 +293,8 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
         failures=list({(f.side, f.workload, f.variant, f.message): f for f in failures}.values()),
         unmeasured=[each for part in parts for each in part.unmeasured],
         left_out=list(dict.fromkeys(each for part in parts for each in part.left_out)),
+        edits=EditedFunction.merged(each for part in parts for each in part.edits),
+        has_other_edits=any(part.has_other_edits for part in parts if part.edits),
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         standing_notes={note: kind for part in parts for note, kind in part.standing_notes.items()},
         silenced=list(dict.fromkeys(kind for part in parts for kind in part.silenced)),

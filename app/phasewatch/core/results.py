@@ -10,7 +10,7 @@ from pydantic import Field
 from phasewatch.core.calls.findings import Explanation
 from phasewatch.core.metrics import Direction, is_noisy, metric_named
 from phasewatch.core.profiles import Profile
-from phasewatch.core.records import NoteField, Number, Record, Text
+from phasewatch.core.records import NoteField, Number, Record, Text, grouped
 
 # functions: by function-name patterns. trace: the compiler's own timers, answered with counts.
 # timers: the same timers on a real clock. sections: the sections of a binary.
@@ -136,13 +136,31 @@ class LeftOut(Record):
 
     file: Text
     # fetch: a manifest of dependencies. config: how to build. input: what a workload compiles.
-    cause: Literal["fetch", "config", "input"]
+    # library: any other file that a workload reads from {inputs}.
+    cause: Literal["fetch", "config", "input", "library"]
     workload: Text | None = None
 
     @property
     def may_matter(self) -> bool:
         """Both sides must compile the same file, so an edit to that changes nothing of theirs."""
         return self.cause != "input"
+
+
+class EditedFunction(Record):
+    """A function of the compiler that the head adds or changes."""
+
+    file: Text
+    function: Text
+    # Whether any workload ran it. None: that cannot be told.
+    ran: bool | None
+
+    @staticmethod
+    def merged(edits: Iterable["EditedFunction"]) -> list["EditedFunction"]:
+        """Each function once. It ran if it ran anywhere, and did not only if all agree."""
+        return [
+            max(own, key=lambda each: (False, None, True).index(each.ran))
+            for own in grouped(edits, lambda each: (each.file, each.function)).values()
+        ]
 
 
 class Produced(Record):
@@ -234,6 +252,9 @@ class RevisionResult(Record):
     failures: list[Failure] = []
     unmeasured: list[Unmeasured] = []
     left_out: list[LeftOut] = []
+    edits: list[EditedFunction] = []
+    # Whether the head may also change the compiler outside those functions.
+    has_other_edits: bool = False
     notes: list[NoteField] = []
     # The kinds of note that the config does not want to see in every report.
     silenced: list[Text] = []

@@ -17,6 +17,7 @@ from phasewatch.core.notes.kinds import noise_note, unknown_kinds
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import (
     CheckResult,
+    EditedFunction,
     Failure,
     LeftOut,
     Measurement,
@@ -62,10 +63,23 @@ class WorkloadNote:
     note: Note
 
 
+class OtherEdits:
+    """The head may change the compiler in more ways than its edited functions show."""
+
+
 # One thing that a step found out about a side.
 Entry = tuple[
     Side,
-    Measurement | WorkloadDetails | CheckResult | Failure | Unmeasured | LeftOut | WorkloadNote,
+    Measurement
+    | WorkloadDetails
+    | CheckResult
+    | Failure
+    | Unmeasured
+    | LeftOut
+    | EditedFunction
+    | OtherEdits
+    | Note
+    | WorkloadNote,
 ]
 
 
@@ -124,8 +138,10 @@ def results_of(
             checks=own[CheckResult],
             failures=own[Failure],
             unmeasured=own[Unmeasured],
-            left_out=own[LeftOut],
-            notes=[*notes, *located_notes[side]],
+            left_out=list(dict.fromkeys(own[LeftOut])),
+            edits=own[EditedFunction],
+            has_other_edits=bool(own[OtherEdits]),
+            notes=[*notes, *own[Note], *located_notes[side]],
             silenced=list(config.report.silence),
             reference=config.reference,
             testbed=testbed,

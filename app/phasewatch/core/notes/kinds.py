@@ -164,6 +164,7 @@ class NoteKind(Enum):
     NO_DEBUG_INFO = "Build with {flag} to see what each changed line costs."
     NO_CALLS = "The calls could not be recorded, so it was counted without them. {cause}"
     NO_LINES = "Changed lines have no costs, since the debug information was not read. {cause}"
+    NO_EDITS = "Which of the edited functions ran cannot be told. {cause}"
     LONG_PROFILE = (
         "This is a long run, so it was counted only once, with the compiler's timers on. The "
         "totals and functions are that run's. `--calls` adds a plain run, and records the calls."

@@ -1,4 +1,4 @@
-"""What a comparison could not measure, and the totals from which it withholds a verdict."""
+"""What a comparison did not measure, and the totals from which it withholds a verdict."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,12 @@ from phasewatch.report.document import Block, Bullets, Code, Limits, Line, Parag
 from phasewatch.report.labels import case_label, percent, series_label
 
 _NAMED = 3
+_EDITS_NAMED = 5
+_EDITS = {
+    True: "Edited and run: ",
+    False: "Edited, but run by no workload: ",
+    None: "Edited, and may not have run: ",
+}
 _CAUSES = {
     "machine": "This machine cannot measure that. Mend it, or leave that out of `metrics`.",
     "runtime": "The program has no allocator that can be counted.",
@@ -21,6 +27,8 @@ _LEFT_OUT = {
     "config": "Both sides were built with the same settings. To measure the new ones, make the old "
     "and the new a `[[variant]]` each, or move them into the build's own files.",
     "input": "Both sides compiled the base's copy, so that their numbers compare.",
+    "library": "Both sides read the base's copy, from `{inputs}`. If it is part of the compiler, "
+    "such as its library, have the workload read it from `{src}`.",
 }
 GAVE_UP: dict[Doubt | None, str] = {
     Doubt.OUTPUT_SHRANK: "the output shrank by more than half",
@@ -84,6 +92,19 @@ def doubt_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
     return [Bullets(lines[: limits.rows])] if lines else []
 
 
-def _listed(names: Sequence[Line], between: str) -> list[Span]:
-    line = [span for name in names[:_NAMED] for span in (between, *name)][1:]
-    return [*line, f" and {len(names) - _NAMED:,} more"] if len(names) > _NAMED else line
+def edit_blocks(comparison: Comparison) -> list[Block]:
+    by_outcome = grouped(comparison.edits, lambda each: each.ran)
+    line: list[Span] = []
+    for ran, intro in _EDITS.items():
+        if names := [[Code(each.function)] for each in by_outcome.get(ran, ())]:
+            line += [intro, *_listed(names, ", ", _EDITS_NAMED), ". "]
+    if comparison.changed_code_never_ran:
+        line.append("To measure the change, add a workload that reaches it.")
+    elif line:
+        line[-1] = "."
+    return [Paragraph(line)] if line else []
+
+
+def _listed(names: Sequence[Line], between: str, most: int = _NAMED) -> list[Span]:
+    line = [span for name in names[:most] for span in (between, *name)][1:]
+    return [*line, f" and {len(names) - most:,} more"] if len(names) > most else line

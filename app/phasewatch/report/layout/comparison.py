@@ -63,6 +63,8 @@ def headline(comparison: Comparison) -> str:
         news.append(f"gains withheld since {caveats.GAVE_UP[withheld[0].doubt]}")
     if left := {each.file for each in comparison.left_out if each.may_matter}:
         news.append(f"{counted(len(left), 'changed file')} not measured")
+    if comparison.changed_code_never_ran:
+        news.append("no workload runs the changed code")
     if not _has_a_verdict(comparison):
         return ", ".join(news) or "no verdict"
     if comparison.undecided:
@@ -102,6 +104,7 @@ def comparison_document(
         *problems.first_then_folded(suites, len(suites), "suites", limits),
         *problems.first_then_folded(details, len(details), "breakdowns", above_why),
         *why,
+        *caveats.edit_blocks(comparison),
         *problems.check_blocks(comparison, limits),
         *outputs.output_blocks(comparison),
         *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),
@@ -134,6 +137,7 @@ def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Doc
             *caveats.doubt_blocks(comparison, limits),
             *problems.first_then_folded(details, len(details), "breakdowns", limits),
             *guilty_calls.why_blocks(comparison, Provenance()),
+            *caveats.edit_blocks(comparison),
             *problems.check_blocks(comparison, limits),
         ]
     base = comparisons[0].base

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.files.untrusted import open_untrusted
-from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
+from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import CommandIo
 
 _TIMEOUT_S = 120
@@ -50,20 +50,24 @@ def places_of(
     reader = reader if which(reader, path=bench.machine.env["PATH"]) else "addr2line"
     in_repository = cache(diff.repository_path)
     for program in list(addresses)[:_MAX_PROGRAMS]:
-        with bench.cpu(), bench.workdir(RunSetting({"src": setting.mounts["src"]})) as workdir:
-            answer = _ask(workdir, reader, program, addresses[program])
+        argv = [reader, "--addresses", "--inlines", f"--exe={program}"]
+        asked = "".join(f"{at:#x}\n" for at in sorted(addresses[program]))
+        answer = ask_about_program(bench, setting, f"`{reader}`", argv, asked)
         for address, place in _places_in(answer, in_repository):
             places.setdefault((program, address), []).append(place)
     return places
 
 
-def _ask(workdir: Workdir, reader: str, program: str, addresses: Iterable[int]) -> str:
-    (workdir.folder / "out/addresses").write_text("".join(f"{at:#x}\n" for at in sorted(addresses)))
-    argv = [reader, "--addresses", "--inlines", f"--exe={program}"]
-    io = CommandIo("{out}/addresses")
-    answer = workdir.run(f"`{reader}`", argv, timeout_s=_TIMEOUT_S, io=io)[1].stdout
-    with open_untrusted(answer.parent, answer.name, _MAX_ANSWER_BYTES) as file:
-        return decode_output(file.read())
+def ask_about_program(
+    bench: Workbench, setting: RunSetting, what: str, argv: Sequence[str], question: str = ""
+) -> str:
+    """What a tool prints that sees only the side's {src}."""
+    with bench.cpu(), bench.workdir(RunSetting({"src": setting.mounts["src"]})) as workdir:
+        (workdir.folder / "out/question").write_text(question)
+        io = CommandIo("{out}/question")
+        answer = workdir.run(what, argv, timeout_s=_TIMEOUT_S, io=io)[1].stdout
+        with open_untrusted(answer.parent, answer.name, _MAX_ANSWER_BYTES) as file:
+            return decode_output(file.read())
 
 
 def _places_in(

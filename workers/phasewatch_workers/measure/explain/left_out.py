@@ -1,12 +1,17 @@
 """The files that a change edits, but that every side got from the base."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
+from posixpath import dirname
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import parse_config
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import LeftOut
+from phasewatch_workers.measure.explain.edits.functions import suffix_of
+from phasewatch_workers.measure.explain.edits.outline import GRAMMARS
 from phasewatch_workers.measure.git.repository import Commit, GitError
 from phasewatch_workers.measure.plan.cases import Case, named_inputs
 from phasewatch_workers.measure.plan.manifests import not_taken
@@ -33,8 +38,34 @@ def _of_head(
         yield LeftOut(file=CONFIG_FILE, cause="config")
     edited = set(changed)
     for case in cases:
-        for path in dict.fromkeys(each for each in named_inputs(case) if each in edited):
-            yield LeftOut(file=path, cause="input", workload=case.name)
+        yield from inputs_left_out(case, [each for each in named_inputs(case) if each in edited])
+
+
+def inputs_left_out(case: Case, paths: Sequence[str]) -> Iterator[LeftOut]:
+    """For edited files that the case gets from {inputs}."""
+    compiled = _compiled_files(case) if paths else []
+    # Such as the headers of a compiler that compiles itself.
+    folders = {dirname(each) for each in compiled if suffix_of(each) in GRAMMARS}
+    for path in paths:
+        is_compiled = path in compiled or (suffix_of(path) in GRAMMARS and dirname(path) in folders)
+        yield LeftOut(file=path, cause="input" if is_compiled else "library", workload=case.name)
+
+
+def _compiled_files(case: Case) -> list[str]:
+    """The last input that its commands name, rather than an option's, and others beside it."""
+    if file := case.values.get("file"):
+        return [file]
+    named, plain = named_inputs(case), []
+    cwd = posixpath.join("{inputs}", case.workload.cwd.removeprefix("{inputs}").lstrip("/"))
+    for words in case.commands:
+        for before, word in pairwise(words):
+            is_relative = not word.startswith(("{", "-")) and not cwd.startswith("{inputs}/{")
+            path = posixpath.normpath(posixpath.join(cwd, word) if is_relative else word)
+            if path.startswith("{inputs}/"):
+                named.append(path := path.removeprefix("{inputs}/"))
+                plain += [] if before.startswith("-") else [path]
+    last = plain or (named if len(set(named)) == 1 else [])
+    return [each for each in last if dirname(each) == dirname(last[-1])]
 
 
 def _builds_otherwise(base: Commit, head: Commit) -> bool:

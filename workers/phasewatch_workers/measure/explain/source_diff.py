@@ -56,6 +56,16 @@ class SourceDiff:
         return {path: (old, new) for old, new, path in _CHANGE.findall(listing) if old != new}
 
     @cached_property
+    def changed_paths(self) -> list[str]:
+        """With those that are gone, and links and submodules."""
+        return self._head.repository.changed_paths(self._base.sha, self._head.sha)
+
+    def both_sides(self, file: str) -> list[bytes]:
+        """Of one of `changed_files`. A side that lacks it has nothing."""
+        blobs, read = self.changed_files[file], self._head.repository.read_blob
+        return [read(each) if each.strip("0") else b"" for each in blobs]
+
+    @cached_property
     def _files(self) -> frozenset[str]:
         options = "-r", "-z", "--name-only", "--full-tree"
         return frozenset(self._head.repository.git("ls-tree", *options, self._head.sha).split("\0"))

@@ -121,6 +121,11 @@ class Repository:
                 raise ConfigError(f"`{path}` is a link that leads to no file in the repository.")
         return None
 
+    def read_blob(self, blob: str) -> bytes:
+        if int(self.git("cat-file", "-s", blob)) > _MAX_FILE_BYTES:
+            raise GitError(f"A file is larger than the limit of {_MAX_FILE_BYTES >> 20} MiB.")
+        return self._bytes("cat-file", "blob", blob)
+
     def settings_in(self, sha: str, path: str) -> dict[str, str]:
         """Of a file in git's config format, such as .gitmodules. Empty if there is none."""
         if not self.read_file(sha, path):

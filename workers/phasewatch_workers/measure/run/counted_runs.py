@@ -9,7 +9,13 @@ from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Produced, Subject
-from phasewatch_workers.measure.engines.interface import CountRequest, Counts, Engine, RecordedCalls
+from phasewatch_workers.measure.engines.interface import (
+    CountRequest,
+    Counts,
+    Engine,
+    Reach,
+    RecordedCalls,
+)
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.run.outputs import output_digest
@@ -63,6 +69,14 @@ def count(runnable: Runnable) -> Counted:
     total = replace(counts.total, more=counts.total.more | simulated.total.more)
     warnings = list(dict.fromkeys([*counts.warnings, *simulated.warnings]))
     return replace(counted, counts=replace(counts, total=total, warnings=warnings))
+
+
+def reach_of_scripts(runnable: Runnable) -> Reach:
+    request = replace(request_for(runnable), source_functions=True, calls=False, lines_path=None)
+    counter = runnable.bench.machine.engine
+    if not (counter and (reach := _count_once(runnable, counter, request).counts.reach)):
+        raise MeasurementError("The run did not show its functions.")
+    return reach
 
 
 def _count_with_calls_if_possible(

@@ -8,6 +8,7 @@ from itertools import product
 from phasewatch.core.errors import PhasewatchError
 from phasewatch.core.records import grouped
 from phasewatch_workers.measure.plan.cases import Case
+from phasewatch_workers.measure.run.changed_code import ChangedCode
 from phasewatch_workers.measure.run.job import JobContext, Result, working
 from phasewatch_workers.measure.run.own_code import watched
 from phasewatch_workers.measure.run.recording import entries_of, failures_in
@@ -47,7 +48,7 @@ def with_head_start(
 def run_cases(
     job: JobContext, scheduler: Scheduler, builds: Sequence[SideBuild]
 ) -> Iterator[Entry]:
-    earlier: list[Result] = []
+    earlier, changes = list[Result](), ChangedCode.of_each_head(job)
     for batch in job.plan.batches:
         # Each case stood for one step of the progress, until its own runs would be known.
         job.bench.tracker.expect(-len(batch))
@@ -58,12 +59,16 @@ def run_cases(
         yield from (*failures, *failures_in(native))
         runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
         results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
+        for change in changes:
+            yield from scheduler.run(change.gather(runnables, results))
         scheduler.clear()
         results += explanations.explain_moves(job, results, earlier)
         yield from entries_of(job, runnables, results)
         for each in results:
             each.finish(job)
         earlier += [each for each in results if each.lasts]
+    for change in changes:
+        yield from change.entries(builds)
 
 
 def _counted_runs(

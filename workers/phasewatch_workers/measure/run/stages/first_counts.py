@@ -10,7 +10,7 @@ from phasewatch.core.notes.kinds import NoteKind, noise_note
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, SeriesKey, Subject
 from phasewatch.core.seeds import with_samples
-from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
+from phasewatch_workers.measure.engines.interface import Counts, Reach, RecordedCalls
 from phasewatch_workers.measure.run import counted_runs, noise_memory
 from phasewatch_workers.measure.run.counted_runs import Counted, measurements_of
 from phasewatch_workers.measure.run.job import FailedCase, Finding, JobContext, Result, working
@@ -57,6 +57,11 @@ class Samples(Result):
     # The values under the second seed and each one after it, and the calls under the second.
     later: tuple[dict[SeriesKey, Number], ...] = ()
     confirming_calls: RecordedCalls | None = None
+    later_reaches: tuple[Reach | None, ...] = ()
+
+    @property
+    def reaches(self) -> list[Reach]:
+        return [*filter(None, [self.first.counts.reach, *self.later_reaches])]
 
     @property
     def seeds(self) -> int:

@@ -73,6 +73,7 @@ def _up_to(seeds: int, samples: Samples, to_explain: Collection[Runnable]) -> St
         samples = replace(
             samples, later=(*samples.later, values), confirming_calls=calls, found=notes
         )
+        samples = replace(samples, later_reaches=(*samples.later_reaches, counts.reach))
     return [samples]
 
 

@@ -20,6 +20,9 @@ void v8_note_opened(const HChar *path, Int descriptor) {
     if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.v8", VG_(free), NULL);
 }
 
+/* Valgrind's strrchr overlooks the first byte, and evaluated code has no file name before it. */
+static HChar *last_colon(HChar *text) { return VG_(strrchr)(text, ':') ?: VG_(strchr)(text, ':'); }
+
 static Function *function_of(HChar *description) {
     HChar *name = VG_(strchr)(description, ':'), *file;
     if (!name) return NULL;
@@ -31,7 +34,7 @@ static Function *function_of(HChar *description) {
     *file++ = '\0';
     Long line = 0;
     HChar *colon;
-    for (Int numbers = 0; numbers < 2 && (colon = VG_(strrchr)(file, ':')); numbers++) {
+    for (Int numbers = 0; numbers < 2 && (colon = last_colon(file)); numbers++) {
         line = VG_(strtoll10)(colon + 1, NULL);
         *colon = '\0';
     }
