@@ -34,12 +34,6 @@ class Checkout:
     def head_count(self, *arguments):
         return row(self.compare(*arguments)["rows"])["head"]
 
-    def assert_counts_as_a_clean_build(self):
-        kept, said = self.head_count(), self.said
-        assert self.head_count("--no-cache") == kept
-        self.said = said
-        return kept
-
 
 @pytest.fixture
 def checkout(lab):

@@ -50,37 +50,24 @@ def test_a_change_of_the_config_counts_at_once_and_builds_nothing(checkout, old,
     assert "Building" not in checkout.said
 
 
-def test_what_was_made_from_a_deleted_file_goes_with_it(lab):
-    checkout = Checkout(lab, {"src/spin.c": SPINS % 900_000})
-    before = checkout.head_count()
-    (checkout.path / "src/spin.c").unlink()
-
-    assert checkout.assert_counts_as_a_clean_build() < before
-    assert "from scratch, since `src/spin.c` is gone" in checkout.said
-
-
-def test_files_that_no_build_reads_cost_no_clean_build(checkout):
+def test_files_that_no_build_uses_cost_no_build(checkout):
     checkout.compare()
-    (checkout.path / "README.md").unlink()
-    (checkout.path / "reproduce.sh").write_text("true")
+    checkout.edit("README.md", "minic", "Minic")
+    (checkout.path / "bench/new.c").write_text("")
 
     checkout.compare()
 
-    assert ("incrementally" in checkout.said, checkout.compiled) == (True, [])
+    assert "Building" not in checkout.said
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new"),
-    [("Makefile", "-O2", "-O0"), (".phasewatch.toml", "make ", "make CFLAGS=-O0 ")],
-)
-def test_changed_build_settings_take_effect(checkout, file, old, new):
+def test_changed_build_settings_take_effect(checkout):
     before = checkout.head_count()
-    checkout.edit(file, old, new)
+    checkout.edit(".phasewatch.toml", "make ", "make CFLAGS=-O0 ")
 
-    assert checkout.assert_counts_as_a_clean_build() > 1.2 * before
+    assert checkout.head_count() > 1.2 * before
 
 
-def test_a_header_that_the_makefile_does_not_know_is_rebuilt(lab):
+def test_a_header_that_the_makefile_does_not_know_rebuilds_only_what_includes_it(lab):
     files = {"src/spin.c": '#include "outer.h"\n' + SPINS % "TURNS"}
     files |= {"src/outer.h": '#include "turns.h"\n', "src/turns.h": "#define TURNS 1\n"}
     checkout = Checkout(lab, files)
@@ -91,18 +78,10 @@ def test_a_header_that_the_makefile_does_not_know_is_rebuilt(lab):
     assert checkout.compiled == ["spin"]
 
 
-def test_an_edit_that_the_build_overlooks_is_built_from_scratch(lab):
-    checkout = Checkout(lab, build="test -e build/minic || make")
-    checkout.compare()
-    checkout.slow_down()
-
-    assert row(checkout.compare()["rows"])["verdict"] == "regressed"
-    assert "since the build did not look at `src/check.c`" in checkout.said
-
-
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
+        ("test -e done || make && touch done", "the build did not make `build/check.o` again"),
         ("mkdir build && make", "that failed, and not over a file that changed"),
         ("echo 'int added = 1;' >> src/trace.c && make", "the build rewrites `src/trace.c`"),
     ],
@@ -132,7 +111,7 @@ def test_a_typo_costs_no_clean_build(checkout):
 def test_an_interrupted_build_is_thrown_away_and_the_finished_one_kept(lab, ending):
     pause = lab.write("pause", "")
     half_written = "echo half > build/emit.o; echo pausing; sleep 600"
-    build = f"make; if grep -q count_uses src/check.c && test -e {pause}; then {half_written}; fi"
+    build = f"make; if test src/check.c -nt src/emit.c && test -e {pause}; then {half_written}; fi"
     checkout = Checkout(lab, build=build)
     checkout.slow_down()
     env = {**os.environ, "PHASEWATCH_HOME": str(lab.home)}

@@ -33,10 +33,10 @@ def test_a_compilers_ci_with_a_library_a_fetch_step_and_pgo(lab, minic):
     )
     recorded = [done.json[side]["repositories"] for side in ("base", "head")]
     assert recorded == [{"library": library.strip()}] * 2
-    assert (done.err.count("Running the fetch step"), done.err.count("Training on")) == (1, 1)
+    assert (done.err.count("Running the fetch step"), done.err.count("Training on")) == (1, 2)
 
     again = lab.run(*command, "--training", "per-side", "--format", "markdown", cwd=minic)
-    assert (again.err.count("Running the fetch step"), again.err.count("Training on")) == (0, 1)
+    assert (again.err.count("Running the fetch step"), again.err.count("Training on")) == (0, 0)
     assert "; of the whole, codegen -" in again.out
     assert "best of 3" in again.out
     assert "its own PGO profile" in again.out

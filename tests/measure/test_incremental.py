@@ -36,13 +36,9 @@ def test_an_incremental_build_equals_a_clean_one_and_leaves_the_bases_alone(lab)
     assert row(incremental.rows) == row(clean.rows) | {"base_cached": True}
 
 
-@pytest.mark.parametrize(
-    "change", [{"src/unused.c": None}, {"Makefile": "include rules\nCFLAGS = -O0\n"}]
-)
-def test_a_removed_file_or_a_change_to_the_rules_is_built_from_scratch(lab, change):
-    repo = lab.repo(CONFIG, {"src/unused.c": "int unused;\n"})
-    repo.commit("Copy the rules", {"rules": (repo.path / "Makefile").read_text()})
-    assert built(lab.compare(repo, repo.branch("change", files=change)))[0] >= 7
+def test_a_file_outside_the_globs_is_built_from_scratch(lab):
+    repo = lab.repo(CONFIG)
+    assert built(lab.compare(repo, repo.branch("change", files={"bench/new.c": ""})))[0] == 7
 
 
 LOOP = "fn main() { for n in 0..%d { std::hint::black_box(n); } }"

@@ -25,6 +25,12 @@ def counts(*samples, **fields):
     return {"samples": list(samples), **fields}
 
 
+def test_an_upgraded_tool_takes_the_blame_but_one_that_a_commit_brings_in_does_not(bot, tmp_path):
+    levels = [(LEVEL, {"a": "1"}), (2 * LEVEL, {"a": "2"}), (3 * LEVEL, {"a": "2", "b": "1"})]
+    commits = [(counts(level), {"tools": tools}) for level, tools in levels]
+    assert steps_in(bot, tmp_path, *commits) == [(2, "testbed"), (3, None)]
+
+
 def test_a_step_within_the_noise_or_without_a_second_seed_is_no_shift(bot, tmp_path):
     def noisy(level, *offsets):
         return counts(*(level + 1000 * each for each in offsets), noise=0.003, repeats=False), {}

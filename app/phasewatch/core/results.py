@@ -261,6 +261,8 @@ class RevisionResult(Record):
     # The variant that the others are shown against.
     reference: Text | None = None
     testbed: TestbedInfo | None = None
+    # For history: digests of the files that the build used, and that no package answers for.
+    tools: dict[Text, Text] = {}
 
     def with_profiles(self, profiles: Iterable[Profile]) -> Self:
         details = [

@@ -20,10 +20,14 @@ def profile_json(result: RevisionResult) -> dict[str, Any]:
     former = {"former_testbed": result.testbed.former_id} if result.testbed else {}
     rows = [{**m.model_dump(mode="json"), "value": m.value, **former} for m in result.measurements]
     details = [each.with_top_functions(_FUNCTIONS_LISTED) for each in result.details]
+    workloads = [each.model_dump(mode="json") for each in details]
+    if workloads and result.tools:
+        # They hold for all workloads. Here, uploads pass them on and older servers ignore them.
+        workloads[0]["tools"] = result.tools
     return {
         "format": 1,
         "revision": result.revision.model_dump(mode="json"),
         "rows": rows,
-        "workloads": [each.model_dump(mode="json") for each in details],
+        "workloads": workloads,
         **result.model_dump(mode="json", include={"checks", "failures", "notes", "reference"}),
     }

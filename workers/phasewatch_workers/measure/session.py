@@ -19,13 +19,21 @@ from phasewatch_workers.measure.git.repository import GitError, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.machine import Machine, with_engine, with_simulator
 from phasewatch_workers.measure.host.workbench import Tracker, Workbench
+from phasewatch_workers.measure.own_training import Confirmation
 from phasewatch_workers.measure.plan import has_compiler, make_plan, testbed_for
 from phasewatch_workers.measure.purpose import JobSettings
 from phasewatch_workers.measure.run.checks import run_checks
 from phasewatch_workers.measure.run.flow import run_cases, with_head_start
 from phasewatch_workers.measure.run.job import JobContext
 from phasewatch_workers.measure.run.scheduler import Scheduler
-from phasewatch_workers.measure.sides import Entry, failure_of, results_of, sides_of
+from phasewatch_workers.measure.sides import (
+    Entry,
+    SideBuild,
+    failure_of,
+    results_of,
+    sides_of,
+    with_tools,
+)
 
 
 def measure_once(
@@ -81,16 +89,25 @@ def _measure(
         return results_of(sides, [(sides[0], failure_of("fetch", error))], config, tracker, notes)
     tracker.expect(1 + len(plan.builds) * len(sides) + len(plan.cases) + len(plan.checks))
     try:
-        job = JobContext(settings, plan, sides, sources, bench)
-        found = chain(_build_and_run(job, builder, scheduler), left_out(config, plan.cases, sides))
-        return results_of(sides, found, config, tracker, [*notes, *plan.notes], shas, testbed.info)
+        job, builds = JobContext(settings, plan, sides, sources, bench), list[SideBuild]()
+        found = _build_and_run(job, builder, scheduler, builds)
+        found = chain(found, left_out(config, plan.cases, sides))
+        results = results_of(
+            sides, found, config, tracker, [*notes, *plan.notes], shas, testbed.info
+        )
+        if check := Confirmation.called_for(plan, builder, results):
+            again = check.measure(job, builder, scheduler, builds)
+            return check.merged(results, results_of(sides, again, config, tracker))
+        return with_tools(results, builds) if job.joins_history else results
     finally:
         scheduler.clear()
 
 
-def _build_and_run(job: JobContext, builder: Builder, scheduler: Scheduler) -> Iterator[Entry]:
+def _build_and_run(
+    job: JobContext, builder: Builder, scheduler: Scheduler, builds: list[SideBuild]
+) -> Iterator[Entry]:
+    """Adds each build to `builds`."""
     yield from product(job.sides, job.plan.failures)
-    builds = []
     coming = build_sides(job.bench, builder, job.sides, job.plan.builds)
     for build in with_head_start(job, scheduler, coming):
         builds.append(build)

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from phasewatch.core import results
@@ -40,6 +40,8 @@ class Built:
     was_cached: bool = False
     # {src}, and each repository beside it in which the build left files.
     own_mounts: Sequence[str] = ("src",)
+    # As `RevisionResult.tools`.
+    tools: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +150,13 @@ def results_of(
         )
         for side, own in found.items()
     ]
+
+
+def with_tools(
+    of_one_side: Sequence[results.RevisionResult], builds: Iterable[SideBuild]
+) -> list[results.RevisionResult]:
+    tools = {k: v for each in builds if each.built for k, v in each.built.tools.items()}
+    return [result.model_copy(update={"tools": tools}) for result in of_one_side]
 
 
 def _info(revision: Revision, repositories: Mapping[str, str]) -> results.RevisionInfo:

@@ -44,6 +44,10 @@ class NoteKind(Enum):
     PER_SIDE_TRAINING = (
         "With per-side training each side has its own PGO profile, which adds some noise."
     )
+    OWN_TRAINING = (
+        "What moved with the base's PGO profile was measured again with this side's own, "
+        "and those numbers are shown."
+    )
     UNMATCHED_PATTERN = (
         "The pattern `{glob}` matches no function that ran. It may be renamed, inlined or stripped."
     )

@@ -14,7 +14,7 @@ from phasewatch.core.verdicts import judge
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
-from phasewatch.store.history.measurements import StoredSeries, context_key
+from phasewatch.store.history.measurements import StoredSeries, context_key, tools_of
 from phasewatch.store.history.shifts import Coincidence, ShiftKind, StoredShift
 from phasewatch.store.history.snapshots import CommitValue
 
@@ -129,6 +129,10 @@ def coincidence(series: StoredSeries | Series, *commits: StoredCommit) -> Coinci
     old, new = ((each.context or {}).get(key, {}) for each in commits)
     if _seeding_changed(series, old, new):
         return Coincidence.CONFIG
+    # A commit that starts to use another tool is still to blame.
+    before, after = map(tools_of, commits)
+    if any(after.get(name, digest) != digest for name, digest in before.items()):
+        return Coincidence.TESTBED
     if not old or not new:
         return None
     changed = (kind for kind in (Coincidence.CONFIG, Coincidence.INPUTS) if old[kind] != new[kind])

@@ -136,6 +136,10 @@ def testbeds_of(session: Session, commit: StoredCommit) -> list[str]:
     return sorted(session.scalars(query.distinct()))
 
 
+# In a commit's context, beside the keys of its workloads.
+_TOOLS = "tools"
+
+
 def context_key(workload: str | None, variant: str | None) -> str:
     return json.dumps([workload, variant])
 
@@ -144,6 +148,17 @@ def add_result(session: Session, commit: StoredCommit, result: results.RevisionR
     """The caller holds the repository's lock."""
     add_measurements(session, commit, result.measurements)
     add_context(commit, result.details)
+    add_tools(commit, result.tools)
+
+
+def add_tools(commit: StoredCommit, tools: Mapping[str, str]) -> None:
+    """Each part of a split job adds those of its own builds."""
+    if tools:
+        commit.context = (commit.context or {}) | {_TOOLS: tools_of(commit) | dict(tools)}
+
+
+def tools_of(commit: StoredCommit) -> dict[str, str]:
+    return dict((commit.context or {}).get(_TOOLS, {}))
 
 
 def add_context(commit: StoredCommit, details: Sequence[results.WorkloadDetails]) -> None:

@@ -29,6 +29,7 @@ _MAX_ID_LENGTH = 200
 _MAX_LISTED = 1000
 _MAX_ROWS = 100_000
 _MAX_TESTBEDS = 100
+_MAX_TOOLS = 20_000
 _ROWS_AT_ONCE = 2000
 # The upload of an older commit is a backfill.
 _NEWS_WITHIN = timedelta(days=3)
@@ -84,6 +85,9 @@ class UploadedWorkload(_Names):
     inputs_digest: Text | None = None
     repeatable: StrictBool | None = None
     setup: dict[results.Subject, list[Text]] = {}
+    tools: dict[Text, Text] = Field(
+        {}, max_length=_MAX_TOOLS, description="Digests of what built the commit, by any name."
+    )
 
 
 _Rows = Annotated[list[UploadedRow], Field(min_length=1, max_length=_MAX_ROWS, fail_fast=True)]
@@ -155,11 +159,15 @@ def upload_results(
         some = [each.as_measurement(ids) for each in lists.rows[at : at + _ROWS_AT_ONCE]]
         with service.changing(repository.id) as session:
             measurements.add_measurements(session, commit, some)
-    details = [results.WorkloadDetails(**dict(each)) for each in lists.workloads]
+    details = [
+        results.WorkloadDetails(**each.model_dump(exclude={"tools"})) for each in lists.workloads
+    ]
+    tools = next((each.tools for each in lists.workloads if each.tools), {})
     with service.changing(repository.id) as session:
         commit = session.get_one(commits.StoredCommit, commit.id)
         commits.place_uploaded(session, commit, upload.position)
         measurements.add_context(commit, details)
+        measurements.add_tools(commit, tools)
         commits.note_result(session, commit, is_news=utc_now() - upload.committed_at < _NEWS_WITHIN)
         commits.note_change(session, repository.id)
     return Uploaded(measurements=len(lists.rows), private=repository.private)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,17 +10,15 @@ from pydantic import BaseModel
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.build import artifacts
-from phasewatch_workers.measure.build.fetch_and_train import (
-    Prepared,
-    fetch,
-    fetch_for,
-    run_step,
-    train,
-)
-from phasewatch_workers.measure.build.reuse import Start, safe_changes, with_compiler_caches
+from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, fetch_for, train
+from phasewatch_workers.measure.build.observed import outside
+from phasewatch_workers.measure.build.observed.ledger import Ledger, Unproven
+from phasewatch_workers.measure.build.observed.observation import DebuggerInTheWay, Watcher
+from phasewatch_workers.measure.build.reuse import LEDGER, WHOLE, Start, safe_changes
+from phasewatch_workers.measure.build.running import BuildRun
 from phasewatch_workers.measure.files.binaries import installed_beside, with_libraries
 from phasewatch_workers.measure.files.cache import cache_key
-from phasewatch_workers.measure.files.trees import digest_tree
+from phasewatch_workers.measure.files.trees import digest_tree, remove_tree
 from phasewatch_workers.measure.git.repository import Commit, Installed, Revision
 from phasewatch_workers.measure.git.sources import NATIVE_CPU, Sources
 from phasewatch_workers.measure.host.version_managers import is_shim
@@ -29,9 +27,6 @@ from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.plan.manifests import not_taken
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
-
-# The folder of a cache entry with the uncut built tree. No repository can have this name.
-_WHOLE = ".whole"
 
 
 class _Record(BaseModel):
@@ -47,7 +42,7 @@ class _Record(BaseModel):
 
 @dataclass(frozen=True)
 class _BaseBuild:
-    tree: Path
+    entry: Path
     key: str
     prepared_digest: str
 
@@ -67,6 +62,7 @@ class Builder:
         self._own_fetched: dict[str, Prepared] = {}
         self._trained: dict[tuple[str, str | None], Prepared] = {}
         self._base_builds: dict[str | None, _BaseBuild] = {}
+        self._watcher, self._trains_each_side = Watcher(bench), False
         self._values = {}
         if compiler := self.plan.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
@@ -98,6 +94,23 @@ class Builder:
         """`whole` is the same build with no `artifacts`. It is cut down, and nothing runs again."""
         if isinstance(revision, Installed):
             return self._adopt(revision)
+        try:
+            return self._build(revision, variant, whole)
+        except DebuggerInTheWay:
+            self._bench.tracker.log("The build starts a debugger, so it runs again unobserved")
+            return self._build(revision, variant, whole)
+
+    def train_each_side(self) -> None:
+        """From now on, whatever the config says. These builds are not timed."""
+        self._trains_each_side = True
+        self.plan = replace(self.plan, build=self.plan.build.untimed())
+
+    def shares_training(self, variant: Combination) -> bool:
+        step = self.plan.training
+        is_shared = step is not None and (variant.training or step.mode) == "shared"
+        return is_shared and isinstance(self._base, Commit) and not self._trains_each_side
+
+    def _build(self, revision: Commit, variant: Combination, whole: Built | None) -> Built:
         bench, prepared = self._bench, self._prepare(revision, variant)
         keeps_tree = self._keeps_whole_tree(revision)
         start, start_key = self._start_for(revision, variant, prepared)
@@ -105,19 +118,25 @@ class Builder:
 
         def make(entry: Path) -> None:
             if whole:
-                self._keep(whole.setting.mounts["src"].source.parent, entry, whole.seconds)
+                uncut = whole.setting.mounts["src"].source.parent
+                self._keep(uncut, entry, whole.seconds, outside.kept_in(uncut))
             else:
-                self._make(revision, prepared, entry, start, keeps_tree)
+                self._make(self._run_for(revision, prepared), entry, start, keeps_tree)
 
-        entry = bench.cache.folder("builds", key, make, _finds_what_it_needs)
+        def is_usable(entry: Path) -> bool:
+            return _finds_what_it_needs(entry) and outside.still_hold(bench, entry)
+
+        entry = bench.cache.folder("builds", key, make, is_usable)
         if keeps_tree:
-            self._base_builds[variant.name] = _BaseBuild(entry.path / _WHOLE, key, prepared.digest)
-        record = (entry.path / "record.json").read_text()
-        return self._built(revision, entry.path, record, was_cached=entry.was_cached)
+            self._base_builds[variant.name] = _BaseBuild(entry.path, key, prepared.digest)
+        record, used = (entry.path / "record.json").read_text(), outside.kept_in(entry.path)
+        return self._built(revision, entry.path, record, used, was_cached=entry.was_cached)
 
     def _keeps_whole_tree(self, commit: Commit) -> bool:
         """The base's cache entry keeps all its built files, for incremental builds of heads."""
-        return bool(self.plan.build.incremental) and commit is self._base
+        build = self.plan.build
+        # The tree would rest on files in such a cache, which other builds change.
+        return bool(build.incremental) and not build.caches_by_date and commit is self._base
 
     def _key(
         self, commit: Commit, variant: Combination, prepared: Prepared, start_key: str | None
@@ -132,7 +151,15 @@ class Builder:
             *self.plan.build.caches_by_date,
         )
 
-    def _built(self, commit: Commit, folder: Path, record_json: str, *, was_cached: bool) -> Built:
+    def _built(
+        self,
+        commit: Commit,
+        folder: Path,
+        record_json: str,
+        used: outside.OutsideFiles,
+        *,
+        was_cached: bool,
+    ) -> Built:
         if was_cached:
             self._bench.tracker.log(f"The build of {commit.short_name} comes from the cache")
         record, fetched = _Record.model_validate_json(record_json), self.fetch_for(commit)
@@ -146,13 +173,13 @@ class Builder:
             seconds=record.seconds if record.cpu == self._bench.testbed.cpu else None,
             was_cached=was_cached,
             own_mounts=("src", *built_in),
+            tools=outside.for_history(used),
         )
 
     def time_clean_build(self, commit: Commit, variant: Combination) -> float:
         prepared = self._prepare(commit, variant)
         with self._bench.cache.temporary_folder() as work:
-            self._sources.check_out(commit, work)
-            return self._run(commit, prepared, work, timed=True)
+            return self._run_for(commit, prepared).timed(work)
 
     def _start_for(
         self, head: Commit, variant: Combination, prepared: Prepared
@@ -163,19 +190,21 @@ class Builder:
         if not (built and is_alike and isinstance(base, Commit)) or self._bench.cache.fresh:
             return None, None
         changed = safe_changes(base, head, self.plan.build.incremental)
-        return (Start(built.tree, changed), built.key) if changed else (None, None)
+        return (Start(built.entry, changed), built.key) if changed else (None, None)
 
     def _prepare(self, commit: Commit, variant: Combination) -> Prepared:
         prepared, step = self._untrained(commit, variant), self.plan.training
         if step is None:
             return prepared
-        if (variant.training or step.mode) == "shared" and isinstance(self._base, Commit):
+        if self.shares_training(variant) and isinstance(self._base, Commit):
             commit = self._base
         # Remembered even with the caches off, or a shared profile would not be shared.
         key = commit.sha, variant.name
         if key not in self._trained:
             before = self._untrained(commit, variant)
-            self._trained[key] = train(self._bench, self._sources, step, commit, before)
+            self._trained[key] = train(
+                self._bench, self._watcher, self._sources, step, commit, before
+            )
         profile = self._trained[key]
         setting = prepared.setting.adding(profile.setting.mounts)
         return Prepared(setting, cache_key(prepared.digest, profile.digest))
@@ -197,49 +226,36 @@ class Builder:
             map(self._sources.aims_at_this_cpu, commits)
         )
 
-    def _run(
-        self,
-        commit: Commit,
-        prepared: Prepared,
-        work: Path,
-        *,
-        timed: bool = False,
-        is_incremental: bool = False,
-    ) -> float:
-        bench, build = self._bench, self.plan.build
-        names = "src", *self.plan.repositories
-        setting = prepared.setting.adding(
-            {name: Mount(work / name, writable=True) for name in names}
-        )
-        title, kind = f"Building {commit.short_name}", (str(commit.repository.url), is_incremental)
-        with (
-            with_compiler_caches(bench, build, commit, setting, empty=timed) as setting,
-            bench.cpu(alone=timed),
-        ):
-            try:
-                return run_step(bench, "The build", build, setting, title, kind)
-            except MeasurementError as error:
-                raise self._explained(error, commit) from error
+    def _run_for(self, commit: Commit, prepared: Prepared) -> BuildRun:
+        shared = self._bench, self._watcher, self.plan, self._sources
+        return BuildRun(*shared, commit, prepared, lambda error: self._explained(error, commit))
 
-    def _make(
-        self, commit: Commit, prepared: Prepared, entry: Path, start: Start | None, keeps_tree: bool
-    ) -> None:
-        bench = self._bench
-        bench.tracker.log(f"Building {commit.short_name}{', incrementally' if start else ''}")
+    def _make(self, run: BuildRun, entry: Path, start: Start | None, keeps_tree: bool) -> None:
+        bench, commit, since = self._bench, run.commit, ""
         with bench.cache.temporary_folder() as scratch:
             work = scratch / "work"
-            self._sources.check_out(commit, scratch / "head" if start else work)
             if start:
-                start.lay_out(scratch / "head/src", work)
-            seconds = self._run(commit, prepared, work, is_incremental=bool(start))
-            self._keep(work, entry, None if start else seconds)
-            if keeps_tree:
-                work.rename(entry / _WHOLE)
+                try:
+                    return self._keep(work, entry, None, start.build(run, work))
+                except Unproven as cause:
+                    since = f" from scratch, since {cause}"
+                    remove_tree(work)
+            bench.tracker.log(f"Building {commit.short_name}{since}")
+            if not keeps_tree:
+                return self._keep(work, entry, *run.clean(work))
+            self._sources.check_out(commit, work)
+            ledger = Ledger(self._sources.files_of(commit))
+            self._keep(work, entry, run.in_tree(work, ledger), ledger.outside)
+            work.rename(entry / WHOLE)
+            return ledger.save(entry / LEDGER)
 
-    def _keep(self, work: Path, entry: Path, seconds: float | None) -> None:
+    def _keep(
+        self, work: Path, entry: Path, seconds: float | None, used: outside.OutsideFiles
+    ) -> None:
         own = self._compiler_files(work)
         self._cut_down(work, own, entry)
         (entry / "record.json").write_text(self._record(entry, own, seconds))
+        outside.keep(entry, used)
 
     def _compiler_files(self, work: Path) -> list[str]:
         compiler, inside = self.plan.build.compiler, self._bench.path("src")

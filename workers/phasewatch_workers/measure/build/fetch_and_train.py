@@ -13,6 +13,8 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.build import manifests
 from phasewatch_workers.measure.build.live_log import LiveLog
+from phasewatch_workers.measure.build.observed import outside
+from phasewatch_workers.measure.build.observed.observation import Watcher
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -21,7 +23,7 @@ from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.variables import advice_on_dropped, certificates
 from phasewatch_workers.measure.host.workbench import FailedExit, RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
-from phasewatch_workers.measure.sandbox.interface import Mount
+from phasewatch_workers.measure.sandbox.interface import CommandIo, Mount, Observer
 
 _VARIABLES_FILE = "vars"
 _MAX_VARIABLES_BYTES = 1 << 20
@@ -43,6 +45,7 @@ def run_step(
     setting: RunSetting,
     title: str | None = None,
     kind: object = None,
+    observer: Observer | None = None,
 ) -> float:
     """Runs a shell command in {src}, and returns how many seconds it took.
 
@@ -51,7 +54,8 @@ def run_step(
     env = {**step.env, **setting.env}
     setting = replace(setting, env=env, cwd="{src}", timeout_s=step.timeout, is_build=True)
     with bench.workdir(setting) as workdir, bench.on_allowed_cores():
-        run = partial(workdir.run, what, expand_script(step.run, workdir.values), one_log=True)
+        argv, io = expand_script(step.run, workdir.values), CommandIo(observer=observer)
+        run = partial(workdir.run, what, argv, one_log=True, io=io)
         try:
             if bench.tracker.follow:
                 key = cache_key(kind, step.run, env, setting.values, bench.machine.cores)
@@ -152,7 +156,12 @@ def _read_variables(fetched: Path) -> dict[str, list[str]]:
 
 
 def train(
-    bench: Workbench, sources: Sources, step: Training, commit: Commit, before: Prepared
+    bench: Workbench,
+    watcher: Watcher,
+    sources: Sources,
+    step: Training,
+    commit: Commit,
+    before: Prepared,
 ) -> Prepared:
     """Trains in a checkout of its own, so that only {profile} reaches the build."""
     inputs = sources.inputs(())
@@ -160,12 +169,19 @@ def train(
     def make(entry: Path) -> None:
         bench.tracker.log(f"Training on {commit.short_name}")
         (entry / "profile").mkdir()
-        with bench.cache.temporary_folder() as work, bench.cpu():
+        with (
+            bench.cache.temporary_folder() as work,
+            watcher.watching(steps=False) as watch,
+            bench.cpu(),
+        ):
             mounts = sources.check_out(commit, work) | {
                 "inputs": Mount(inputs.folder),
                 "profile": Mount(entry / "profile", writable=True),
             }
-            run_step(bench, "Training", step, before.setting.adding(mounts))
+            run_step(
+                bench, "Training", step, before.setting.adding(mounts), observer=watch.observer
+            )
+            outside.keep(entry, outside.fingerprints(watch.observation.outside, {}))
         if not list_tree(entry / "profile"):
             raise MeasurementError("Training wrote nothing to `{profile}`.")
         (entry / "digest").write_text(digest_tree(entry / "profile"))
@@ -175,6 +191,6 @@ def train(
         *(sources.content_id(commit), inputs.digest, sources.repository_shas),
         *(before.digest, bench.testbed.stamp, bench.path("")),
     )
-    entry = bench.cache.folder("profiles", key, make).path
+    entry = bench.cache.folder("profiles", key, make, partial(outside.still_hold, bench)).path
     setting = RunSetting({"profile": Mount(entry / "profile")})
     return Prepared(setting, (entry / "digest").read_text())

@@ -6,7 +6,6 @@ from functools import cache
 
 from phasewatch.core.config.variants import Combination
 from phasewatch_workers.measure.build.builder import Builder
-from phasewatch_workers.measure.build.fetch_and_train import Prepared
 from phasewatch_workers.measure.build.kept import claim_trees
 from phasewatch_workers.measure.build.kept.tree import BuildOrder, KeptTree
 from phasewatch_workers.measure.build.reuse import safe_changes
@@ -15,7 +14,6 @@ from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.plan import BuildPlan
-from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
 
 
@@ -30,7 +28,10 @@ class LocalBuilder(Builder):
         self._trees: dict[str | None, list[KeptTree | None]] = {}
         self._done: dict[tuple[str, str], Built] = {}
 
-    def build(self, revision: Revision, variant: Combination, whole: Built | None = None) -> Built:
+    def _build(self, revision: Commit, variant: Combination, whole: Built | None) -> Built:
+        if self._trains_each_side:
+            # The next edit starts from the tree with the shared profile, so that one stays.
+            return super()._build(revision, variant, whole)
         bench, build = self._bench, self.plan.build
         if variant.name not in self._trees:
             recipe = build.run, build.env, variant.build_flags, variant.build_env, variant.training
@@ -44,7 +45,7 @@ class LocalBuilder(Builder):
         # A clean build in the cache, such as the one that `init` made, spares a build here.
         is_cached = bench.cache.has("builds", self._key(commit, variant, prepared, None))
         if tree is None or (is_cached and not tree.holds(commit)):
-            return super().build(commit, variant)
+            return super()._build(commit, variant, None)
         settings = cache_key(
             *(prepared.digest, prepared.setting.values, build.caches, *build.caches_by_date),
             *(self._sources.repository_shas, bench.testbed.stamp, bench.path("")),
@@ -53,14 +54,13 @@ class LocalBuilder(Builder):
         if key in self._done and not bench.cache.fresh:
             return replace(self._done[key], was_cached=True)
 
-        def run(tree: KeptTree, is_incremental: bool) -> float:
-            setting = prepared.setting.adding({"home": Mount(tree.home, writable=True)})
-            at_home = Prepared(setting, prepared.digest)
-            return self._run(commit, at_home, tree.work, is_incremental=is_incremental)
-
         others = [each for each in trees if each and each is not tree]
         starts = [tree, *(others if self._may_start_from_others(commit) else [])]
-        order = BuildOrder(commit, self._sources, settings, build.run, run, bench.tracker.log)
+        # Go and Zig keep their objects in the home folder. A cache that goes by dates is the
+        # tree's own, since no ledger would know what other builds do to a shared one.
+        beside = ["home", *["caches"] * bool(build.caches_by_date)]
+        run = self._run_for(commit, prepared).in_tree
+        order = BuildOrder(commit, self._sources, settings, beside, run, bench.tracker.log)
         has_built = tree.bring_to(order, [] if bench.cache.fresh else starts)
         self._done[key] = self._of(tree, commit, was_cached=not has_built)
         return self._done[key]
@@ -78,11 +78,12 @@ class LocalBuilder(Builder):
         globs = [build.artifacts, *(each.artifacts for each in self.plan.repositories.values())]
         if any(globs):
             self._cut_down(tree.work, own(), folder := self._bench.cache.new_folder())
-        seconds = tree.state.seconds if tree.state else None
+        assert tree.state
+        seconds, used = tree.state.seconds, tree.state.outside
         record = tree.memo(
             cache_key(globs, build.compiler), lambda: self._record(folder, own(), seconds)
         )
-        return self._built(commit, folder, record, was_cached=was_cached)
+        return self._built(commit, folder, record, used, was_cached=was_cached)
 
 
 def builder_for(

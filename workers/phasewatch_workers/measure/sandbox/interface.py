@@ -64,12 +64,23 @@ class Mount:
 
 
 @dataclass(frozen=True)
+class Observer:
+    """Writes down which files a command uses. `observer.c` describes its records."""
+
+    program: Path
+    records: Path
+    # Whether it tells the command's programs apart, or only lists the machine's files.
+    sees_steps: bool
+
+
+@dataclass(frozen=True)
 class CommandIo:
     """What a command reads, and how it must end."""
 
     # A file, as the command sees it. None: it reads nothing.
     stdin: str | None = None
     exit_codes: Sequence[int] = (0,)
+    observer: Observer | None = None
 
 
 PLAIN_IO = CommandIo()

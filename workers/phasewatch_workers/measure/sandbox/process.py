@@ -9,7 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -66,6 +66,11 @@ def find_launcher(cache_dir: Path) -> Path | None:
     """None without a working C compiler."""
     # Linked statically, it maps less memory for a child to inherit.
     return compiled(_SOURCE, cache_dir, [["-Os", "-static"], ["-Os"]])
+
+
+def find_observer(cache_dir: Path) -> Path | None:
+    """None without a working C compiler."""
+    return compiled(_SOURCE.with_name("observer.c"), cache_dir, [["-O1", "-static"], ["-O1"]])
 
 
 def read_report(report: bytes) -> tuple[int, Usage] | None:
@@ -127,13 +132,15 @@ def run_command(
     cancelled: Callable[[], bool],
 ) -> Ended | Failed:
     reading, writing = os.pipe()
-    with open(reading, "rb") as report, open(writing, "wb") as report_end:
-        argv, stdin = list(command.argv), command.io.stdin
+    with open(reading, "rb") as report, open(writing, "wb") as report_end, ExitStack() as held:
+        argv, stdin, passed = list(command.argv), command.io.stdin, [writing] if launcher else []
+        if observer := command.io.observer:
+            passed.append(held.enter_context(observer.records.open("wb")).fileno())
+            command, program = _with_tool(command, ".observer", observer.program, sandbox)
+            detail = "steps" if observer.sees_steps else "outside"
+            argv = [program, str(passed[-1]), sandbox.root, detail, *argv]
         if launcher:
-            command = replace(
-                command, mounts={**command.mounts, "launcher": Mount(launcher.parent)}
-            )
-            program = f"{sandbox.root}/launcher/{launcher.name}"
+            command, program = _with_tool(command, "launcher", launcher, sandbox)
             argv = [program, str(writing), str(_process_cap(command, sandbox)), stdin or "", *argv]
         elif stdin:
             # The shell is gone before the command starts, and so before a counter does.
@@ -153,7 +160,7 @@ def run_command(
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
-                    pass_fds=[writing] if launcher else [],
+                    pass_fds=passed,
                     start_new_session=True,
                 )
             except OSError as error:
@@ -188,6 +195,12 @@ def run_command(
     return Ended(usage) if status in allowed else Failed(_describe(status, allowed), status >= 0)
 
 
+def _with_tool(command: Command, name: str, tool: Path, sandbox: Sandbox) -> tuple[Command, str]:
+    """The command with one of our programs mounted, and that program's path in the sandbox."""
+    mounts = {**command.mounts, name: Mount(tool.parent)}
+    return replace(command, mounts=mounts), f"{sandbox.root}/{name}/{tool.name}"
+
+
 def _process_cap(command: Command, sandbox: Sandbox) -> int:
     """Holds a fork bomb until the watchdog looks. The kernel exempts root from it."""
     if command.limits is None:
@@ -207,7 +220,7 @@ def _watchdog(
     folders = [m.source if sandbox.confines else Path(sandbox.root, n) for n, m in writable.items()]
     written = [*folders, *{streams.stdout, streams.stderr}]
     # A sandbox has a process outside, and a first one inside, which is the launcher if we have it.
-    helpers = 2 if sandbox.confines else 1 if launcher else 0
+    helpers = (2 if sandbox.confines else 1 if launcher else 0) + bool(command.io.observer)
     return Watchdog(command.limits, streams.stderr.parent, written, helpers)
 
 

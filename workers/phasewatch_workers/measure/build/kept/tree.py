@@ -3,22 +3,22 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
-from phasewatch.core.config import CONFIG_FILE
-from phasewatch_workers.measure.build.kept import from_scratch
-from phasewatch_workers.measure.build.kept.file_watch import FileWatch
-from phasewatch_workers.measure.build.kept.state import Files, TreeState
+from phasewatch_workers.measure.build.kept.state import TreeState
+from phasewatch_workers.measure.build.observed.ledger import (
+    Files,
+    Ledger,
+    Outdated,
+    Unproven,
+    folders_in,
+)
+from phasewatch_workers.measure.build.observed.outside import first_changed
 from phasewatch_workers.measure.files.trees import copy_tree, remove_tree
 from phasewatch_workers.measure.git.repository import Commit, GitError
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import FailedExit
-
-
-class _Untrusted(Exception):
-    """Why a build from scratch is needed after all."""
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,17 @@ class BuildOrder:
     sources: Sources
     # A digest of all else that shapes the build.
     settings: str
-    command: str
-    # Builds in a tree, incrementally or not, and gives the seconds.
-    run: Callable[["KeptTree", bool], float]
+    # The folders that the tree has beside its checkouts.
+    beside: Sequence[str]
+    # Builds in a tree's `work` folder, and gives the seconds.
+    run: Callable[[Path, Ledger], float]
     log: Callable[[str], None]
 
 
 class KeptTree:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._state_file = folder, folder / "state.json"
-        # Go and Zig, among others, keep what they have compiled in the home folder.
-        self.work, self.home = folder / "work", folder / "home"
+        self._state_file, self._ledger_file = folder / "state.json", folder / "ledger.json"
+        self._folder, self.work = folder, folder / "work"
         self._src = self.work / "src"
         self.state = TreeState.load(self._state_file) if self._src.is_dir() else None
 
@@ -55,97 +55,80 @@ class KeptTree:
     def bring_to(self, order: BuildOrder, starts: Sequence["KeptTree"]) -> bool:
         """Builds on the first of `starts` that fits, or from scratch. False if no build ran."""
         starts = [each for each in starts if each.state and each.state.settings == order.settings]
-        if self in starts and self.holds(order.commit):
+        state = self.state if self in starts and self.holds(order.commit) else None
+        if state and not first_changed(state.outside, is_new_machine=False):
             return False
         files, name, cause = order.sources.files_of(order.commit), order.commit.short_name, None
         for start in starts:
-            assert start.state
-            if reason := from_scratch.reason_beforehand(start.state, files, order.command):
-                cause = cause or reason
+            if (ledger := Ledger.load(start._ledger_file)) is None:
                 continue
             try:
-                return self._update(order, start, files)
-            except _Untrusted as error:
+                outdated = ledger.outdated_by(files, is_new_machine=False)
+            except Unproven as error:
+                cause = cause or str(error)
+                continue
+            try:
+                return self._update(order, start, ledger, outdated)
+            except Unproven as error:
                 cause = str(error)
                 break
         order.log(f"Building {name} from scratch, since {cause}" if cause else f"Building {name}")
         self._clear()
-        self.home.mkdir()
         order.sources.check_out(order.commit, self.work)
-        state = TreeState(order.settings, order.commit.tree_id, files)
-        state.seconds, state.read = self._build(order, state, is_incremental=False)
-        state.lists_headers = from_scratch.lists_headers(self._src, files)
-        self._note_built(state)
+        for folder in order.beside:
+            (self.work / folder).mkdir()
+        self._note(order, ledger := Ledger(files), self._build(order, ledger))
         return True
 
-    def _update(self, order: BuildOrder, start: "KeptTree", files: Files) -> bool:
-        state = deepcopy(start.state) if start is not self else self.state
-        assert state
-        needs_build = state.changes_to(files) not in ([], [CONFIG_FILE]) or not state.is_built
-        if needs_build:
+    def _update(
+        self, order: BuildOrder, start: "KeptTree", ledger: Ledger, outdated: Outdated
+    ) -> bool:
+        if outdated.matters:
             order.log(f"Building {order.commit.short_name}, incrementally")
         self._forget()
         if start is not self:
             self._clear()
             copy_tree(start.work, self.work)
-            copy_tree(start.home, self.home)
         try:
-            self._write(order, state, files)
+            self._write(order, ledger.files, outdated.files)
         except (OSError, GitError) as error:
-            raise _Untrusted("what the build had made is in a new file's way") from error
-        if needs_build:
-            try:
-                _, read = self._build(order, state, is_incremental=True)
-            except FailedExit as error:
-                if from_scratch.is_about(error.log, state.edited | state.added):
-                    raise
-                raise _Untrusted("that failed, and not over a file that changed") from error
-            if reason := from_scratch.reason_afterwards(state, read, order.command):
-                raise _Untrusted(reason)
-            state.seconds, state.read = None, state.read | read
-        self._note_built(state)
-        return needs_build
+            raise Unproven("what the build had made is in a new file's way") from error
+        ledger.remove(outdated, folders_in(self.work))
+        if outdated.matters:
+            self._build(order, ledger)
+        self._note(order, ledger)
+        return outdated.matters
 
-    def _write(self, order: BuildOrder, state: TreeState, files: Files) -> None:
-        changed = {*state.changes_to(files)}
+    def _write(self, order: BuildOrder, old: Files, new: Files) -> None:
+        changed = {path for path, _ in old.items() ^ new.items()}
         for path in changed:
             (self._src / path).unlink(missing_ok=True)
-        for path in changed - files.keys():
+        for path in changed - new.keys():
             with suppress(OSError):
                 os.removedirs((self._src / path).parent)
-        order.sources.write(order.commit, self._src, only=changed & files.keys())
-        changed.discard(CONFIG_FILE)
-        state.added = (state.added | (changed - state.files.keys())) & files.keys()
-        state.edited = ((state.edited | changed) & files.keys()) - state.added
-        state.tree_id, state.files, state.memos = order.commit.tree_id, files, {}
+        order.sources.write(order.commit, self._src, only=changed & new.keys())
 
-    def _build(
-        self, order: BuildOrder, state: TreeState, *, is_incremental: bool
-    ) -> tuple[float, set[str]]:
-        """The seconds, and the files that it was seen to read."""
-        renewed = pending = state.edited | state.added
-        if pending and not state.lists_headers:
-            renewed = pending | from_scratch.includers(
-                self._src, state.read or state.files, pending
-            )
-        watch = FileWatch(self._src, state.files, renewed, known_to_be_read=state.read)
+    def _build(self, order: BuildOrder, ledger: Ledger) -> float:
         try:
-            seconds = order.run(self, is_incremental)
+            return order.run(self.work, ledger)
         except FailedExit:
-            # It ended by itself, so it left no file half written, and the next can go on from here.
-            state.is_built, state.read = False, state.read | watch.read()
-            state.rewritten = watch.rewritten(order.commit, order.sources)
-            self.state = state
-            state.save(self._state_file)
+            # It ended by itself, and was observed to the end, so the next can go on from here.
+            self._note(order, ledger, is_built=False)
             raise
-        read = watch.read()
-        state.rewritten = watch.rewritten(order.commit, order.sources)
-        return seconds, read
 
-    def _note_built(self, state: TreeState) -> None:
-        state.is_built, state.edited, state.added = True, set(), set()
-        self.state = state
-        state.save(self._state_file)
+    def _note(
+        self,
+        order: BuildOrder,
+        ledger: Ledger,
+        seconds: float | None = None,
+        *,
+        is_built: bool = True,
+    ) -> None:
+        ledger.save(self._ledger_file)
+        self.state = TreeState(
+            order.settings, order.commit.tree_id, ledger.outside, is_built, seconds
+        )
+        self.state.save(self._state_file)
 
     def _forget(self) -> None:
         """A run that is stopped from here on leaves a tree that the next one throws away."""
@@ -154,6 +137,5 @@ class KeptTree:
 
     def _clear(self) -> None:
         self._forget()
-        for folder in (self.work, self.home):
-            if folder.exists():
-                remove_tree(folder)
+        remove_tree(self._folder)
+        self._folder.mkdir(exist_ok=True)

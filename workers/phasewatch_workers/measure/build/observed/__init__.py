@@ -1,0 +1,1 @@
+"""What each step of a build really reads and writes, and what may therefore be reused."""
