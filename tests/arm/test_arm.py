@@ -98,6 +98,16 @@ def test_a_whole_comparison_finds_the_phase_and_the_call(lab, counter):
     assert "count_uses" in str(result["workloads"][0]["paths"][0])
 
 
+def test_a_build_that_cannot_be_observed_just_runs(tmp_path):
+    source = ROOT / "workers/phasewatch_workers/measure/sandbox/observer.c"
+    observer = cross_compile(tmp_path / "observer", "-O1", "-static", source)
+    # QEMU has no ptrace, so this is also a machine on which nothing can be observed.
+    with (tmp_path / "records").open("wb") as records:
+        command = [*QEMU, observer, str(records.fileno()), tmp_path, "steps", "sh", "-c", "exit 7"]
+        done = subprocess.run(command, pass_fds=[records.fileno()])
+    assert (done.returncode, (tmp_path / "records").read_bytes()) == (7, b"")
+
+
 def test_the_launcher_reports_how_a_command_ended(tmp_path):
     source = ROOT / "workers/phasewatch_workers/measure/sandbox/launcher.c"
     launcher = cross_compile(tmp_path / "launcher", "-Os", "-static", source)

@@ -40,7 +40,7 @@
 
 #ifdef __x86_64__
 #define ARCHITECTURE AUDIT_ARCH_X86_64
-#else
+#elif defined(__aarch64__)
 #define ARCHITECTURE AUDIT_ARCH_AARCH64
 #endif
 #define COUNT(array) (sizeof(array) / sizeof *(array))

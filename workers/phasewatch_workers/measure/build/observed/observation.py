@@ -16,6 +16,10 @@ from phasewatch_workers.measure.sandbox.interface import Observer
 from phasewatch_workers.measure.sandbox.process import find_observer
 
 _ROOT_STEP = "build"
+_RECORD = re.compile(r"([^\0]*)\0")
+# In records, or their like in work. A pull request's build must not keep the worker busy.
+_MAX_EFFORT = 10_000_000
+_EFFORT_OF_A_STEP = 20
 _SELF_CHECKING = re.compile(r"go|zig|dune|(cabal|ghc)(-[\d.]+)?")
 # These find an object by a hash of its preprocessed source, so no entry can be out of date.
 STORES = ("caches/ccache/", "caches/sccache/", "home/.cache/ccache/", "home/.ccache/")
@@ -48,7 +52,7 @@ class Watch:
         try:
             return _Reader().read(os.fsdecode(self.observer.records.read_bytes()))
         except (KeyError, ValueError):
-            # The records were cut short, at their limit or by a full disk.
+            # The records are too many, or a full disk has cut one short.
             return Observation()
 
 
@@ -80,6 +84,7 @@ class _Reader:
         self._ids = {"0": _ROOT_STEP}
         self._merged: set[str] = set()
         self._commands: dict[str, str] = {}
+        self._effort = 0
         self._failed: list[str] = []
         self._written: set[str] = set()
         # The folders that hold something written.
@@ -88,8 +93,9 @@ class _Reader:
     def read(self, text: str) -> Observation:
         found, marks = Observation(self._steps), set()
         source, is_link, linked = None, False, list[tuple[str, set[str | None]]]()
-        for record in text.split("\0")[:-1]:
-            kind, number, rest = record.split(" ", 2)
+        for record in _RECORD.finditer(text, 0, text.rfind("\0") + 1):
+            kind, number, rest = record[1].split(" ", 2)
+            self._spend(1)
             if kind == "s":
                 self._start(number, *rest.split(" ", 2))
             elif kind == "o":
@@ -112,6 +118,11 @@ class _Reader:
         found.culprit = self._mark_failures()
         return found
 
+    def _spend(self, effort: int) -> None:
+        self._effort += effort
+        if self._effort > _MAX_EFFORT:
+            raise ValueError("too much to follow")
+
     def _start(self, number: str, parent_number: str, command: str, name: str) -> None:
         parent = self._ids[parent_number]
         if self._steps[parent].checks_itself:
@@ -127,7 +138,9 @@ class _Reader:
 
     def _child(self, parent: str, command: str) -> str:
         id = hashlib.sha256(os.fsencode(f"{parent} {command}")).hexdigest()[:16]
-        self._steps.setdefault(id, BuildStep(parent))
+        if id not in self._steps:
+            self._spend(_EFFORT_OF_A_STEP + sum(1 for _ in lineage(self._steps, parent)))
+            self._steps[id] = BuildStep(parent)
         return id
 
     def _note(self, kind: str, number: str, text: str) -> None:
@@ -147,6 +160,7 @@ class _Reader:
         step.writes.add(intern(path))
         self._written.add(path)
         while (path := path.rpartition("/")[0]) and path not in self._folders:
+            self._spend(1 + len(path) // 100)
             self._folders.add(path)
 
     def _move(self, id: str, source: str | None, target: str) -> None:
@@ -161,14 +175,17 @@ class _Reader:
             return
         step.reads.add(source)
         if source in self._folders:
+            self._spend(len(self._written) // 20)
             for path in [each for each in self._written if each.startswith(f"{source}/")]:
+                self._spend(2 + len(target) // 50)
                 step.reads.add(path)
                 self._write(step, target + path.removeprefix(source))
 
     def _mark_failures(self) -> str | None:
         """A probe may fail in a step that succeeds. Gives the last failure that was its own."""
         failed = {*self._failed, _ROOT_STEP}
-        fatal = [id for id in self._failed if failed.issuperset(lineage(self._steps, id))]
+        in_order = reversed(dict.fromkeys(reversed(self._failed)))
+        fatal = [id for id in in_order if failed.issuperset(lineage(self._steps, id))]
         for id in fatal:
             self._steps[id].has_failed = True
         parents = {self._steps[id].parent for id in fatal}

@@ -16,7 +16,7 @@ from phasewatch_workers.measure.files.untrusted import open_untrusted
 _MAX_BYTES = 64 << 20
 # Targets and their prerequisites, with no recipe, variable or function.
 _RULE = re.compile(r"[^\s:=;$\0][^:=;$\0]*:[^:=;$\0]*")
-_FIRST_TARGET = re.compile(r"([^\s:=;$\0]+)[^:=;$\0\n]*:")
+_FIRST_TARGET = re.compile(r"([^\s:=;$\0]++)[^:=;$\0\n]*:")
 
 
 def is_prerequisite_list(folder: Path, path: str, names_made: Collection[str]) -> bool:
