@@ -115,8 +115,10 @@ def test_what_a_side_fetched_serves_no_other_commit(lab, project, registry):
 def test_shared_training_runs_with_the_bases_dependencies(lab, project):
     repo = project(more='[training]\nrun = "cp {fetched}/small {profile}/"')
     head = repo.branch("head", files={"deps.lock": "large\n"})
-    assert sizes(lab.compare(repo, head)) == (100, 1000)
-    assert len(lab.did("Training")) == 1
+    comparison = lab.compare(repo, head)
+    assert [(each.base, each.head) for each in comparison.moved] == [(100, 1000)]
+    # Only the training that confirms this move has the head's, and so misses that file.
+    assert [(each.side, each.message[:8]) for each in comparison.failures] == [("head", "Training")]
 
 
 def test_a_fetch_that_fails_for_the_head_is_the_heads_failure_and_is_tried_once(lab, project):
