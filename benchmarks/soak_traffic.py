@@ -18,7 +18,6 @@ run = "{src}/loop"
 metrics = ["instructions"]
 """
 WORKLOAD_OF = {"size": "emit", "instructions": "loop"}
-# Steps must stay rare, or history would rightly learn that they are noise.
 _STEPS_A_PUSH = 0.25
 
 

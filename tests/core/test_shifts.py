@@ -118,13 +118,13 @@ def wandering(seed, count, noise):
     return values
 
 
-def test_a_threshold_follows_the_noise_and_ignores_real_steps_and_idle_commits():
+def test_a_threshold_follows_the_noise_and_ignores_real_steps():
     values = wandering(1, 100, 0.001)
     threshold = learned_threshold(values, 0.001)
     assert 0.0025 < threshold < 0.0045
     stepped = [value * 1.2 ** (n // 4) for n, value in enumerate(values)]
     assert learned_threshold(stepped, 0.001) == pytest.approx(threshold, rel=0.25)
-    assert learned_threshold([value for value in values for _ in range(5)], 0.001) == threshold
+    assert learned_threshold([value for value in values for _ in range(5)], 0.001) == 0.001
     assert learned_threshold(values[:5], 0.001) == learned_threshold([5] * 99, 0.001) == 0.001
 
 
@@ -137,8 +137,10 @@ def test_a_thousand_noisy_rows_raise_an_alarm_in_under_four_comparisons_in_a_hun
     assert 1 - (1 - chance_per_row) ** 1000 < 0.04
 
 
-def test_a_count_that_wanders_shows_a_step_in_under_two_series_in_a_hundred():
-    assert sum(bool(find_steps(wandering(n, 100, 0.001))) for n in range(3000)) < 60
+def test_small_real_changes_of_an_exact_count_hide_no_later_step():
+    values = wandering(1, 30, 0.007)
+    values += [values[-1] * 1.02] * 2
+    assert find_steps(values)[-1].index == len(values) - 2
 
 
 def test_a_quiet_series_keeps_its_configured_threshold():
@@ -148,9 +150,16 @@ def test_a_quiet_series_keeps_its_configured_threshold():
 @pytest.mark.parametrize(("rows", "verdict"), [(1, "regressed"), (1000, "inconclusive")])
 def test_a_change_near_the_noise_counts_alone_but_not_among_a_thousand_rows(rows, verdict):
     base, head = (
-        RevisionResult(revision=RevisionInfo(), measurements=[measurement(count)])
+        RevisionResult(
+            revision=RevisionInfo(), measurements=[measurement(*[count] * 6, repeats=False)]
+        )
         for count in (10_000_000, 10_035_000)
     )
     history = {base.measurements[0].key: [1000, 1001] * 50}
     [row] = compare(with_learned_thresholds(base, history, rows), head).rows
     assert (row.verdict, row.threshold_learned) == (verdict, True)
+    assert with_learned_thresholds(exact := exactly(base), history, rows) == exact
+
+
+def exactly(side):
+    return side.model_copy(update={"measurements": [measurement(side.measurements[0].value)]})

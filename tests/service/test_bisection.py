@@ -151,7 +151,7 @@ def test_a_backfill_measures_old_commits_and_bothers_nobody(bot, project):
     assert replies(pull) == []
 
 
-def test_a_noisy_series_learns_a_wider_threshold_and_the_report_shows_it(bot, make_project):
+def test_the_real_changes_of_an_exact_series_teach_it_no_wider_threshold(bot, make_project):
     project = make_project(toy_config(more=workload("steady")))
     project.land(100_000)
     settle_history(bot)
@@ -163,8 +163,8 @@ def test_a_noisy_series_learns_a_wider_threshold_and_the_report_shows_it(bot, ma
     pull = project.open(100_300)
     settle_history(bot)
     rows = {row["workload"]: row for row in bot.comparison(pull)["rows"] if row["workload"]}
-    assert (rows["emit"]["verdict"], rows["steady"]["verdict"]) == ("inconclusive", "regressed")
-    assert f"{rows['emit']['threshold'] * 100:.3g}% (learned)" in report(pull)
+    assert (rows["emit"]["verdict"], rows["steady"]["verdict"]) == ("regressed", "regressed")
+    assert "(learned)" not in report(pull)
 
 
 def test_a_threshold_of_zero_bisects_the_smallest_slowdown(bot, make_project):

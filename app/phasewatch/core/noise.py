@@ -1,4 +1,4 @@
-"""Thresholds learned from how much a series moves between commits that did not mean to move it."""
+"""Thresholds for series that never repeat, such as times, learned from how much they wander."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -20,8 +20,7 @@ _UPPER_QUARTILE_SIGMAS = NormalDist().inv_cdf(0.875)
 def learned_threshold(values: Sequence[float], configured: float, rows: int = 1) -> float:
     """Never below `configured`. It grows slowly with the number of `rows` judged at once."""
     changes = [abs(after / before - 1) for before, after in pairwise(values) if before]
-    # A commit that leaves the compiler as it was says nothing about one that changes it.
-    noise = [change for change in changes if 0 < change <= _REAL_STEP * configured]
+    noise = [change for change in changes if change <= _REAL_STEP * configured]
     if len(noise) < _MIN_CHANGES:
         return configured
     # A quartile ignores the real steps that remain, up to a quarter of all changes.
@@ -38,7 +37,9 @@ def with_learned_thresholds(
     base: RevisionResult, history: Mapping[SeriesKey, Sequence[float]], rows: int
 ) -> RevisionResult:
     def learn(each: Measurement) -> Measurement:
-        if each.phase or not each.threshold or each.key not in history:
+        # Every change of an exact series is real, and seeds have measured the noise of a count.
+        is_known = each.repeats or each.noise is not None
+        if is_known or each.phase or not each.threshold or each.key not in history:
             return each
         threshold = learned_threshold(history[each.key], each.threshold, rows)
         if threshold == each.threshold:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phasewatch.core.metrics import EXACT_THRESHOLD
-from phasewatch.core.noise import learned_threshold
 from phasewatch.core.verdicts import relative_change
 
 Levels = NDArray[np.float64]
@@ -88,12 +87,11 @@ def find_steps(
     threshold: float = EXACT_THRESHOLD,
     is_earned: Callable[[int, int, float], bool] = lambda *_: True,
 ) -> list[Shift]:
-    """For counts, where one commit is evidence: each change beyond the learned threshold.
+    """For counts, where one commit is evidence: each change beyond the threshold.
 
     A change that the very next value takes back is none. Neither is one that `is_earned` denies,
     given its two indexes and that threshold.
     """
-    threshold = learned_threshold(values, threshold, rows=len(values))
 
     def differ(first: int, second: int) -> bool:
         is_large = abs(values[second] - values[first]) > threshold * abs(values[first])
