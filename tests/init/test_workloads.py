@@ -2,6 +2,7 @@
 
 import pytest
 
+from phasewatch_cli.local.init.search.calls import Call, Places
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
 from tests.init.projects import SAMPLES, script_project, tried_draft
 
@@ -106,3 +107,16 @@ def test_only_plain_calls_are_taken_from_a_readme(text, runs):
 def test_an_option_that_skips_another_program_is_not_taken_for_one_that_only_compiles():
     text = "-c  Do not run the linker\r\n--check (-n)  Parse, without running it.\r\n"
     assert [each.run for each in shapes_in_help(text)] == ["--check {file}"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "placed"),
+    [
+        ("-Ilib -I tests tests/a.toy", "-I{src}/lib -I {inputs}/tests {inputs}/tests/a.toy"),
+        ("--root lib tests/a.toy", "--root {src}/lib {inputs}/tests/a.toy"),
+        ("build ./lib", "build {inputs}/lib"),
+    ],
+)
+def test_each_side_has_its_own_library_unless_that_is_what_is_compiled(arguments, placed):
+    places = Places("/toy", {"lib/prelude.toy": 1, "tests/a.toy": 1})
+    assert places.placed(Call("/toy", arguments.split())) == placed.split()

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from phasewatch.core.config.placeholders import expand_script
 from phasewatch.core.errors import MeasurementError
 from phasewatch_cli.local.init.reading.files import is_plain, start_of
-from phasewatch_cli.local.init.reading.samples import is_own_code
+from phasewatch_cli.local.init.reading.samples import is_aside, is_own_code
 from phasewatch_cli.local.init.search.programs import Program
 from phasewatch_cli.local.init.search.runner import CallShape, quoted
 from phasewatch_workers.measure.files.trees import copy_tree, follow_links, reclaim
@@ -62,6 +62,9 @@ class Places:
     def placed(self, call: Call, folders_in: str = "{inputs}") -> list[str]:
         """The call's arguments, with each path moved under {inputs}, {src} or {out}."""
         words: list[str] = []
+        # Beside a file to compile, a folder is the compiler's library, and each side has its own.
+        names_a_file = any(self.relative(w, call.cwd) in self.committed for w in call.arguments)
+        libraries_in = "{src}" if names_a_file else folders_in
         for before, word in zip(["", *call.arguments], call.arguments, strict=False):
             option, path = joined.groups() if (joined := _JOINED.fullmatch(word)) else ("", word)
             if _OUTPUT_OPTION.fullmatch(word) or not word or "{" in word:
@@ -72,17 +75,19 @@ class Places:
                 words.append(option + _in_out(path))
             else:
                 # A bare word is more often a subcommand than the folder of that name.
-                is_first = not (words or re.search(r"[./]", word) or word in self.committed)
-                place = None if is_first else self._place(path, call.cwd, folders_in)
+                is_bare = not (option or re.search(r"[./]", word) or word in self.committed)
+                is_first = is_bare and not words
+                place = None if is_first else self._place(path, call.cwd, folders_in, libraries_in)
                 words.append(option + place if place else word)
         return words
 
-    def _place(self, word: str, cwd: str, folders_in: str) -> str | None:
+    def _place(self, word: str, cwd: str, folders_in: str, libraries_in: str) -> str | None:
         path = self.relative(word, cwd)
         if path in self.committed:
             return f"{{inputs}}/{path}"
         if path in self._folders:
-            return f"{folders_in}/{path}".removesuffix("/.")
+            is_library = path != "." and not is_aside(f"{path}/")
+            return f"{libraries_in if is_library else folders_in}/{path}".removesuffix("/.")
         if path in self.built:
             return f"{{src}}/{path}"
         # A file that is still to be written.
