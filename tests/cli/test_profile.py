@@ -60,3 +60,30 @@ def test_a_failing_command_gives_its_output_and_no_number(lab):
 )
 def test_bad_usage_is_explained(lab, arguments, message):
     assert message in lab.run("profile", *arguments, status=2).err
+
+
+SKIPS_WHAT_IS_DONE = """
+#include <stdio.h>
+int main(void) {
+    if (fopen("a.s", "r")) return 0;
+    for (volatile long i = 0; i < 100000000; i++) {}
+    return !fopen("a.s", "w");
+}
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["--phase=all=main"]], ids=["two counts", "one count"])
+def test_a_command_that_finds_its_work_done_is_shown_by_its_first_run(lab, options):
+    subprocess.run(
+        ["cc", lab.write("cc.c", SKIPS_WHAT_IS_DONE), "-o", lab.folder / "cc"], check=True
+    )
+    profile = lab.run("profile", "--format=json", *options, "--", "./cc").json
+    totals = {each["metric"]: each["value"] for each in profile["rows"] if not each["phase"]}
+    assert totals["instructions"] > 300_000_000
+    assert "wall" not in totals
+    assert "only its first run is shown" in " ".join(profile["notes"])
+
+
+def test_a_command_that_hangs_ends_at_its_timeout(lab):
+    done = lab.run("profile", "--timeout=1s", "--format=json", "--", "sleep", "1000", status=3)
+    assert "1 s" in done.json["failures"][0]["message"]

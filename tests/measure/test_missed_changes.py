@@ -153,3 +153,15 @@ def test_an_edit_to_what_a_workload_reads_beside_its_file_rules_out_no_change(
     assert [(e.file, e.cause) for e in comparison.left_out] == [(edited, cause)] * bool(cause)
     expected = "1 changed file not measured" if cause == "library" else "no change"
     assert headline(comparison) == expected
+
+
+def test_a_program_is_sized_by_its_sections_and_a_few_bytes_are_no_change(lab):
+    def with_data(size):
+        return {"toy.c": f'const char data[{size}] = "x";\nint main(void) {{ return 0; }}\n'}
+
+    run = 'run = "cp {compiler} {out}/a"\noutput = "{out}/a"'
+    repo = lab.repo(config(run).replace('"instructions", ', ""), with_data(20_000))
+    for more, verdict in (64, "unchanged"), (1024, "regressed"):
+        comparison = lab.compare(repo, repo.branch(f"more-{more}", files=with_data(20_000 + more)))
+        sizes = [(row.difference, row.verdict) for row in comparison.rows if row.metric == "size"]
+        assert sizes == [(more, verdict)] * 2

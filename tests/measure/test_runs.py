@@ -127,12 +127,14 @@ def test_sizes_are_of_stripped_programs(lab):
         output = "{out}/a"
         metrics = ["size"]
         measure.unstripped = "stat -c %s {out}/a"
-        measure.stripped = { run = "strip -o b a; wc -c b", pattern = '(\\d+) b' }
+        measure.stripped = { run = "strip -o b a; size -A b", pattern = 'Total +(\\d+)' }
+        measure.zeroes = { run = "size -A a", pattern = 'bss +(\\d+)' }
     """)
     rows = lab.compare(repo, "main").rows
-    expected = row(rows, "stripped")["head"]
-    assert row(rows, "size")["head"] == row(rows, "size", workload=None)["head"] == expected
-    assert expected < row(rows, "unstripped")["head"]
+    size = row(rows, "size")["head"]
+    assert size == row(rows, "size", workload=None)["head"] < row(rows, "unstripped")["head"]
+    # `size` leaves out the table of the sections' names.
+    assert 0 < size - (row(rows, "stripped")["head"] - row(rows, "zeroes")["head"]) < 400
 
 
 def test_compressed_sizes_match_the_usual_tools(lab):

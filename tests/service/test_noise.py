@@ -128,3 +128,11 @@ def test_a_metric_of_fail_on_that_nothing_measures_fails_the_check(bot, make_pro
     bot.settle()
     assert pull.check_runs[-1]["conclusion"] == "failure"
     assert "1 metric not measured" in report(pull)
+
+
+def test_a_step_to_another_method_blames_nobody_and_a_later_one_does(bot, tmp_path):
+    def size(value, **fields):
+        return counts(value, metric="size", unit="bytes", workload=None, **fields), {}
+
+    later = (size(value, method="by sections") for value in (90_000, 90_000, 95_000))
+    assert steps_in(bot, tmp_path, size(LEVEL), *later) == [(2, "config"), (4, None)]

@@ -50,6 +50,8 @@ class Metric:
 _RSS_FLOOR_BYTES = 1 << 20
 # The dynamic loader takes about 600 to bind one more function, whether or not it is called.
 _LOADER_INSTRUCTIONS = 1500
+# A short message, with its alignment and a symbol to print it.
+_FEW_BYTES = 128
 # In thresholds. By default, 1% is then always a move, and a threshold of 0 leaves no speck.
 _LARGEST_SPECK = 9
 _counted = partial(Metric, probe=Probe.COUNTER)
@@ -63,7 +65,7 @@ METRICS = {
     for metric in (
         _counted("instructions", "instr", "count", speck=_LOADER_INSTRUCTIONS, by_phase=True),
         _counted("allocations", "allocs", "count", speck=2, by_phase=True),
-        _counted("allocated-bytes", "allocated", "bytes", by_phase=True),
+        _counted("allocated-bytes", "allocated", "bytes", speck=_FEW_BYTES, by_phase=True),
         _counted("allocator-instructions", "instr in allocator", "count", threshold=None),
         _counted("peak-heap", "peak heap", "bytes", by_default=False, by_phase=True, adds_up=False),
         _counted("code-pages", "code pages", "count", by_default=False),
@@ -74,7 +76,7 @@ METRICS = {
         _timed("wall", "wall time", "seconds"),
         _timed("cpu", "CPU time", "seconds"),
         _timed("page-faults", "page faults", "count"),
-        Metric("size", "size", "bytes", Probe.FILE),
+        Metric("size", "size", "bytes", Probe.FILE, speck=_FEW_BYTES),
         Metric("compressed-size", "gzip size", "bytes", Probe.FILE, by_default=False),
         Metric("compressed-size-zstd", "zstd size", "bytes", Probe.FILE, by_default=False),
         Metric("compressed-size-xz", "xz size", "bytes", Probe.FILE, by_default=False),

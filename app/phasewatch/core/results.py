@@ -81,6 +81,8 @@ class Measurement(Series):
     runs: tuple[Number, ...] = ()
     cached: bool = False
     summary: Literal["median", "best"] = "median"
+    # How it was measured, where releases differ. History blames nobody for a step between two.
+    method: Text | None = None
     # What the program used that can make a count vary.
     chances: tuple[Text, ...] = ()
     # The workload used nothing of its side's own, so this is not about that side.
@@ -136,8 +138,8 @@ class LeftOut(Record):
 
     file: Text
     # fetch: a manifest of dependencies. config: how to build. input: what a workload compiles.
-    # library: any other file that a workload reads from {inputs}.
-    cause: Literal["fetch", "config", "input", "library"]
+    # library: any other file that a workload reads from {inputs}. checkout: the user's own copy.
+    cause: Literal["fetch", "config", "input", "library", "checkout"]
     workload: Text | None = None
 
     @property

@@ -168,6 +168,10 @@ class NoteKind(Enum):
     NO_DEBUG_INFO = "Build with {flag} to see what each changed line costs."
     NO_CALLS = "The calls could not be recorded, so it was counted without them. {cause}"
     NO_LINES = "Changed lines have no costs, since the debug information was not read. {cause}"
+    WORK_SKIPPED = (
+        "When the command ran again it did less than half the work, as if its output was up to "
+        "date. So only its first run is shown, without the numbers that take more runs."
+    )
     NO_EDITS = "Which of the edited functions ran cannot be told. {cause}"
     LONG_PROFILE = (
         "This is a long run, so it was counted only once, with the compiler's timers on. The "

@@ -14,7 +14,11 @@ from phasewatch.core.verdicts import judge
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
+<<<<<<< HEAD
 from phasewatch.store.history.measurements import StoredSeries, context_key, tools_of
+=======
+from phasewatch.store.history.measurements import StoredSeries, context_key, method_of
+>>>>>>> b525f9b (Keep our own set-up out of the numbers)
 from phasewatch.store.history.shifts import Coincidence, ShiftKind, StoredShift
 from phasewatch.store.history.snapshots import CommitValue
 
@@ -125,6 +129,8 @@ def _coincidence(
 
 def coincidence(series: StoredSeries | Series, *commits: StoredCommit) -> Coincidence | None:
     """What differs between two commits for this series, besides the compiler."""
+    if len({method_of(each, series) for each in commits}) > 1:
+        return Coincidence.CONFIG
     key = context_key(series.derived_from or series.workload, series.variant)
     old, new = ((each.context or {}).get(key, {}) for each in commits)
     if _seeding_changed(series, old, new):

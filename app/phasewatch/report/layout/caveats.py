@@ -27,6 +27,8 @@ _LEFT_OUT = {
     "config": "Both sides were built with the same settings. To measure the new ones, make the old "
     "and the new a `[[variant]]` each, or move them into the build's own files.",
     "input": "Both sides compiled the base's copy, so that their numbers compare.",
+    "checkout": "Both sides read the copy in your checkout, as through `npm link` or a full path. "
+    "Have the workload read it from `{src}`.",
     "library": "Both sides read the base's copy, from `{inputs}`. If it is part of the compiler, "
     "such as its library, have the workload read it from `{src}`.",
 }

@@ -181,6 +181,8 @@ def add_measurements(
     if not by_digest:
         return
     ids = _series_ids(session, commit.repository_id, by_digest)
+    if methods := {_method_key(each): each.method for each in measurements if each.method}:
+        commit.context = (commit.context or {}) | methods
     insert = upsert(session, StoredValue)
     replace = {name: insert.excluded[name] for name in ("whole", "real", "samples", "evidence")}
     session.connection().execute(
@@ -190,6 +192,14 @@ def add_measurements(
             for digest, each in by_digest.items()
         ],
     )
+
+
+def method_of(commit: StoredCommit, series: StoredSeries | results.Series) -> str | None:
+    return (commit.context or {}).get(_method_key(series))
+
+
+def _method_key(series: StoredSeries | results.Series) -> str:
+    return json.dumps(series.key[:-1])
 
 
 def _series_ids(

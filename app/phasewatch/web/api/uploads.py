@@ -64,6 +64,9 @@ class UploadedRow(_Names):
     summary: Literal["median", "best"] = "median"
     threshold: Annotated[float, Field(strict=True, ge=0, le=1000)] | None = None
     better: Direction = "lower"
+    method: str | None = Field(
+        None, max_length=_MAX_LISTED, description="A step between two methods blames nobody."
+    )
     noise: Annotated[float, Field(strict=True, ge=0, le=_LARGEST)] | None = None
     chances: list[str] = Field([], max_length=_MAX_LISTED)
     unmatched: list[str] = Field([], max_length=_MAX_LISTED)
@@ -158,6 +161,7 @@ def upload_results(
     for at in range(0, len(lists.rows), _ROWS_AT_ONCE):
         some = [each.as_measurement(ids) for each in lists.rows[at : at + _ROWS_AT_ONCE]]
         with service.changing(repository.id) as session:
+            commit = session.get_one(commits.StoredCommit, commit.id)
             measurements.add_measurements(session, commit, some)
     details = [
         results.WorkloadDetails(**each.model_dump(exclude={"tools"})) for each in lists.workloads

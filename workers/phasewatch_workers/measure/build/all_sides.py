@@ -10,6 +10,7 @@ from phasewatch.core.records import grouped
 from phasewatch.core.results import Failure, Measurement
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
 from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.files.binaries import BY_SECTIONS
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.sides import Entry, Side, SideBuild, failure_of
@@ -58,6 +59,7 @@ def measure_builds(
             if build.size_bytes is not None:
                 size = {"samples": [build.size_bytes], "threshold": builder.plan.size_threshold}
                 how = {"metric": "size", "unit": "bytes", "cached": build.was_cached}
+                how |= {"method": BY_SECTIONS}
                 yield side, Measurement.model_validate({**_about(bench, variant), **size, **how})
             if side in timed:
                 yield side, timed[side]

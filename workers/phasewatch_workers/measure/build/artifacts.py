@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from stat import S_ISDIR
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.files.binaries import read_elf, size_bytes, with_libraries
+from phasewatch_workers.measure.files.binaries import read_elf, size_of, with_libraries
 from phasewatch_workers.measure.files.trees import follow_links, link_tree, list_tree
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import matching, with_link_targets
@@ -73,7 +73,7 @@ def size_of_program(files: Sequence[Path]) -> int | None:
     if not files:
         return None
     with files[0].open("rb") as program:
-        return None if program.read(2) == b"#!" else size_bytes(files)
+        return None if program.read(2) == b"#!" else sum(size_of(each)[0] for each in files)
 
 
 def installations_named(tree: Path, files: Sequence[str], search_path: str) -> list[str]:

@@ -5,15 +5,16 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 
 MAX_FILE_BYTES = 16 << 30
+BY_SECTIONS = "by sections"
 _MAX_ELF_ENTRIES = 200_000
 # What any program may use, whether it comes with the system or is shipped beside the program.
 _COMMON_LIBRARY = re.compile(
@@ -39,6 +40,8 @@ class Elf:
     library_path: list[str] = field(default_factory=list)
     section_bytes: dict[str, int] = field(default_factory=dict)
     machine: str = ""
+    # Of the sections that take room in the file.
+    stored_bytes: int = 0
 
 
 def read_elf(path: Path) -> Elf | None:
@@ -53,9 +56,10 @@ def read_elf(path: Path) -> Elf | None:
                 return None
             is_linked = elf["e_type"] in ("ET_EXEC", "ET_DYN")
             found = Elf(is_linked, machine=f"{elf['e_machine']} {elf.elfclass}")
-            sizes: Counter[str] = Counter()
+            sizes, stored_bytes = Counter[str](), 0
             for section in elf.iter_sections():
                 sizes[_folded(section.name)] += section["sh_size"]
+                stored_bytes += section["sh_size"] * (section["sh_type"] != "SHT_NOBITS")
                 if isinstance(section, DynamicSection) and section["sh_size"] < _MAX_ELF_ENTRIES:
                     for tag in section.iter_tags():
                         found.needed.extend(filter(None, [getattr(tag, "needed", None)]))
@@ -64,7 +68,7 @@ def read_elf(path: Path) -> Elf | None:
             found.section_bytes.update(
                 {name: size for name, size in sizes.items() if name and size}
             )
-            return found
+            return replace(found, stored_bytes=min(stored_bytes, path.stat().st_size))
     # A crafted file can make the parser raise nearly anything.
     except Exception:
         return None
@@ -117,8 +121,12 @@ def _loaders_folders() -> list[Path]:
     return [Path(each) for each in (*listed, "/lib64", "/usr/lib64", "/lib", "/usr/lib")]
 
 
-def size_bytes(files: Sequence[Path]) -> int:
-    return sum(file.lstat().st_size for file in files)
+def size_of(file: Path) -> tuple[int, str | None]:
+    """Its bytes, and the method. A program's file grows by pages, so its sections are added up."""
+    elf = read_elf(file)
+    if elf and elf.is_linked and elf.stored_bytes:
+        return elf.stored_bytes, BY_SECTIONS
+    return file.lstat().st_size, None
 
 
 class _Compressor(Protocol):

@@ -1,5 +1,6 @@
 """Holding the files that a head changes against what its counted runs reached."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from functools import cached_property, partial
 
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.notes.kinds import NoteKind
-from phasewatch.core.results import EditedFunction
+from phasewatch.core.results import EditedFunction, LeftOut
 from phasewatch.core.verdicts import judge
 from phasewatch_workers.measure.engines.interface import Reach
 from phasewatch_workers.measure.explain import edits
@@ -23,6 +24,8 @@ from phasewatch_workers.measure.run.requests import Done, Stage, counted_run, ou
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.stages.first_counts import Samples
 from phasewatch_workers.measure.sides import Entry, OtherEdits, Side, SideBuild
+
+_BYTECODE = re.compile(r"__pycache__/([^./]+)\.[^/]*\.pyc$")
 
 
 @dataclass
@@ -58,7 +61,7 @@ class ChangedCode:
     def gather(
         self, runnables: Sequence[Runnable], results: Sequence[Result]
     ) -> Stage[list[Entry]]:
-        """Returns the edited inputs that the batch read."""
+        """Returns the changed files that the batch read, but not from the head."""
         counted = working(results, Samples)
         bases = {_case_of(each): each for each in counted if each.runnable.side.is_base}
         heads = [each for each in counted if each.runnable.side is self.head]
@@ -66,19 +69,30 @@ class ChangedCode:
         self._has_gaps |= any(e.side is self.head and e.where not in watched for e in runnables)
         left_out: list[Entry] = []
         for head in (each for each in heads if _case_of(each) in bases):
-            base, case = bases[_case_of(head)], head.runnable.case
+            base = bases[_case_of(head)]
             for side in (base, head):
                 self._of(side.runnable).instructions.update(side.first.counts.functions)
                 for reach in side.reaches:
                     self._of(side.runnable).add(reach)
             self._runtimes.update(head.first.counts.runtimes)
             self._has_moved |= _has_moved(base, head)
-            inputs = f"{self.job.bench.path('inputs')}/"
-            opened = {path for reach in head.reaches for path in reach.opened}
-            read = [path for path in self.diff.changed_paths if inputs + path in opened]
-            left_out += [(self.head, each) for each in inputs_left_out(case, read)]
+            left_out += [(self.head, each) for each in self._read_elsewhere(head)]
         yield from self._look_into_scripts([each for each in heads if self._hides_edits(each)])
         return left_out
+
+    def _read_elsewhere(self, head: Samples) -> list[LeftOut]:
+        """The changed files of which the head read another copy than its own."""
+        case, changed = head.runnable.case, self.diff.changed_paths
+        opened = {_BYTECODE.sub(r"\1.py", path) for reach in head.reaches for path in reach.opened}
+        inputs = [path for path in changed if self.job.bench.path(f"inputs/{path}") in opened]
+        in_checkout = [
+            LeftOut(file=path, cause="checkout", workload=case.name)
+            for root in head.runnable.users_checkout
+            for path in changed
+            if f"{root}/{path}" in opened
+        ]
+        self._has_gaps |= bool(in_checkout)
+        return [*inputs_left_out(case, inputs), *in_checkout]
 
     def _of(self, runnable: Runnable) -> Reached:
         return self._reached[runnable.side, runnable.case.variant.for_build.name]

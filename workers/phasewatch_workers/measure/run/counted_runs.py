@@ -49,7 +49,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
         seed=runnable.seed if runnable.case.repeatable else None,
         own_paths=runnable.own_paths,
-        reach_paths=[runnable.bench.path(name) for name in ("src", "inputs")],
+        reach_paths=[*map(runnable.bench.path, ("src", "inputs")), *runnable.users_checkout],
         calls=runnable.records_calls,
         # Only the run that confirms a change has a diff to put the costs on.
         lines_path=runnable.bench.path("src")
@@ -136,6 +136,9 @@ def run_counted(
     reports = workdir.add_folder("reports")
     workdir.setting = workdir.setting.adding({"counter": Mount(counter.directory)})
     timeout_s = _START_S + _SLOWDOWN * (workdir.setting.timeout_s if native_s is None else native_s)
+    if runnable.users_folder and native_s is None:
+        # A hang must not outlast the user's own limit. If this is too short, a native run is next.
+        timeout_s = runnable.case.workload.timeout or timeout_s
     streams, io = [], runnable.case.io(runnable.subject)
     for argv, own_env in zip(argvs, envs or [{}] * len(argvs), strict=True):
         command, env = counter.wrap(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from phasewatch.core.errors import PhasewatchError
+from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.records import grouped
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.run.changed_code import ChangedCode
@@ -26,6 +26,7 @@ from phasewatch_workers.measure.run.stages import explanations
 from phasewatch_workers.measure.run.stages.discovery import counts_in_phases
 from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
+from phasewatch_workers.measure.run.stages.repeated_work import unless_work_was_skipped
 from phasewatch_workers.measure.run.stages.traces import traces
 from phasewatch_workers.measure.sides import Entry, SideBuild, failure_of
 
@@ -53,12 +54,14 @@ def run_cases(
         # Each case stood for one step of the progress, until its own runs would be known.
         job.bench.tracker.expect(-len(batch))
         placed, failures = _place(job, batch, builds)
-        placed = job.comparable(placed)
-        head_start = _head_start(job, placed, earlier)
-        native = scheduler.run(meanwhile(native_runs(job, placed), head_start))
-        yield from (*failures, *failures_in(native))
-        runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
-        results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
+        runnables = job.comparable(placed)
+        yield from failures
+        if not (results := _counts_first(job, scheduler, runnables)):
+            head_start = _head_start(job, runnables, earlier)
+            native = scheduler.run(meanwhile(native_runs(job, runnables), head_start))
+            yield from failures_in(native)
+            runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
+            results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
         for change in changes:
             yield from scheduler.run(change.gather(runnables, results))
         scheduler.clear()
@@ -69,6 +72,23 @@ def run_cases(
         earlier += [each for each in results if each.lasts]
     for change in changes:
         yield from change.entries(builds)
+
+
+def _counts_first(
+    job: JobContext, scheduler: Scheduler, runnables: Sequence[Runnable]
+) -> list[Result]:
+    """In the user's own folder, only the first run is sure to do all the work.
+
+    There are no results for any other case, or if a run fails. The usual order then says why.
+    """
+    if not (len(runnables) == 1 and runnables[0].users_folder):
+        return []
+    counted = scheduler.run(_counted_runs(job, runnables, ()))
+    if any(isinstance(each, MeasurementError) for each in scheduler.outcomes.values()):
+        scheduler.clear()
+        return []
+    results = [*counted, *scheduler.run(native_runs(job, runnables))]
+    return scheduler.run(unless_work_was_skipped(runnables[0], results, scheduler.outcomes))
 
 
 def _counted_runs(
@@ -106,7 +126,8 @@ def _place(
     for case, build in product(cases, builds):
         if build.built and build.variant.name == case.variant.for_build.name:
             try:
-                placed.append(watched(place(job.bench, case, build.side, build.built, job.sources)))
+                built = job.python_setup.built_for(case, build, build.built)
+                placed.append(watched(place(job.bench, case, build.side, built, job.sources)))
             except PhasewatchError as error:
                 failure = failure_of("workload", error, case.name, case.variant)
                 failures.append((build.side, failure))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, TypeVar
 
 from phasewatch.core.records import Note, grouped
@@ -11,6 +12,7 @@ from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.plan import Plan
 from phasewatch_workers.measure.purpose import JobSettings
+from phasewatch_workers.measure.run.python_setup import PythonSetup
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sides import Side
 
@@ -26,6 +28,10 @@ class JobContext:
     sides: Sequence[Side]
     sources: Sources
     bench: Workbench
+
+    @cached_property
+    def python_setup(self) -> PythonSetup:
+        return PythonSetup(self.bench)
 
     @property
     def joins_history(self) -> bool:

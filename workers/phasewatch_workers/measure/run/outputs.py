@@ -82,9 +82,12 @@ def _output_path(runnable: Runnable, workdir: Workdir) -> str:
 def _sizes(runnable: Runnable, file: Path) -> Iterator[Measurement]:
     for metric in runnable.wanted(Probe.FILE):
         with open_untrusted(file.parent, file.name, binaries.MAX_FILE_BYTES) as content:
-            is_plain = metric not in binaries.COMPRESSORS
-            size = file.stat().st_size if is_plain else binaries.compressed_bytes(content, metric)
-        yield runnable.measurement(metric, [size], subject=Subject.OUTPUT)
+            if metric in binaries.COMPRESSORS:
+                size, method = binaries.compressed_bytes(content, metric), None
+            else:
+                size, method = binaries.size_of(file)
+        measured = runnable.measurement(metric, [size], subject=Subject.OUTPUT)
+        yield measured.model_copy(update={"method": method})
     if runnable.case.workload.sections:
         elf = binaries.read_elf(file)
         if elf is None:

@@ -19,6 +19,7 @@ from phasewatch.core.records import Number
 from phasewatch.core.results import Failure, Measurement, PhaseSource, Subject
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
 from phasewatch_workers.measure.plan import placeholders_of
@@ -65,6 +66,7 @@ class Runnable:
     native_s: float | None = None
     # The digest of its output, if all native runs wrote the same one.
     native_output: str | None = None
+    method: str | None = None
 
     @property
     def where(self) -> Where:
@@ -79,6 +81,13 @@ class Runnable:
         """Where a command of `profile` writes. All other runs have folders of their own."""
         cwd = self.setting.cwd
         return cwd if self.case.workload.profile and cwd.startswith("/") else None
+
+    @property
+    def users_checkout(self) -> list[str]:
+        """Where a local run may find the files of neither side, if there is such a folder."""
+        revision = self.side.revision
+        root = revision.repository.root if isinstance(revision, Commit) else None
+        return [str(root)] if root and self.bench.machine.is_own else []
 
     @property
     def sees_functions(self) -> bool:
@@ -152,6 +161,7 @@ class Runnable:
             has_discovered_phases=False,
             native_s=None,
             native_output=None,
+            method=None,
         )
 
     def measurement(
@@ -183,6 +193,7 @@ class Runnable:
             threshold=None if is_time and phase else threshold,
             runs=tuple(runs),
             cached=cached,
+            method=None if subject else self.method,
             summary="best" if is_time and workload.best_of and not phase else "median",
         )
 
@@ -232,6 +243,7 @@ def place(bench: Workbench, case: Case, side: Side, built: Built, sources: Sourc
     )
     how = metrics, case.phases, setting, case.commands
     runnable = Runnable(bench, case, side, Subject.COMPILER, *how, digest, built.own_mounts)
+    runnable = replace(runnable, method=built.method)
     if not (timers and timers.successors):
         return runnable
     ask = partial(_dropped_flags, runnable, timers)

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.host.workbench import Tracker
-from phasewatch_workers.measure.run.requests import Done, Load, RunRequest, Stage, Value
+from phasewatch_workers.measure.run.requests import Done, Load, Outcomes, RunRequest, Stage, Value
 
 _LOWEST_PRIORITY = 19
 
@@ -43,6 +43,11 @@ class Scheduler:
                 wanted = stage.send(self._outcomes)
         except StopIteration as end:
             return cast(Value, end.value)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        """In the order in which the runs ended."""
+        return dict(self._outcomes)
 
     def has_stopped(self) -> bool:
         """Whether the run that asks is no longer wanted, and should raise Cancelled."""
