@@ -14,11 +14,7 @@ from phasewatch.core.verdicts import judge
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
-<<<<<<< HEAD
-from phasewatch.store.history.measurements import StoredSeries, context_key, tools_of
-=======
-from phasewatch.store.history.measurements import StoredSeries, context_key, method_of
->>>>>>> b525f9b (Keep our own set-up out of the numbers)
+from phasewatch.store.history.measurements import StoredSeries, context_key, method_of, tools_of
 from phasewatch.store.history.shifts import Coincidence, ShiftKind, StoredShift
 from phasewatch.store.history.snapshots import CommitValue
 
