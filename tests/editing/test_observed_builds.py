@@ -96,6 +96,21 @@ def test_go_is_not_trusted_with_a_header_that_it_does_not_track(lab):
     assert lab.did("Starting with empty caches, since the build did not read `include/size.h`")
 
 
+RUNS_MAKE = 'package main\nimport "os/exec"\nfunc main() { exec.Command("make").Run() }\n'
+
+
+@pytest.mark.parametrize("build", ["chmod +x go; ./go", "go run build.go"])
+def test_the_repositorys_own_program_gets_none_of_the_trust_in_go(lab, build):
+    # Both parts read `text`, so that it is read again even if only one is remade.
+    makefile = "made: a b\n\tcat a b > $@\na: text\n\tcp text a\nb:\n\tcp text b\n"
+    files = {"build.sh": build, "go": "#!/bin/sh\nmake", "build.go": RUNS_MAKE}
+    repo = lab.repo(
+        EMIT + 'build.incremental = ["**"]', files | {"Makefile": makefile, "text": "x"}
+    )
+
+    assert sizes(lab, repo, repo.branch("head", files={"text": "xxx"})) == (2, 6)
+
+
 def test_a_header_that_a_generator_newly_writes_hides_the_old_one(lab):
     files = {
         "build.sh": "make -s && ./toy > made",

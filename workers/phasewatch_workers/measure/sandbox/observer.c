@@ -5,7 +5,7 @@
  * A step is one program from its start, with its threads and with the copies that it forks.
  * Descriptor FD gets records of the form "KIND STEP TEXT", each ended by a zero byte:
  *
- *     s  it starts: "PARENT HASH NAME", with a hash of its folder and arguments
+ *     s  it starts: "PARENT HASH PROGRAM", with a hash of its folder and arguments
  *     r  it reads a file          k  it looks whether a path exists     l  it lists a folder
  *     w  it writes a file         m  it renames this path, h links it   n  ...to this one
  *     t  it prints into a pipe, which the step TEXT reads               f  it fails
@@ -353,7 +353,7 @@ static uint64_t hash_of_command(pid_t pid) {
 /* `thread` asked for the new program, which goes on as the process's first thread. */
 static void start_step(pid_t pid, pid_t thread) {
     int parent = tasks[pid].step, step = tasks[pid].step = step_count++;
-    char *program = tasks[thread].program, text[PATH_MAX];
+    char *program = tasks[thread].program, real[LONG_PATH], text[LONG_PATH + 100];
     tasks[thread].program = NULL;
     tasks[thread].is_known = thread == pid;
     if (!(step & (step - 1))) steps = checked(realloc(steps, 2 * step * sizeof *steps));
@@ -361,8 +361,10 @@ static void start_step(pid_t pid, pid_t thread) {
     bool is_redirected = output.st_ino != steps[parent].output;
     steps[step] = (struct step){parent, pid, output.st_ino,
                                 is_redirected ? parent : steps[parent].listener};
-    snprintf(text, sizeof text, "%d %jx %s", parent, (uintmax_t)hash_of_command(pid),
-             program ? strrchr(program, '/') + 1 : "");
+    struct stat status;
+    const char *name = program && resolve(program, O_NOFOLLOW, real, &status) ? real : "";
+    sprintf(text, "%d %jx %s", parent, (uintmax_t)hash_of_command(pid),
+            within_root(name) ? within_root(name) : name);
     if (wants_steps) record('s', step, text);
     if (is_redirected && S_ISREG(output.st_mode)) note_descriptor('w', pid, STDOUT_FILENO);
     if (program) note_use('r', step, program);

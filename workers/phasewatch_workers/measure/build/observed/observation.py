@@ -20,7 +20,10 @@ _RECORD = re.compile(r"([^\0]*)\0")
 # In records, or their like in work. A pull request's build must not keep the worker busy.
 _MAX_EFFORT = 10_000_000
 _EFFORT_OF_A_STEP = 20
-_SELF_CHECKING = re.compile(r"go|zig|dune|(cabal|ghc)(-[\d.]+)?")
+# Installed or fetched. A script of the repository may have such a name too.
+_SELF_CHECKING = re.compile(r"(|fetched)(/.*)?/(go|zig|dune|(cabal|ghc)(-[\d.]+)?)")
+# What `go run` starts is the repository's own code.
+_JUST_BUILT = re.compile(r"tmp/|.*/go-build/")
 # These find an object by a hash of its preprocessed source, so no entry can be out of date.
 STORES = ("caches/ccache/", "caches/sccache/", "home/.cache/ccache/", "home/.ccache/")
 
@@ -123,9 +126,9 @@ class _Reader:
         if self._effort > _MAX_EFFORT:
             raise ValueError("too much to follow")
 
-    def _start(self, number: str, parent_number: str, command: str, name: str) -> None:
+    def _start(self, number: str, parent_number: str, command: str, program: str) -> None:
         parent = self._ids[parent_number]
-        if self._steps[parent].checks_itself:
+        if self._steps[parent].checks_itself and not _JUST_BUILT.match(program):
             self._ids[number] = parent
             self._merged.add(number)
         elif self._commands.get(parent) == command:
@@ -134,7 +137,7 @@ class _Reader:
         else:
             id = self._ids[number] = self._child(parent, command)
             self._commands[id] = command
-            self._steps[id].checks_itself = bool(_SELF_CHECKING.fullmatch(name))
+            self._steps[id].checks_itself = bool(_SELF_CHECKING.fullmatch(program))
 
     def _child(self, parent: str, command: str) -> str:
         id = hashlib.sha256(os.fsencode(f"{parent} {command}")).hexdigest()[:16]
