@@ -44,11 +44,11 @@ class Editor:
         self.commits.append(Commit(self.repository, self.repo.commit("Edit", files), trusted=True))
 
     def edits(self):
-        """Each file's turn comes, in any order. Some edits take a second file along."""
+        """In any order: each file alone, since one edit may cover for another, and two at once."""
         files, optional = self.project.files, self.project.optional
         names = [*(name for name in files if "NUMBER" in files[name]), *optional, *optional]
-        for name in self.random.sample(names, len(names)):
-            chosen = [name, *self.random.sample(names, self.random.random() < 0.2)]
+        edits = [*([name] for name in names), self.random.sample(names, 2)]
+        for chosen in self.random.sample(edits, len(edits)):
             yield {
                 each: None
                 if each in optional and (self.repo.path / each).exists()
