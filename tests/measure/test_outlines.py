@@ -98,3 +98,8 @@ def test_a_damaged_file_still_gives_functions_within_it(suffix):
         for each in outline(damaged, suffix)["functions"]:
             lines = each["first_line"], each["body_line"], each["last_line"]
             assert 1 <= lines[0] <= lines[1] <= lines[2] <= damaged.count(b"\n") + 1
+
+
+def test_a_file_that_the_parser_does_not_understand_is_marked():
+    assert outline(b"void f() { LOOP { CASE(A): { go(); } } }", ".c")["has_errors"]
+    assert not outline(SAMPLES[".c"][0].encode(), ".c")["has_errors"]

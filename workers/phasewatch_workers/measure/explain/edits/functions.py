@@ -51,6 +51,8 @@ class Outline:
     functions: list[Function]
     # A digest of each line of code outside the functions.
     other_lines: list[int]
+    # Macros can confuse the parser, and some of those lines are then a function's after all.
+    has_errors: bool
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ def edited_files(bench: Workbench, diff: SourceDiff, paths: Sequence[str]) -> li
             for side in (before, after)
         )
         source = sources[2 * number + 1][1]
-        files.append(EditedFile(path, source, after.functions, edited, bool(old - new)))
+        adds_unknown_lines = after.has_errors and after.other_lines != before.other_lines
+        changes_more = bool(old - new) or adds_unknown_lines
+        files.append(EditedFile(path, source, after.functions, edited, changes_more))
     return files
 
 

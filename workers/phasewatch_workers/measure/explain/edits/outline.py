@@ -69,13 +69,19 @@ class Span(NamedTuple):
     body_start: int = 0
 
 
+_NOT_UNDERSTOOD = Span(-1, -1)
+
+
 def _parsed(source: bytes, suffix: str) -> Iterator[Span]:
     from tree_sitter import Language, Parser
 
     package, function = GRAMMARS[suffix].split()
     grammar = getattr(import_module(f"tree_sitter_{package}"), function)()
     dot = "::" if package in ("cpp", "rust") else "."
-    pending = [(Parser(Language(grammar)).parse(source).root_node, "", "")]
+    root = Parser(Language(grammar)).parse(source).root_node
+    if root.has_error:
+        yield _NOT_UNDERSTOOD
+    pending = [(root, "", "")]
     while pending:
         node, owner, around = pending.pop()
         if node.type.endswith(("comment", "haddock")) or _is_docstring(node, suffix):
@@ -187,6 +193,7 @@ def outline(source: bytes, suffix: str) -> dict[str, object]:
     spans = _parsed(source, suffix) if GRAMMARS[suffix] else _lexed_as_d(source)
     # Of two that start together, the longer one stays.
     longest = {span.start: span for span in sorted(spans)}
+    has_errors = longest.pop(_NOT_UNDERSTOOD.start, None) is not None
     texts: dict[Span, list[bytes]] = {(whole := Span(0, len(source))): []}
     around, at, line, first_lines = [whole], 0, 1, {}
     for span in [*longest.values(), Span(len(source), len(source))]:
@@ -210,7 +217,8 @@ def outline(source: bytes, suffix: str) -> dict[str, object]:
         for span, line in first_lines.items()
         if span.name
     ]
-    return {"functions": functions, "other_lines": [*map(zlib.crc32, _lines(texts[whole]))]}
+    other_lines = [*map(zlib.crc32, _lines(texts[whole]))]
+    return {"functions": functions, "other_lines": other_lines, "has_errors": has_errors}
 
 
 def _lines(pieces: list[bytes]) -> list[bytes]:
