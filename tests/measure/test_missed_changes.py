@@ -161,7 +161,9 @@ def test_a_program_is_sized_by_its_sections_and_a_few_bytes_are_no_change(lab):
 
     run = 'run = "cp {compiler} {out}/a"\noutput = "{out}/a"'
     repo = lab.repo(config(run).replace('"instructions", ', ""), with_data(20_000))
-    for more, verdict in (64, "unchanged"), (1024, "regressed"):
+    same, larger = "unchanged", "regressed"
+    # The compiler's verdict, and that of its output.
+    for more, *verdicts in (64, same, same), (512, same, larger), (2048, larger, larger):
         comparison = lab.compare(repo, repo.branch(f"more-{more}", files=with_data(20_000 + more)))
         sizes = [(row.difference, row.verdict) for row in comparison.rows if row.metric == "size"]
-        assert sizes == [(more, verdict)] * 2
+        assert sizes == [(more, verdict) for verdict in verdicts]

@@ -17,6 +17,8 @@ from phasewatch_workers.measure.sides import Entry, Side, SideBuild, failure_of
 
 _MAX_ROUNDS = 20
 _JUDGING_BUDGET_S = 600
+# Almost any edit changes a small compiler's size by more than the usual threshold.
+_SIZE_FLOOR_BYTES = 1024
 
 
 def build_sides(
@@ -57,7 +59,11 @@ def measure_builds(
         times_compare = len(alike) == 1 or not builder.plan.build.caches
         for side, build in built.items():
             if build.size_bytes is not None:
-                size = {"samples": [build.size_bytes], "threshold": builder.plan.size_threshold}
+                threshold = builder.plan.size_threshold
+                threshold = threshold and max(
+                    threshold, _SIZE_FLOOR_BYTES / (build.size_bytes or 1)
+                )
+                size = {"samples": [build.size_bytes], "threshold": threshold}
                 how = {"metric": "size", "unit": "bytes", "cached": build.was_cached}
                 how |= {"method": BY_SECTIONS}
                 yield side, Measurement.model_validate({**_about(bench, variant), **size, **how})
