@@ -6,7 +6,13 @@ from collections import Counter
 import pytest
 
 from phasewatch.core.comparison import Acceptance
-from phasewatch.core.seeds import next_seed_count, with_samples
+from phasewatch.core.seeds import (
+    SEEDS_TO_LEARN,
+    next_seed_count,
+    seeds_for_both_levels,
+    seeds_for_each_way,
+    with_samples,
+)
 from phasewatch.core.verdicts import judge, needs_another_seed
 from tests.support.results import comparison_of, measurement
 
@@ -17,9 +23,9 @@ def seeded(*samples, known=None, **fields):
     return with_samples(measurement(samples[0], **fields), samples, known)
 
 
-def settled(draw, known=None):
+def settled(draw, known=None, least=1):
     """The verdict and the number of seeds, where `draw` gives both sides' counts for a seed."""
-    pairs = [draw()]
+    pairs = [draw() for _ in range(least)]
     while True:
         base, head = (seeded(*side, known=known) for side in zip(*pairs, strict=True))
         more = next_seed_count(len(pairs))
@@ -28,13 +34,13 @@ def settled(draw, known=None):
         pairs += [draw() for _ in range(more - len(pairs))]
 
 
-def verdicts(noise, change, runs, known=None):
+def verdicts(noise, change, runs, known=None, least=1):
     chance = random.Random(11)
 
     def draw():
         return round(LEVEL * (1 + noise(chance))), round(LEVEL * (1 + change + noise(chance)))
 
-    return Counter(settled(draw, known)[0] for _ in range(runs))
+    return Counter(settled(draw, known, least)[0] for _ in range(runs))
 
 
 def normal(sigma):
@@ -56,12 +62,38 @@ def test_noise_alone_gives_a_verdict_less_than_three_times_in_a_thousand(noise):
     assert found["regressed"] + found["improved"] <= 4
 
 
-def test_noise_with_two_levels_deceives_two_seeds_but_not_once_it_is_known():
-    def coin(chance):
-        return chance.choice((0, 0.02))
+@pytest.mark.parametrize("share", [0.5, 0.25, 0.1])
+@pytest.mark.parametrize("way", [{"known": 0.01}, {"least": SEEDS_TO_LEARN}])
+def test_noise_with_two_levels_gives_no_verdict_while_it_is_learned_or_after(share, way):
+    found = verdicts(lambda chance: 0.02 * (chance.random() < share), 0, 700, **way)
+    assert found["regressed"] + found["improved"] <= 2
 
-    found = verdicts(coin, 0, 1500, known=0.01)
-    assert found["regressed"] + found["improved"] <= 4
+
+def test_a_slower_path_that_half_of_the_seeds_take_is_found():
+    chance = random.Random(5)
+
+    def draw():
+        return (LEVEL, LEVEL) if chance.random() < 0.5 else (LEVEL + 100_000, 5 * LEVEL)
+
+    found = Counter(settled(draw, least=SEEDS_TO_LEARN)[0] for _ in range(300))
+    assert found["regressed"] >= 290
+
+
+@pytest.mark.parametrize(
+    ("offsets", "seeds"),
+    [
+        ((0, 1, 0, 90, 91, 0), 4),
+        ((90, 0, 90, 90, 90, 90), 2),
+        ((0, 20, 45, 60, 80, 90), 1),
+        ((0, 0, 0, 5, 5, 0), 1),
+    ],
+)
+def test_only_counts_with_two_levels_need_a_seed_for_each(offsets, seeds):
+    assert seeds_for_both_levels(seeded(*(LEVEL + 1000 * each for each in offsets))) == seeds
+
+
+def test_only_a_few_ways_through_the_code_need_a_seed_for_each():
+    assert [seeds_for_each_way(each) for each in ("aaaa", "aabab", "abcdea", "")] == [1, 3, 1, 1]
 
 
 @pytest.mark.parametrize(("sigma", "change"), [(0.00006, 0.01), (0.002, 0.01), (0.005, 0.02)])

@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+from phasewatch.core.results import RuntimeWork
 from phasewatch_workers.measure.engines.cachegrind import Cachegrind
 from phasewatch_workers.measure.engines.interface import Tally
 from phasewatch_workers.measure.engines.valgrind import PLATFORM, find_valgrind
@@ -12,14 +13,14 @@ PHASES = {"parse": ["parse"], "check": ["check"], "emit": ["emit"], "write": ["w
 def test_a_program_of_known_counts_gives_exactly_those(bench, program):
     counts = bench.count(program("exact.c", *BARE), phases=PHASES)
 
-    assert counts.phases == {
+    assert {name: replace(each, runtime=None) for name, each in counts.phases.items()} == {
         "parse": Tally(2 * (42 + 30), 20, 480, 60, None),
         "check": Tally(9 + 201 + 5 + 1, 1, 150, 6, None),
         "emit": Tally(2, 0, 0, 0, None),
         "write": Tally(101, 0, 0, 0, None),
         "other": Tally(8 + 2001, 0, 0, 0, None),
     }
-    assert counts.total == Tally(2472, 21, 630, 66, None)
+    assert counts.total == Tally(2472, 21, 630, 66, None, runtime=RuntimeWork())
     assert (counts.unmatched, counts.warnings, counts.threads) == ([], [], 1)
 
 
@@ -51,7 +52,7 @@ def test_pages_of_libraries_and_of_a_second_run_are_not_added(bench, program):
 def test_a_stripped_static_program_has_no_allocations_rather_than_zero(bench, program):
     counts = bench.count(program("exact.c", *BARE, "-s"), phases=PHASES, functions=True, heap=True)
 
-    assert counts.total == Tally(2472, None, None, None, None)
+    assert counts.total == Tally(2472, None, None, None, None, runtime=RuntimeWork())
     assert counts.unmatched == ["parse", "check", "emit", "write_*"]
     assert counts.functions == {"(unknown in exact)": 2472}
 

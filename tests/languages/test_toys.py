@@ -38,6 +38,7 @@ def test_a_small_slowdown_is_found_and_no_change_is_none(lab, language):
     assert phases == {None, "parse", "check", "other", *["emit"] * (language != "haskell")}
     metrics = {each["metric"] for each in slower["rows"]}
     assert ("allocations" in metrics) == (language in WITH_ALLOCATIONS)
+    assert ("allocated-bytes" in metrics) == (language != "zig")
     assert SETTINGS.get(language, "") in " ".join(slower["notes"])
 
 

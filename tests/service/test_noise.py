@@ -55,6 +55,19 @@ def test_a_pools_chunk_and_a_lost_allocator_are_no_shifts(bot, tmp_path):
     assert steps_in(bot, tmp_path, *commits, heap(12 * LEVEL, 9, **lost)) == [(4, None)]
 
 
+def test_a_lucky_collection_is_no_shift_and_hides_none(bot, tmp_path):
+    def collected(own, collector):
+        work = {"collector": collector, "largest": {"collector": 100_000}}
+        return counts(own + collector, runtime=[work]), {}
+
+    levels = [(LEVEL, 400_000), (LEVEL, 490_000), (LEVEL, 490_000), (LEVEL + 20_000, 470_000)]
+    levels += [(LEVEL + 20_000, 470_000), (LEVEL + 40_000, 400_000), (LEVEL + 40_000, 900_000)]
+    commits = (collected(*each) for each in levels)
+    assert steps_in(bot, tmp_path, *commits) == [(4, None), (6, None), (7, None)]
+    found = bot.api(f"/repos/acme/{tmp_path.name}/shifts")["items"]
+    assert [round(each["change"], 3) for each in found] == [0.347, 0.013, 0.013]
+
+
 PLAIN = {"repeatable": True, "setup": {"compiler": []}}
 SEEDED = {"repeatable": True, "setup": {"compiler": ["threads"]}}
 

@@ -25,12 +25,14 @@ from phasewatch.core.results import (
     Measurement,
     RevisionInfo,
     RevisionResult,
+    RuntimePart,
     Series,
     SeriesKey,
     Subject,
     Unmeasured,
     WorkloadDetails,
 )
+from phasewatch.core.runtime.luck import without_luck
 from phasewatch.core.verdicts import Verdict, doubt_of, geomean_change, judge, relative_change
 
 FUNCTIONS_KEPT = 50
@@ -55,14 +57,19 @@ class Row(Series):
     doubt: Doubt | None = None
     # False: its workload is only there for a derived one, so its verdict decides nothing.
     headline: bool = True
+    # For instructions, how many of `base` and `head` were the runtime's, by part.
+    base_runtime: dict[RuntimePart, Number] | None = None
+    head_runtime: dict[RuntimePart, Number] | None = None
+    # What luck explains of each part's change. The verdict and the figure leave it out.
+    luck: dict[RuntimePart, Number] = {}
 
     @property
     def difference(self) -> Number:
-        return self.head - self.base
+        return self.head - self.base - sum(self.luck.values())
 
     @property
     def change(self) -> float | None:
-        return relative_change(self.base, self.head)
+        return relative_change(self.base, self.base + self.difference if self.luck else self.head)
 
 
 class Acceptance(Record):
@@ -311,10 +318,16 @@ def failed_comparison(failure: Failure, base_sha: str | None, head_sha: str | No
 
 def _with_shared_doubts(side: RevisionResult) -> list[Measurement]:
     totals = {each.key[:-1]: each for each in side.measurements if each.phase is None}
-    return [
-        as_part_of(each, total) if each.phase and (total := totals.get(each.key[:-1])) else each
-        for each in side.measurements
-    ]
+
+    def with_doubts(each: Measurement) -> Measurement:
+        if each.phase and (total := totals.get(each.key[:-1])):
+            return as_part_of(each, total)
+        # The peak is often reached in a collection, or just before one.
+        if each.metric == "peak-rss" and (work := totals.get((*each.key[:3], "instructions"))):
+            return each.model_copy(update={"runtime_of_total": work.runtime})
+        return each
+
+    return list(map(with_doubts, side.measurements))
 
 
 def _without_a_verdict(row: Row) -> Row:
@@ -386,11 +399,15 @@ def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str,
 
 
 def _row(base: Measurement, head: Measurement) -> Row:
+    cleared = without_luck(base, head)
     judged = {
         "base": base.value,
         "head": head.value,
-        "verdict": judge(base, head, base.threshold),
-        "doubt": doubt_of(base, head, base.threshold),
+        "base_runtime": base.runtime_parts,
+        "head_runtime": head.runtime_parts,
+        "luck": cleared[1].luck,
+        "verdict": judge(*cleared, base.threshold),
+        "doubt": doubt_of(*cleared, base.threshold),
         "repeats": base.repeats and head.repeats,
         "better": base.better,
         "noise": max((each.noise for each in (base, head) if each.noise is not None), default=None),
@@ -410,7 +427,7 @@ def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
     return [
         SuiteMean.model_validate(vars(group[0]) | {"workloads": len(group), "change": change})
         for group in grouped(totals, lambda row: (row.suite, row.better, *row.key[1:])).values()
-        if (change := geomean_change((row.base, row.head) for row in group)) is not None
+        if (change := geomean_change((r.base, r.base + r.difference) for r in group)) is not None
     ]
 
 

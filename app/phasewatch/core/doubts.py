@@ -7,21 +7,26 @@ from phasewatch.core.metrics import margin_of
 from phasewatch.core.records import Number
 from phasewatch.core.results import (
     BY_FUNCTION,
+    EVIDENCE,
     OTHER_PHASE,
     Measurement,
     RevisionResult,
     SeriesKey,
     WorkloadDetails,
 )
+from phasewatch.core.runtime.luck import differ_by_a_collection
 
 # How closely the gain of `other` must match a phase's loss, to clear the remaining phases.
 _ACCOUNTED_FOR = 0.1
+# Of the whole. A collector that costs this much more may be unlucky, but it is not unchanged.
+_MUCH_LUCK = 0.15
 
 
 class Doubt(StrEnum):
     FOREIGN_CODE = "foreign-code"
     ONE_SIDED_PATTERN = "one-sided-pattern"
     POOL_CHUNK = "pool-chunk"
+    ONE_COLLECTION = "one-collection"
     UNCONFIRMED = "unconfirmed"
     LEARNED_THRESHOLD = "learned-threshold"
     OUTPUT_SHRANK = "output-shrank"
@@ -40,9 +45,14 @@ def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | 
         return Doubt.ONE_SIDED_PATTERN
     difference = head.value - base.value
     if abs(difference) <= margin:
+        if head.phase is None and head.luck.get("collector", 0) > _MUCH_LUCK * base.value:
+            return Doubt.ONE_COLLECTION
         if (configured := base.configured_threshold) is not None:
             margin = margin_of(base.metric, base.value, configured)
         return Doubt.LEARNED_THRESHOLD if abs(difference) > margin else None
+    works = base.runtime_of_total, head.runtime_of_total
+    if base.metric == "peak-rss" and differ_by_a_collection(*works):
+        return Doubt.ONE_COLLECTION
     fewer, more = (base, head) if difference > 0 else (head, base)
     for size in _extra_chunks(fewer.large_blocks, more.large_blocks):
         if size / 2 <= abs(difference) <= size + margin:
@@ -62,8 +72,10 @@ def _extra_chunks(fewer: Mapping[int, int], more: Mapping[int, int]) -> Iterator
 
 def as_part_of(phase: Measurement, total: Measurement) -> Measurement:
     """A phase shares its total's doubts and, unless it was sampled itself, all of its noise."""
-    shared = total.evidence()
+    shared = {name: value for name in EVIDENCE if (value := getattr(total, name))}
     shared.pop("noise", None)
+    if runtime := shared.pop("runtime", None):
+        shared["runtime_of_total"] = runtime
     if total.noise is not None and phase.noise is None:
         shared["noise"] = total.noise * abs(total.value) / max(abs(phase.value), 1)
     return phase.model_copy(update=shared) if shared else phase

@@ -48,7 +48,7 @@ class Metric:
 # The kernel tallies resident pages in batches and maps files in chunks, so the peak of an
 # unchanged program wanders by a few hundred KiB.
 _RSS_FLOOR_BYTES = 1 << 20
-# The dynamic loader takes about 600 to bind one more function, whether or not it is called.
+# Where the loader cannot be told apart, it takes about 600 to bind one more function.
 _LOADER_INSTRUCTIONS = 1500
 # A short message, with its alignment and a symbol to print it.
 _FEW_BYTES = 128

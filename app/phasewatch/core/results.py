@@ -1,9 +1,9 @@
 """What measuring one revision gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from statistics import fmean, median
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field
 
@@ -19,7 +19,11 @@ PhaseSource = Literal["functions", "discovered", "trace", "timers", "sections"]
 BY_FUNCTION: tuple[PhaseSource, ...] = ("functions", "discovered")
 OTHER_PHASE = "other"
 # What a measurement knows about how far it can be trusted.
-EVIDENCE = ("noise", "chances", "foreign", "unmatched", "large_blocks")
+EVIDENCE = ("noise", "chances", "foreign", "unmatched", "large_blocks", "runtime")
+RuntimePart = Literal["collector", "jit", "loader", "allocator"]
+RUNTIME_PARTS: tuple[RuntimePart, ...] = get_args(RuntimePart)
+# A derived workload's may be negative.
+_Count = Annotated[int, Field(gt=-(2**64), lt=2**64)]
 
 
 class Subject(StrEnum):
@@ -70,6 +74,28 @@ class Series(Record):
         return SeriesKey(self.workload, self.variant, self.subject, self.metric, self.phase)
 
 
+class RuntimeWork(Record):
+    """The instructions of one run that were not the compiler's own."""
+
+    collector: _Count = 0
+    jit: _Count = 0
+    loader: _Count = 0
+    allocator: _Count = 0
+    # The rest is for a total. The longest collection and compilation, and all calls of realloc.
+    largest: dict[RuntimePart, _Count] = {}
+    # What the allocator was asked for. Freeing is a call too.
+    allocator_calls: _Count = 0
+    allocator_bytes: _Count = 0
+
+    @property
+    def parts(self) -> dict[RuntimePart, int]:
+        return {part: getattr(self, part) for part in RUNTIME_PARTS}
+
+    @property
+    def instructions(self) -> int:
+        return self.collector + self.jit + self.loader + self.allocator
+
+
 class Measurement(Series):
     samples: tuple[Number, ...] = Field(min_length=1)
     # The relative change that counts as a move, from the config. None: it only informs.
@@ -91,20 +117,38 @@ class Measurement(Series):
     unmatched: tuple[Text, ...] = ()
     # How many large allocations had each size, for a number of bytes.
     large_blocks: dict[int, int] = Field(default_factory=dict)
+    # For instructions, the runtime's part of each sample. A phase also gets that of its total.
+    runtime: tuple[RuntimeWork, ...] = ()
+    runtime_of_total: tuple[RuntimeWork, ...] = Field((), exclude=True)
+    # On a head whose samples have been cleared of it, by part: see runtime/luck.py.
+    luck: dict[RuntimePart, Number] = Field(default_factory=dict, exclude=True)
 
     @property
     def value(self) -> Number:
-        if self.summary == "best" or len(self.samples) == 1:
-            return min(self.samples)
+        return self.summed_up(self.samples)
+
+    @property
+    def runtime_parts(self) -> dict[RuntimePart, Number] | None:
+        """Of its value. None where the runtime's work was not told apart."""
+        if len(self.runtime) != len(self.samples):
+            return None
+        parts = [each.parts for each in self.runtime]
+        return {name: self.summed_up([each[name] for each in parts]) for name in parts[0]}
+
+    def summed_up(self, samples: Sequence[Number]) -> Number:
+        if self.summary == "best" or len(samples) == 1:
+            return min(samples)
         if self.noise is not None and self.repeats:
             # The other seeds only confirm the first, whose phases and functions add up to it.
-            return self.samples[0]
-        middle = median(self.samples) if self.noise is None else fmean(self.samples)
-        return round(middle) if isinstance(self.samples[0], int) else middle
+            return samples[0]
+        middle = median(samples) if self.noise is None else fmean(samples)
+        return round(middle) if isinstance(samples[0], int) else middle
 
     def evidence(self) -> dict[str, Any]:
         """Those fields of EVIDENCE that say something."""
         found = {name: value for name in EVIDENCE if (value := getattr(self, name))}
+        if self.runtime:
+            found["runtime"] = [each.model_dump(exclude_defaults=True) for each in self.runtime]
         return found if self.noise is None else found | {"noise": self.noise}
 
 

@@ -1,7 +1,8 @@
 """What counts under several seeds say about a change. Sample N of each side is that of seed N."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from statistics import NormalDist, fmean
 
 from phasewatch.core.metrics import EXACT_THRESHOLD
@@ -10,7 +11,13 @@ from phasewatch.core.results import Measurement
 
 # From so many seeds on, the differences show their own spread.
 ENOUGH_SEEDS = 6
-_MAX_SEEDS = 16
+# They all miss a path that half of the seeds take, or all take it, once in 128 times.
+SEEDS_TO_LEARN = 8
+_USUAL_MOST_SEEDS, _MAX_SEEDS = 16, 40
+# Of the range of a few counts: with a wider gap among them, they have two levels.
+_GAP_BETWEEN_LEVELS = 0.75
+# With more ways through the code, nearly each seed has its own, and none stands for others.
+_FEW_WAYS = 3
 # A comparison has many rows, and looks at each again after every pair of seeds.
 _Z = NormalDist().inv_cdf(1 - 0.0002 / 2)
 # Two seeds confirm a change that is 20 times the gap between a side's two counts.
@@ -32,11 +39,44 @@ def with_samples(
     """A count with all of its seeds. Enough of them replace the noise that was `known`."""
     if len(samples) == 1 and known is None:
         return first
-    noise = _spread(samples) / max(abs(fmean(samples)), 1)
+    noise = _spread(_own_work(first, samples)) / max(abs(fmean(samples)), 1)
     if len(samples) < ENOUGH_SEEDS:
         noise = max(noise, known or 0)
     repeats = first.repeats and not is_beyond(noise, first.threshold)
     return first.model_copy(update={"samples": tuple(samples), "noise": noise, "repeats": repeats})
+
+
+def _own_work(total: Measurement, samples: Sequence[Number]) -> Sequence[Number]:
+    if len(total.runtime) != len(samples):
+        return samples
+    return [n - work.instructions for n, work in zip(samples, total.runtime, strict=True)]
+
+
+def seeds_for_both_levels(total: Measurement) -> int:
+    """How many of its first seeds it takes to see both, if its counts have two levels."""
+    counts = _own_work(total, total.samples)
+    low, high = max(pairwise([min(counts), *sorted(counts)]), key=lambda pair: pair[1] - pair[0])
+    least = (total.threshold or EXACT_THRESHOLD) * abs(total.value)
+    if high - low <= max(least, _GAP_BETWEEN_LEVELS * (max(counts) - min(counts))):
+        return 1
+    return seeds_for_each_way([count > low for count in counts])
+
+
+def seeds_for_each_way(ways: Sequence[Hashable]) -> int:
+    """The same for the ways that the seeds took through the code, if those are few."""
+    return 1 + max(map(ways.index, ways), default=0) if len(set(ways)) <= _FEW_WAYS else 1
+
+
+def more_may_tell(base: Measurement, head: Measurement, margin: float) -> bool:
+    """A change to a path that only some seeds take needs many. No seed then contradicts it."""
+    differences = _differences(base, head)
+    has_both_signs = min(differences) < -margin and max(differences) > margin
+    is_one_sided = not has_both_signs and abs(fmean(differences)) > margin
+    return len(differences) < _USUAL_MOST_SEEDS or is_one_sided
+
+
+def _differences(base: Measurement, head: Measurement) -> list[Number]:
+    return [after - before for before, after in zip(base.samples, head.samples, strict=False)]
 
 
 def is_beyond(noise: float | None, threshold: float | None) -> bool:
@@ -46,9 +86,7 @@ def is_beyond(noise: float | None, threshold: float | None) -> bool:
 
 def plausible_changes(base: Measurement, head: Measurement, margin: float) -> tuple[float, float]:
     """The range of head minus base. A change within `margin` does not matter."""
-    differences = [
-        after - before for before, after in zip(base.samples, head.samples, strict=False)
-    ]
+    differences = _differences(base, head)
     seeds, middle, widest = len(differences), fmean(differences), max(map(abs, differences))
     sigma = max((side.noise or 0) * max(abs(side.value), 1) for side in (base, head))
     if abs(middle) <= margin and 2 * sigma <= margin:

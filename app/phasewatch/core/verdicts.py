@@ -8,7 +8,9 @@ from statistics import NormalDist, geometric_mean
 from phasewatch.core import seeds
 from phasewatch.core.doubts import Doubt, doubt_about
 from phasewatch.core.metrics import is_noisy, margin_of, metric_named, worsening
+from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement
+from phasewatch.core.runtime.luck import without_luck
 
 # Sampling stops as soon as a verdict is clear. Those repeated looks need a stricter level
 # than the usual 95%.
@@ -30,6 +32,7 @@ class Verdict(StrEnum):
 
 def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verdict:
     """Without a threshold, a metric only informs."""
+    base, head = without_luck(base, head)
     if threshold is None or base.testbed != head.testbed or doubt_of(base, head, threshold):
         return Verdict.INCONCLUSIVE
     margin = margin_of(base.metric, base.value, threshold)
@@ -49,18 +52,27 @@ def judge(base: Measurement, head: Measurement, threshold: float | None) -> Verd
 def doubt_of(base: Measurement, head: Measurement, threshold: float | None) -> Doubt | None:
     if threshold is None:
         return None
+    base, head = without_luck(base, head)
     return doubt_about(base, head, margin_of(base.metric, base.value, threshold))
+
+
+def counted_difference(base: Measurement, head: Measurement) -> Number:
+    """Head minus base, less the luck of their runtimes."""
+    base, head = without_luck(base, head)
+    return head.value - base.value
 
 
 def needs_another_seed(base: Measurement, head: Measurement) -> bool:
     """For a counted total: it moved under its only seed, or its noise hides the verdict."""
+    base, head = without_luck(base, head)
     doubt = doubt_of(base, head, base.threshold)
     if base.threshold is None or doubt:
         return doubt is Doubt.UNCONFIRMED
     verdict = judge(base, head, base.threshold)
     if min(len(base.samples), len(head.samples)) == 1:
         return verdict is not Verdict.UNCHANGED
-    return verdict is Verdict.INCONCLUSIVE
+    margin = margin_of(base.metric, base.value, base.threshold)
+    return verdict is Verdict.INCONCLUSIVE and seeds.more_may_tell(base, head, margin)
 
 
 def _plausible_changes(

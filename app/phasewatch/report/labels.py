@@ -12,6 +12,7 @@ from phasewatch.core.verdicts import Verdict
 from phasewatch.report.document import Line, Name, Span
 from phasewatch.report.text_safety import shorten
 
+LUCK_MARK = " †"
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
 _SOURCES: dict[PhaseSource, str] = {
     "functions": "self",
@@ -84,7 +85,13 @@ def sides(row: Row) -> list[Line]:
 
 def marked_change(row: Row) -> Line:
     mark = _MARKS.get(row.verdict, "") if row.headline else ""
-    return [mark + percent(row.change, row.unit)]
+    return [mark + percent(row.change, row.unit) + LUCK_MARK * had_luck(row)]
+
+
+def had_luck(row: Row) -> bool:
+    """Whether a total's figure differs from head minus base by enough to need a word."""
+    least = (row.threshold or 0) / 2 * abs(row.base)
+    return row.phase is None and abs(sum(row.luck.values())) > least
 
 
 def amount(value: Number, unit: str, *, beside: Number = 0, signed: bool = False) -> str:

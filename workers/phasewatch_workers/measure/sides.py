@@ -24,6 +24,7 @@ from phasewatch.core.results import (
     Unmeasured,
     WorkloadDetails,
 )
+from phasewatch.core.runtime.luck import difference_of
 from phasewatch.core.seeds import is_beyond, with_samples
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
@@ -203,6 +204,7 @@ def _difference(whole: Measurement, part: Measurement) -> Measurement:
     first = whole.model_copy(
         update={
             "samples": (samples[0],),
+            "runtime": tuple(map(difference_of, whole.runtime, part.runtime)),
             "chances": tuple(dict.fromkeys(whole.chances + part.chances)),
             "unmatched": whole.unmatched + part.unmatched,
             "large_blocks": {

@@ -29,8 +29,6 @@ _PLUMBING = re.compile(
     r"lambda|\{closure|\$_|\.func\d|__foreachbody|(^|[.:])<\w+>$|\.(fun|anon_fn)(_\d+|\[.*)?$"
     r"|::detail::|_short_backtrace"
 )
-# Go collects in goroutines of its own, which belong to no stage.
-_COLLECTORS = ("runtime.gcBgMarkWorker", "runtime.bgsweep")
 
 _Entries = list[int]
 
@@ -95,7 +93,7 @@ class _Forest:
         self.passed_over.update(
             name
             for name, file in zip(graph.bare, graph.files, strict=True)
-            if (is_library(name, file) and name not in _COLLECTORS) or not _reads_well(name)
+            if is_library(name, file) or not _reads_well(name)
         )
         self.passed_over.update(_mere_runners_of_lambdas(graph))
         self.names += [bare[name] for name in tree.names]

@@ -117,7 +117,7 @@ def _largest_part(kept: Kept, sign: int) -> PairedFunction | None:
 
 
 def _is_same_work(rise: float, fall: float) -> bool:
-    """A collection, or the growth of a table, lands in whichever function happens to run."""
+    """The growth of a table lands in whichever function happens to run."""
     return abs(rise + fall) < _SAME_WORK * abs(rise)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from phasewatch.core.calls.graph import OUTSIDE
+from phasewatch.core.runtime.calls import PAUSES
 
 _FILES = re.compile(
     r"(^|/)(ld-linux|ld-musl|vgpreload|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?)[.-])[^/]*$"
@@ -23,4 +24,4 @@ _NAMES = re.compile(
 
 
 def is_library(bare_name: str, file: str) -> bool:
-    return bare_name == OUTSIDE or bool(_FILES.search(file) or _NAMES.match(bare_name))
+    return bare_name in (OUTSIDE, *PAUSES) or bool(_FILES.search(file) or _NAMES.match(bare_name))

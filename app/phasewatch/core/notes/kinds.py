@@ -138,7 +138,7 @@ class NoteKind(Enum):
     SET_TO_RUN = "To be counted at all, {runtimes} ran with `{settings}`."
     MANAGED_HEAP = (
         "There are no allocation counts: {runtimes} keeps a heap of its own, "
-        "which the counter cannot see."
+        "whose objects the counter cannot see."
     )
     MISSIZED_ALLOCATOR = (
         "Allocated bytes are unavailable: what `{name}` was given as sizes does not fit the memory "

@@ -11,6 +11,7 @@ from phasewatch.core.metrics import EXACT_THRESHOLD, Probe, margin_of, metric_na
 from phasewatch.core.results import Series
 from phasewatch.core.shifts import find_drift, find_shifts, find_steps
 from phasewatch.core.verdicts import judge
+from phasewatch.jobs.history.steady_values import without_luck
 from phasewatch.store.database import Database
 from phasewatch.store.history import shifts, snapshots
 from phasewatch.store.history.commits import StoredCommit
@@ -74,7 +75,7 @@ def _shifts(session: Session, repository_id: int, since: int) -> Iterator[Stored
 def _within_testbed(
     session: Session, series: StoredSeries, values: Sequence[CommitValue]
 ) -> Iterator[StoredShift]:
-    numbers = [each.value for each in values]
+    numbers = without_luck(session, series, values)
 
     def is_earned(first: int, second: int, threshold: float) -> bool:
         ends = values[first], values[second]
@@ -89,11 +90,13 @@ def _within_testbed(
         steps = find_shifts(numbers)
     for step in steps:
         before, after = values[step.index - 1], values[step.index]
-        shift = _shift(series, ShiftKind.STEP, (before, after), step.before, step.after)
+        luck = before.value - numbers[step.index - 1]
+        levels = step.before + luck, step.after + luck
+        shift = _shift(series, ShiftKind.STEP, (before, after), *levels)
         shift.coincides_with = _coincidence(session, series, before, after)
         yield shift
     for drift in find_drift(numbers, steps):
-        level = median(numbers[drift.start :][:_VALUES_IN_A_LEVEL])
+        level = median(each.value for each in values[drift.start :][:_VALUES_IN_A_LEVEL])
         first, last = values[drift.start], values[drift.end]
         yield _shift(series, ShiftKind.DRIFT, (first, last), level, level * (1 + drift.change))
 

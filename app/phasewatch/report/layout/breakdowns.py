@@ -134,22 +134,23 @@ def phase_table(
         shown += 1
     unit, largest = ordered[0].unit, max(max(row.base, row.head) for row in ordered)
 
-    def cells(base: Number, head: Number) -> list[Line]:
+    def cells(base: Number, head: Number, difference: Number) -> list[Line]:
         return [
             [amount(base, unit, beside=largest)],
             [amount(head, unit, beside=largest)],
-            [amount(head - base, unit, beside=largest, signed=True)],
+            [amount(difference, unit, beside=largest, signed=True)],
         ]
 
     rows: list[list[Line]] = []
     for row in ordered[:shown]:
         mark = marked_change(row) if marks else [percent(row.change, unit)]
-        rows.append([[Name(row.phase or "")], *cells(row.base, row.head), mark])
+        rows.append([[Name(row.phase or "")], *cells(row.base, row.head, row.difference), mark])
     if rest := ordered[shown:]:
         combine = sum if metric_named(rest[0].metric).adds_up else max
         base, head = combine([row.base for row in rest]), combine([row.head for row in rest])
-        change = percent(relative_change(base, head), unit)
-        rows.append([[f"{len(rest):,} more"], *cells(base, head), [change]])
+        difference = head - base - sum(sum(row.luck.values()) for row in rest)
+        change = percent(relative_change(base, base + difference), unit)
+        rows.append([[f"{len(rest):,} more"], *cells(base, head, difference), [change]])
     header = [phase_heading(ordered[0]), ["Base"], [head_name], ["Δ"], ["Δ%"]]
     if timed := _times_by_phase(phases, times):
         header.append(["Wall time"])

@@ -43,6 +43,7 @@ _DOUBTS = {
     Doubt.LEARNED_THRESHOLD: "That is beyond the config's threshold, but usual for this series.",
     Doubt.ONE_SIDED_PATTERN: "A pattern matched on one side only, so the sides count other things.",
     Doubt.POOL_CHUNK: "That is the size of one chunk of a pool, which a single byte can tip.",
+    Doubt.ONE_COLLECTION: "The sides differ by about one collection, which may be luck.",
     Doubt.UNCONFIRMED: "No second seed confirmed it.",
 }
 

@@ -31,7 +31,14 @@ from phasewatch.report.labels import (
     series_label,
     sides,
 )
-from phasewatch.report.layout import caveats, guilty_calls, outputs, problems, side_by_side
+from phasewatch.report.layout import (
+    caveats,
+    guilty_calls,
+    outputs,
+    problems,
+    runtime_work,
+    side_by_side,
+)
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
     by_relative_change,
@@ -102,6 +109,7 @@ def comparison_document(
         *_summary(comparison, head_name, limits),
         *caveats.doubt_blocks(comparison, limits),
         *problems.first_then_folded(suites, len(suites), "suites", limits),
+        *runtime_work.luck_blocks(comparison),
         *problems.first_then_folded(details, len(details), "breakdowns", above_why),
         *why,
         *caveats.edit_blocks(comparison),
@@ -135,6 +143,7 @@ def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Doc
             *problems.failure_blocks(comparison.failures, "Head", limits),
             *caveats.unmeasured_blocks(comparison, limits),
             *caveats.doubt_blocks(comparison, limits),
+            *runtime_work.luck_blocks(comparison),
             *problems.first_then_folded(details, len(details), "breakdowns", limits),
             *guilty_calls.why_blocks(comparison, Provenance()),
             *caveats.edit_blocks(comparison),
@@ -201,6 +210,7 @@ def _everything(comparison: Comparison, head_name: str, limits: Limits) -> list[
     means = comparison.suites[: limits.folded_rows]
     if means:
         blocks.append(side_by_side.suite_means_table(means))
+    blocks += runtime_work.work_table(totals, head_name, limits)
     by_series = grouped(
         (row for row in comparison.rows if row.phase),
         lambda row: (row.workload, row.variant, row.subject, row.metric),

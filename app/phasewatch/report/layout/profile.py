@@ -33,6 +33,7 @@ from phasewatch.report.labels import (
     short_name,
 )
 from phasewatch.report.layout.problems import failure_blocks, note_blocks
+from phasewatch.report.layout.runtime_work import shares_of_work
 from phasewatch.report.layout.side_by_side import variant_table
 from phasewatch.report.trees.flame import flame_data
 
@@ -97,6 +98,9 @@ def _profile(
     if {"allocator-instructions", "instructions"} <= set(own):
         part = share(own["allocator-instructions"], own["instructions"])
         blocks.append(Paragraph([f"The allocator takes {part} of the instructions."]))
+    blocks += [
+        b for m in totals if m.subject is results.Subject.COMPILER for b in shares_of_work(m)
+    ]
     by_metric = grouped((each for each in measurements if each.phase), lambda each: each.metric)
     for metric, phases in by_metric.items():
         if _REDUNDANT.get(metric) not in by_metric:

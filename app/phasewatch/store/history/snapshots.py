@@ -63,6 +63,21 @@ def values_since(
     return found
 
 
+def with_runtime(
+    session: Session, series: StoredSeries, position: int
+) -> dict[int, results.Measurement]:
+    """By commit, the values from `position` on that tell the runtime's work apart."""
+    query = _values_query(series.repository_id, [series.id], position)
+    columns = StoredCommit.id, _VALUE, StoredValue.samples, StoredValue.evidence
+    rows = query.with_only_columns(*columns).where(StoredValue.evidence.is_not(None))
+    fields = {column.name: getattr(series, column.name) for column in _DESCRIBED}
+    return {
+        commit_id: _measurement(fields | {"samples": samples or (value,)}, evidence)
+        for commit_id, value, samples, evidence in session.connection().execute(rows)
+        if evidence and "runtime" in evidence
+    }
+
+
 def values_at(session: Session, commits: Sequence[StoredCommit]) -> dict[int, list[float]]:
     """Of each total, oldest first."""
     query = (

@@ -73,6 +73,9 @@ class UploadedRow(_Names):
     large_blocks: dict[str, _Count | _Real] = Field(
         {}, max_length=_MAX_LISTED, description="By size in bytes. Other keys are ignored."
     )
+    runtime: list[results.RuntimeWork] = Field(
+        [], max_length=_MAX_LISTED, description="For instructions, its part of each sample."
+    )
 
     def as_measurement(self, testbed_ids: Mapping[str, str]) -> results.Measurement:
         fields = self.model_dump(exclude={"repeats"} if self.repeats is None else None)

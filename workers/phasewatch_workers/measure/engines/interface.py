@@ -9,6 +9,7 @@ from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import Note, NoteField
+from phasewatch.core.results import RuntimeWork
 
 Clock = Literal["instructions", "allocations", "allocated-bytes"]
 # What a program can use that makes one run differ from the next.
@@ -45,6 +46,8 @@ class CountRequest:
     allocators: Sequence[str] = ()
     functions: bool = False
     heap: bool = False
+    # Whether the allocated bytes are worth a run of their own, where they need one.
+    sizes: bool = False
     pages: bool = False
     # Log all counts at each reading of the clock, for readings.py.
     readings: bool = False
@@ -120,6 +123,8 @@ class Tally:
     peak_heap_bytes: int | None = None
     # Any other metric, by its name.
     more: dict[str, int] = field(default_factory=dict)
+    # The runtime's part of the instructions.
+    runtime: RuntimeWork | None = None
 
     def by_metric(self) -> dict[str, int | None]:
         return {
@@ -159,6 +164,10 @@ class Counts:
     runtimes: list[str] = field(default_factory=list)
     # The phases that the program marked itself.
     marks: list[str] = field(default_factory=list)
+    # The allocated bytes are those of malloc and of a collected heap together, as in D.
+    has_two_heaps: bool = False
+    # Python's allocated bytes need a run of their own, with `source_functions`.
+    hides_bytes: bool = False
     # The phases or calls need a run of their own, with `source_functions`.
     hides_functions: bool = False
     # None where they were not asked for, or cannot be followed.

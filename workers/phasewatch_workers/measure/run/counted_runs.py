@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
+from phasewatch.core.metrics import DEFAULT_METRICS, EXACT_THRESHOLD, METRICS, Probe
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Produced, Subject
@@ -15,6 +15,7 @@ from phasewatch_workers.measure.engines.interface import (
     Engine,
     Reach,
     RecordedCalls,
+    Tally,
 )
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
@@ -27,6 +28,8 @@ from phasewatch_workers.measure.sandbox.process import Streams
 # Valgrind runs a long program 10 to 60 times slower, and takes seconds to start each process.
 _SLOWDOWN = 100
 _START_S = 300
+# V8 compiles code anew after what a collection has shown it, and that code allocates differently.
+_V8_LOOSE_SHARE, _V8_LOOSE_BYTES = 0.02, 2 << 20
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         allocators=runnable.phases.allocators,
         functions=runnable.subject is Subject.COMPILER and "instructions" in runnable.metrics,
         heap="peak-heap" in runnable.metrics,
+        sizes="allocated-bytes" in runnable.metrics,
         pages="code-pages" in runnable.metrics,
         metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
         seed=runnable.seed if runnable.case.repeatable else None,
@@ -95,12 +99,13 @@ def _count_with_calls_if_possible(
 
 def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counted:
     plain = _count_once(runnable, counter, request)
-    if not plain.counts.hides_functions:
+    needs_bytes = request.sizes and plain.counts.hides_bytes
+    if not (plain.counts.hides_functions or needs_bytes):
         return plain
     request = replace(request, source_functions=True, functions=False, pages=False)
     shown = _count_once(runnable, counter, request).counts
     seen = replace(plain.counts, calls=shown.calls or plain.counts.calls, reach=shown.reach)
-    plain = replace(plain, counts=seen)
+    plain = replace(plain, counts=_with_bytes_of(shown, seen) if needs_bytes else seen)
     if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
         return plain
     note = NoteKind.PHASES_FROM_OWN_RUN.note(runtimes=" and ".join(shown.runtimes))
@@ -112,6 +117,14 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
         warnings=list(dict.fromkeys([*plain.counts.warnings, *shown.warnings, note])),
     )
     return replace(plain, counts=counts)
+
+
+def _with_bytes_of(shown: Counts, plain: Counts) -> Counts:
+    def merged(tally: Tally, other: Tally | None) -> Tally:
+        return replace(tally, allocated_bytes=other.allocated_bytes if other else None)
+
+    phases = {name: merged(each, shown.phases.get(name)) for name, each in plain.phases.items()}
+    return replace(plain, total=merged(plain.total, shown.total), phases=phases)
 
 
 def _count_once(runnable: Runnable, counter: Engine, request: CountRequest) -> Counted:
@@ -168,10 +181,27 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
     for metric in runnable.wanted(Probe.COUNTER):
         if (total := totals.get(metric)) is None:
             continue
-        yield runnable.measurement(metric, [total], cached=cached)
+        whole = _with_runtime(runnable.measurement(metric, [total], cached=cached), counts.total)
+        if metric == "allocated-bytes" and counts.has_two_heaps:
+            whole = whole.model_copy(update={"method": "with the collected heap"})
+        yield _with_v8s_threshold(whole) if "Node" in counts.runtimes else whole
         for phase in [*found, OTHER_PHASE] if found and METRICS[metric].by_phase else []:
-            value = counts.phases[phase].by_metric().get(metric) or 0
-            yield runnable.measurement(metric, [value], phase=(phase, source), cached=cached)
+            if (value := counts.phases[phase].by_metric().get(metric)) is not None:
+                part = runnable.measurement(metric, [value], phase=(phase, source), cached=cached)
+                yield _with_runtime(part, counts.phases[phase])
+
+
+def _with_v8s_threshold(total: Measurement) -> Measurement:
+    if (total.metric, total.threshold) != ("allocated-bytes", EXACT_THRESHOLD):
+        return total
+    loose = min(_V8_LOOSE_SHARE, round(_V8_LOOSE_BYTES / max(total.value, 1), 3))
+    return total.model_copy(update={"threshold": max(EXACT_THRESHOLD, loose)})
+
+
+def _with_runtime(measurement: Measurement, tally: Tally) -> Measurement:
+    if measurement.metric != "instructions" or tally.runtime is None:
+        return measurement
+    return measurement.model_copy(update={"runtime": (tally.runtime,)})
 
 
 def details_of(
@@ -196,7 +226,8 @@ def notes_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
     for glob in counts.unmatched:
         if are_users or glob in runnable.phases.allocators:
             yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
-    of_the_heap = {"allocations", "allocated-bytes", "peak-heap"}
+    of_the_heap = {"allocations", "peak-heap"}
+    of_the_heap |= {"allocated-bytes"} if counts.total.allocated_bytes is None else set()
     if counts.total.allocations is None and of_the_heap & set(runnable.wanted(Probe.COUNTER)):
         managed = NoteKind.MANAGED_HEAP.note(runtimes=" and ".join(counts.runtimes))
         yield managed if counts.runtimes else NoteKind.NO_ALLOCATOR.note()

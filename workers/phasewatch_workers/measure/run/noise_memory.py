@@ -3,13 +3,15 @@
 It is read even when the caches are off, since it can only make a verdict more careful.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement
 from phasewatch_workers.measure.files.cache import Cache, cache_key
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.purpose import KnownNoise
 from phasewatch_workers.measure.run.runnable import Runnable
 
@@ -37,6 +39,54 @@ def keep_noise(runnable: Runnable, totals: Iterable[Measurement]) -> None:
     noise, keys = {m.metric: m.noise for m in totals if m.noise is not None}, _keys(runnable)
     for key in keys if runnable.side.is_base else keys[1:]:
         _write(runnable.bench.cache, "noise", key, noise)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What enough seeds have shown of a program that draws random numbers."""
+
+    noise: dict[str, float]
+    # How many it takes to see all that they showed.
+    seeds: int
+
+
+_LESSON = TypeAdapter(Lesson)
+
+
+def lessons(runnable: Runnable) -> tuple[Lesson | None, Lesson | None]:
+    """That of the case itself, and that of all its workload's files together."""
+    own, shared = (_lesson(runnable.bench.cache, key) for key in _lesson_keys(runnable))
+    return own, shared
+
+
+def keep_lesson(runnable: Runnable, totals: Iterable[Measurement], seeds: int) -> None:
+    cache, (own_key, shared_key) = runnable.bench.cache, _lesson_keys(runnable)
+    own = shared = Lesson({each.metric: each.noise or 0 for each in totals}, seeds)
+    # A file that is sampled again speaks of the compiler as it is now.
+    if not _lesson(cache, own_key) and (old := _lesson(cache, shared_key)):
+        shared = Lesson(widest([old.noise, own.noise]), max(old.seeds, seeds))
+    for key, lesson in ((own_key, own), (shared_key, shared)):
+        cache.keep("lessons", key, _LESSON.dump_json(lesson).decode())
+
+
+def widest(noises: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    metrics = {metric for each in noises for metric in each}
+    return {metric: max(each.get(metric, 0) for each in noises) for metric in metrics}
+
+
+def _lesson(cache: Cache, key: str) -> Lesson | None:
+    try:
+        return _LESSON.validate_json(cache.recall("lessons", key) or "")
+    except ValidationError:
+        return None
+
+
+def _lesson_keys(runnable: Runnable) -> tuple[str, str]:
+    case, base = runnable.case, runnable.side.revision
+    project = str(base.repository.url if isinstance(base, Commit) else base.path)
+    which = case.workload.name, case.commands, case.variant.name, runnable.subject
+    shared = cache_key(project, *which, case.repeatable, runnable.bench.testbed.id)
+    return cache_key(shared, case.name), shared
 
 
 def last_counts(runnable: Runnable) -> dict[str, Number]:

@@ -1,5 +1,6 @@
 /* Preloaded into CPython for the run that finds its phases. It has every Python call pass through
- * phasewatch_python_call, where the counter sees the function's name.
+ * phasewatch_python_call, where the counter sees the function's name. Allocations pass through
+ * here too, since an optimised CPython has its allocator inlined.
  *
  * It needs CPython 3.9 or later but not its headers, and does nothing in another program. */
 #define _GNU_SOURCE
@@ -23,6 +24,18 @@ PYTHON void Py_DecRef(Object *object);
 PYTHON void PyErr_Fetch(Object **, Object **, Object **);
 PYTHON void PyErr_Restore(Object *, Object *, Object *);
 
+typedef struct {
+    void *context;
+    void *(*malloc)(void *context, size_t size);
+    void *(*calloc)(void *context, size_t count, size_t size);
+    void *(*realloc)(void *context, void *block, size_t size);
+    void (*free)(void *context, void *block);
+} Allocator;
+enum { MEMORY_DOMAIN = 1, OBJECT_DOMAIN };
+PYTHON void PyMem_GetAllocator(int domain, Allocator *allocator);
+PYTHON void PyMem_SetAllocator(int domain, Allocator *allocator);
+
+static Allocator usual;
 static long (*request_slot)(void (*release)(void *));
 static int (*get_slot)(Object *code, long slot, void **value);
 static int (*set_slot)(Object *code, long slot, void *value);
@@ -65,11 +78,33 @@ static Object *evaluate(void *thread, void *frame, int is_throwing) {
     return phasewatch_python_call(thread, frame, is_throwing, name ? name : new_name(code));
 }
 
+void *phasewatch_python_malloc(void *context, size_t size) { return usual.malloc(context, size); }
+
+void *phasewatch_python_calloc(void *context, size_t count, size_t size) {
+    return usual.calloc(context, count, size);
+}
+
+void *phasewatch_python_realloc(void *context, void *block, size_t size) {
+    return usual.realloc(context, block, size);
+}
+
+static void watch_allocations(int domain) {
+    Allocator own;
+    PyMem_GetAllocator(domain, &own);
+    if (own.malloc != usual.malloc) return;
+    Allocator watched = {own.context, phasewatch_python_malloc, phasewatch_python_calloc,
+                         phasewatch_python_realloc, own.free};
+    PyMem_SetAllocator(domain, &watched);
+}
+
 /* The first event comes once there is an interpreter, and before the program's code runs. */
 static int take_over(const char *event, Object *arguments, void *data) {
     if (slot >= 0 || !PyInterpreterState_Main()) return 0;
     slot = request_slot(NULL);
     if (slot >= 0) _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Main(), evaluate);
+    if (!usual.malloc) PyMem_GetAllocator(OBJECT_DOMAIN, &usual);
+    watch_allocations(MEMORY_DOMAIN);
+    watch_allocations(OBJECT_DOMAIN);
     return 0;
 }
 

@@ -4,6 +4,10 @@
     exec | end            all is reported, and the program is replaced or exits
     phase N A B C D E     instructions, allocations, bytes, allocator instructions, peak heap
     phase 0 A ... E NAME  the same for a phase that the program marked
+    parts C J L A R       of that phase's instructions: collector, JIT, loader, allocator, realloc
+    pauses C J            the longest collection and compilation
+    asked CALLS BYTES     what the runtime's allocator was asked for
+    collected BYTES       the runtime's heap can be read, and so much was taken from it
     own-code              phases have only their functions' own instructions
     function COUNT NAME   a function's own instructions
     match N NAME          a function that ran matches pattern N
@@ -29,14 +33,14 @@ Counts are those since the last `start`. call_report.py and reach_report.py have
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar, get_args
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.core.results import OTHER_PHASE
+from phasewatch.core.results import OTHER_PHASE, RUNTIME_PARTS, RuntimeWork
 from phasewatch_workers.measure.engines import report_files
 from phasewatch_workers.measure.engines.counter import call_report, reach_report
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
@@ -48,6 +52,7 @@ MAX_SETTINGS = 32
 RUNTIMES = ("GHC", "Go", "JVM", "Node", "OCaml", "Python")
 # A small static helper, such as a launcher, should not cost a compiler its allocation counts.
 MAX_SHARE_WITHOUT_ALLOCATOR = 0.01
+_MAX_SHARE_WITHOUT_CALLS = 0.1
 
 LOST_AT_EXEC = (
     "The command started a program that Valgrind could not run, so the count would be too low. "
@@ -73,6 +78,11 @@ class _Sum:
     allocated_bytes: int = 0
     allocator_instructions: int = 0
     peak_heap_bytes: int = 0
+    collector: int = 0
+    jit: int = 0
+    loader: int = 0
+    allocator: int = 0
+    realloc: int = 0
 
     def add(self, other: "_Sum") -> None:
         for name, count in vars(other).items():
@@ -80,12 +90,13 @@ class _Sum:
             setattr(self, name, combine(getattr(self, name), count))
 
     def as_tally(self, has_allocator: bool, has_sizes: bool, has_heap: bool) -> Tally:
-        if not has_allocator:
-            return Tally(self.instructions)
-        size_bytes = self.allocated_bytes if has_sizes else None
-        peak_bytes = self.peak_heap_bytes if has_heap else None
         return Tally(
-            self.instructions, self.allocations, size_bytes, self.allocator_instructions, peak_bytes
+            self.instructions,
+            self.allocations if has_allocator else None,
+            self.allocated_bytes if has_sizes else None,
+            self.allocator_instructions if has_allocator else None,
+            self.peak_heap_bytes if has_allocator and has_heap else None,
+            runtime=RuntimeWork(**{part: getattr(self, part) for part in RUNTIME_PARTS}),
         )
 
 
@@ -113,36 +124,58 @@ class _Report:
         self.reach = reach_report.ReachReport(request.reach_paths)
         self.threads = 1
         self.waited_ns = 0
-        self.instructions_without_allocator = 0
+        self.instructions_without_allocator = self.instructions_without_bytes = 0
+        self.last_phase = _Sum()
+        self.pauses, self.asked = [0, 0], [0, 0]
+        # Those from all kinds of heap, and those of them that are from a collected one.
+        self.allocated_bytes = self.collected_bytes = 0
 
     def add_process(self, lines: Iterable[str]) -> None:
-        last_event = None
-        has_allocator = False
-        instructions_at_start = 0
+        last_event, at_start = None, _Sum()
+        has_allocator, runtime, collected_bytes = False, None, None
         for line in lines:
             if line == "start":
                 if last_event == "start":
                     raise MeasurementError(report_files.UNFINISHED)
-                last_event, has_allocator = line, False
-                instructions_at_start = self.total.instructions
+                last_event, at_start = line, replace(self.total)
+                has_allocator, runtime, collected_bytes = False, None, None
             elif last_event != "start":
                 raise report_files.damaged("it has lines outside any process")
             elif line in ("exec", "end"):
                 last_event = line
-                self.calls.end_process()
-                if not has_allocator:
-                    unseen = self.total.instructions - instructions_at_start
-                    self.instructions_without_allocator += unseen
+                self._end_program(at_start, has_allocator, runtime, collected_bytes)
             elif line == "allocator":
                 has_allocator = True
             elif line.startswith("runtime ") and (name := line.partition(" ")[2]) in RUNTIMES:
-                self.runtimes[name] += self.total.instructions - instructions_at_start
+                runtime = name
+            elif line.startswith("collected "):
+                collected_bytes = report_files.parse_count(line.partition(" ")[2])
             else:
                 self._add_fact(line)
         if last_event != "end":
             raise MeasurementError(
                 LOST_AT_EXEC if last_event == "exec" else report_files.UNFINISHED
             )
+
+    def _end_program(
+        self, at_start: _Sum, has_allocator: bool, runtime: str | None, collected_bytes: int | None
+    ) -> None:
+        self.calls.end_process()
+        instructions = self.total.instructions - at_start.instructions
+        if runtime:
+            self.runtimes[runtime] += instructions
+        if not has_allocator:
+            self.instructions_without_allocator += instructions
+        tallied_bytes = self.total.allocated_bytes - at_start.allocated_bytes
+        # In a managed runtime, an allocator that the config names stands in for the heap.
+        if collected_bytes is None or (runtime and has_allocator):
+            self.allocated_bytes += tallied_bytes
+            self.instructions_without_bytes += 0 if has_allocator else instructions
+            return
+        # D's and Python's are in the phases. The others call malloc only for their own needs.
+        self.allocated_bytes += tallied_bytes if runtime in (None, "Python") else collected_bytes
+        self.collected_bytes += collected_bytes
+        self.events.add("collected")
 
     def _add_fact(self, line: str) -> None:
         kind, _, rest = line.partition(" ")
@@ -156,8 +189,20 @@ class _Report:
             case "phase" if len(fields := text.split(" ", 5)) >= 5:
                 counts = _Sum(*map(report_files.parse_count, fields[:5]))
                 mark = "".join(fields[5:]).strip()
-                self._phase(mark or _numbered(self.phase_names, number), bool(mark)).add(counts)
+                name = mark or _numbered(self.phase_names, number)
+                self.last_phase = self._phase(name, bool(mark))
+                self.last_phase.add(counts)
                 self.total.add(counts)
+            case "parts" if len(fields := rest.split(" ")) == 5:
+                counts = _Sum(0, 0, 0, 0, 0, *map(report_files.parse_count, fields))
+                self.last_phase.add(counts)
+                self.total.add(counts)
+            case "pauses":
+                longest = map(report_files.parse_count, (number, text))
+                self.pauses = list(map(max, self.pauses, longest))
+            case "asked":
+                asked = map(report_files.parse_count, (number, text))
+                self.asked = list(map(operator.add, self.asked, asked))
             case _ if kind in reach_report.KINDS:
                 self.reach.add(kind, rest)
             case "match":
@@ -203,6 +248,8 @@ class _Report:
             raise MeasurementError(report_files.NO_COUNT)
         if sum(self.functions.values()) != (instructions if request.functions else 0):
             raise report_files.damaged("its functions do not add up to its total")
+        if sum(getattr(self.total, part) for part in RUNTIME_PARTS) > instructions:
+            raise report_files.damaged("its runtime did more than the whole")
         has_allocator = (
             self.instructions_without_allocator <= instructions * MAX_SHARE_WITHOUT_ALLOCATOR
         )
@@ -215,9 +262,16 @@ class _Report:
         matches, unmatched = self._matches()
         # A collector frees without a call, so what is live cannot be told.
         has_heap = request.heap and not self._main_runtimes()
-        known = has_allocator, self.missized_allocator is None, has_heap
-        total = self.total.as_tally(*known)
+        has_sizes = self.missized_allocator is None and (
+            self.instructions_without_bytes <= instructions * MAX_SHARE_WITHOUT_ALLOCATOR
+        )
+        total = self._total(has_allocator, has_sizes, has_heap)
+        are_in_phases = self.allocated_bytes == self.total.allocated_bytes
+        known = has_allocator, has_sizes and are_in_phases, has_heap
         metrics = [name for name, value in total.by_metric().items() if value is not None]
+        # No call is seen to take the bytes of a heap that is only read.
+        if has_sizes and self.collected_bytes > self.allocated_bytes * _MAX_SHARE_WITHOUT_CALLS:
+            metrics.remove("allocated-bytes")
         return Counts(
             total=total,
             phases={
@@ -236,9 +290,25 @@ class _Report:
             chances=self._chances(),
             setup=self._setup(),
             runtimes=self._main_runtimes(),
+            has_two_heaps=has_allocator and not self.runtimes and "collected" in self.events,
+            hides_bytes=not has_sizes and "Python" in self._main_runtimes(),
             hides_functions=self._hides_functions(),
             calls=self.calls.recorded(instructions, metrics) if request.calls else None,
             reach=self.reach.reached() if request.reach_paths else None,
+        )
+
+    def _total(self, has_allocator: bool, has_sizes: bool, has_heap: bool) -> Tally:
+        total = self.total.as_tally(has_allocator, has_sizes, has_heap)
+        largest = dict(zip(("collector", "jit"), self.pauses, strict=True))
+        largest["allocator"] = self.total.realloc
+        evidence = dict(zip(("allocator_calls", "allocator_bytes"), self.asked, strict=True))
+        return replace(
+            total,
+            allocated_bytes=self.allocated_bytes if has_sizes else None,
+            runtime=total.runtime
+            and total.runtime.model_copy(
+                update={"largest": {part: n for part, n in largest.items() if n}, **evidence}
+            ),
         )
 
     def _main_runtimes(self) -> list[str]:
@@ -255,6 +325,8 @@ class _Report:
 
     def _chances(self) -> list[Chance]:
         used = self.events | {"threads" if self.threads > 1 else ""}
+        # Their hash tables are seeded without a system call.
+        used.add("random-numbers" if {"Go", "Python"} & {*self._main_runtimes()} else "")
         used.add("garbage-collector" if self._main_runtimes() else "")
         return [chance for chance in get_args(Chance) if chance in used]
 

@@ -1,12 +1,16 @@
 """Choosing the cases whose confirming runs record their calls, and explaining those that moved."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from phasewatch.core.calls.findings import Explanation
 from phasewatch.core.records import grouped
 from phasewatch.core.results import Measurement, Subject
-from phasewatch.core.verdicts import judge
+from phasewatch.core.runtime.calls import with_luck_of
+from phasewatch.core.runtime.luck import luck_between
+from phasewatch.core.verdicts import counted_difference, judge
+from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.explain import EXPLAINED, Findings, explain
 from phasewatch_workers.measure.explain.output_diff import output_diff
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
@@ -77,7 +81,17 @@ def _guilty_calls(
     runnable.bench.tracker.expect(1)
     with runnable.bench.tracker.step(f"Explaining {runnable.case.title}"):
         diff = diff_of(runnable.side)
+        after = _without_luck(base, head, before, after)
         return explain(runnable.bench, before, after, moved, runnable.setting, diff)
+
+
+def _without_luck(
+    base: Samples, head: Samples, before: RecordedCalls, after: RecordedCalls
+) -> RecordedCalls:
+    """So that no function is blamed for what the verdict leaves out."""
+    totals = (pair for pair in _totals(base, head) if pair[0].runtime and pair[1].runtime)
+    luck = next((luck_between(old.runtime, new.runtime) for old, new in totals), {})
+    return replace(after, graph=with_luck_of(before.graph, after.graph, luck))
 
 
 def _output_diff(before: NativeRuns, after: NativeRuns) -> dict[str, object]:
@@ -105,7 +119,7 @@ def _totals(base: Samples, head: Samples) -> list[tuple[Measurement, Measurement
 def _largest_move(base: Samples, head: Samples) -> float:
     """As a share of the base. 0 unless a total has passed its threshold."""
     moves = (
-        (abs(after.value - before.value) / max(abs(before.value), 1), before.threshold)
+        (abs(counted_difference(before, after)) / max(abs(before.value), 1), before.threshold)
         for before, after in _totals(base, head)
     )
     return max((move for move, least in moves if least is not None and move > least), default=0)

@@ -7,9 +7,13 @@ from functools import cached_property, partial
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
 from phasewatch.core.notes.kinds import NoteKind, noise_note
-from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, SeriesKey, Subject
-from phasewatch.core.seeds import with_samples
+from phasewatch.core.seeds import (
+    ENOUGH_SEEDS,
+    seeds_for_both_levels,
+    seeds_for_each_way,
+    with_samples,
+)
 from phasewatch_workers.measure.engines.interface import Counts, Reach, RecordedCalls
 from phasewatch_workers.measure.run import counted_runs, noise_memory
 from phasewatch_workers.measure.run.counted_runs import Counted, measurements_of
@@ -54,8 +58,12 @@ class Samples(Result):
     # The calls under the first seed, where a tree is wanted even if nothing moves.
     calls: RecordedCalls | None = None
     known_noise: Mapping[str, float] = field(default_factory=dict)
+    # So many seeds are needed before any verdict: to learn the noise, or to take each path.
+    least_seeds: int = 1
+    # Whether an earlier job has sampled this very case enough.
+    knows_its_noise: bool = False
     # The values under the second seed and each one after it, and the calls under the second.
-    later: tuple[dict[SeriesKey, Number], ...] = ()
+    later: tuple[dict[SeriesKey, Measurement], ...] = ()
     confirming_calls: RecordedCalls | None = None
     later_reaches: tuple[Reach | None, ...] = ()
 
@@ -66,6 +74,10 @@ class Samples(Result):
     @property
     def seeds(self) -> int:
         return 1 + len(self.later)
+
+    @property
+    def draws(self) -> bool:
+        return "random-numbers" in self.first.counts.chances and not self.is_foreign
 
     @cached_property
     def totals(self) -> list[Measurement]:
@@ -90,15 +102,31 @@ class Samples(Result):
     def finish(self, job: JobContext) -> None:
         if self.later:
             noise_memory.keep_noise(self.runnable, self.totals)
+        if self.seeds >= ENOUGH_SEEDS and self.draws and self.runnable.side.is_base:
+            noise_memory.keep_lesson(self.runnable, self.totals, self.telling_seeds)
         if job.joins_history:
             noise_memory.keep_counts(self.runnable, self.totals)
+
+    @cached_property
+    def telling_seeds(self) -> int:
+        """How many it takes to see each level of the counts, and each way through the code."""
+        ways = [repr((each.code, each.entered)) for each in self.reaches]
+        levels = (seeds_for_both_levels(each) for each in self.totals if each.threshold is not None)
+        # The code of a collector or a scheduler takes other ways with each seed, to no effect.
+        is_plain = set(self.first.counts.chances) <= {"random-numbers", "clock"}
+        is_telling = is_plain or any(each.entered for each in self.reaches)
+        return max(seeds_for_each_way(ways) if is_telling else 1, *levels, 1)
 
     def _measurements(self, counts: Counts) -> Iterator[Measurement]:
         repeats: dict[str, bool] = {}
         for first in measurements_of(self.runnable, counts, cached=self.was_cached):
             later = [values[first.key] for values in self.later if first.key in values]
             # With a gap, the samples would no longer pair up with the other side's.
-            samples = [first.value, *later] if len(later) == len(self.later) else [first.value]
+            seeds = [first, *later] if len(later) == len(self.later) else [first]
+            samples = [each.value for each in seeds]
+            if later and first.runtime:
+                runtime = tuple(work for each in seeds for work in each.runtime)
+                first = first.model_copy(update={"runtime": runtime})
             if first.phase is None:
                 total = with_samples(first, samples, self.known_noise.get(first.metric))
                 repeats[total.metric] = total.repeats

@@ -14,6 +14,7 @@
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
 #include "pub_tool_options.h"
+#include "pub_tool_threadstate.h"
 
 static UInt thread_count;
 static ThreadId newest_thread;
@@ -41,9 +42,19 @@ static void thread_created(ThreadId parent, ThreadId child) {
 }
 
 static void thread_begins(ThreadId thread) {
+    forget_thread_pointer(thread);
     if (shortcuts_prepare_thread) shortcuts_prepare_thread(thread);
-    if (thread_count == 1) runtime_set_up(thread);
+    if (thread_count == 1) {
+        runtime_set_up(thread);
+        stack_start_program(thread);
+    }
+    heaps_note_thread(thread);
     turns_await(thread);
+}
+
+static void thread_ends(ThreadId thread) {
+    if (thread == VG_(get_running_tid)()) heaps_end_thread(thread);
+    turns_remove_thread(thread);
 }
 
 /* In one of VEX's blocks, the count is added and the registers are saved only at its end. */
@@ -68,8 +79,10 @@ static void announce_start(void) {
 
 static void report_and_announce(const HChar *event) {
     readings_end();
-    if (options.calls) calls_report();
+    heaps_settle(VG_(get_running_tid)());
     tally_report();
+    if (options.calls) calls_report();
+    heaps_report();
     functions_report();
     reach_report();
     sizes_report();
@@ -83,6 +96,7 @@ static void report_and_announce(const HChar *event) {
 static void forked(ThreadId thread) {
     is_fork = True;
     thread_count = 1;
+    heaps_keep_only(thread);
     tally_reset_phases();
     for (Function *function = functions_that_ran; function; function = function->next)
         function->instructions = 0;
@@ -159,7 +173,7 @@ static void register_tool(void) {
     VG_(track_stop_client_code)(thread_pauses);
     VG_(track_pre_thread_ll_create)(thread_created);
     VG_(track_pre_thread_first_insn)(thread_begins);
-    VG_(track_pre_thread_ll_exit)(turns_remove_thread);
+    VG_(track_pre_thread_ll_exit)(thread_ends);
     VG_(track_new_mem_startup)(sizes_note_mapping);
     VG_(track_new_mem_mmap)(sizes_note_mapping);
     VG_(track_new_mem_brk)(sizes_note_break);

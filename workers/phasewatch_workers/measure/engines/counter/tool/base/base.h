@@ -112,8 +112,14 @@ static inline Bool functions_are_counted(void) {
 
 typedef enum { NO_RUNTIME, GHC, GO, JVM, NODE, OCAML, PYTHON } RuntimeKind;
 
+/* Whose work an instruction is: the program's own, or that of a part of its runtime. */
+typedef enum __attribute__((packed)) {
+    OWN_WORK, COLLECTOR, JIT, LOADER, ALLOCATOR, REALLOC, PART_COUNT
+} Part;
+
 typedef struct {
     ULong instructions, allocations, allocated_bytes, allocator_instructions, peak_heap_bytes;
+    ULong parts[PART_COUNT];
 } Tally;
 
 extern RuntimeKind runtime;
@@ -139,7 +145,13 @@ void register_set(ThreadId thread, PtrdiffT offset, ULong value);
 Bool is_readable(UWord address, SizeT size_bytes);
 Bool is_writable(UWord address, SizeT size_bytes);
 const HChar *readable_text(UWord address); /* or NULL */
+UWord word_at(Addr address); /* 0 where nothing can be read, which leads to nothing that can */
 UWord auxiliary_value(UWord type);
+/* Gives the CPU the thread pointer that the program's running thread has. */
+void match_thread_pointer(ThreadId thread, Addr pointer);
+void forget_thread_pointer(ThreadId thread);
+/* Runs a function of the program's that only reads, on the CPU and uncounted. */
+ULong call_program(ThreadId thread, Addr function, UWord argument);
 
 /* time.c */
 

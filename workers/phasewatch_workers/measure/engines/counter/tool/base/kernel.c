@@ -6,6 +6,7 @@
 #include "pub_tool_clientstate.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_machine.h"
+#include "pub_tool_threadstate.h"
 
 #include <elf.h>
 
@@ -24,6 +25,8 @@ const HChar *readable_text(UWord address) {
         if (*at == '\0') return (const HChar *)address;
     }
 }
+
+UWord word_at(Addr address) { return is_readable(address, 8) ? *(UWord *)address : 0; }
 
 ULong register_get(ThreadId thread, PtrdiffT offset) {
     ULong value;
@@ -63,4 +66,22 @@ UWord auxiliary_value(UWord type) {
     for (const Elf64_auxv_t *entry = (void *)(variable + 1); entry->a_type != AT_NULL; entry++)
         if (entry->a_type == type) return entry->a_un.a_val;
     return 0;
+}
+
+static Addr *thread_pointers; /* what each thread's was last set to */
+
+void forget_thread_pointer(ThreadId thread) {
+    if (!thread_pointers) thread_pointers = VG_(calloc)("counter.bases", VG_N_THREADS, sizeof(Addr));
+    thread_pointers[thread] = ~(Addr)0;
+}
+
+/* Valgrind keeps it in memory and has no use for the CPU's, which is thus free to match it. */
+void match_thread_pointer(ThreadId thread, Addr pointer) {
+    if (thread_pointers[thread] != pointer) SET_THREAD_POINTER(thread_pointers[thread] = pointer);
+}
+
+ULong call_program(ThreadId thread, Addr function, UWord argument) {
+    if (!VG_(am_is_valid_for_client)(function, 1, VKI_PROT_EXEC)) return 0;
+    match_thread_pointer(thread, register_get(thread, OFFSET_OF(THREAD_POINTER)));
+    return ((ULong(*)(UWord))function)(argument);
 }

@@ -23,6 +23,7 @@ Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UIn
 Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes);
 Bool calls_try_to_enter(Addr sp, ULong instructions, const Function *function);
 Bool calls_try_to_return(Addr sp, ULong instructions);
+void calls_note_pause(Part part, ULong instructions);
 void calls_note_allocation(ULong size_bytes);
 void *calls_holder_of_block(void);
 void calls_note_live(void *holder, Long bytes);

@@ -2,7 +2,8 @@
 /* The calls that are running, on each stack. They end by the rule of code/entering.c.
  *
  * A call's cost with its callees is the process's count at its end less that at its start. So the
- * calls of a stack that rests are closed, and opened again when it goes on. */
+ * calls of a stack that rests are closed, and opened again when it goes on. A collection is no
+ * cost of the calls that it interrupts, and neither is the JIT's work: each stands beside them. */
 #include "calls/links.h"
 
 /* The running calls get nodes in the tree whenever the run has grown by this part. */
@@ -27,21 +28,21 @@ static Call *top, *last_room; /* of the open stack */
 static Addr plain_high, plain_bytes;
 static Link first_link;
 static Cost reported;
-static ULong next_sample;
+static ULong next_sample, paused_instructions;
 
 static inline Cost cost_so_far(ULong instructions) {
     return (Cost){instructions, process_tally.allocations, process_tally.allocated_bytes};
 }
 
 static inline void open_call(Call *call, Callee *callee, ULong instructions) {
-    call->at_start = cost_so_far(instructions);
+    call->at_start = cost_so_far(instructions - paused_instructions);
     callee->depth++;
     call->site->depth++;
 }
 
 static inline void close_call(const Call *call, ULong instructions) {
     Link *link = call->link;
-    ULong spent = instructions - call->at_start.instructions;
+    ULong spent = instructions - paused_instructions - call->at_start.instructions;
     link->cost.instructions += spent;
     link->cost.allocations += process_tally.allocations - call->at_start.allocations;
     link->cost.bytes += process_tally.allocated_bytes - call->at_start.bytes;
@@ -144,7 +145,7 @@ void calls_enter(Callee *callee, Addr sp) {
  * False for the others. */
 
 Bool calls_try_to_enter(Addr sp, ULong now, const Function *function) {
-    if (stack_is_in_allocator) return True;
+    if (stack_hides_calls) return True;
     Callee *callee = function->callee;
     Bool is_inner = callee->depth != 0;
     if (RARELY(plain_high - sp > plain_bytes || sp + is_inner > calls_watermark || top == last_room))
@@ -172,6 +173,18 @@ Bool calls_try_to_return(Addr sp, ULong now) {
     calls_watermark = call->watermark;
     stack_watermark = VG_MIN(frames_watermark, calls_watermark);
     return True;
+}
+
+void calls_note_pause(Part part, ULong instructions) {
+    static Link *pauses[PART_COUNT];
+    if (!pauses[part]) {
+        const HChar *name = part == COLLECTOR ? "(collector)" : "(JIT)";
+        Callee *callee = calls_callee_named((Name){name, name}, NULL, 0);
+        link_place(pauses[part] = link_between(tree_root, link_key(callee, False)));
+    }
+    pauses[part]->calls = 1;
+    pauses[part]->cost.instructions += instructions;
+    paused_instructions += instructions;
 }
 
 void calls_note_allocation(ULong size_bytes) {

@@ -21,6 +21,7 @@ void reach_forget(void);
 
 /* entering.c */
 
+void stack_start_program(ThreadId thread);
 void stack_enter(const Registers *registers, Function *function);
 void stack_after_return(const Registers *registers);
 void stack_after_jump(const Registers *registers);

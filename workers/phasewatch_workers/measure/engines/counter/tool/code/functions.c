@@ -19,7 +19,9 @@ typedef struct Object {
     const HChar *path;
     Elf elf;
     Function *unknown;
-    Bool is_searched; /* for the JVM's tables */
+    Addr bias;
+    Bool is_searched; /* for what a runtime has no symbol for */
+    Symbol collector;
 } Object;
 
 static Object *objects, *executable;
@@ -100,6 +102,24 @@ static void record_calls(const Object *object, Function *function, UInt size_byt
     function->has_lines = options.lines_path && path_is_within(object->path, options.lines_path);
 }
 
+/* An allocator in the compiler's own files is its own work, unless it is the C library's. */
+static Part part_of_allocator(const Object *object, Allocator allocator, Bool is_c_librarys) {
+    Bool is_own = object == executable || folders_hold(&options.reach_paths, object->path);
+    if (allocator.kind == ALLOCATOR_COLLECTED) return ALLOCATOR;
+    if (allocator.kind == ALLOCATOR_NAMED || (is_own && !is_c_librarys && !runtime)) return OWN_WORK;
+    return allocator.kind == ALLOCATOR_REPLACES ? REALLOC : ALLOCATOR;
+}
+
+static void apply_runtimes_table(const Object *object, Function *function, const HChar *symbol) {
+    const RuntimeFunction *row = runtime_function_named(symbol);
+    /* An extension may well have a function called `collect`. */
+    if (!row || (runtime == PYTHON && !is_an_interpreters(object, function))) return;
+    function->part = row->part;
+    function->heap_use = row->heap_use;
+    Addr helper = row->helper ? elf_address_of(object->path, row->helper) : 0;
+    function->helper = helper ? helper + object->bias : 0;
+}
+
 static Function *describe(const Object *object, const Symbol *first, const Symbol *end,
                           Bool is_local_code) {
     const HChar *names = object->elf.names;
@@ -107,6 +127,7 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
     function->is_local_code = is_local_code;
     function->notes_reach = !is_local_code && folders_hold(&options.reach_paths, object->path);
     Int phase_pattern = options.pattern_count;
+    Bool is_c_librarys = False;
     for (const Symbol *alias = first; alias < end; alias++) {
         const HChar *symbol = names + alias->name_offset;
         if (reads_better(symbol, function->symbol)) function->symbol = symbol;
@@ -115,9 +136,13 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
             function->allocator = allocator;
         has_own_allocator |= function->allocator.kind == ALLOCATOR_COLLECTED;
         function->role = function->role ?: runtime_role_of(symbol);
+        apply_runtimes_table(object, function, symbol);
+        is_c_librarys |= after_prefix(symbol, "__libc_") != NULL;
         if (options.pattern_count)
             apply_patterns(object, function, name_of(function, symbol), &phase_pattern);
     }
+    if (function->allocator.kind != ALLOCATOR_NONE)
+        function->part = part_of_allocator(object, function->allocator, is_c_librarys);
     if (phase_pattern < options.pattern_count)
         function->phase = options.patterns[phase_pattern].phase;
     if (options.calls) record_calls(object, function, first->size_bytes);
@@ -164,6 +189,18 @@ static Function *generated_entry(Addr address) {
     return function;
 }
 
+static void search(Object *object, Addr bias) {
+    object->is_searched = True;
+    object->bias = bias;
+    if (runtime == JVM && VG_(strstr)(object->path, "/libjvm.")) java_find_layout(object->path, bias);
+    if (runtime != PYTHON || (object != executable && !VG_(strstr)(object->path, "/libpython")))
+        return;
+    object->collector = stripped_python_collector(object->path, &object->elf, bias);
+    if (!object->collector.size_bytes) return;
+    object->collector.function = function_new(object->path, "gc_collect_main");
+    object->collector.function->part = COLLECTOR;
+}
+
 Extent functions_find(Addr address) {
     const NSegment *mapping = VG_(am_find_nsegment)(address);
     Object *object = object_of(mapping);
@@ -174,8 +211,12 @@ Extent functions_find(Addr address) {
     if (elf->symbol_count
         && find_linked_address(elf, address - mapping->start + mapping->offset, &linked)) {
         Addr bias = address - linked;
-        if (runtime == JVM && !object->is_searched) java_find_layout(object->path, bias);
-        object->is_searched = True;
+        if (!object->is_searched || bias != object->bias) search(object, bias);
+        const Symbol *found = &object->collector;
+        Addr found_start = found->start + bias, found_end = found_start + found->size_bytes;
+        if (address >= found_start && address < found_end)
+            return (Extent){found_start, found_end, found->function, bias};
+        if (found->size_bytes && address < found_start) end = VG_MIN(end, found_start);
         Symbol *next = first_symbol_after(elf, linked), *first = next;
         if (next < elf->symbols + elf->symbol_count) end = VG_MIN(end, next->start + bias);
         UInt size_bytes = 0;
@@ -189,6 +230,7 @@ Extent functions_find(Addr address) {
             return (Extent){start, VG_MIN(end, start + size_bytes), first->function, bias};
         }
         if (first < next) gap_start = first->start + size_bytes + bias;
+        if (found->size_bytes && address >= found_end) gap_start = VG_MAX(gap_start, found_end);
         if (runtime == GHC && next < elf->symbols + elf->symbol_count)
             special = local_code_before(object, next);
     }

@@ -26,6 +26,17 @@ enum {
 #define __NR_newfstatat 79
 #endif
 
+#define THREAD_POINTER guest_TPIDR_EL0
+#define SET_THREAD_POINTER(pointer) __asm__ volatile("msr tpidr_el0, %0" : : "r"(pointer))
+/* Until that has been tried on real hardware. */
+#define CAN_CALL_PROGRAM False
+
+/* Of the `bl` or `b` there, or else 0. */
+static inline Addr direct_call_target(Addr address) {
+    UInt instruction = address % 4 ? 0 : *(const UInt *)address;
+    return (instruction & 0x7C000000) == 0x14000000 ? address + ((Int)(instruction << 6) >> 4) : 0;
+}
+
 /* A call leaves its return address in a register. The counter reckons as if it were pushed, so
  * that here too a function has ended once the stack pointer is above where it was on entry. */
 #define UNPUSHED_BYTES 8

@@ -19,6 +19,15 @@ typedef VexGuestAMD64State Registers;
 #define SYSCALL_INSTRUCTION_BYTES 2
 #define CLONE_CHILD_ID_ARGUMENT 3
 
+#define THREAD_POINTER guest_FS_CONST
+#define SET_THREAD_POINTER(pointer) kernel_call(__NR_arch_prctl, 0x1002, pointer, 0, 0)
+#define CAN_CALL_PROGRAM True
+
+/* Of the call or jump that these bytes would be, or else 0. */
+static inline Addr direct_call_target(Addr address) {
+    return (*(const UChar *)address | 1) == 0xE9 ? address + 5 + *(const Int *)(address + 1) : 0;
+}
+
 /* A call pushes its return address. */
 #define UNPUSHED_BYTES 0
 #define CONTEXT_SWITCHING_FUNCTION "swapcontext"

@@ -23,9 +23,11 @@ void sizes_report(void);
 /* tally.c */
 
 void tally_start(void);
-void tally_switch(Int phase, Bool in_allocator);
+void tally_switch(Int phase, Bool in_allocator, Part part);
 void tally_mark(const HChar *name);
 void tally_allocation(ULong size_bytes);
+void tally_allocator_call(ULong size_bytes);
+void tally_collected_bytes(ULong size_bytes);
 void tally_reset_phases(void);
 void tally_report(void);
 

@@ -5,11 +5,11 @@
 
 void stack_top_changed(void) {
     const Frame *top = running->top;
-    tally_switch(top->phase, top->in_allocator);
+    tally_switch(top->phase, top->in_allocator, top->part);
     frames_watermark = top->is_away || visited ? 0
                        : running->is_coroutine ? VG_MIN(top->entry_sp, running->high)
                                                : top->entry_sp;
-    stack_is_in_allocator = top->in_allocator;
+    stack_hides_calls = frame_hides_calls(top);
     if (options.calls) calls_follow_stack();
     stack_set_watermark();
 }

@@ -6,31 +6,50 @@
 
 #define MAX_MARKS 200
 #define MAX_MARK_BYTES 100
+/* A collection may pass from thread to thread, with a little other work in between. */
+#define LONGEST_GAP_IN_A_PAUSE 20000
 
 /* Since the last report: the request's phases, then those that the program has marked. */
 static Tally *tallies, *current;
 static HChar marks[MAX_MARKS][MAX_MARK_BYTES + 1];
 static Int mark_count, marked_phase, function_phase;
 static Bool is_in_allocator;
+static Part current_part;
 static ULong settled_instructions;
+/* For the collector and the JIT: the latest pause, the count at its end, and the longest one. */
+static struct { ULong latest, end, longest; } pauses[PART_COUNT];
+/* What the program has asked of its runtime's allocator. */
+static ULong allocator_calls, allocator_bytes;
 
 void tally_start(void) {
     tallies = VG_(calloc)("counter.phases", options.phase_count + MAX_MARKS, sizeof(Tally));
     current = tallies;
 }
 
+static void add_to_pause(Part part, ULong instructions) {
+    ULong now = process_tally.instructions;
+    if (now - instructions - pauses[part].end > LONGEST_GAP_IN_A_PAUSE) pauses[part].latest = 0;
+    pauses[part].latest += instructions;
+    pauses[part].end = now;
+    pauses[part].longest = VG_MAX(pauses[part].longest, pauses[part].latest);
+    if (options.calls) calls_note_pause(part, instructions);
+}
+
 static void tally_settle(void) {
     ULong instructions = process_tally.instructions - settled_instructions;
     settled_instructions = process_tally.instructions;
     current->instructions += instructions;
+    current->parts[current_part] += instructions;
+    if (part_interrupts(current_part)) add_to_pause(current_part, instructions);
     if (is_in_allocator) current->allocator_instructions += instructions;
     if (heap_live_bytes > current->peak_heap_bytes) current->peak_heap_bytes = heap_live_bytes;
 }
 
-void tally_switch(Int phase, Bool in_allocator) {
+void tally_switch(Int phase, Bool in_allocator, Part part) {
     tally_settle();
     current = &tallies[(function_phase = phase) ?: marked_phase];
     is_in_allocator = in_allocator;
+    current_part = part;
 }
 
 /* A mark holds for all threads, wherever no function's phase does. An empty one ends the last. */
@@ -42,7 +61,7 @@ void tally_mark(const HChar *name) {
     while (number < mark_count && VG_(strcmp)(marks[number], text) != 0) number++;
     if (*text && number == mark_count && number < MAX_MARKS) VG_(strcpy)(marks[mark_count++], text);
     marked_phase = number < mark_count ? options.phase_count + number : 0;
-    tally_switch(function_phase, is_in_allocator);
+    tally_switch(function_phase, is_in_allocator, current_part);
 }
 
 void tally_allocation(ULong size_bytes) {
@@ -54,13 +73,27 @@ void tally_allocation(ULong size_bytes) {
     process_tally.allocated_bytes += size_bytes;
 }
 
+void tally_allocator_call(ULong size_bytes) {
+    allocator_calls++;
+    allocator_bytes += size_bytes;
+}
+
+void tally_collected_bytes(ULong size_bytes) { current->allocated_bytes += size_bytes; }
+
 void tally_reset_phases(void) {
     tally_settle();
+    VG_(memset)(pauses, 0, sizeof pauses);
+    allocator_calls = allocator_bytes = 0;
     VG_(memset)(tallies, 0, (options.phase_count + mark_count) * sizeof(Tally));
 }
 
 static void split_by_own_code(void) {
+    Tally outside = {0};
+    for (Int phase = 0; phase < options.phase_count + mark_count; phase++)
+        for (Part part = 0; part < PART_COUNT; part++)
+            outside.parts[part] += tallies[phase].parts[part];
     tally_reset_phases();
+    tallies[0] = outside;
     for (const Function *function = functions_that_ran; function; function = function->next)
         tallies[VG_MAX(function->phase, 0)].instructions += function->instructions;
     report_line("own-code");
@@ -69,6 +102,8 @@ static void split_by_own_code(void) {
 /* Only what is new since the last call, so that the reader can add everything up. */
 void tally_report(void) {
     tally_settle();
+    report_line("pauses %llu %llu", pauses[COLLECTOR].longest, pauses[JIT].longest);
+    report_line("asked %llu %llu", allocator_calls, allocator_bytes);
     if (options.splits_by_own_code) split_by_own_code();
     for (Int phase = 0; phase < options.phase_count + mark_count; phase++) {
         const Tally *tally = &tallies[phase];
@@ -78,6 +113,9 @@ void tally_report(void) {
                     tally->instructions, tally->allocations, tally->allocated_bytes,
                     tally->allocator_instructions, tally->peak_heap_bytes, is_marked ? " " : "",
                     is_marked ? marks[phase - options.phase_count] : "");
+        const ULong *parts = tally->parts;
+        report_line("parts %llu %llu %llu %llu %llu", parts[COLLECTOR], parts[JIT], parts[LOADER],
+                    parts[ALLOCATOR] + parts[REALLOC], parts[REALLOC]);
     }
     tally_reset_phases();
 }

@@ -23,27 +23,31 @@ typedef struct {
     ULong size_bytes;
 } TypeEntry;
 
-enum { ENTRY, CONSTANTS_OF_METHOD, POOL, NAME_INDEX, CLASS, CLASS_NAME, LENGTH, TEXT, FIELD_COUNT };
+enum {
+    ENTRY, CONSTANTS_OF_METHOD, POOL, NAME_INDEX, CLASS, CLASS_NAME, LENGTH, TEXT,
+    ALLOCATED, BUFFER, BUFFER_START, BUFFER_TOP, FIELD_COUNT
+};
+enum { OF_METHODS = (1 << ALLOCATED) - 1, OF_THREADS = (1 << FIELD_COUNT) - 1 - OF_METHODS };
 
 static const HChar *const FIELDS[FIELD_COUNT][2] = {
     {"Method", "_i2i_entry"},       {"Method", "_constMethod"},       {"ConstMethod", "_constants"},
     {"ConstMethod", "_name_index"}, {"ConstantPool", "_pool_holder"}, {"Klass", "_name"},
     {"Symbol", "_length"},          {"Symbol", "_body"},
+    {"Thread", "_allocated_bytes"}, {"Thread", "_tlab"},
+    {"ThreadLocalAllocBuffer", "_start"}, {"ThreadLocalAllocBuffer", "_top"},
 };
 
 static Addr fields_table, types_table;
+static UInt found;
 static ULong offsets[FIELD_COUNT], pool_header_bytes;
 
 void java_find_layout(const HChar *path, Addr bias) {
-    Addr fields = elf_exported_address(path, "gHotSpotVMStructs");
-    Addr types = elf_exported_address(path, "gHotSpotVMTypes");
+    Addr fields = elf_address_of(path, "gHotSpotVMStructs");
+    Addr types = elf_address_of(path, "gHotSpotVMTypes");
     if (!fields || !types) return;
     fields_table = fields + bias;
     types_table = types + bias;
 }
-
-/* 0 where nothing can be read, which then leads to nothing that can be read. */
-static UWord word_at(Addr address) { return is_readable(address, 8) ? *(UWord *)address : 0; }
 
 static Bool is_text(const HChar *text, const HChar *wanted) {
     return readable_text((UWord)text) && VG_(strcmp)(text, wanted) == 0;
@@ -52,7 +56,6 @@ static Bool is_text(const HChar *text, const HChar *wanted) {
 /* The tables are filled when the library is initialised, before any Java runs. */
 static Bool has_layout(void) {
     if (pool_header_bytes || !fields_table) return pool_header_bytes != 0;
-    UInt found = 0;
     for (const FieldEntry *field = (void *)word_at(fields_table);
          is_readable((UWord)field, sizeof *field) && field->type; field++)
         for (UInt i = 0; i < FIELD_COUNT; i++)
@@ -60,12 +63,21 @@ static Bool has_layout(void) {
                 offsets[i] = field->offset;
                 found |= 1 << i;
             }
-    Bool has_all = found == (1 << FIELD_COUNT) - 1;
+    Bool has_all = (found & OF_METHODS) == OF_METHODS;
     for (const TypeEntry *type = (void *)word_at(types_table);
          has_all && is_readable((UWord)type, sizeof *type) && type->name; type++)
         if (is_text(type->name, "ConstantPool")) pool_header_bytes = type->size_bytes;
     fields_table = 0;
     return pool_header_bytes != 0;
+}
+
+Bool java_counts_bytes(void) { return has_layout() && (found & OF_THREADS) == OF_THREADS; }
+
+/* A thread's tally lacks what it has taken from its present buffer. */
+ULong java_threads_bytes(Addr thread) {
+    Addr buffer = thread + offsets[BUFFER];
+    return word_at(thread + offsets[ALLOCATED]) + word_at(buffer + offsets[BUFFER_TOP])
+           - word_at(buffer + offsets[BUFFER_START]);
 }
 
 /* Asked when code is translated, which is just before it first runs. */

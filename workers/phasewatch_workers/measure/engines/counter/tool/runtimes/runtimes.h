@@ -18,6 +18,17 @@ void runtime_report(void);
 /* The function that begins: a script's, where this one only starts that. */
 Function *runtime_enter(const Registers *registers, Function *function);
 
+/* heaps.c */
+
+extern Bool heaps_are_split_by_phase; /* so they must be settled before the phase changes */
+void heaps_enter(const Registers *registers, const Function *function);
+void heaps_settle(ThreadId thread);
+void heaps_after_pause(ThreadId thread);
+void heaps_note_thread(ThreadId thread);
+void heaps_end_thread(ThreadId thread);
+void heaps_keep_only(ThreadId thread);
+void heaps_report(void);
+
 /* startup.c */
 
 void startup_read(ThreadId thread);
@@ -31,6 +42,8 @@ void startup_write(ThreadId thread);
 void java_find_layout(const HChar *path, Addr bias);
 Bool java_is_method_entry(Addr address);
 Function *java_function_of(Addr method);
+Bool java_counts_bytes(void);
+ULong java_threads_bytes(Addr thread);
 
 /* v8.c */
 

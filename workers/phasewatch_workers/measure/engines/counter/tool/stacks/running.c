@@ -6,4 +6,4 @@ Stack *running, *visited;
 Addr stack_watermark = BOTTOM_SP;
 Addr frames_watermark = BOTTOM_SP;
 Addr calls_watermark = BOTTOM_SP;
-Bool stack_is_in_allocator;
+Bool stack_hides_calls;

@@ -12,11 +12,19 @@ typedef struct Call Call;
 typedef struct {
     Addr entry_sp;
     Int phase;
+    Part part;
     Bool in_allocator;
     Bool in_malloc_family;
     Bool is_away;       /* entered on another stack, as in a signal handler */
     AllocatorCall call; /* of kind ALLOCATOR_NONE in a phase's frame */
 } Frame;
+
+/* They run when they are due, whatever the function that they interrupt has done. */
+static inline Bool part_interrupts(Part part) { return part == COLLECTOR || part == JIT; }
+
+static inline Bool frame_hides_calls(const Frame *frame) {
+    return frame->in_allocator || part_interrupts(frame->part);
+}
 
 /* A thread's own stack, or that of a coroutine, fiber or goroutine. */
 typedef struct Stack {
@@ -51,7 +59,7 @@ static inline Bool has_ended(Addr entry_sp, Bool was_away, Addr sp, Bool is_home
 extern Addr stack_watermark;
 /* It is the lower of these. */
 extern Addr frames_watermark, calls_watermark;
-extern Bool stack_is_in_allocator;
+extern Bool stack_hides_calls;
 
 static inline void stack_set_watermark(void) {
     stack_watermark = VG_MIN(frames_watermark, calls_watermark);

@@ -198,21 +198,46 @@ static Bool has_text(const File *file, const HChar *section_name, const HChar *p
     return found;
 }
 
-Addr elf_exported_address(const HChar *path, const HChar *symbol) {
-    File file;
-    if (!open_file(path, &file)) return 0;
-    const Elf64_Shdr *table = find_section(&file, ".dynsym");
-    const Elf64_Shdr *texts = find_section(&file, ".dynstr");
-    Elf64_Sym *entries = table ? read_section(&file, table) : NULL;
-    HChar *names = texts ? read_section(&file, texts) : NULL;
-    Addr address = 0;
+/* Of several with that name, the largest. */
+static Addr address_in(const File *file, const HChar *table_name, const HChar *texts_name,
+                       const HChar *symbol) {
+    const Elf64_Shdr *table = find_section(file, table_name), *texts = find_section(file, texts_name);
+    Elf64_Sym *entries = table ? read_section(file, table) : NULL, found = {0};
+    HChar *names = texts ? read_section(file, texts) : NULL;
     for (ULong i = 0; entries && names && i < table->sh_size / sizeof *entries; i++)
-        if (entries[i].st_name < texts->sh_size && is_named(names + entries[i].st_name, symbol))
-            address = entries[i].st_value;
+        if (entries[i].st_name < texts->sh_size && is_named(names + entries[i].st_name, symbol)
+            && entries[i].st_size >= found.st_size && ELF64_ST_TYPE(entries[i].st_info) != STT_TLS)
+            found = entries[i];
     release(entries);
     release(names);
+    return found.st_value;
+}
+
+Addr elf_address_of(const HChar *path, const HChar *symbol) {
+    File file;
+    if (!open_file(path, &file)) return 0;
+    Addr address = address_in(&file, ".dynsym", ".dynstr", symbol)
+                       ?: address_in(&file, ".symtab", ".strtab", symbol);
     close_file(&file);
     return address;
+}
+
+Addr *elf_function_starts(const HChar *path, UInt *count) {
+    /* A version and three encodings, which every linker chooses alike. */
+    enum { USUAL_HEADER = 0x3B031B01, HEADER_WORDS = 3 };
+    File file;
+    if (!open_file(path, &file)) return NULL;
+    const Elf64_Shdr *section = find_section(&file, ".eh_frame_hdr");
+    Int *words = section && section->sh_size > 32 ? read_section(&file, section) : NULL;
+    Addr *starts = NULL;
+    if (words && words[0] == USUAL_HEADER) {
+        *count = (section->sh_size / sizeof *words - HEADER_WORDS) / 2;
+        starts = VG_(malloc)("counter.starts", *count * sizeof(Addr));
+        for (UInt i = 0; i < *count; i++) starts[i] = section->sh_addr + words[HEADER_WORDS + 2 * i];
+    }
+    release(words);
+    close_file(&file);
+    return starts;
 }
 
 void elf_read(const HChar *path, Bool is_executable, Elf *elf) {
@@ -222,6 +247,7 @@ void elf_read(const HChar *path, Bool is_executable, Elf *elf) {
     if (find_section(&file, ".go.buildinfo")) elf->runtime = GO;
     if (has_text(&file, ".comment", "GHC ")) elf->runtime = GHC;
     Bool has_all = read_symbols(&file, SHT_SYMTAB, elf) || read_detached_symbols(&file, elf);
+    elf->is_stripped = !has_all;
     if (elf->runtime == GO) read_go_table(&file, elf);
     if (!has_all && !elf->symbol_count) read_symbols(&file, SHT_DYNSYM, elf);
     /* With no symbol to tell by, a runtime still has the name of the variable that it reads. */

@@ -49,6 +49,25 @@ Role runtime_role_of(const HChar *symbol);
 Bool runtime_owns_file(const HChar *file_name);
 Bool runtime_only_hands_on(const HChar *symbol);
 
+/* runtime_work.c */
+
+typedef enum __attribute__((packed)) {
+    NO_HEAP_USE,
+    OPENS_HEAP, CLOSES_HEAP, /* the one in the first argument */
+    /* The number is that of the argument with the size. */
+    TAKES_WORDS_1, TAKES_WORDS_2, TAKES_BYTES_2, TAKES_BYTES_3, TAKES_BYTES_2_TIMES_3,
+} HeapUse;
+
+typedef struct {
+    RuntimeKind runtime;
+    const HChar *symbol;
+    Part part; /* of all that it does and calls */
+    HeapUse heap_use;
+    const HChar *helper; /* a symbol of the same file, with which the heap is read */
+} RuntimeFunction;
+
+const RuntimeFunction *runtime_function_named(const HChar *symbol); /* or NULL */
+
 /* elf.c */
 
 typedef struct {
@@ -70,12 +89,19 @@ typedef struct {
     UInt symbol_count;
     HChar *names;
     RuntimeKind runtime;
+    Bool is_stripped;
     Bool is_recent_go; /* 1.18 or later, which passes arguments in registers */
 } Elf;
 
 /* Leaves out whatever cannot be read. */
 void elf_read(const HChar *path, Bool is_executable, Elf *elf);
-Addr elf_exported_address(const HChar *path, const HChar *symbol); /* as linked, or 0 */
+Addr elf_address_of(const HChar *path, const HChar *symbol); /* as linked, or 0 */
+/* From the table for unwinding, which stripping leaves alone. To be freed, or NULL. */
+Addr *elf_function_starts(const HChar *path, UInt *count);
+
+/* stripped_python.c */
+
+Symbol stripped_python_collector(const HChar *path, const Elf *elf, Addr bias); /* or of no size */
 
 /* names.c */
 
@@ -108,6 +134,9 @@ struct Function {
     Bool notes_reach;    /* which of its code ran is reported */
     Int phase;
     Role role;
+    Part part;
+    HeapUse heap_use;
+    Addr helper;
     Bool is_local_code; /* Haskell's, which has no symbol and lies before this one */
     Allocator allocator;
     ULong calls, addresses, largest_bytes; /* a named allocator's, for phases/sizes.c */
@@ -116,7 +145,8 @@ struct Function {
 /* Whether stack_enter must hear of its calls, even where not all calls are recorded. */
 static inline Bool function_is_special(const Function *function) {
     return (function->phase != NO_PHASE && !options.splits_by_own_code)
-           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE;
+           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
+           || function->part != OWN_WORK || function->heap_use != NO_HEAP_USE;
 }
 
 static inline Bool function_is_watched(const Function *function) {

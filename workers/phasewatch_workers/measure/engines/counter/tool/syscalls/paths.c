@@ -8,6 +8,7 @@
 
 #include "pub_tool_libcfile.h"
 #include "pub_tool_libcprint.h"
+#include "pub_tool_threadstate.h"
 
 /* Nothing can ever be there, so looking does no harm without the counter. */
 #define MARK_FOLDER "/proc/phasewatch/"
@@ -53,7 +54,10 @@ static void note_opened(Int descriptor) {
 void paths_after_syscall(UInt number, const UWord *arguments, SysRes result) {
     const HChar *path = path_in(number, arguments), *mark;
     if (!path) return;
-    if ((mark = after_prefix(path, MARK_FOLDER))) tally_mark(mark);
+    if ((mark = after_prefix(path, MARK_FOLDER))) {
+        if (heaps_are_split_by_phase) heaps_settle(VG_(get_running_tid)());
+        tally_mark(mark);
+    }
     if (sr_isError(result) || (number != __NR_open && number != __NR_openat)) return;
     if (options.reach_paths.count || (options.own_paths.count && !has_used_own_file))
         note_opened(sr_Res(result));

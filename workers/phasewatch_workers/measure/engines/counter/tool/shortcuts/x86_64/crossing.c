@@ -13,11 +13,10 @@
 #include "pub_tool_threadstate.h"
 
 #define INSTRUCTIONS_BETWEEN_PAUSES 1000000
-enum { SET_FS = 0x1002, OVERFLOW_FLAG_BIT = 11, VEX_FLAGS_ARE_A_COPY = 0 };
+enum { OVERFLOW_FLAG_BIT = 11, VEX_FLAGS_ARE_A_COPY = 0 };
 
 Spills spills;
 static const void *dispatcher;
-static Addr *thread_bases; /* what each thread's FS was last set to */
 
 static ULong *register_of(Registers *registers, Int number) {
     return &registers->guest_RAX + number;
@@ -76,10 +75,7 @@ const void *crossing_after_arrival(Registers *registers) {
     spills.count = registers[1].COUNT_REGISTER - spills.next_pause;
     for (Int stolen = SCRATCH; stolen <= COUNT; stolen++)
         spills.stolen[stolen - SCRATCH] = *register_of(registers, stolen);
-    /* Valgrind keeps FS in memory and has no use for the CPU's, which is thus free to match it. */
-    Addr *base = &thread_bases[VG_(get_running_tid)()];
-    if (*base != registers->guest_FS_CONST)
-        kernel_call(__NR_arch_prctl, SET_FS, *base = registers->guest_FS_CONST, 0, 0);
+    match_thread_pointer(VG_(get_running_tid)(), registers->THREAD_POINTER);
 
     if (!cache_find(registers->guest_RIP)) cache_make_room(registers->guest_RIP);
     Block *block = copy_block_at(registers->guest_RIP);
@@ -125,11 +121,7 @@ const void *crossing_attempt(Helper helper) {
     return helper == AFTER_RETURN && options.calls ? calls_try_to_return : NULL;
 }
 
-void shortcuts_prepare_thread(ThreadId thread) {
-    if (!thread_bases) thread_bases = VG_(calloc)("counter.bases", VG_N_THREADS, sizeof(Addr));
-    thread_bases[thread] = ~(Addr)0;
-    faults_prepare_thread();
-}
+void shortcuts_prepare_thread(ThreadId thread) { faults_prepare_thread(); }
 
 void crossing_start(const VexTranslateArgs *request) {
     cpu_has_avx = !!(request->archinfo_host.hwcaps & VEX_HWCAPS_AMD64_AVX);
