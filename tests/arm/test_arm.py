@@ -29,7 +29,7 @@ def test_a_program_of_known_counts_gives_exactly_those(bench, program):
 
     counts = bench.count(exact, phases=phases, functions=True, heap=True, calls=True)
 
-    assert counts.phases == {
+    assert {name: replace(each, runtime=None) for name, each in counts.phases.items()} == {
         "parse": Tally(2 * (44 + 30), 20, 480, 60, 480),
         "check": Tally(10 + 201 + 5 + 1, 1, 150, 6, 630),
         "emit": Tally(2, 0, 0, 0, 480),

@@ -93,6 +93,14 @@ def test_the_collector_and_the_allocated_bytes_are_counted(bench, tmp_path, name
     assert (many.runtime.loader > 0, many.runtime.jit > 0) == (name != "go", "node" in name)
 
 
+def test_a_worker_of_nodes_has_its_bytes_counted_and_a_fork_has_no_heap_to_read(bench):
+    script = """
+        require("child_process").execSync("true");
+        new (require("worker_threads").Worker)("Array(20e6).fill(0)", { eval: true });
+    """
+    assert 160e6 < bench.count("node", "-e", script, seed=1).total.allocated_bytes < 170e6
+
+
 def test_a_collection_is_no_cost_of_the_call_that_it_interrupts(bench, tmp_path):
     build(tmp_path, "main.ml", OCAML.replace("let rec", "let[@inline never] rec"), "ocamlopt")
 

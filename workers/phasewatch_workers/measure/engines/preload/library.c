@@ -146,7 +146,8 @@ static int sees_every_allocation(void) {
 /* These runtimes take their heap from the system in large pieces. A Go program that links the
  * C library has no symbol to tell by, but never runs our destructor. */
 static int has_managed_heap(void) {
-    static const char *const SIGNS[] = {"Py_Initialize", "JLI_Launch", "_ZN4node5StartEiPPc"};
+    static const char *const SIGNS[] = {"Py_Initialize", "JLI_Launch", "_ZN4node5StartEiPPc",
+                                        "_d_run_main"};
     uint64_t allocations = early[ALLOCATIONS], bytes = early[ALLOCATED_BYTES];
     int found = 0;
     for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)

@@ -76,7 +76,7 @@ class CountingTimers:
             asked = [clock for clock in get_args(Clock) if clock in metrics]
             return Trace([self._run(clock, [clock])[1][clock] for clock in asked])
         counts, found = self._run("instructions", metrics)
-        totals = counts.total.by_metric()
+        totals = _splittable(counts)
         # Without an allocator there is nothing more to split, as the untraced run will say.
         missing = [m for m in metrics if m not in found and totals[m] is not None]
         clocks: list[Clock] = ["allocations"]
@@ -117,7 +117,7 @@ class CountingTimers:
                 from phasewatch_workers.measure.phases.alignment import shares_by_metric
 
                 shares = shares_by_metric(timings, read_readings(workdir.folder / "reports"))
-        totals = counts.total.by_metric()
+        totals = _splittable(counts)
         if shares:
             known = [metric for metric in metrics if totals[metric] is not None]
             found = {metric: summed(metric, shares[metric], timings) for metric in known}
@@ -135,6 +135,12 @@ class CountingTimers:
                 traced.total = totals[metric]
                 traced.warnings.append(NoteKind.TRACED_TOTAL.note())
         return counts, found
+
+
+def _splittable(counts: Counts) -> dict[str, int | None]:
+    """The clock follows an allocator's calls, not the bytes of a heap that is only read."""
+    totals = counts.total.by_metric()
+    return totals | {"allocated-bytes": None} if totals["allocations"] is None else totals
 
 
 def _add_the_rest(traced: Traced, total: int) -> None:

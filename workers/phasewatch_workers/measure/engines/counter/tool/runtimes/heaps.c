@@ -138,6 +138,8 @@ void heaps_enter(const Registers *registers, const Function *function) {
 }
 
 void heaps_keep_only(ThreadId thread) {
+    /* V8 asks the kernel to leave its heap out of a fork. */
+    if (runtime == NODE) heap_count = 0;
     heaps_settle(thread);
     collected_bytes = 0;
     for (UInt i = heap_count; i-- > 0;)

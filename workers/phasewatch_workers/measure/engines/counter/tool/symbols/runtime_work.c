@@ -56,6 +56,7 @@ static const RuntimeFunction FUNCTIONS[] = {
     {NODE, V8 "8Compiler18GetWrappedFunctionE*", LOADER},
     {NODE, V8 "4Heap29NotifyDeserializationCompleteEv", OWN_WORK, OPENS_HEAP, V8_HEAP_BYTES},
     {NODE, V8 "4Heap13StartTearDownEv", OWN_WORK, CLOSES_HEAP},
+    {NODE, V8 "4Heap8TearDownEv", OWN_WORK, CLOSES_HEAP},
 
     {OCAML, "caml_empty_minor_heaps_once", COLLECTOR},
     {OCAML, "caml_handle_incoming_interrupts", COLLECTOR},
