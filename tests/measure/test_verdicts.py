@@ -118,7 +118,8 @@ def test_an_interpreter_that_imports_the_bases_code_on_both_sides_gets_no_verdic
     repo = python_compiler(lab, f'run = "{PYTHON} -m pyc"\ncwd = "{{inputs}}"\n{more}')
     comparison = lab.compare(repo, "slower")
     assert row(comparison.rows)["verdict"] == "inconclusive"
-    assert (headline(comparison), lab.did("Confirming")) == ("nothing compared", [])
+    assert headline(comparison) == "nothing compared, 1 changed file not measured"
+    assert lab.did("Confirming") == []
     assert "Run the compiler as `{compiler}` or from `{src}`" in render_comment(comparison)
     assert "no change" not in lab.run("compare", "main", "slower", cwd=repo.path).out.lower()
     assert "own tree" not in lab.run("profile", cwd=repo.path).out

@@ -23,7 +23,7 @@ EVIDENCE = ("noise", "chances", "foreign", "unmatched", "large_blocks", "runtime
 RuntimePart = Literal["collector", "jit", "loader", "allocator"]
 RUNTIME_PARTS: tuple[RuntimePart, ...] = get_args(RuntimePart)
 # A derived workload's may be negative.
-_Count = Annotated[int, Field(gt=-(2**64), lt=2**64)]
+_Count = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)]
 
 
 class Subject(StrEnum):
