@@ -11,6 +11,7 @@ from phasewatch_workers.measure.engines.choice import find_counter
 from phasewatch_workers.measure.engines.interface import CountRequest, Tally
 from phasewatch_workers.measure.sandbox import process
 from tests.arm.conftest import ARM_ROOT, ON_ARM, PREFIX
+from tests.counter.test_exact_counts import plain
 from tests.measure.test_preload import PROGRAM
 from tests.support.lab import row
 from tests.support.paths import ROOT
@@ -29,7 +30,7 @@ def test_a_program_of_known_counts_gives_exactly_those(bench, program):
 
     counts = bench.count(exact, phases=phases, functions=True, heap=True, calls=True)
 
-    assert {name: replace(each, runtime=None) for name, each in counts.phases.items()} == {
+    assert {name: plain(each) for name, each in counts.phases.items()} == {
         "parse": Tally(2 * (44 + 30), 20, 480, 60, 480),
         "check": Tally(10 + 201 + 5 + 1, 1, 150, 6, 630),
         "emit": Tally(2, 0, 0, 0, 480),
@@ -114,7 +115,7 @@ def test_the_launcher_reports_how_a_command_ended(tmp_path):
 
     with (tmp_path / "report").open("wb") as report:
         descriptor = report.fileno()
-        command = [*QEMU, launcher, str(descriptor), "0", "", "sh", "-c", "exit 7"]
+        command = [*QEMU, launcher, str(descriptor), "0", "", "summed", "sh", "-c", "exit 7"]
         subprocess.run(command, pass_fds=[descriptor], check=True)
 
     status, usage = process.read_report((tmp_path / "report").read_bytes())

@@ -46,7 +46,7 @@ def test_recording_changes_no_count_and_all_of_it_adds_up(bench, program, record
     assert found.counts.total == plain.total
     assert found.counts.functions == plain.functions
     for metric, total in plain.total.by_metric().items():
-        if metric != "allocator-instructions":
+        if metric not in ("allocator-instructions", "critical-path"):
             assert sum(found.tree.costs[metric]) == sum(found.graph.own[metric]) == total, metric
     own = dict(zip(found.graph.names, found.graph.own["instructions"], strict=True))
     assert own.get("leaf") == plain.functions.get("leaf")

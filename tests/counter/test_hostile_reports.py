@@ -38,6 +38,10 @@ def test_the_report_that_the_others_spoil_is_a_good_one(counter, tmp_path):
         (b" 64 ", b" ", "does not write"),
         (b"function 10", b"function 11", "do not add up"),
         (b"allocator", b"\xff\0", "does not write"),
+        (b"allocator", b"step fork 5 5 1", "counts of its kind"),
+        (b"allocator", b"step fly 5 5 1 1", "record of waits"),
+        (b"allocator", b"step read 5 5 1 1\nstep end 4 5 0 0", "backwards"),
+        (b"allocator", b"lane 5 0 1 1", "record of waits"),
     ],
 )
 def test_a_spoiled_report_is_refused(counter, tmp_path, old, new, message):

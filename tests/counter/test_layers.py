@@ -77,7 +77,11 @@ def test_each_folder_uses_only_earlier_ones_and_no_files_form_a_circle(symbols):
     [
         ("base/time.c", '#include "../repeat/repeat.h"', "uses repeat/repeat.h, which comes later"),
         ("phases/heap.c", '#include "calls/links.h"', "private to its folder"),
-        ("base/time.c", "void turns_pass(int); void f(void) { turns_pass(0); }", "repeat/turns.c"),
+        (
+            "base/time.c",
+            "void turns_await(int); void f(void) { turns_await(0); }",
+            "repeat/turns.c",
+        ),
         (
             "calls/nodes.c",
             "void f(void) { link_place(0); }",

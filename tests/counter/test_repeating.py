@@ -52,7 +52,7 @@ def test_threads_do_the_same_in_every_run(bench, program, way):
 def test_another_seed_gives_other_turns(bench, program):
     orders = set()
     for seed in (1, 2, 3):
-        bench.count(program("turns.c"), "race", seed=seed)
+        bench.count(program("turns.c"), "scramble", seed=seed)
         orders.add(bench.stdout)
 
     assert len(orders) > 1

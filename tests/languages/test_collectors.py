@@ -88,7 +88,6 @@ def test_the_collector_and_the_allocated_bytes_are_counted(bench, tmp_path, name
         object_bytes, rel=0.01
     )
     assert many.runtime.collector - few.runtime.collector > 10 * OBJECTS
-    assert bench.read().has_two_heaps == (name == "d")
     assert 0 < many.runtime.largest["collector"] <= many.runtime.collector
     assert (many.runtime.loader > 0, many.runtime.jit > 0) == (name != "go", "node" in name)
 

@@ -7,8 +7,8 @@ from tests.support.languages import LANGUAGES, toy_repository
 
 WITH_ALLOCATIONS = {"c", "cpp", "d", "go", "rust"}
 SETTINGS = {
-    "go": "GOMAXPROCS=1",
-    "java": "-Xint",
+    "go": "GOMAXPROCS=4",
+    "java": "-Xbatch",
     "javascript": "--predictable",
     "python": "PYTHONHASHSEED",
     "cpp": "took turns",

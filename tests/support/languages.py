@@ -21,7 +21,7 @@ RECHECKS = {
     "d": 6700,
     "go": 24000,
     "haskell": 4500,
-    "java": 8200,
+    "java": 20000,
     "javascript": 7500,
     "ocaml": 6000,
     "python": 1200,

@@ -142,8 +142,10 @@ def test_a_fixed_program_gets_the_same_counts(lab):
     for each in result.measurements:
         if each.workload:
             counts.setdefault(each.metric, {})[each.phase] = each.value
+    # Counts may change only together with the method. Before it was named, `work` took 6,702.
+    assert {each.method for each in result.measurements if each.workload} == {"0.3"}
     assert counts == {
-        "instructions": {None: 7655, "start": 946, "work": 6702, "other": 7},
+        "instructions": {None: 4375, "start": 946, "work": 3422, "other": 7},
         "allocations": {None: 100, "start": 0, "work": 100, "other": 0},
         "allocated-bytes": {None: 5050, "start": 0, "work": 5050, "other": 0},
         "allocator-instructions": {None: 550},

@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, Self
 
-from phasewatch.core.calls.findings import Explanation, GuiltyPath, TouchedLine
+from phasewatch.core.calls.findings import (
+    ClockCause,
+    Explanation,
+    GuiltyPath,
+    LockWait,
+    Timeline,
+    TouchedLine,
+)
 from phasewatch.core.doubts import (
     SIGNS_OF_GIVING_UP,
     Doubt,
@@ -12,7 +19,14 @@ from phasewatch.core.doubts import (
     upset_by_patterns,
 )
 from phasewatch.core.giving_up import CaseName, emptied_outputs, suspect_gains
-from phasewatch.core.metrics import Direction, is_noisy, margin_of, worsening
+from phasewatch.core.metrics import (
+    CLOCK_THRESHOLD,
+    Direction,
+    is_noisy,
+    margin_of,
+    metric_named,
+    worsening,
+)
 from phasewatch.core.notes.arranging import standing_notes
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
@@ -38,6 +52,8 @@ from phasewatch.core.verdicts import Verdict, doubt_of, geomean_change, judge, r
 FUNCTIONS_KEPT = 50
 _NAMES_IN_A_NOTE = 3
 _SIGMAS_ACCEPTED = 3
+# Of the head's time, which depends on the machine more than any count does.
+_TIME_ACCEPTED = 0.25
 
 SideName = Literal["base", "head", "both"]
 CheckState = Literal["passing", "newly-failing", "already-failing", "fixed"]
@@ -62,6 +78,8 @@ class Row(Series):
     head_runtime: dict[RuntimePart, Number] | None = None
     # What luck explains of each part's change. The verdict and the figure leave it out.
     luck: dict[RuntimePart, Number] = {}
+    # A time that has moved far from what the counts predict.
+    objects: bool = False
 
     @property
     def difference(self) -> Number:
@@ -85,6 +103,7 @@ class Acceptance(Record):
             if accepted.key == row.key:
                 # Two noisy comparisons of the same change differ by chance.
                 slack = (row.threshold or 0) + _SIGMAS_ACCEPTED * (row.noise or 0)
+                slack += row.objects * _TIME_ACCEPTED * (1 + (accepted.change or 0))
                 if accepted.change is None or row.change is None:
                     growth = worsening(row.head - accepted.head, row.better)
                     return growth <= abs(accepted.head) * slack
@@ -104,6 +123,9 @@ class WorkloadChange(Record):
     output_changed: bool | None = None
     paths: list[GuiltyPath] = []
     lines: list[TouchedLine] = []
+    locks: list[LockWait] = []
+    timelines: dict[Literal["base", "head"], Timeline] = {}
+    clock: list[ClockCause] = []
     output_diff: Text | None = None
     output_diff_is_cut: bool = False
 
@@ -182,7 +204,7 @@ class Comparison(Record):
     @property
     def undecided(self) -> list[Row]:
         """The judged totals that may have moved, and that nothing else in a headline stands for."""
-        told = Doubt.FOREIGN_CODE, *SIGNS_OF_GIVING_UP
+        told = Doubt.FOREIGN_CODE, Doubt.CLOCK_DISAGREES, *SIGNS_OF_GIVING_UP
         return [
             row
             for row in self.headline_totals
@@ -250,6 +272,8 @@ def compare(
     rows = [_without_a_verdict(row) if row.key in upset else row for row in rows] if upset else rows
     if suspect := suspect_gains(base, head):
         rows = [_without_gain(row, suspect) for row in rows]
+    if objecting := [row for row in rows if row.objects and row.verdict.moved]:
+        rows = [_unless_overruled(row, objecting) for row in rows]
     emptied = list(emptied_outputs(base, head))
     if failed := {(each.workload, each.variant) for each in emptied}:
         rows = [row for row in rows if not any(case in failed for case in _cases_behind(row))]
@@ -341,6 +365,20 @@ def _without_gain(row: Row, suspect: Mapping[CaseName, Doubt]) -> Row:
     return row.model_copy(update=withheld) if doubt and row.verdict is Verdict.IMPROVED else row
 
 
+def _unless_overruled(row: Row, objecting: Sequence[Row]) -> Row:
+    """A count loses its mark if the clock points the other way."""
+    if not (row.verdict.moved and metric_named(row.metric).predicts_time):
+        return row
+    said = {
+        time.verdict
+        for time in objecting
+        if time.subject is row.subject and time.key[:2] in _cases_behind(row)
+        if time.metric == "wall" or row.metric != "critical-path"
+    }
+    overruled = {"verdict": Verdict.INCONCLUSIVE, "doubt": Doubt.CLOCK_DISAGREES}
+    return row.model_copy(update=overruled) if said and row.verdict not in said else row
+
+
 def _cases_behind(row: Row) -> list[CaseName]:
     return [(name, row.variant) for name in (row.workload, row.derived_from) if name]
 
@@ -400,18 +438,20 @@ def _breakdown(part: Measurement) -> tuple[str | None, str | None, Subject, str,
 
 def _row(base: Measurement, head: Measurement) -> Row:
     cleared = without_luck(base, head)
+    threshold = CLOCK_THRESHOLD if head.objection and base.threshold is None else base.threshold
     judged = {
         "base": base.value,
         "head": head.value,
         "base_runtime": base.runtime_parts,
         "head_runtime": head.runtime_parts,
         "luck": cleared[1].luck,
-        "verdict": judge(*cleared, base.threshold),
-        "doubt": doubt_of(*cleared, base.threshold),
+        "verdict": judge(*cleared, threshold),
+        "doubt": doubt_of(*cleared, threshold),
+        "objects": head.objection == "holds",
         "repeats": base.repeats and head.repeats,
         "better": base.better,
         "noise": max((each.noise for each in (base, head) if each.noise is not None), default=None),
-        "threshold": base.threshold,
+        "threshold": threshold,
         "threshold_learned": base.threshold_learned,
         "base_cached": base.cached,
         "head_cached": head.cached,

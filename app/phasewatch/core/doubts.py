@@ -29,6 +29,8 @@ class Doubt(StrEnum):
     ONE_COLLECTION = "one-collection"
     UNCONFIRMED = "unconfirmed"
     LEARNED_THRESHOLD = "learned-threshold"
+    CLOCK_DISAGREES = "clock-disagrees"
+    CLOCK_UNSETTLED = "clock-unsettled"
     OUTPUT_SHRANK = "output-shrank"
     NEW_ERRORS = "new-errors"
     PRINTS_LESS = "prints-less"
@@ -43,6 +45,8 @@ def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | 
         return Doubt.FOREIGN_CODE
     if set(base.unmatched) != set(head.unmatched):
         return Doubt.ONE_SIDED_PATTERN
+    if head.objection == "open" and base.threshold is None:
+        return Doubt.CLOCK_UNSETTLED
     difference = head.value - base.value
     if abs(difference) <= margin:
         if head.phase is None and head.luck.get("collector", 0) > _MUCH_LUCK * base.value:

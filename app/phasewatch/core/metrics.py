@@ -15,6 +15,8 @@ class Probe(Enum):
 
 
 EXACT_THRESHOLD = 0.001
+# For a time that would only inform, once it objects to the counts.
+CLOCK_THRESHOLD = 0.05
 Direction = Literal["lower", "higher"]
 
 
@@ -33,8 +35,9 @@ class Metric:
     threshold: float | None = EXACT_THRESHOLD
     # A smaller absolute change is never a move.
     floor: float = 0
-    # Nor is this much, which a change to code that never runs can bring, unless the level is tiny.
+    # Nor is this much, which a change to code that never runs can bring, up to so many thresholds.
     speck: float = 0
+    speck_thresholds: float = 9
     by_default: bool = True
     better: Direction = "lower"
     # Whether an engine also gives it for each phase.
@@ -43,6 +46,10 @@ class Metric:
     adds_up: bool = True
     # Even where it does not repeat it hardly varies, so a few samples that agree are evidence.
     steady: bool = True
+    # Whether it stands for time, so that the clock can overrule it.
+    predicts_time: bool = False
+    # Unless the config names it, nobody misses it where it cannot be had.
+    is_optional: bool = False
 
 
 # The kernel tallies resident pages in batches and maps files in chunks, so the peak of an
@@ -52,9 +59,15 @@ _RSS_FLOOR_BYTES = 1 << 20
 _LOADER_INSTRUCTIONS = 1500
 # A short message, with its alignment and a symbol to print it.
 _FEW_BYTES = 128
-# In thresholds. By default, 1% is then always a move, and a threshold of 0 leaves no speck.
-_LARGEST_SPECK = 9
-_counted = partial(Metric, probe=Probe.COUNTER)
+# One more thread or open file.
+_FEW_ALLOCATIONS, _FEW_ALLOCATED_BYTES = 2, 1024
+# They take about a tenth of a millisecond.
+_FEW_SYSTEM_CALLS = 100
+_counted = partial(Metric, probe=Probe.COUNTER, predicts_time=True)
+# However few they are, unless the threshold is 0.
+_of_allocating = partial(_counted, speck_thresholds=10**9, by_phase=True)
+_of_memory = partial(_counted, by_default=False, predicts_time=False)
+_of_waiting = partial(_counted, unit="count", threshold=0.02, by_phase=True, is_optional=True)
 # They repeat exactly, but any change moves code and data, and with them what collides in a cache.
 _simulated = partial(_counted, threshold=0.05, floor=1000, by_default=False)
 _timed = partial(Metric, probe=Probe.NATIVE_RUN, threshold=None, steady=False)
@@ -64,11 +77,13 @@ METRICS = {
     metric.name: metric
     for metric in (
         _counted("instructions", "instr", "count", speck=_LOADER_INSTRUCTIONS, by_phase=True),
-        _counted("allocations", "allocs", "count", speck=2, by_phase=True),
-        _counted("allocated-bytes", "allocated", "bytes", speck=_FEW_BYTES, by_phase=True),
+        _of_waiting("critical-path", "critical path", speck=_LOADER_INSTRUCTIONS),
+        _of_allocating("allocations", "allocs", "count", speck=_FEW_ALLOCATIONS),
+        _of_allocating("allocated-bytes", "allocated", "bytes", speck=_FEW_ALLOCATED_BYTES),
         _counted("allocator-instructions", "instr in allocator", "count", threshold=None),
-        _counted("peak-heap", "peak heap", "bytes", by_default=False, by_phase=True, adds_up=False),
-        _counted("code-pages", "code pages", "count", by_default=False),
+        _of_waiting("system-calls", "system calls", floor=_FEW_SYSTEM_CALLS),
+        _of_memory("peak-heap", "peak heap", "bytes", by_phase=True, adds_up=False),
+        _of_memory("code-pages", "code pages", "count"),
         _simulated("cache-misses", "cache misses", "count"),
         _simulated("branch-misses", "branch misses", "count"),
         _simulated("estimated-cycles", "est. cycles", "count", threshold=0.01),
@@ -97,4 +112,5 @@ def is_noisy(name: str) -> bool:
 def margin_of(name: str, level: float, threshold: float) -> float:
     """A change from `level` of no more than this is none."""
     metric, relative = metric_named(name), threshold * abs(level)
-    return max(relative, metric.floor, min(metric.speck, _LARGEST_SPECK * relative))
+    largest_speck = metric.speck_thresholds * threshold * max(abs(level), 1)
+    return max(relative, metric.floor, min(metric.speck, largest_speck))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field
 
-from phasewatch.core.calls.findings import Explanation
+from phasewatch.core.calls.findings import Explanation, Timeline
 from phasewatch.core.metrics import Direction, is_noisy, metric_named
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import NoteField, Number, Record, Text, grouped
@@ -22,6 +22,8 @@ OTHER_PHASE = "other"
 EVIDENCE = ("noise", "chances", "foreign", "unmatched", "large_blocks", "runtime")
 RuntimePart = Literal["collector", "jit", "loader", "allocator"]
 RUNTIME_PARTS: tuple[RuntimePart, ...] = get_args(RuntimePart)
+# A time is far from what the counts predict, and further rounds have shown that or left it open.
+Objection = Literal["holds", "open"]
 # A derived workload's may be negative.
 _Count = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)]
 
@@ -122,6 +124,8 @@ class Measurement(Series):
     runtime_of_total: tuple[RuntimeWork, ...] = Field((), exclude=True)
     # On a head whose samples have been cleared of it, by part: see runtime/luck.py.
     luck: dict[RuntimePart, Number] = Field(default_factory=dict, exclude=True)
+    # On a head's time, which is then judged: see clock/objections.py.
+    objection: Objection | None = None
 
     @property
     def value(self) -> Number:
@@ -246,6 +250,8 @@ class WorkloadDetails(Record):
     headline: bool = True
     # Set where `functions` does not tell all of it.
     tree: Profile | None = Field(None, exclude=True)
+    # For a profile, where more than one thread or process works.
+    timeline: Timeline | None = None
     # On a head, where something moved.
     explanation: Explanation | None = None
 

@@ -91,7 +91,9 @@ def _plausible_changes(
     return min(head.samples) - max(base.samples), max(head.samples) - min(base.samples)
 
 
-def difference_interval(base: Sequence[float], head: Sequence[float]) -> tuple[float, float]:
+def difference_interval(
+    base: Sequence[float], head: Sequence[float], confidence: float = CONFIDENCE
+) -> tuple[float, float]:
     """A confidence interval for head minus base, after Hodges and Lehmann.
 
     It rests on ranks, since run times are skewed and have outliers.
@@ -99,7 +101,7 @@ def difference_interval(base: Sequence[float], head: Sequence[float]) -> tuple[f
     differences = sorted(after - before for after in head for before in base)
     pairs = len(differences)
     spread = math.sqrt(pairs * (len(base) + len(head) + 1) / 12)
-    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
     trimmed = max(0, math.floor(pairs / 2 - z * spread - 0.5))
     return differences[trimmed], differences[-1 - trimmed]
 

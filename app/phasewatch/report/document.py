@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from phasewatch.core.calls.findings import Timeline
+
 
 @dataclass(frozen=True)
 class Name:
@@ -109,6 +111,17 @@ class Flame:
 
 
 @dataclass(frozen=True)
+class Threads:
+    """When each thread works, with all sides on one scale. Only a page can show it."""
+
+    kind: ClassVar = "threads"
+    sides: Sequence[tuple[str, Timeline]]
+    length: int
+    # In the order of their colours.
+    phases: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Fold:
     kind: ClassVar = "fold"
     title: str
@@ -117,7 +130,7 @@ class Fold:
     stays_shut: bool = False
 
 
-Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Fold
+Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Threads | Fold
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ enum { PAGE = 4096 };
 static volatile int faults;
 volatile int rings;
 
-/* 14 instructions, and 8192 turns of the `rep`. The first faults fall where R10 and R11, the flags
+/* 13 instructions, and a `rep` of 8192 bytes. The first faults fall where R10 and R11, the flags
  * and a vector register are in use, and the last two in the middle of the `rep`. */
 void write_pages(char *pages);
 ASSEMBLY("write_pages", "mov $1, %r10d; lea 1(%r10), %r11; mov $3, %eax; movq %rax, %xmm9;"

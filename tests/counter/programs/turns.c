@@ -35,6 +35,11 @@ static void *race(void *own) {
     return NULL;
 }
 
+static void *scramble(void *own) {
+    for (int i = 0; i < 20000; i++) work(20), shared = shared * 31 + (long)own;
+    return NULL;
+}
+
 static void *spin(void *own) {
     if (own) work(3000000), shared = 1;
     while (!shared) {}
@@ -140,6 +145,7 @@ int main(int argc, char **argv) {
     struct { const char *name; void *(*run)(void *); } ways[] = {
         WAY(race), WAY(spin), WAY(time_out), WAY(pipe_over), WAY(flood), WAY(tick), WAY(interrupt),
         WAY(await_alarm), WAY(lock_file), WAY(run_child), WAY(leave), WAY(replace), WAY(crash),
+        WAY(scramble),
     }, *way = ways;
     while (strcmp(way->name, argv[1]) != 0) way++;
     pipe(ends);

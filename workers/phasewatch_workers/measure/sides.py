@@ -43,8 +43,6 @@ class Built:
     own_mounts: Sequence[str] = ("src",)
     # As `RevisionResult.tools`.
     tools: Mapping[str, str] = field(default_factory=dict)
-    # For the measurements of its workloads.
-    method: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

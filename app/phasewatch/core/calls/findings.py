@@ -1,6 +1,6 @@
-"""What explains a change: calls, lines of source, and the generated code."""
+"""What explains a change: calls, lines of source, threads, the clock and the generated code."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from phasewatch.core.records import Record, Text
 
@@ -41,6 +41,59 @@ class TouchedLine(Record):
     instructions: int
 
 
+class Stint(Record):
+    """A thread works in one phase. Its ends are in instructions along the critical path."""
+
+    start: int
+    end: int
+    phase: Text
+    # The share of that time in which it does not wait.
+    busy: float
+
+
+class Timeline(Record):
+    length: int
+    # Threads and processes that follow each other share a list.
+    threads: list[list[Stint]]
+
+
+class LockWait(Record):
+    """How long all threads waited for the locks that one function gave up, in instructions."""
+
+    function: Text
+    base: int
+    head: int
+
+
+class FunctionShare(Record):
+    function: Text
+    share: float
+
+
+class ClockCause(Record):
+    """Why a time moved although the instructions did not. The first two kinds are in seconds."""
+
+    # instructions: none of the others. unknown: the misses were not simulated.
+    kind: Literal[
+        "waiting",
+        "kernel",
+        "system-calls",
+        "page-faults",
+        "cache-misses",
+        "branch-misses",
+        "instructions",
+        "unknown",
+    ]
+    base: float
+    head: float
+    subject: Text = "compiler"
+    functions: list[FunctionShare] = []
+
+    @classmethod
+    def of(cls, kind: str, base: float, head: float) -> Self:
+        return cls.model_validate({"kind": kind, "base": base, "head": head})
+
+
 class Explanation(Record):
     """Why one workload of a head differs from the base that it was measured beside."""
 
@@ -49,6 +102,9 @@ class Explanation(Record):
     # The most telling first.
     paths: list[GuiltyPath] = []
     lines: list[TouchedLine] = []
+    locks: list[LockWait] = []
+    timelines: dict[Literal["base", "head"], Timeline] = {}
+    clock: list[ClockCause] = []
     # A unified diff of a text `output`, and whether it stops short of the end.
     output_diff: Text | None = None
     output_diff_is_cut: bool = False

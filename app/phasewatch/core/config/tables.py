@@ -223,6 +223,8 @@ class Workload(Task):
     """Time this many runs, and report the shortest in place of the median."""
     phases: Phases | None = None
     """Replaces [phases] for this workload."""
+    cores: Annotated[int, Field(ge=1, le=256)] | None = None
+    """How many cores its counted runs see, and may use at once. It is also its {jobs}."""
     repeatable: bool | None = None
     """Replaces the top-level `repeatable` for this workload."""
     profile: bool = False

@@ -8,6 +8,7 @@ from phasewatch.core.records import Note
 
 _CAUSES = {
     "threads": "its threads",
+    "processes": "the order in which its processes end",
     "garbage-collector": "its heap and garbage collector",
     "random-numbers": "random numbers, such as the seeds of hash tables",
     "clock": "work that depends on the clock",

@@ -20,6 +20,8 @@ _LOOSE_SHARE: Luck = {"collector": 0.2, "jit": 0.2, "loader": 0.5, "allocator": 
 _PRICES = {"allocator_calls": 300, "allocator_bytes": 1}
 # Of the threshold. Less luck stays in, so that most changes are simply head minus base.
 _NEGLIGIBLE = 0.1
+# In instructions, for one that could move the peak by a MiB.
+_SMALLEST_COLLECTION = 200_000
 
 
 def without_luck(base: Measurement, head: Measurement) -> tuple[Measurement, Measurement]:
@@ -75,7 +77,7 @@ def differ_by_a_collection(base: Sequence[RuntimeWork], head: Sequence[RuntimeWo
     if not (base and head and "collector" in luck_between(base, head)):
         return False
     largest = max(each.largest.get("collector", 0) for each in (base[0], head[0]))
-    return abs(head[0].collector - base[0].collector) > largest / 3
+    return abs(head[0].collector - base[0].collector) > max(largest / 3, _SMALLEST_COLLECTION)
 
 
 def difference_of(whole: RuntimeWork, part: RuntimeWork) -> RuntimeWork:

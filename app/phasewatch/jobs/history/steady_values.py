@@ -16,7 +16,7 @@ def without_luck(
 ) -> list[float]:
     """From each value to the next, it moves as much as a comparison of the two would say."""
     numbers = [each.value for each in values]
-    if series.metric != "instructions":
+    if series.metric not in ("instructions", "critical-path"):
         return numbers
     stored = snapshots.with_runtime(session, series, values[0].position)
     luck = 0.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.comparison import Comparison, Row, WorkloadChange
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.profiles import FunctionChange
 from phasewatch.core.records import Number, grouped
@@ -46,10 +46,21 @@ def breakdowns(comparison: Comparison, head_name: str) -> list[list[Block]]:
     )
     found = []
     for case, totals in explained_totals(comparison).items():
-        if total := next((each for each in totals if each.key[:-1] in parts), None):
+        split = [each for each in totals if each.key[:-1] in parts]
+        if total := _most_telling(split):
             times = parts.get((*case, total.subject, "wall"), [])
             found.append(_breakdown(total, parts[total.key[:-1]], times, head_name))
     return found
+
+
+def _most_telling(totals: Sequence[Row]) -> Row | None:
+    """The first, unless the critical path has moved much further."""
+    for each in totals:
+        if each.metric == "critical-path" and by_relative_change(each) < 2 * by_relative_change(
+            totals[0]
+        ):
+            return each
+    return next(iter(totals), None)
 
 
 def explained_totals(comparison: Comparison) -> dict[tuple[str, str | None], list[Row]]:
@@ -59,12 +70,20 @@ def explained_totals(comparison: Comparison) -> dict[tuple[str, str | None], lis
     """
     rows = {row.key: row for row in comparison.rows if row.phase is None}
     totals = {}
-    for row in sorted(comparison.moved, key=lambda row: row.metric != "instructions"):
+    for row in sorted(
+        comparison.moved, key=lambda row: (row.metric != "instructions", row.objects)
+    ):
         total = rows.get(row.key._replace(workload=row.derived_from or row.workload))
         if total and total.workload and total.difference:
             totals[total.key] = total
     cases = grouped(totals.values(), lambda row: (row.workload or "", row.variant))
     return dict(sorted(cases.items(), key=lambda pair: by_relative_change(pair[1][0])))
+
+
+def explained_workloads(comparison: Comparison) -> list[tuple[WorkloadChange, list[Row]]]:
+    workloads = {(each.workload, each.variant): each for each in comparison.workloads}
+    cases = explained_totals(comparison).items()
+    return [(workloads[case], totals) for case, totals in cases if case in workloads]
 
 
 def by_relative_change(row: Row) -> float:
@@ -78,6 +97,7 @@ def _breakdown(
     phases.sort(key=lambda row: -abs(row.difference))
     is_spelled_out = total.metric in ("instructions", "allocations")
     noun = [total.metric] if is_spelled_out else metric_label(total.metric, total.subject)
+    noun = ["instructions on the critical path"] if total.metric == "critical-path" else noun
     line: list[Span] = [f"{_difference(total, total)} ", *noun]
     least = abs(phases[0].difference) * _SHARE_NAMED if phases else 0
     telling = [row for row in phases[:_PHASES_SHOWN] if abs(row.difference) > least]

@@ -38,6 +38,7 @@ from phasewatch.report.layout import (
     problems,
     runtime_work,
     side_by_side,
+    waiting,
 )
 from phasewatch.report.layout.breakdowns import (
     breakdowns,
@@ -60,6 +61,7 @@ def headline(comparison: Comparison) -> str:
         "fixed check": len(comparison.checks_in("fixed")),
     }
     news = [counted(n, noun) for noun, n in numbers.items() if n]
+    news += dict.fromkeys(waiting.headline_news(comparison))
     missing = {each.metric for each in comparison.unmeasured if not each.is_natural}
     missing |= set(comparison.missing_metrics)
     if comparison.compared_nothing:
@@ -118,6 +120,7 @@ def comparison_document(
         *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),
         *side_by_side.variant_table(values, comparison.reference, limits),
         *problems.comparison_notes([comparison], limits),
+        *fold("Threads over time", waiting.timelines(comparison, head_name, limits)),
         *fold("Flame graph", differential_flames(comparison, trees or {}, limits)),
         *fold("Calls and lines", guilty_calls.every_call(comparison, provenance, limits)),
         *fold("The generated code", outputs.output_diffs(comparison, limits)),

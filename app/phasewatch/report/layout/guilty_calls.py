@@ -22,7 +22,8 @@ from phasewatch.report.document import (
     left_out,
 )
 from phasewatch.report.labels import amount, case_label, counted, rounded_to_sum, short_name
-from phasewatch.report.layout.breakdowns import explained_totals
+from phasewatch.report.layout import waiting
+from phasewatch.report.layout.breakdowns import explained_workloads
 from phasewatch.report.provenance import Provenance
 
 CALLS_SHOWN = 3
@@ -32,6 +33,7 @@ _SHARE_OF_A_LINE = 0.01
 _NOUNS = {
     "instructions": " instructions",
     "allocations": " allocations",
+    "system-calls": " system calls",
     "allocated-bytes": " allocated",
     "peak-heap": " live at the peak",
 }
@@ -69,7 +71,7 @@ def culprits(comparison: Comparison) -> list[Culprit]:
     """Every total's first call comes before any total's second, and no call comes twice."""
     ranked = [
         (rank, effect)
-        for workload, totals in _explained(comparison)
+        for workload, totals in explained_workloads(comparison)
         for total in totals
         for rank, effect in enumerate(_effects(workload, total))
     ]
@@ -83,7 +85,11 @@ def culprits(comparison: Comparison) -> list[Culprit]:
 
 def costly_lines(comparison: Comparison) -> list[tuple[TouchedLine, WorkloadChange]]:
     """Each line once, with the workload in which it costs most. The costliest comes first."""
-    lines = [(line, workload) for workload, _ in _explained(comparison) for line in workload.lines]
+    lines = [
+        (line, workload)
+        for workload, _ in explained_workloads(comparison)
+        for line in workload.lines
+    ]
     lines.sort(key=lambda pair: -pair[0].instructions)
     least = max(1, lines[0][0].instructions * _SHARE_OF_A_LINE) if lines else 0
     places = grouped(lines, lambda pair: (pair[0].file, pair[0].line))
@@ -92,12 +98,13 @@ def costly_lines(comparison: Comparison) -> list[tuple[TouchedLine, WorkloadChan
 
 def why_blocks(comparison: Comparison, provenance: Provenance) -> list[Block]:
     shown = culprits(comparison)[:CALLS_SHOWN]
-    names_workloads = len(_explained(comparison)) > 1
+    names_workloads = len(explained_workloads(comparison)) > 1
     lines = [
         [*sentence(each, names_workload=names_workloads), *_place_of(each, comparison, provenance)]
         for each in shown
     ]
-    blocks: list[Block] = [Bullets(lines)] if lines else []
+    bullets = [*waiting.reasons(comparison), *lines]
+    blocks: list[Block] = [Bullets(bullets)] if bullets else []
     if remarks := [*_remainder(shown), *_costliest(comparison, provenance)]:
         blocks.append(Paragraph([span for remark in remarks for span in (" ", *remark)][1:]))
     return [Heading(["Why"]), *blocks] if blocks else []
@@ -105,7 +112,7 @@ def why_blocks(comparison: Comparison, provenance: Provenance) -> list[Block]:
 
 def every_call(comparison: Comparison, provenance: Provenance, limits: Limits) -> list[Block]:
     """For a full report: each call with its whole path, and each line."""
-    workloads = _explained(comparison) if limits.calls else []
+    workloads = explained_workloads(comparison) if limits.calls else []
     blocks: list[Block] = []
     for workload, totals in workloads[: limits.folded_sections]:
         effects = [effect for total in totals for effect in _effects(workload, total)]
@@ -142,15 +149,6 @@ def sentence(culprit: Culprit, *, names_workload: bool = False) -> list[Span]:
     if others:
         line.append(f"; also {', '.join(map(_amount_of, others))}")
     return line
-
-
-def _explained(comparison: Comparison) -> list[tuple[WorkloadChange, list[Row]]]:
-    workloads = {(each.workload, each.variant): each for each in comparison.workloads}
-    return [
-        (workloads[case], totals)
-        for case, totals in explained_totals(comparison).items()
-        if case in workloads
-    ]
 
 
 def _effects(workload: WorkloadChange, total: Row) -> list[Effect]:
@@ -202,7 +200,9 @@ def _per_call(path: GuiltyPath) -> str:
     unit, way = metric_named(path.metric).unit, "more" if path.explains > 0 else "less"
     if path.metric == "peak-heap":
         return f" holds {way} memory ({amount(path.base, unit)} → {amount(path.head, unit)})"
-    verb = "costs" if path.metric == "instructions" else "allocates"
+    verb = {"instructions": "costs", "system-calls": "calls the kernel"}.get(
+        path.metric, "allocates"
+    )
     if max(path.base_calls, path.head_calls) <= 1 or not (path.base_calls and path.head_calls):
         return f" {verb} {way} ({amount(path.base, unit)} → {amount(path.head, unit)})"
     each = path.base / path.base_calls, path.head / path.head_calls

@@ -35,6 +35,7 @@ from phasewatch.report.labels import (
 from phasewatch.report.layout.problems import failure_blocks, note_blocks
 from phasewatch.report.layout.runtime_work import shares_of_work
 from phasewatch.report.layout.side_by_side import variant_table
+from phasewatch.report.layout.waiting import threads_block
 from phasewatch.report.trees.flame import flame_data
 
 # Bytes rank phases much as allocations do, so they are left to the JSON unless asked for alone.
@@ -80,6 +81,8 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
         blocks.append(Heading(case_label(*case)))
         if number < limits.flames and case in details and details[case].calls.is_tree:
             blocks.append(Flame(flame_data([details[case].calls])))
+        if number < limits.flames and case in details and (timeline := details[case].timeline):
+            blocks.append(threads_block([("The critical path", timeline)]))
         blocks += _profile(measurements, details.get(case), limits)
     return blocks + left_out(len(cases), shown, "workloads")
 

@@ -57,7 +57,9 @@ def _luckiest(row: Row) -> RuntimePart:
 def work_table(totals: Sequence[Row], head_name: str, limits: Limits) -> list[Block]:
     """Each part's whole change, luck included."""
     lines: list[list[Line]] = []
-    split = [(row, row.base_runtime, row.head_runtime) for row in totals]
+    split = [
+        (row, row.base_runtime, row.head_runtime) for row in totals if row.metric == "instructions"
+    ]
     known = [(row, base, head) for row, base, head in split if base and head]
     shown = known[: limits.folded_sections]
     for row, base, head in shown:
@@ -77,7 +79,8 @@ def _case_of(row: Row) -> list[Span]:
 
 
 def shares_of_work(total: Measurement) -> list[Block]:
-    if not (runtime := total.runtime_parts) or not any(runtime.values()):
+    runtime = total.runtime_parts if total.metric == "instructions" else None
+    if not (runtime and any(runtime.values())):
         return []
     parts = _with_own_work(total.value, runtime).items()
     listed = ", ".join(f"{name} {share(count, total.value)}" for name, count in parts if count)

@@ -46,7 +46,7 @@ def choose_engine(config: Config, cache_dir: Path) -> Engine | None:
 
 def _suffices(abilities: Abilities, workload: Workload, phases: Phases) -> bool:
     counted = {name for name in workload.metrics if metric_named(name).probe is Probe.COUNTER}
-    if not counted or counted - abilities.metrics or workload.program:
+    if not counted or counted - abilities.metrics or workload.program or workload.cores:
         return False
     if (phases.functions or phases.allocators) and not abilities.sees_functions:
         return False

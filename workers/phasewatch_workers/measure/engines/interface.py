@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from phasewatch.core.calls.findings import Timeline
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.profiles import Profile
@@ -13,7 +14,7 @@ from phasewatch.core.results import RuntimeWork
 
 Clock = Literal["instructions", "allocations", "allocated-bytes"]
 # What a program can use that makes one run differ from the next.
-Chance = Literal["random-numbers", "threads", "clock", "garbage-collector"]
+Chance = Literal["random-numbers", "threads", "processes", "clock", "garbage-collector"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class CountRequest:
     metrics: Sequence[str] = ()
     # Makes the run repeat: it fixes random numbers, the threads' turns and a runtime's settings.
     seed: int | None = None
+    # How many cores the program sees, and may use at once. None: the machine's, and any number.
+    cores: int | None = None
     # Files and folders, as the program sees them. The answer says whether it used any file there.
     own_paths: Sequence[str] = ()
     # Folders. The answer says which code there ran, and which files there were opened.
@@ -65,6 +68,8 @@ class CountRequest:
     calls: bool = False
     # With that, count the code of the programs and libraries in this folder by address.
     lines_path: str | None = None
+    # Have the simulator say what each function's misses cost.
+    stalls: bool = False
 
 
 class Stretch(NamedTuple):
@@ -87,6 +92,8 @@ class RecordedCalls:
     graph: CallGraph
     # By the path of the program or library. The very cheapest stretches are left out.
     code: dict[str, list[Stretch]] = field(default_factory=dict)
+    # By the function that gave a lock up, how long other threads had waited for it.
+    lock_waits: dict[str, int] = field(default_factory=dict)
 
     @property
     def profile(self) -> Profile:
@@ -125,10 +132,16 @@ class Tally:
     more: dict[str, int] = field(default_factory=dict)
     # The runtime's part of the instructions.
     runtime: RuntimeWork | None = None
+    system_calls: int | None = None
+    # Its instructions on the critical path, and the runtime's part of those.
+    path: int | None = None
+    path_runtime: RuntimeWork | None = None
 
     def by_metric(self) -> dict[str, int | None]:
         return {
             "instructions": self.instructions,
+            "critical-path": self.path,
+            "system-calls": self.system_calls,
             "allocations": self.allocations,
             "allocated-bytes": self.allocated_bytes,
             "allocator-instructions": self.allocator_instructions,
@@ -164,8 +177,6 @@ class Counts:
     runtimes: list[str] = field(default_factory=list)
     # The phases that the program marked itself.
     marks: list[str] = field(default_factory=list)
-    # The allocated bytes are those of malloc and of a collected heap together, as in D.
-    has_two_heaps: bool = False
     # Python's allocated bytes need a run of their own, with `source_functions`.
     hides_bytes: bool = False
     # The phases or calls need a run of their own, with `source_functions`.
@@ -174,6 +185,13 @@ class Counts:
     calls: RecordedCalls | None = None
     # None: it was not asked for, or the engine cannot tell.
     reach: Reach | None = None
+    timeline: Timeline | None = None
+    # Whether more than one thread or process works.
+    is_shared: bool = False
+    # How many more instructions cachegrind counts, for which each turn of a `rep` is one.
+    repeat_discount: int = 0
+    # By the kind of miss and the function, the cycles that the simulator puts down to it.
+    stalls: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 class Engine(Protocol):

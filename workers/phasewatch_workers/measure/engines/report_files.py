@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from phasewatch_workers.measure.files.untrusted import open_untrusted
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 512 * 2**20
 MAX_LINE_BYTES = 2**20
+_NUMBERS = re.compile(r"[0-9]{1,18}(?: [0-9]{1,18})*")
 
 NO_COUNT = "The command left no count. Check that it can start, and is a 64-bit program."
 UNFINISHED = (
     "A process began counting and never finished, so the count would be too low. It was killed, "
-    "ran out of memory, or outlived the command. Make the command wait for all that it starts."
+    "ran out of memory, or stayed idle after the command, as a server does. Make it end."
 )
 
 
@@ -63,3 +65,9 @@ def parse_count(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) <= 18):
         raise damaged("a count is not a number")
     return int(text)
+
+
+def parse_counts(text: str, length: int | None = None) -> list[int]:
+    if not _NUMBERS.fullmatch(text) or length not in (None, text.count(" ") + 1):
+        raise damaged("a line does not have the counts of its kind")
+    return list(map(int, text.split(" ")))

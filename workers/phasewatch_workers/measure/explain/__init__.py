@@ -15,7 +15,7 @@ from phasewatch_workers.measure.explain.source_lines import SourceLines, address
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 
 # The metrics that a call tree has, the most telling first.
-EXPLAINED = ("instructions", "allocations", "allocated-bytes", "peak-heap")
+EXPLAINED = ("instructions", "allocations", "system-calls", "allocated-bytes", "peak-heap")
 _LINES_KEPT = 20
 # Of the change in instructions, for a line to be worth a mark.
 _LEAST_SHARE_OF_A_LINE = 0.02

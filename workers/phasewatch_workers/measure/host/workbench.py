@@ -133,13 +133,13 @@ class Workbench:
         return using_cpu(self.machine.home, alone=alone, cancelled=self.cancelled)
 
     @contextmanager
-    def on_allowed_cores(self) -> Iterator[None]:
+    def on_allowed_cores(self, cores: int | None = None) -> Iterator[None]:
         """For a build, which may take every core that it sees. A count would change with them."""
-        if self.machine.cores >= CORES:
+        if (cores := cores or self.machine.cores) >= CORES:
             yield
             return
         every = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, sorted(every)[: self.machine.cores])
+        os.sched_setaffinity(0, sorted(every)[:cores])
         try:
             yield
         finally:

@@ -20,7 +20,7 @@ from phasewatch.core.config.tables import (
 )
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.metrics import METRICS
+from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import Failure
@@ -170,12 +170,14 @@ def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
         # An engine refuses what it cannot do as soon as it is asked for a command.
         request = CountRequest(phases.functions, allocators=phases.allocators)
         engine.wrap([], request, directory="", report_dir="")
+    listed = () if workload.metrics == DEFAULT_METRICS else workload.metrics
     thresholds = {name: config.threshold(name, workload) for name in (*METRICS, *workload.measure)}
     return replace(
         case,
         phases=phases,
         commands=commands,
         thresholds=thresholds,
+        named_metrics=frozenset((*listed, *workload.program_metrics, *config.github.fail_on)),
         config_digest=config_digest(config, case),
         repeatable=config.repeatable if workload.repeatable is None else workload.repeatable,
     )

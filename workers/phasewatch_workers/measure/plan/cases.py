@@ -18,13 +18,13 @@ from phasewatch.core.records import stable_digest
 from phasewatch.core.results import Subject
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.plan.flag_placement import Argv
-from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, CommandIo
+from phasewatch_workers.measure.sandbox.interface import CommandIo
 
 MAX_FILES_PER_WORKLOAD = 10_000
 _INPUT_PATH = re.compile(r"\{inputs\}/([^\s'\";:,]+)")
 _SHAPES_THE_WORK = {"run", "setup", "warm", "edit", "after", "output", "program", "env", "cwd"}
 # These join a digest only where they are used, so that older series go on.
-_SHAPES_IT_IF_SET = {"stdin", "exit_code"}
+_SHAPES_IT_IF_SET = {"stdin", "exit_code", "cores"}
 # Spelled out, so that a new key of the config changes no digest.
 _SHAPES_A_VARIANT = {"name", "axis", "flags", "env", "label"}
 _SHAPES_A_VARIANT |= {"build_flags", "build_env", "training"}
@@ -44,6 +44,12 @@ class Case:
     thresholds: Mapping[str, float | None] = field(default_factory=dict)
     config_digest: str = ""
     repeatable: bool = True
+    # The metrics that the config asks for by name, and not just by default.
+    named_metrics: frozenset[str] = frozenset()
+
+    @property
+    def cores(self) -> int | None:
+        return self.workload.cores
 
     @property
     def title(self) -> str:
@@ -52,8 +58,8 @@ class Case:
     def io(self, subject: Subject) -> CommandIo:
         """`stdin` and `exit_code` are for the commands of `run`, and not for what those made."""
         if subject is not Subject.COMPILER:
-            return PLAIN_IO
-        return CommandIo(self.workload.stdin_path, self.workload.exit_code)
+            return CommandIo(tree="awaited")
+        return CommandIo(self.workload.stdin_path, self.workload.exit_code, tree="awaited")
 
 
 def variants_of(task: Task, config: Config) -> list[Combination]:

@@ -17,6 +17,7 @@ from phasewatch_workers.measure.engines.interface import (
     RecordedCalls,
     Tally,
 )
+from phasewatch_workers.measure.engines.simulator import find_simulator
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.run.outputs import output_digest
@@ -28,8 +29,13 @@ from phasewatch_workers.measure.sandbox.process import Streams
 # Valgrind runs a long program 10 to 60 times slower, and takes seconds to start each process.
 _SLOWDOWN = 100
 _START_S = 300
-# V8 compiles code anew after what a collection has shown it, and that code allocates differently.
-_V8_LOOSE_SHARE, _V8_LOOSE_BYTES = 0.02, 2 << 20
+# Where a runtime widens the default threshold: to this share, but to no more than this amount.
+_LOOSE = {
+    # V8 compiles code anew after what a collection has shown it, and that code allocates otherwise.
+    ("Node", "allocated-bytes"): (0.02, 2 << 20),
+    # What a loop costs before the JIT has compiled it, in a run of any length.
+    ("JVM", "instructions"): (0.005, 20_000_000),
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         pages="code-pages" in runnable.metrics,
         metrics=[each for each in runnable.wanted(Probe.COUNTER) if each not in DEFAULT_METRICS],
         seed=runnable.seed if runnable.case.repeatable else None,
+        cores=runnable.case.cores,
         own_paths=runnable.own_paths,
         reach_paths=[*map(runnable.bench.path, ("src", "inputs")), *runnable.users_checkout],
         calls=runnable.records_calls,
@@ -73,6 +80,13 @@ def count(runnable: Runnable) -> Counted:
     total = replace(counts.total, more=counts.total.more | simulated.total.more)
     warnings = list(dict.fromkeys([*counts.warnings, *simulated.warnings]))
     return replace(counted, counts=replace(counts, total=total, warnings=warnings))
+
+
+def simulate(runnable: Runnable) -> Counts:
+    machine = runnable.bench.machine
+    if not (simulator := machine.simulator or find_simulator(machine.home / "tools")):
+        raise MeasurementError("There is no simulator.")
+    return _count_once(runnable, simulator, CountRequest(stalls=True)).counts
 
 
 def reach_of_scripts(runnable: Runnable) -> Reach:
@@ -112,6 +126,7 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
     counts = replace(
         plain.counts,
         phases=shown.phases,
+        timeline=shown.timeline,
         matches=shown.matches,
         unmatched=shown.unmatched,
         warnings=list(dict.fromkeys([*plain.counts.warnings, *shown.warnings, note])),
@@ -182,26 +197,27 @@ def measurements_of(runnable: Runnable, counts: Counts, *, cached: bool) -> Iter
         if (total := totals.get(metric)) is None:
             continue
         whole = _with_runtime(runnable.measurement(metric, [total], cached=cached), counts.total)
-        if metric == "allocated-bytes" and counts.has_two_heaps:
-            whole = whole.model_copy(update={"method": "with the collected heap"})
-        yield _with_v8s_threshold(whole) if "Node" in counts.runtimes else whole
+        yield _with_runtimes_threshold(whole, counts.runtimes)
         for phase in [*found, OTHER_PHASE] if found and METRICS[metric].by_phase else []:
             if (value := counts.phases[phase].by_metric().get(metric)) is not None:
                 part = runnable.measurement(metric, [value], phase=(phase, source), cached=cached)
                 yield _with_runtime(part, counts.phases[phase])
 
 
-def _with_v8s_threshold(total: Measurement) -> Measurement:
-    if (total.metric, total.threshold) != ("allocated-bytes", EXACT_THRESHOLD):
+def _with_runtimes_threshold(total: Measurement, runtimes: Sequence[str]) -> Measurement:
+    found = [_LOOSE[key] for name in runtimes if (key := (name, total.metric)) in _LOOSE]
+    if not found or total.threshold != EXACT_THRESHOLD:
         return total
-    loose = min(_V8_LOOSE_SHARE, round(_V8_LOOSE_BYTES / max(total.value, 1), 3))
+    share, amount = found[0]
+    loose = min(share, round(amount / max(total.value, 1), 3))
     return total.model_copy(update={"threshold": max(EXACT_THRESHOLD, loose)})
 
 
 def _with_runtime(measurement: Measurement, tally: Tally) -> Measurement:
-    if measurement.metric != "instructions" or tally.runtime is None:
-        return measurement
-    return measurement.model_copy(update={"runtime": (tally.runtime,)})
+    work = {"instructions": tally.runtime, "critical-path": tally.path_runtime}.get(
+        measurement.metric
+    )
+    return measurement.model_copy(update={"runtime": (work,)}) if work else measurement
 
 
 def details_of(
@@ -216,6 +232,9 @@ def details_of(
         "unmatched": {phase: globs for phase, globs in missed.items() if globs},
         "discovered": runnable.phases.functions if runnable.has_discovered_phases else {},
         "tree": calls and calls.profile,
+        "timeline": counts.timeline
+        if counts.is_shared and runnable.case.workload.profile
+        else None,
     }
 
 

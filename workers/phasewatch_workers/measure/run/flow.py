@@ -1,4 +1,4 @@
-"""The stages in their order: native runs, first counts, more seeds, explanations."""
+"""The stages in their order: native runs, first counts, more seeds, the clock, explanations."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,6 +23,7 @@ from phasewatch_workers.measure.run.requests import (
 from phasewatch_workers.measure.run.runnable import Runnable, place
 from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.run.stages import explanations
+from phasewatch_workers.measure.run.stages.clock import hear_the_clock
 from phasewatch_workers.measure.run.stages.discovery import counts_in_phases
 from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
@@ -62,6 +63,7 @@ def run_cases(
             yield from failures_in(native)
             runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
             results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
+        results = scheduler.run(hear_the_clock(job, results, earlier))
         for change in changes:
             yield from scheduler.run(change.gather(runnables, results))
         scheduler.clear()

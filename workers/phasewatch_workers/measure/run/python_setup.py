@@ -129,7 +129,7 @@ class PythonSetup:
         made = list_tree(copy)
         link_tree(src, copy, (each for each in paths if each not in made))
         setting = built.setting.adding({"src": Mount(copy)})
-        return replace(built, setting=setting, digest=key, method="with bytecode")
+        return replace(built, setting=setting, digest=key)
 
 
 def _keep_bytecode(out: Path, src: str, entry: Path) -> None:

@@ -18,7 +18,7 @@ from phasewatch_workers.measure.run.job import (
     working,
 )
 from phasewatch_workers.measure.run.runnable import Runnable
-from phasewatch_workers.measure.run.stages.first_counts import Foreign
+from phasewatch_workers.measure.run.stages.first_counts import Foreign, Samples
 from phasewatch_workers.measure.run.stages.traces import Traces
 from phasewatch_workers.measure.sides import Entry, WorkloadNote
 
@@ -36,6 +36,7 @@ def entries_of(
     yield from failures_in(results)
     in_order = sorted(working(results, Result), key=_row_order)
     by_place = grouped(in_order, lambda each: each.runnable.where)
+    paths = {e.runnable.case.title for e in working(results, Samples) if e.needs_its_path(job)}
     for of_case in by_case(counted):
         details = {}
         for (title, side), own in grouped(of_case, lambda each: each.where).items():
@@ -44,7 +45,7 @@ def entries_of(
             findings = _findings(by_place[title, side])
             details[side] = _details(job, own[0], findings)
             yield from ((side, gap) for each in own for gap in _unmeasured(each, findings))
-            for each in findings:
+            for each in findings if title in paths else _without_path(findings):
                 if not isinstance(each, Mapping):
                     yield side, WorkloadNote(title, each) if isinstance(each, Note) else each
         profiles = [each.calls for each in details.values()]
@@ -52,6 +53,10 @@ def entries_of(
             profiles = trimmed(profiles, FUNCTIONS_KEPT, _FUNCTIONS_HELD // len(job.plan.cases))
         for side, calls in zip(details, profiles, strict=True):
             yield side, details[side].with_calls(calls)
+
+
+def _without_path(findings: Sequence[Finding]) -> Iterator[Finding]:
+    return (e for e in findings if not (isinstance(e, Measurement) and e.metric == "critical-path"))
 
 
 def _row_order(result: Result) -> tuple[bool, bool]:
@@ -75,6 +80,8 @@ def _unmeasured(runnable: Runnable, findings: Sequence[Finding]) -> Iterator[Unm
     measured = {each.metric for each in totals if each.subject is subject}
     for metric in (each for each in runnable.metrics if each not in measured):
         probe = metric_named(metric).probe
+        if metric_named(metric).is_optional and metric not in case.named_metrics:
+            continue
         # Sizes are among the default metrics even where there is no output.
         if probe is not Probe.FILE and case.thresholds[metric] is not None:
             has_means = probe is Probe.COUNTER and machine.engine and machine.offers(metric)

@@ -28,7 +28,10 @@ from phasewatch_workers.measure.plan.flag_placement import Argv, as_taken_by
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built, Side, failure_of
 
-_SHAPES_A_RUN = {"setup", "warm", "edit", "after", "output", "stdin", "exit_code"}
+_SHAPES_A_RUN = {"setup", "warm", "edit", "after", "output", "stdin", "exit_code", "cores"}
+# Change it in a release whose runs give the same program other numbers. Each series then has one
+# step that blames nobody.
+METHOD = "0.3"
 
 
 # The title of a case, and a side.
@@ -66,7 +69,6 @@ class Runnable:
     native_s: float | None = None
     # The digest of its output, if all native runs wrote the same one.
     native_output: str | None = None
-    method: str | None = None
 
     @property
     def where(self) -> Where:
@@ -161,7 +163,6 @@ class Runnable:
             has_discovered_phases=False,
             native_s=None,
             native_output=None,
-            method=None,
         )
 
     def measurement(
@@ -193,7 +194,7 @@ class Runnable:
             threshold=None if is_time and phase else threshold,
             runs=tuple(runs),
             cached=cached,
-            method=None if subject else self.method,
+            method=None if metric_named(metric).probe is Probe.FILE else METHOD,
             summary="best" if is_time and workload.best_of and not phase else "median",
         )
 
@@ -225,7 +226,7 @@ def task_setting(
 def place(bench: Workbench, case: Case, side: Side, built: Built, sources: Sources) -> Runnable:
     workload, timers = case.workload, case.phases.timers()
     setting, inputs_digest = task_setting(workload, case.variant, built, sources)
-    values = dict(case.values)
+    values = case.values | ({"jobs": str(case.cores)} if case.cores else {})
     if "file" in values:
         values["file"] = f"{bench.path('inputs')}/{values['file']}"
     serial_env = timers.serial_env if timers else {}
@@ -243,7 +244,6 @@ def place(bench: Workbench, case: Case, side: Side, built: Built, sources: Sourc
     )
     how = metrics, case.phases, setting, case.commands
     runnable = Runnable(bench, case, side, Subject.COMPILER, *how, digest, built.own_mounts)
-    runnable = replace(runnable, method=built.method)
     if not (timers and timers.successors):
         return runnable
     ask = partial(_dropped_flags, runnable, timers)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Literal, Protocol, Self
 
 from phasewatch.settings import host_settings
 from phasewatch_workers.measure.files.eviction import disk_size_bytes
@@ -81,6 +81,8 @@ class CommandIo:
     stdin: str | None = None
     exit_codes: Sequence[int] = (0,)
     observer: Observer | None = None
+    # Whether the processes that outlive it are part of it, and whether their memory is added up.
+    tree: Literal["ended", "awaited", "summed"] = "ended"
 
 
 PLAIN_IO = CommandIo()

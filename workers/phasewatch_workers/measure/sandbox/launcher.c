@@ -1,13 +1,16 @@
 /* Runs a command and reports what it used.
  *
- *     launcher FD PROCESSES STDIN COMMAND...
+ *     launcher FD PROCESSES STDIN ended|awaited|summed COMMAND...
  *
- * writes "wait-status wall-ns cpu-us peak-KiB page-faults" to descriptor FD.
+ * writes "wait-status wall-ns cpu-us kernel-us peak-KiB page-faults" to descriptor FD.
  * Unless STDIN is empty, the command reads that file. If it cannot, FD gets "stdin ERRNO".
  * A positive PROCESSES caps their number. Unless it is 0, they die first when memory runs out.
  * A process starts with its parent's peak memory, so the parent has to be this small.
- * Whatever the command started ends with it, also when the launcher's own parent dies. */
+ * Whatever the command started is "ended" with it, also when the launcher's own parent dies.
+ * Otherwise that is part of the command until it ends or falls idle. If it is "summed", the peak
+ * is that of all the processes together. */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -21,14 +24,90 @@
 #include <time.h>
 #include <unistd.h>
 
-static long long now_ns(void) {
+/* A process that outlives the command and does nothing for so long is a server. */
+#define IDLE_NS 3000000000LL
+#define SHORTEST_REST_NS 3000000
+/* Looking at the processes may take this part of the time. */
+#define PART_FOR_LOOKING 50
+#define MAX_DEPTH 100
+#define FORKED_WITHOUT_EXEC 0x40
+
+/* All the processes at one moment. Sizes are in KiB. */
+typedef struct {
+    long long own, most_shared, largest, ticks;
+    int processes;
+} Look;
+
+static long long reading_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+static long long now_ns(void) { return reading_ns(CLOCK_MONOTONIC); }
+
 static long long microseconds(struct timeval time) {
     return time.tv_sec * 1000000LL + time.tv_usec;
+}
+
+static char *read_of(int pid, const char *name) {
+    static char text[4096];
+    snprintf(text, sizeof text, "/proc/%d/%s", pid, name);
+    int file = open(text, O_RDONLY);
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[length < 0 ? 0 : length] = '\0';
+    return text;
+}
+
+/* Returns the size of its address space. A fork has its parent's pages, which count only once. */
+static unsigned long add_process(Look *look, int pid, unsigned long parents_size) {
+    unsigned long flags = 0, user = 0, kernel = 0, size = 0;
+    long long resident = 0, shared = 0, page_kib = getpagesize() / 1024;
+    sscanf(strrchr(read_of(pid, "stat"), ')') ?: "", ") %*c %*d %*d %*d %*d %*d %lu %*u %*u %*u %*u %lu %lu",
+           &flags, &user, &kernel);
+    sscanf(read_of(pid, "statm"), "%lu %lld %lld", &size, &resident, &shared);
+    resident *= page_kib, shared *= page_kib;
+    long long own = resident - shared;
+    if (flags & FORKED_WITHOUT_EXEC) {
+        /* After vfork, the very same memory would seem to be its own too. */
+        int is_new = size == parents_size && user + kernel == 0;
+        const char *line = is_new ? NULL : strstr(read_of(pid, "smaps_rollup"), "Private_Dirty:");
+        long long private = line ? atoll(strchr(line, ':') + 1) : 0;
+        if (private < own) own = private;
+    }
+    look->own += own;
+    look->ticks += user + kernel + pid;
+    look->processes++;
+    if (shared > look->most_shared) look->most_shared = shared;
+    if (resident > look->largest) look->largest = resident;
+    return size;
+}
+
+static void add_children(Look *look, int pid, unsigned long size, int depth) {
+    char path[300];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *threads = depth < MAX_DEPTH ? opendir(path) : NULL;
+    if (!threads) return;
+    for (const struct dirent *thread; (thread = readdir(threads));) {
+        snprintf(path, sizeof path, "/proc/%d/task/%s/children", pid, thread->d_name);
+        FILE *children = *thread->d_name == '.' ? NULL : fopen(path, "r");
+        for (int child; children && fscanf(children, "%d", &child) == 1;)
+            add_children(look, child, add_process(look, child, size), depth + 1);
+        if (children) fclose(children);
+    }
+    closedir(threads);
+}
+
+/* The kernel knows the exact peak of the largest process. Looks tell what the others held then. */
+static long long largest_seen, beside_largest, most_seen;
+
+static void note_memory(const Look *look) {
+    long long all = look->own + look->most_shared;
+    if (look->processes > 1 && all > most_seen) most_seen = all;
+    if (look->largest < largest_seen) return;
+    largest_seen = look->largest;
+    beside_largest = look->processes > 1 && all > look->largest ? all - look->largest : 0;
 }
 
 /* Orphans become our children, so killing our children until none is left gets them all. */
@@ -77,8 +156,41 @@ static int read_from(const char *path) {
     return 0;
 }
 
+static void tell(int report, int status, long long wall) {
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    long long peak = used.ru_maxrss + beside_largest, kernel = microseconds(used.ru_stime);
+    dprintf(report, "%d %lld %lld %lld %lld %ld\n", status, wall, microseconds(used.ru_utime) + kernel,
+            kernel, peak > most_seen ? peak : most_seen, used.ru_minflt + used.ru_majflt);
+}
+
+/* Returns the wall time, or 0 if we were told to stop. */
+static long long watch(pid_t command, const char *tree, long long started, const sigset_t *signals,
+                       int *status) {
+    int awaits = strcmp(tree, "ended") != 0, sums = strcmp(tree, "summed") == 0;
+    long long ended = 0, last_active = 0, last_ticks = 0, rest = SHORTEST_REST_NS;
+    for (;;) {
+        struct timespec timeout = {rest / 1000000000, rest % 1000000000};
+        if (sigtimedwait(signals, NULL, sums || ended ? &timeout : NULL) == SIGTERM) return 0;
+        pid_t child;
+        for (int own; (child = waitpid(-1, &own, WNOHANG)) > 0;)
+            if (child == command) *status = own, ended = last_active = now_ns();
+        long long now = now_ns();
+        if (ended && (child < 0 || !awaits || WIFSIGNALED(*status))) return now - started;
+        if (!sums && !ended) continue;
+        Look look = {0};
+        long long used = reading_ns(CLOCK_THREAD_CPUTIME_ID);
+        add_children(&look, getpid(), 0, 0);
+        if (sums) note_memory(&look);
+        if (look.ticks != last_ticks) last_active = now, last_ticks = look.ticks;
+        if (ended && now - last_active > IDLE_NS) return ended - started;
+        rest = PART_FOR_LOOKING * (reading_ns(CLOCK_THREAD_CPUTIME_ID) - used);
+        if (rest < SHORTEST_REST_NS) rest = SHORTEST_REST_NS;
+    }
+}
+
 int main(int argc, char **argv) {
-    if (argc < 5) return 2;
+    if (argc < 6) return 2;
     if (atoll(argv[2])) restrain(atoll(argv[2]));
     int report = atoi(argv[1]);
     fcntl(report, F_SETFD, FD_CLOEXEC);
@@ -102,22 +214,12 @@ int main(int argc, char **argv) {
     long long started = now_ns();
     pid_t command = fork();
     if (command < 0) return 2;
-    if (command == 0) become(argv + 4, &signals);
+    if (command == 0) become(argv + 5, &signals);
 
-    while (sigwaitinfo(&signals, NULL) != SIGTERM) {
-        int status;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            if (ended != command) continue;
-            long long wall = now_ns() - started;
-            struct rusage used;
-            getrusage(RUSAGE_CHILDREN, &used);
-            end_descendants(command);
-            dprintf(report, "%d %lld %lld %ld %ld\n", status, wall,
-                    microseconds(used.ru_utime) + microseconds(used.ru_stime), used.ru_maxrss,
-                    used.ru_minflt + used.ru_majflt);
-            return 0;
-        }
-    }
+    int status;
+    long long wall = watch(command, argv[4], started, &signals, &status);
+    /* Before the rest is ended, which would add what a server has used. */
+    if (wall) tell(report, status, wall);
     end_descendants(command);
-    return 1;
+    return !wall;
 }

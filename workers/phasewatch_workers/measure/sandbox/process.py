@@ -34,6 +34,8 @@ _BYTES_SEARCHED = 8 << 20
 class Usage:
     wall_s: float
     cpu_s: float
+    # Of that.
+    kernel_s: float
     # Unknown without the launcher.
     peak_rss_bytes: int | None
     page_faults: int
@@ -76,11 +78,11 @@ def find_observer(cache_dir: Path) -> Path | None:
 def read_report(report: bytes) -> tuple[int, Usage] | None:
     """The exit status (negative for a signal) and the usage. None if the command never ended."""
     try:
-        status, wall_ns, cpu_us, peak_kib, faults = map(int, report.split())
+        status, wall_ns, cpu_us, kernel_us, peak_kib, faults = map(int, report.split())
         exit_status = os.waitstatus_to_exitcode(status)
     except (ValueError, OverflowError):
         return None
-    return exit_status, Usage(wall_ns / 1e9, cpu_us / 1e6, peak_kib * 1024, faults)
+    return exit_status, Usage(wall_ns / 1e9, cpu_us / 1e6, kernel_us / 1e6, peak_kib * 1024, faults)
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,8 @@ def run_command(
             argv = [program, str(passed[-1]), sandbox.root, detail, *argv]
         if launcher:
             command, program = _with_tool(command, "launcher", launcher, sandbox)
-            argv = [program, str(writing), str(_process_cap(command, sandbox)), stdin or "", *argv]
+            cap = str(_process_cap(command, sandbox))
+            argv = [program, str(writing), cap, stdin or "", command.io.tree, *argv]
         elif stdin:
             # The shell is gone before the command starts, and so before a counter does.
             argv = ["/bin/sh", "-c", 'exec "$@" < "$0"', stdin, *argv]
@@ -257,7 +260,8 @@ def _end(process: subprocess.Popen[bytes], ending: Exit, started: float) -> tupl
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     faults = used.ru_minflt + used.ru_majflt
-    return process.returncode, Usage(wall_s, used.ru_utime + used.ru_stime, None, faults)
+    cpu_s = used.ru_utime + used.ru_stime
+    return process.returncode, Usage(wall_s, cpu_s, used.ru_stime, None, faults)
 
 
 def _describe(status: int, allowed: Sequence[int]) -> str:

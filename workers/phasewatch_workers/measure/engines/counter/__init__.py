@@ -31,7 +31,7 @@ from phasewatch_workers.measure.files.trees import digest_file
 TOOL_NAME = "phasewatch"
 MAX_NS_PER_COUNT = 10**9
 MAX_SEED = 2**31 - 1
-# Raise it when, and only when, the same program gets another count. That restarts every series.
+# Raising it restarts every series. To have them go on, change `runnable.METHOD` instead.
 COUNTING_VERSION = 1
 SOURCES = Path(__file__).parent / "tool"
 SHORTCUTS = "shortcuts/*.c"
@@ -66,6 +66,7 @@ class Counter(ValgrindTool):
         if request.seed is not None:
             # The tool takes 0 for no seed, and Node takes none beyond 31 bits.
             options += [f"--seed={(request.seed - 1) % MAX_SEED + 1}", "--stream=0"]
+        options += [f"--cores={request.cores}"] if request.cores else []
         options += [f"--own-path={path.rstrip('/')}" for path in request.own_paths]
         options += [f"--reach-path={path}" for path in request.reach_paths]
         options += [f"--lines-path={request.lines_path}"] if request.lines_path else []

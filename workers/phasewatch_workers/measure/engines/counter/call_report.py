@@ -1,10 +1,11 @@
 """The lines of a report that record calls. Numbers stand for functions within one process:
 
-callee N I A B NAME             a function's own instructions, allocations and bytes
+callee N I A B S NAME           a function's own instructions, allocations, bytes and system calls
 bare N NAME                     its name without parameters, where that differs
 file N SIZE PATH                its program, library or script, and its bytes of machine code
-edge N M CALLS OUTER I A B      N called M; the costs are those of the outer calls
-node K PARENT N CALLS I A B L   a call of N in the tree, with L bytes live at the peak
+edge N M CALLS OUTER I A B S    N called M; the costs are those of the outer calls
+node K PARENT N CALLS I A B S L a call of N in the tree, with L bytes live at the peak
+released K TIME                 that call woke threads which had waited so long
 in PATH                         the file of the code that follows
 code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in calling M
 """
@@ -14,18 +15,22 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from operator import add
 
+from phasewatch.core.call_analysis.libraries import is_library
 from phasewatch.core.call_analysis.trees import pruned
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import storable
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
-from phasewatch_workers.measure.engines.report_files import damaged, parse_count
+from phasewatch_workers.measure.engines.report_files import damaged, parse_count, parse_counts
 
-KINDS = frozenset({"callee", "bare", "file", "edge", "node", "in", "code"})
+KINDS = frozenset({"callee", "bare", "file", "edge", "node", "released", "in", "code"})
 MAX_RECORDS = 2_000_000
-_METRICS = ("instructions", "allocations", "allocated-bytes")
-_NUMBERS = re.compile(r"[0-9]{1,18}(?: [0-9]{1,18})*")
+_METRICS = ("instructions", "allocations", "allocated-bytes", "system-calls")
+# Go's runtime has locks of its own, which are none of the compiler's doing.
+_UNLOCKS = re.compile(
+    r"(?!runtime\.).*(?:[uU]nlock|lock_wake|[mM]utex|[rR]w[lL]ock|[lL]ock_?[gG]uard)"
+)
 _LENGTHS = re.compile(r"[0-9a-f]{1,255}")
 
 
@@ -40,6 +45,7 @@ class CallReport:
         self._entries: dict[tuple[int | None, int], int] = {}
         self._entry_costs: list[list[int]] = []
         self._at_peak: dict[int, int] = {}
+        self._released = Counter[int]()
         self._code: defaultdict[str, list[Stretch]] = defaultdict(list)
         self._bare: dict[int, str] = {}
         self._files: dict[int, str] = {}
@@ -69,15 +75,18 @@ class CallReport:
     def _add(self, kind: str, rest: str) -> None:
         match kind:
             case "edge":
-                caller, callee, *counts = _numbers(rest, 7)
+                caller, callee, *counts = parse_counts(rest, 8)
                 key = self._callees[caller], self._callees[callee]
                 known = self._edges.get(key)
                 self._edges[key] = list(map(add, known, counts)) if known else counts
             case "node":
-                self._add_node(*_numbers(rest, 8))
+                self._add_node(*parse_counts(rest, 9))
+            case "released":
+                node, waited = parse_counts(rest, 2)
+                self._released[self._nodes[node]] += waited
             case "callee":
-                *fields, name = rest.split(" ", 4)
-                number, *own = _numbers(" ".join(fields), 4)
+                *fields, name = rest.split(" ", 5)
+                number, *own = parse_counts(" ".join(fields), 5)
                 function = self._functions.setdefault(storable(name), len(self._own))
                 self._callees[number] = function
                 _add_to(self._own, function, own)
@@ -92,7 +101,7 @@ class CallReport:
                 self._path = storable(rest)
             case _:
                 numbers, _, lengths = rest.rpartition(" ")
-                function, called, start, runs, spent = _numbers(numbers, 5)
+                function, called, start, runs, spent = parse_counts(numbers, 5)
                 if not _LENGTHS.fullmatch(lengths):
                     raise ValueError(lengths)
                 functions = self._callees[function], self._callees[called] if called else None
@@ -138,7 +147,26 @@ class CallReport:
         )
         if "peak-heap" in metrics:
             self._add_peak(tree, graph)
-        return RecordedCalls(pruned(tree), graph, dict(self._code))
+        return RecordedCalls(pruned(tree), graph, dict(self._code), self._lock_waits(graph))
+
+    def _lock_waits(self, graph: CallGraph) -> dict[str, int]:
+        """A lock's holder is the innermost of the compiler's functions that is no lock itself."""
+        entries, waits = list(self._entries), Counter[str]()
+        # By entry: that function, and whether a lock is given up below it. Callers come first.
+        holders: list[tuple[int | None, bool]] = []
+        for caller, function in entries if self._released else ():
+            holder, unlocks = (None, False) if caller is None else holders[caller]
+            if _UNLOCKS.match(graph.bare[function][:200]):
+                holders.append((holder, True))
+            elif is_library(graph.bare[function], graph.files[function]):
+                holders.append((holder, unlocks))
+            else:
+                holders.append((function, False))
+        for entry, waited in self._released.items():
+            holder, unlocks = holders[entry]
+            if holder is not None and unlocks:
+                waits[graph.names[holder]] += waited
+        return dict(waits)
 
     def _names(self) -> tuple[list[str], list[str]]:
         """Full and bare. A script's function keeps its file only if its name is shared."""
@@ -167,12 +195,6 @@ class CallReport:
             if (edge := (0 if caller is None else functions[caller], functions[entry])) in by_edge:
                 by_edge[edge] += live
         graph.own["peak-heap"], graph.costs["peak-heap"] = own, list(by_edge.values())
-
-
-def _numbers(text: str, count: int) -> list[int]:
-    if not _NUMBERS.fullmatch(text) or len(fields := text.split(" ")) != count:
-        raise ValueError(text)
-    return list(map(int, fields))
 
 
 def _add_to(rows: list[list[int]], index: int, counts: list[int]) -> None:

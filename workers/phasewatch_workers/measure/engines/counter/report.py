@@ -5,6 +5,8 @@
     phase N A B C D E     instructions, allocations, bytes, allocator instructions, peak heap
     phase 0 A ... E NAME  the same for a phase that the program marked
     parts C J L A R       of that phase's instructions: collector, JIT, loader, allocator, realloc
+    system-calls N        of that phase
+    discount N            how many more instructions there are if each turn of a `rep` is one
     pauses C J            the longest collection and compilation
     asked CALLS BYTES     what the runtime's allocator was asked for
     collected BYTES       the runtime's heap can be read, and so much was taken from it
@@ -27,13 +29,14 @@
     waited NS             a wait moved the clock on
     overflow              the clock passed 2**63 ns
 
-Counts are those since the last `start`. call_report.py and reach_report.py have more lines.
+Counts are those since the last `start`. The other *_report.py files have more lines.
 """
 
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -42,7 +45,7 @@ from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, RUNTIME_PARTS, RuntimeWork
 from phasewatch_workers.measure.engines import report_files
-from phasewatch_workers.measure.engines.counter import call_report, reach_report
+from phasewatch_workers.measure.engines.counter import call_report, reach_report, schedule_report
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
 from phasewatch_workers.measure.engines.interface import Chance, CountRequest, Counts, Tally
 
@@ -67,7 +70,7 @@ def read_report(report_dir: Path, request: CountRequest) -> Counts:
     report = _Report(request)
     reader = report_files.LineReader(report_dir)
     for name in report_files.list_files(report_dir, ".counts"):
-        report.add_process(reader.lines(name))
+        report.add_process(name, reader.lines(name))
     return report.counts()
 
 
@@ -83,6 +86,7 @@ class _Sum:
     loader: int = 0
     allocator: int = 0
     realloc: int = 0
+    system_calls: int = 0
 
     def add(self, other: "_Sum") -> None:
         for name, count in vars(other).items():
@@ -97,6 +101,7 @@ class _Sum:
             self.allocator_instructions if has_allocator else None,
             self.peak_heap_bytes if has_allocator and has_heap else None,
             runtime=RuntimeWork(**{part: getattr(self, part) for part in RUNTIME_PARTS}),
+            system_calls=self.system_calls,
         )
 
 
@@ -122,15 +127,16 @@ class _Report:
         self.settings: dict[str, None] = {}
         self.calls = call_report.CallReport()
         self.reach = reach_report.ReachReport(request.reach_paths)
+        self.steps = schedule_report.ScheduleReport(self.phase_names)
         self.threads = 1
-        self.waited_ns = 0
+        self.waited_ns = self.repeat_discount = 0
         self.instructions_without_allocator = self.instructions_without_bytes = 0
         self.last_phase = _Sum()
         self.pauses, self.asked = [0, 0], [0, 0]
         # Those from all kinds of heap, and those of them that are from a collected one.
         self.allocated_bytes = self.collected_bytes = 0
 
-    def add_process(self, lines: Iterable[str]) -> None:
+    def add_process(self, file_name: str, lines: Iterable[str]) -> None:
         last_event, at_start = None, _Sum()
         has_allocator, runtime, collected_bytes = False, None, None
         for line in lines:
@@ -138,6 +144,7 @@ class _Report:
                 if last_event == "start":
                     raise MeasurementError(report_files.UNFINISHED)
                 last_event, at_start = line, replace(self.total)
+                self.steps.start_program(file_name)
                 has_allocator, runtime, collected_bytes = False, None, None
             elif last_event != "start":
                 raise report_files.damaged("it has lines outside any process")
@@ -175,7 +182,6 @@ class _Report:
         # D's and Python's are in the phases. The others call malloc only for their own needs.
         self.allocated_bytes += tallied_bytes if runtime in (None, "Python") else collected_bytes
         self.collected_bytes += collected_bytes
-        self.events.add("collected")
 
     def _add_fact(self, line: str) -> None:
         kind, _, rest = line.partition(" ")
@@ -197,6 +203,14 @@ class _Report:
                 counts = _Sum(0, 0, 0, 0, 0, *map(report_files.parse_count, fields))
                 self.last_phase.add(counts)
                 self.total.add(counts)
+            case "system-calls":
+                for each in (self.last_phase, self.total):
+                    each.system_calls += report_files.parse_count(rest)
+            case "discount":
+                sign = -1 if rest.startswith("-") else 1
+                self.repeat_discount += sign * report_files.parse_count(rest.removeprefix("-"))
+            case _ if kind in schedule_report.KINDS:
+                self.steps.add(kind, rest)
             case "pauses":
                 longest = map(report_files.parse_count, (number, text))
                 self.pauses = list(map(max, self.pauses, longest))
@@ -272,12 +286,18 @@ class _Report:
         # No call is seen to take the bytes of a heap that is only read.
         if has_sizes and self.collected_bytes > self.allocated_bytes * _MAX_SHARE_WITHOUT_CALLS:
             metrics.remove("allocated-bytes")
+        phases = {
+            name: self.phases[name].as_tally(*known)
+            for name in ([*named, OTHER_PHASE] if named else [])
+        }
+        if schedule := self.schedule:
+            total = schedule.with_path(total, None)
+            # Without calls to follow, nothing tells in which phase the path is.
+            if "own-code" not in self.events:
+                phases = {name: schedule.with_path(each, name) for name, each in phases.items()}
         return Counts(
             total=total,
-            phases={
-                name: self.phases[name].as_tally(*known)
-                for name in ([*named, OTHER_PHASE] if named else [])
-            },
+            phases=phases,
             matches=matches,
             unmatched=unmatched,
             functions=dict(self.functions),
@@ -290,12 +310,20 @@ class _Report:
             chances=self._chances(),
             setup=self._setup(),
             runtimes=self._main_runtimes(),
-            has_two_heaps=has_allocator and not self.runtimes and "collected" in self.events,
             hides_bytes=not has_sizes and "Python" in self._main_runtimes(),
             hides_functions=self._hides_functions(),
             calls=self.calls.recorded(instructions, metrics) if request.calls else None,
             reach=self.reach.reached() if request.reach_paths else None,
+            timeline=schedule.timeline if schedule else None,
+            is_shared=bool(schedule and schedule.is_shared),
+            repeat_discount=self.repeat_discount,
         )
+
+    @cached_property
+    def schedule(self) -> schedule_report.Schedule | None:
+        """Threads that take no turns have no clocks of their own."""
+        has_clocks = self.threads == 1 or "turns" in self.events
+        return self.steps.schedule(self.request.cores) if has_clocks else None
 
     def _total(self, has_allocator: bool, has_sizes: bool, has_heap: bool) -> Tally:
         total = self.total.as_tally(has_allocator, has_sizes, has_heap)
@@ -316,15 +344,14 @@ class _Report:
         return sorted(name for name, count in self.runtimes.items() if count > least)
 
     def _hides_functions(self) -> bool:
-        # The JVM's show as long as it only interprets, which a seed sees to.
-        hiding = {"Node", "Python", *(["JVM"] if self.request.seed is None else [])}
         is_asked = self.request.phases or self.request.calls
         if self.request.source_functions or not is_asked:
             return False
-        return not hiding.isdisjoint(self._main_runtimes())
+        return not {"Node", "Python"}.isdisjoint(self._main_runtimes())
 
     def _chances(self) -> list[Chance]:
         used = self.events | {"threads" if self.threads > 1 else ""}
+        used.add("processes" if self.schedule and self.schedule.processes_overlap else "")
         # Their hash tables are seeded without a system call.
         used.add("random-numbers" if {"Go", "Python"} & {*self._main_runtimes()} else "")
         used.add("garbage-collector" if self._main_runtimes() else "")

@@ -1,7 +1,12 @@
 """Misses of the caches and the branch predictor, from cachegrind's simulation of one fixed CPU."""
 
+import re
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
+from phasewatch.core.records import storable
+from phasewatch_workers.measure.engines import report_files
 from phasewatch_workers.measure.engines.cachegrind import find_cachegrind, read_summaries
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
 from phasewatch_workers.measure.engines.valgrind import ValgrindTool, find_valgrind
@@ -11,6 +16,8 @@ SIMULATED = frozenset({"cache-misses", "branch-misses", "estimated-cycles"})
 _GEOMETRY = "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"
 _EVENTS = "Ir I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw Bc Bcm Bi Bim"
 _CYCLES_PER_MISS, _CYCLES_PER_LAST_LEVEL_MISS = 10, 100
+_FUNCTIONS_KEPT = 2000
+_RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 
 
 class Simulator(ValgrindTool):
@@ -23,13 +30,41 @@ class Simulator(ValgrindTool):
     def _counts(self, report_dir: Path, request: CountRequest) -> Counts:
         sums, warnings = read_summaries(report_dir, len(_EVENTS.split()))
         event = dict(zip(_EVENTS.split(), sums, strict=True))
-        first_level = event["I1mr"] + event["D1mr"] + event["D1mw"]
-        last_level = event["ILmr"] + event["DLmr"] + event["DLmw"]
-        branches = event["Bcm"] + event["Bim"]
-        stalls = _CYCLES_PER_MISS * (first_level + branches)
-        cycles = event["Ir"] + stalls + _CYCLES_PER_LAST_LEVEL_MISS * last_level
-        more = {"cache-misses": first_level, "branch-misses": branches, "estimated-cycles": cycles}
-        return Counts(Tally(event["Ir"], more=more), warnings=warnings)
+        more = {
+            "cache-misses": _first_level(event),
+            "branch-misses": _branches(event),
+            "estimated-cycles": event["Ir"] + sum(_stalls(event).values()),
+        }
+        stalls = _stalls_by_function(report_dir) if request.stalls else {}
+        return Counts(Tally(event["Ir"], more=more), warnings=warnings, stalls=stalls)
+
+
+def _first_level(event: Mapping[str, int]) -> int:
+    return event["I1mr"] + event["D1mr"] + event["D1mw"]
+
+
+def _branches(event: Mapping[str, int]) -> int:
+    return event["Bcm"] + event["Bim"]
+
+
+def _stalls(event: Mapping[str, int]) -> dict[str, int]:
+    last_level = event["ILmr"] + event["DLmr"] + event["DLmw"]
+    caches = _CYCLES_PER_MISS * _first_level(event) + _CYCLES_PER_LAST_LEVEL_MISS * last_level
+    return {"cache-misses": caches, "branch-misses": _CYCLES_PER_MISS * _branches(event)}
+
+
+def _stalls_by_function(report_dir: Path) -> dict[str, dict[str, int]]:
+    reader, events = report_files.LineReader(report_dir), ["line", *_EVENTS.split()]
+    stalls, function = {"cache-misses": Counter[str](), "branch-misses": Counter[str]()}, ""
+    for name in report_files.list_files(report_dir, ".cachegrind"):
+        for line in reader.lines(name):
+            if line.startswith("fn="):
+                function = storable(_RUST_HASH.sub("", line[3:4096]))
+            elif line[:1].isdigit():
+                counts = report_files.parse_counts(line.strip(), len(events))
+                for kind, cycles in _stalls(dict(zip(events, counts, strict=True))).items():
+                    stalls[kind][function] += cycles
+    return {kind: dict(own.most_common(_FUNCTIONS_KEPT)) for kind, own in stalls.items()}
 
 
 def find_simulator(cache_dir: Path) -> Simulator | None:

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-import secrets
 import shutil
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -119,7 +119,8 @@ class ValgrindTool(ABC):
         self, argv: Sequence[str], request: CountRequest, *, directory: str, report_dir: str
     ) -> tuple[list[str], dict[str, str]]:
         # Process ids repeat between sandboxes, so each command's files get a name of their own.
-        prefix = f"{report_dir}/{secrets.token_hex(8)}"
+        # Those sort in the commands' order.
+        prefix = f"{report_dir}/{time.monotonic_ns():016x}"
         per_process = f"{prefix.replace('%', '%%')}.%p"
         options = [
             *self._options(request, prefix, per_process),

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from phasewatch.core.calls.findings import Explanation
+from phasewatch.core.calls.findings import Explanation, LockWait
+from phasewatch.core.metrics import margin_of
 from phasewatch.core.records import grouped
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.core.runtime.calls import with_luck_of
@@ -16,12 +17,14 @@ from phasewatch_workers.measure.explain.output_diff import output_diff
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.run.job import JobContext, Kind, Result, working
+from phasewatch_workers.measure.run.stages.clock import ClockFinding
 from phasewatch_workers.measure.run.stages.first_counts import MAX_TREES, Samples
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns
 from phasewatch_workers.measure.sides import Side
 
 # In one job.
 MAX_OUTPUT_DIFFS = 16
+_LOCKS_KEPT = 5
 
 
 class ToExplain(Result):
@@ -61,6 +64,13 @@ def explain_moves(
         if pair and (why := _guilty_calls(*pair, diff_of)):
             fields = {"paths": why.paths, "lines": why.lines}
             explained += [Result(each.runnable, found=why.notes) for each in pair]
+        if pair and pair[1].confirming_calls:
+            fields |= _threads(*pair)
+        causes = (
+            e for e in working(results, ClockFinding) if e.runnable.where == head.runnable.where
+        )
+        if clock := [each.cause for each in causes]:
+            fields["clock"] = clock
         has_room = len(working([*earlier, *explained], _ShowsOutputDiff)) < MAX_OUTPUT_DIFFS
         if has_room and (changed := _output_diff(base, head)):
             fields |= changed
@@ -83,6 +93,22 @@ def _guilty_calls(
         diff = diff_of(runnable.side)
         after = _without_luck(base, head, before, after)
         return explain(runnable.bench, before, after, moved, runnable.setting, diff)
+
+
+def _threads(base: Samples, head: Samples) -> dict[str, object]:
+    timelines = {"base": base.first.counts.timeline, "head": head.first.counts.timeline}
+    if not (base.first.counts.is_shared or head.first.counts.is_shared):
+        return {}
+    before, after = (
+        e.confirming_calls.lock_waits if e.confirming_calls else {} for e in (base, head)
+    )
+    locks = [
+        LockWait(function=name, base=before.get(name, 0), head=after.get(name, 0))
+        for name in {**before, **after}
+    ]
+    locks.sort(key=lambda each: -abs(each.head - each.base))
+    drawn = {side: each for side, each in timelines.items() if each}
+    return {"locks": locks[:_LOCKS_KEPT], "timelines": drawn}
 
 
 def _without_luck(
@@ -113,13 +139,17 @@ def _pairs(results: Sequence[Result], kind: type[Kind]) -> Iterator[tuple[Kind, 
 
 def _totals(base: Samples, head: Samples) -> list[tuple[Measurement, Measurement]]:
     before, after = ({each.metric: each for each in side.totals} for side in (base, head))
-    return [(before[name], after[name]) for name in EXPLAINED if name in before and name in after]
+    both = (name for name in (*EXPLAINED, "critical-path") if name in before and name in after)
+    return [(before[name], after[name]) for name in both]
 
 
 def _largest_move(base: Samples, head: Samples) -> float:
     """As a share of the base. 0 unless a total has passed its threshold."""
     moves = (
-        (abs(counted_difference(before, after)) / max(abs(before.value), 1), before.threshold)
+        move / max(abs(before.value), 1)
         for before, after in _totals(base, head)
+        if before.threshold is not None
+        if (move := abs(counted_difference(before, after)))
+        > margin_of(before.metric, before.value, before.threshold)
     )
-    return max((move for move, least in moves if least is not None and move > least), default=0)
+    return max(moves, default=0)

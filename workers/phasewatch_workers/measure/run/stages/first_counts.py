@@ -77,7 +77,18 @@ class Samples(Result):
 
     @property
     def draws(self) -> bool:
-        return "random-numbers" in self.first.counts.chances and not self.is_foreign
+        chances = {"random-numbers", "processes"}.intersection(self.first.counts.chances)
+        return bool(chances) and not self.is_foreign
+
+    def needs_its_path(self, job: JobContext) -> bool:
+        """One thread's critical path is just its instructions. But a series of it must go on."""
+        if self.first.counts.is_shared or "critical-path" in self.runnable.case.named_metrics:
+            return True
+        paths = [each for each in self.totals if each.metric == "critical-path"]
+        return job.joins_history and (
+            any((each.key, each.testbed) in job.settings.known_noise for each in paths)
+            or "critical-path" in noise_memory.last_counts(self.runnable)
+        )
 
     @cached_property
     def totals(self) -> list[Measurement]:
@@ -105,7 +116,8 @@ class Samples(Result):
         if self.seeds >= ENOUGH_SEEDS and self.draws and self.runnable.side.is_base:
             noise_memory.keep_lesson(self.runnable, self.totals, self.telling_seeds)
         if job.joins_history:
-            noise_memory.keep_counts(self.runnable, self.totals)
+            hidden = None if self.needs_its_path(job) else "critical-path"
+            noise_memory.keep_counts(self.runnable, (m for m in self.totals if m.metric != hidden))
 
     @cached_property
     def telling_seeds(self) -> int:

@@ -1,7 +1,7 @@
 """Timing a case at native speed, with the sides taking turns."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -11,9 +11,10 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe, is_noisy, metric_named
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Number
-from phasewatch.core.results import Measurement, Subject
+from phasewatch.core.results import Measurement, Objection, Subject
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
 from phasewatch_workers.measure.files.trees import remove_tree
+from phasewatch_workers.measure.host.machine import CORES
 from phasewatch_workers.measure.plan.cases import Case
 from phasewatch_workers.measure.purpose import Purpose
 from phasewatch_workers.measure.run.job import (
@@ -56,11 +57,14 @@ class NativeRuns(Result):
     output: Path | None = None
     # The first run's {out}, kept if there is a program to run.
     product: Path | None = None
+    # By time, on a head.
+    objections: Mapping[str, Objection] = field(default_factory=dict)
 
     def measurements(self) -> Iterator[Measurement]:
         for metric in self.runnable.wanted(Probe.NATIVE_RUN):
             if metric in self.samples:
-                yield self.runnable.measurement(metric, self.samples[metric])
+                measured = self.runnable.measurement(metric, self.samples[metric])
+                yield measured.model_copy(update={"objection": self.objections.get(metric)})
 
     def findings(self) -> Iterator[Finding]:
         yield from (*self.measurements(), *self.found)
@@ -73,11 +77,16 @@ class NativeRuns(Result):
         for folder in filter(None, [self.product, self.output and self.output.parent]):
             remove_tree(folder)
 
+    def without(self, metrics: Collection[str]) -> "NativeRuns":
+        return replace(self, samples={n: s for n, s in self.samples.items() if n not in metrics})
+
     def with_another_run(self) -> "NativeRuns":
         runnable, runs, digests = self.runnable, self, self.output_digests
         with runnable.prepared() as workdir:
             argvs, io = runnable.argvs(workdir), runnable.case.io(runnable.subject)
-            ended = [workdir.run(runnable.what, argv, io=io) for argv in argvs]
+            io = replace(io, tree="summed") if "peak-rss" in runnable.metrics else io
+            with runnable.bench.on_allowed_cores(runnable.case.cores or CORES):
+                ended = [workdir.run(runnable.what, argv, io=io) for argv in argvs]
             if runnable.subject is Subject.COMPILER and len(digests) < _OUTPUTS_COMPARED:
                 runnable.finish(workdir)
                 digests += (output_digest(runnable, workdir),)
@@ -101,6 +110,7 @@ def _values_of(usages: Sequence[Usage]) -> dict[str, Number]:
     return {
         "wall": sum(usage.wall_s for usage in usages),
         "cpu": sum(usage.cpu_s for usage in usages),
+        "kernel": sum(usage.kernel_s for usage in usages),
         "page-faults": sum(usage.page_faults for usage in usages),
         **({"peak-rss": max(peaks)} if peaks else {}),
     }
@@ -128,7 +138,8 @@ def _time(job: JobContext, runnables: Sequence[Runnable]) -> Stage[list[Result]]
         return [*map(NativeRuns, runnables)]
     # In a comparison, a time that only informs must not hold back the counts.
     alone = judges_times(base.case) or not job.settings.purpose.compares
-    perform = partial(_in_rounds, runnables, alone, job.settings.purpose is not Purpose.HISTORY)
+    is_enough = partial(_is_enough, is_hurried=job.settings.purpose is not Purpose.HISTORY)
+    perform = partial(in_rounds, [*map(NativeRuns, runnables)], is_enough, alone=alone)
     load = Load.ALONE if alone else Load.TIMED
     return (
         yield from value_of(
@@ -137,9 +148,15 @@ def _time(job: JobContext, runnables: Sequence[Runnable]) -> Stage[list[Result]]
     )
 
 
-def _in_rounds(runnables: Sequence[Runnable], alone: bool, is_hurried: bool) -> list[Result]:
-    sides: list[Result] = [NativeRuns(each) for each in runnables]
-    with runnables[0].bench.cpu(alone=alone):
+def in_rounds(
+    so_far: Sequence[Result],
+    is_enough: Callable[[Sequence[Result], int, float], bool],
+    *,
+    alone: bool,
+) -> list[Result]:
+    """`is_enough` is given the sides, and the rounds and seconds that they have had here."""
+    sides = [*so_far]
+    with sides[0].runnable.bench.cpu(alone=alone):
         started = time.monotonic()
         for rounds in count(1):
             # Machines drift as they warm up, which must not be charged to one side.
@@ -150,7 +167,7 @@ def _in_rounds(runnables: Sequence[Runnable], alone: bool, is_hurried: bool) -> 
                     )
                 except MeasurementError as error:
                     sides[number] = FailedCase(side.runnable, side.runnable.failure(error))
-            if _is_enough(sides, rounds, time.monotonic() - started, is_hurried):
+            if is_enough(sides, rounds, time.monotonic() - started):
                 break
     return sides
 

@@ -99,6 +99,7 @@ class CountingTimers:
             allocators=runnable.phases.allocators,
             heap="peak-heap" in metrics,
             seed=request_for(runnable).seed,
+            cores=runnable.case.cores,
             readings=clock == "instructions"
             and self.counter.abilities.logs_readings
             and timers.format in (None, *FORMATS_WITH_TIMELINE),

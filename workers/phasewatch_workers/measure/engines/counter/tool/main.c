@@ -38,7 +38,7 @@ static void thread_created(ThreadId parent, ThreadId child) {
     if (++thread_count > 1) turns_start(!clock_was_read);
     newest_thread = child;
     switch_reset_thread(child);
-    turns_add_thread(child);
+    turns_add_thread(child, parent);
 }
 
 static void thread_begins(ThreadId thread) {
@@ -74,6 +74,7 @@ static void announce(const HChar *event) {
 
 static void announce_start(void) {
     readings_start();
+    relatives_forget();
     announce("start");
 }
 
@@ -81,6 +82,7 @@ static void report_and_announce(const HChar *event) {
     readings_end();
     heaps_settle(VG_(get_running_tid)());
     tally_report();
+    relatives_report();
     if (options.calls) calls_report();
     heaps_report();
     functions_report();
@@ -106,6 +108,7 @@ static void forked(ThreadId thread) {
     clock_forget_waits();
     random_in_child();
     turns_keep_only(thread);
+    own_clocks_restart(thread);
     report_discard();
     announce_start();
 }
@@ -122,10 +125,14 @@ static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt 
 
 static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt argument_count,
                           SysRes result) {
-    if (is_exec(number)) announce_start(); /* It failed, so this program goes on. */
+    if (is_exec(number)) { /* It failed, so this program goes on. */
+        own_clocks_restart(thread);
+        announce_start();
+    }
     clock_after_syscall(thread, number, arguments, result);
     paths_after_syscall(number, arguments, result);
     if (sr_isError(result)) return;
+    relatives_after_syscall(number, arguments, sr_Res(result));
     if (number == __NR_write) v8_note_written(arguments[0], (HChar *)arguments[1], sr_Res(result));
     if (number != __NR_clone || !(arguments[0] & VKI_CLONE_THREAD)) return;
     UWord cleared =
@@ -146,6 +153,7 @@ static void start(void) {
     /* Chasing merges branches, and so counts instructions that never ran. Without it a called
      * function also always starts a block, where its registers are up to date. */
     VG_(clo_vex_control).guest_chase = False;
+    own_clocks_start();
     tally_start();
     switch_start();
     random_start();

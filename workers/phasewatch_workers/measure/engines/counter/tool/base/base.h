@@ -14,7 +14,14 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NO_PHASE (-1)
+#define MAX_MARKS 200
 #define PAGE_SHIFT_BITS 12
+
+/* A repeated move or store costs this to start, and then one instruction for each 16 bytes. That is
+ * about what the C library's own loops take. */
+#define REPEAT_START_COST 16
+#define REPEAT_BYTES_SHIFT 4
+#define NO_REPEAT (-1)
 
 #define REGISTER(name) offsetof(Registers, guest_##name)
 #define OFFSET_OF(register) offsetof(Registers, register)
@@ -93,6 +100,7 @@ typedef struct {
     ULong ns_per_count;
     ULong seed;   /* 0 for none */
     ULong stream; /* this process's place among those of the command */
+    ULong cores;  /* that the program sees and may use at once; 0 leaves both alone */
     Folders own_paths, reach_paths;
     const HChar *lines_path; /* the folder of the code whose addresses are counted, or NULL */
     Bool functions, heap, pages, readings, source_functions, calls;
@@ -119,12 +127,14 @@ typedef enum __attribute__((packed)) {
 
 typedef struct {
     ULong instructions, allocations, allocated_bytes, allocator_instructions, peak_heap_bytes;
-    ULong parts[PART_COUNT];
+    ULong system_calls, parts[PART_COUNT];
 } Tally;
 
 extern RuntimeKind runtime;
 extern Tally process_tally; /* never reset, since the clock reads it */
 extern ULong heap_live_bytes;
+/* How many more instructions there would be if each turn of a `rep` were one, as for cachegrind. */
+extern Long repeat_discount;
 
 /* kernel.c */
 

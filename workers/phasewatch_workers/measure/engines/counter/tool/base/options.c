@@ -39,6 +39,7 @@ Bool options_read(const HChar *argument) {
     else if VG_BINT_CLO (argument, "--ns-per-count", options.ns_per_count, 1, 1000000000) {}
     else if VG_INT_CLO (argument, "--seed", options.seed) {}
     else if VG_INT_CLO (argument, "--stream", options.stream) {}
+    else if VG_BINT_CLO (argument, "--cores", options.cores, 1, 1024) {}
     else if VG_STR_CLO (argument, "--own-path", value) add_folder(&options.own_paths, value);
     else if VG_STR_CLO (argument, "--reach-path", value) add_folder(&options.reach_paths, value);
     else if VG_BOOL_CLO (argument, "--source-functions", options.source_functions) {}
@@ -60,6 +61,7 @@ void options_print_usage(void) {
         "    --clock=instructions|allocations|allocated-bytes   answer clock calls with this\n"
         "    --ns-per-count=N       the speed of that clock [1000]\n"
         "    --seed=N --stream=0    make the run repeat, unless N is 0 [0]\n"
+        "    --cores=N              the program sees so many, and no more run at once\n"
         "    --own-path=PATH        say whether a file there was run or opened\n"
         "    --reach-path=PATH      list the code there that ran, and the files opened there\n"
         "    --source-functions=no|yes   have an interpreter show its functions [no]\n"

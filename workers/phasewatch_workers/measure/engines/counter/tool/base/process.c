@@ -5,3 +5,4 @@
 RuntimeKind runtime;
 Tally process_tally;
 ULong heap_live_bytes;
+Long repeat_discount;

@@ -25,6 +25,7 @@ Bool calls_try_to_enter(Addr sp, ULong instructions, const Function *function);
 Bool calls_try_to_return(Addr sp, ULong instructions);
 void calls_note_pause(Part part, ULong instructions);
 void calls_note_allocation(ULong size_bytes);
+void calls_note_release(ULong waited);
 void *calls_holder_of_block(void);
 void calls_note_live(void *holder, Long bytes);
 void calls_report(void);

@@ -31,7 +31,8 @@ static Cost reported;
 static ULong next_sample, paused_instructions;
 
 static inline Cost cost_so_far(ULong instructions) {
-    return (Cost){instructions, process_tally.allocations, process_tally.allocated_bytes};
+    return (Cost){instructions, process_tally.allocations, process_tally.allocated_bytes,
+                  process_tally.system_calls};
 }
 
 static inline void open_call(Call *call, Callee *callee, ULong instructions) {
@@ -46,6 +47,7 @@ static inline void close_call(const Call *call, ULong instructions) {
     link->cost.instructions += spent;
     link->cost.allocations += process_tally.allocations - call->at_start.allocations;
     link->cost.bytes += process_tally.allocated_bytes - call->at_start.bytes;
+    link->cost.system_calls += process_tally.system_calls - call->at_start.system_calls;
     link_callee(link)->depth--;
     call->site->called_instructions += spent & -(ULong)(--call->site->depth == 0);
 }
@@ -196,6 +198,11 @@ void *calls_holder_of_block(void) {
     const Call *call = top;
     while (!node_is_placed(call->link->to)) call--;
     return call->link->to;
+}
+
+void calls_note_release(ULong waited) {
+    place_running_calls();
+    ((Node *)calls_holder_of_block())->released += waited;
 }
 
 void calls_clear(Stack *stack) {

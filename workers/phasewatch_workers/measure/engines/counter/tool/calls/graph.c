@@ -38,8 +38,8 @@ UInt graph_number_in_report(Callee *callee) {
     if (callee->named_in_report != report_number) {
         callee->named_in_report = report_number;
         Cost own = callee->anywhere.own;
-        report_line("callee %u %llu %llu %llu %s", callee->number, own.instructions,
-                    own.allocations, own.bytes, callee->name);
+        report_line("callee %u %llu %llu %llu %llu %s", callee->number, own.instructions,
+                    own.allocations, own.bytes, own.system_calls, callee->name);
         if (callee->bare) report_line("bare %u %s", callee->number, callee->bare);
         if (callee->file)
             report_line("file %u %u %s", callee->number, callee->size_bytes, callee->file);
@@ -74,8 +74,9 @@ void graph_report(Cost total) {
         UInt callee = graph_number_in_report(link_callee(edge));
         Bool is_outer = edge->key == link_key(link_callee(edge), False);
         Cost cost = is_outer ? edge->cost : (Cost){0};
-        report_line("edge %u %u %llu %llu %llu %llu %llu", caller, callee, edge->calls,
-                    is_outer * edge->calls, cost.instructions, cost.allocations, cost.bytes);
+        report_line("edge %u %u %llu %llu %llu %llu %llu %llu", caller, callee, edge->calls,
+                    is_outer * edge->calls, cost.instructions, cost.allocations, cost.bytes,
+                    cost.system_calls);
     }
 }
 

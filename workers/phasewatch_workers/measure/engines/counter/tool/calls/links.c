@@ -10,16 +10,16 @@
 
 /* Only the part that is used takes memory. A mapping of its own would show in /proc/self/maps, and
  * so change the count of a program that reads that. */
-static Link room[MAX_LINKS];
+static Link room[MAX_LINKS], *next_in_bucket[MAX_LINKS];
 Link *link_buckets[1 << BUCKET_BITS], *links = room, *links_end = room;
 
 /* What is found moves to the front, where frames.c looks first. */
 static Link *find(const Node *from, UWord key) {
     Link **bucket = link_bucket(from, key);
-    for (Link **place = bucket, *link; (link = *place); place = &link->next) {
+    for (Link **place = bucket, *link; (link = *place); place = &next_in_bucket[link - room]) {
         if (!link_is(link, from, key)) continue;
-        *place = link->next;
-        link->next = *bucket;
+        *place = next_in_bucket[link - room];
+        next_in_bucket[link - room] = *bucket;
         return *bucket = link;
     }
     return NULL;
@@ -41,7 +41,8 @@ Link *link_between(Node *from, UWord key) {
         return link_between(&from->callee->anywhere, key);
     tl_assert2(links_end - links < MAX_LINKS, "The program has too many different calls.");
     link = links_end++;
-    *link = (Link){from, key, .next = *bucket};
+    *link = (Link){from, key};
+    next_in_bucket[link - room] = *bucket;
     link->to = &link_callee(link)->anywhere;
     *bucket = link;
     place(link, False);

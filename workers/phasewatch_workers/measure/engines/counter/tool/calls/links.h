@@ -7,13 +7,14 @@
 #include "calls/calls.h"
 
 typedef struct {
-    ULong instructions, allocations, bytes;
+    ULong instructions, allocations, bytes, system_calls;
 } Cost;
 
 static inline void cost_add(Cost *sum, Cost more, Long times) {
     sum->instructions += times * more.instructions;
     sum->allocations += times * more.allocations;
     sum->bytes += times * more.bytes;
+    sum->system_calls += times * more.system_calls;
 }
 
 typedef struct Node {
@@ -22,6 +23,7 @@ typedef struct Node {
     ULong live_bytes, bytes_at_peak, peak_number;
     Cost own;
     ULong calls;
+    ULong released; /* how long the threads that it woke had waited */
     Bool is_kept;
 } Node;
 
@@ -45,7 +47,6 @@ typedef struct Link {
     Node *from;
     UWord key; /* the callee's address, plus 1 for calls made while it was running already */
     Node *to;
-    struct Link *next;
     ULong calls;
     Cost cost; /* with callees */
 } __attribute__((aligned(64))) Link;

@@ -44,6 +44,8 @@ static void prune(Cost total) {
         node->is_kept |= is_large(node->own.instructions, total.instructions)
                          || is_large(node->own.allocations, total.allocations)
                          || is_large(node->own.bytes, total.bytes)
+                         || is_large(node->own.system_calls, total.system_calls)
+                         || is_large(node->released, total.instructions)
                          || is_large(node->bytes_at_peak, peak_bytes);
         node->parent->is_kept |= node->is_kept;
         if (node->is_kept) continue;
@@ -59,17 +61,19 @@ void tree_report(Cost total) {
     for (const Node *node = tree_root; node < tree_end; node++) {
         if (!node->is_kept) continue;
         UInt callee = graph_number_in_report(node->callee);
-        report_line("node %lu %lu %u %llu %llu %llu %llu %llu", (UWord)(node - tree_root),
+        report_line("node %lu %lu %u %llu %llu %llu %llu %llu %llu", (UWord)(node - tree_root),
                     node->parent ? (UWord)(node->parent - tree_root) : 0, callee, node->calls,
                     node->own.instructions, node->own.allocations, node->own.bytes,
-                    node->bytes_at_peak);
+                    node->own.system_calls, node->bytes_at_peak);
+        if (node->released)
+            report_line("released %lu %llu", (UWord)(node - tree_root), node->released);
     }
 }
 
 void tree_reset(void) {
     for (Node *node = tree_root; node < tree_end; node++) {
         node->own = (Cost){0};
-        node->calls = 0;
+        node->calls = node->released = 0;
     }
     peak_bytes = heap_live_bytes;
     peak_number++;

@@ -181,9 +181,10 @@ static Function *local_code_before(const Object *object, const Symbol *next) {
 }
 
 /* Code that a runtime has made has no name. But where it starts a function, it is watched. */
-static Function *generated_entry(Addr address) {
+static Function *generated_entry(Addr address, Addr *end) {
     if (options.phase_count == 1 && !options.calls && !options.reach_paths.count) return NULL;
-    if (runtime != JVM || !java_is_method_entry(address)) return v8_function_starting_at(address);
+    if (runtime != JVM) return v8_function_starting_at(address);
+    if (!java_is_method_entry(address)) return java_compiled_at(address, end);
     Function *function = function_new(GENERATED_CODE, NULL);
     function->role = CALLS_JAVA;
     return function;
@@ -234,7 +235,7 @@ Extent functions_find(Addr address) {
         if (runtime == GHC && next < elf->symbols + elf->symbol_count)
             special = local_code_before(object, next);
     }
-    if (object == &generated_code) special = generated_entry(address);
+    if (object == &generated_code) special = generated_entry(address, &end);
     if (special) return (Extent){address, end, special};
     if (!object->unknown) object->unknown = function_new(object->path, NULL);
     return (Extent){gap_start, end, object->unknown};

@@ -31,32 +31,52 @@ static IRExpr *stack_pointer(IRSB *block) {
     return bind(block, Ity_I64, IRExpr_Get(OFFSET_OF(STACK_POINTER), Ity_I64));
 }
 
-static IRExpr *plus(IRSB *block, IRExpr *value, ULong amount) {
-    return bind(block, Ity_I64, IRExpr_Binop(Iop_Add64, value, mkIRExpr_HWord(amount)));
+static IRExpr *word_of(IRSB *block, IROp operation, IRExpr *left, IRExpr *right) {
+    return bind(block, Ity_I64, IRExpr_Binop(operation, left, right));
 }
 
-static void add_to(IRSB *block, ULong *counter, ULong amount) {
+static void add_to(IRSB *block, void *counter, IRExpr *amount) {
     IRExpr *address = bind(block, Ity_I64, mkIRExpr_HWord((HWord)counter));
-    addStmtToIRSB(block, IRStmt_Store(Iend_LE, address, plus(block, load(block, address), amount)));
+    IRExpr *sum = word_of(block, Iop_Add64, load(block, address), amount);
+    addStmtToIRSB(block, IRStmt_Store(Iend_LE, address, sum));
 }
 
-static void add_passed(IRSB *block, Passed *passed) {
-    if (passed->count == 0) return;
+static void add_counts(IRSB *block, Passed *passed, IRExpr *instructions, IRExpr *runs) {
     IRExpr *count = bind(block, Ity_I64, IRExpr_Get(SHADOW_COUNT_OFFSET, Ity_I64));
-    addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, plus(block, count, passed->count)));
+    IRExpr *sum = word_of(block, Iop_Add64, count, instructions);
+    addStmtToIRSB(block, IRStmt_Put(SHADOW_COUNT_OFFSET, sum));
     UChar *flag = reach_flag(&passed->extent, passed->start, passed->end);
     if (flag)
         addStmtToIRSB(block, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)flag),
                                           IRExpr_Const(IRConst_U8(1))));
     Stretch *stretch = stretch_new(&passed->extent, passed->start, passed->lengths, passed->count);
     if (stretch) {
-        add_to(block, &stretch->runs, 1);
+        add_to(block, &stretch->runs, runs);
         addStmtToIRSB(block, IRStmt_Store(Iend_LE, mkIRExpr_HWord((HWord)&last_stretch),
                                           mkIRExpr_HWord((HWord)stretch)));
     } else if (functions_are_counted()) {
-        add_to(block, &passed->extent.function->instructions, passed->count);
+        add_to(block, &passed->extent.function->instructions, instructions);
     }
     passed->count = 0;
+}
+
+static void add_passed(IRSB *block, Passed *passed) {
+    if (passed->count) add_counts(block, passed, mkIRExpr_HWord(passed->count), mkIRExpr_HWord(1));
+}
+
+static IRExpr *if_zero(IRSB *block, IRExpr *value, ULong then, IRExpr *otherwise) {
+    IRExpr *is_zero = bind(block, Ity_I1, IRExpr_Binop(Iop_CmpEQ64, value, mkIRExpr_HWord(0)));
+    return bind(block, Ity_I64, IRExpr_ITE(is_zero, mkIRExpr_HWord(then), otherwise));
+}
+
+/* VEX runs the instruction again for each turn, and once more when none is left. */
+static void add_repeat(IRSB *block, Passed *passed, Int shift) {
+    IRExpr *left = bind(block, Ity_I64, IRExpr_Get(OFFSET_OF(REPEAT_REGISTER), Ity_I64));
+    IRExpr *odd = word_of(block, Iop_And64, left, mkIRExpr_HWord((1 << shift) - 1));
+    IRExpr *of_turn = if_zero(block, odd, 1, mkIRExpr_HWord(0));
+    IRExpr *cost = if_zero(block, left, REPEAT_START_COST, of_turn);
+    add_counts(block, passed, cost, cost);
+    add_to(block, &repeat_discount, word_of(block, Iop_Sub64, mkIRExpr_HWord(1), cost));
 }
 
 /* Helpers read the registers in place: arguments would be computed even for a call not made. */
@@ -150,10 +170,12 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         }
         if (address == extent.start) add_entry(out, extent.function);
         if (options.pages) functions_note_pages(address, statement->Ist.IMark.len);
-        if (passed.count == sizeof passed.lengths) add_passed(out, &passed);
+        Int shift = statement->Ist.IMark.len ? repeat_shift(address) : NO_REPEAT;
+        if (passed.count == sizeof passed.lengths || shift != NO_REPEAT) add_passed(out, &passed);
         if (passed.count == 0) passed.start = address;
         passed.end = VG_MAX(passed.count ? passed.end : 0, next_address);
         passed.lengths[passed.count++] = statement->Ist.IMark.len;
+        if (shift != NO_REPEAT) add_repeat(out, &passed, shift);
         if (!sp_before_switch && instruction_may_switch_stacks(address))
             sp_before_switch = stack_pointer(out);
     }

@@ -20,7 +20,7 @@ typedef VexGuestARM64State Registers;
 /* The older system calls, which this kernel never had. No program asks for these numbers. */
 enum {
     __NR_access = 100000, __NR_epoll_wait, __NR_lstat, __NR_open, __NR_pause, __NR_poll,
-    __NR_select, __NR_stat, __NR_time,
+    __NR_select, __NR_stat, __NR_time, __NR_fork, __NR_vfork,
 };
 #ifndef __NR_newfstatat
 #define __NR_newfstatat 79
@@ -63,6 +63,10 @@ static inline Bool instruction_loads_stack_pointer(Addr address) {
     return (instruction & 0xFFFFFC1F) == 0x9100001F
            && source_register(instruction) != FRAME_POINTER;
 }
+
+/* No instruction repeats itself here. */
+#define REPEAT_REGISTER guest_X0
+static inline Int repeat_shift(Addr address) { return NO_REPEAT; }
 
 /* VEX cannot pass the registers to a helper here, but its blocks keep their address in X21. */
 void call_with_x21(void *helper, ...);

@@ -45,6 +45,19 @@ static inline Bool instruction_loads_stack_pointer(Addr address) {
     return reg == STACK && !(is_direct && rm == FRAME);
 }
 
+#define REPEAT_REGISTER guest_RCX
+
+/* For `rep movs` and `rep stos`, the power of two of the turns that count as one instruction. */
+static inline Int repeat_shift(Addr address) {
+    const UChar *next = (const UChar *)address;
+    Bool repeats = False, is_short = False;
+    for (; *next == 0xF3 || *next == 0x66; next++) *(*next == 0xF3 ? &repeats : &is_short) = True;
+    if (!repeats) return NO_REPEAT;
+    Bool is_wide = (*next & 0xF0) == 0x40 && *next++ & 8;
+    if ((*next | 1) != 0xA5 && (*next | 1) != 0xAB) return NO_REPEAT;
+    return REPEAT_BYTES_SHIFT - (!(*next & 1) ? 0 : is_wide ? 3 : is_short ? 1 : 2);
+}
+
 /* A call from one of VEX's blocks, whose first argument is to be the registers. */
 static inline IRDirty *new_helper_call(const HChar *name, void *helper, IRExpr **arguments) {
     return unsafeIRDirty_0_N(0, name, helper, arguments);

@@ -26,6 +26,7 @@ void tally_start(void);
 void tally_switch(Int phase, Bool in_allocator, Part part);
 void tally_mark(const HChar *name);
 void tally_allocation(ULong size_bytes);
+void tally_system_call(void);
 void tally_allocator_call(ULong size_bytes);
 void tally_collected_bytes(ULong size_bytes);
 void tally_reset_phases(void);

@@ -3,8 +3,8 @@
  * whenever the phase changes, the rise since the last change goes to the phase that ends. */
 #include "calls/calls.h"
 #include "phases/phases.h"
+#include "repeat/repeat.h"
 
-#define MAX_MARKS 200
 #define MAX_MARK_BYTES 100
 /* A collection may pass from thread to thread, with a little other work in between. */
 #define LONGEST_GAP_IN_A_PAUSE 20000
@@ -13,6 +13,7 @@
 static Tally *tallies, *current;
 static HChar marks[MAX_MARKS][MAX_MARK_BYTES + 1];
 static Int mark_count, marked_phase, function_phase;
+static const Stack *leading; /* the first to enter a phase */
 static Bool is_in_allocator;
 static Part current_part;
 static ULong settled_instructions;
@@ -50,6 +51,10 @@ void tally_switch(Int phase, Bool in_allocator, Part part) {
     current = &tallies[(function_phase = phase) ?: marked_phase];
     is_in_allocator = in_allocator;
     current_part = part;
+    /* What other threads do outside any phase, the leading one is waiting for. */
+    if (!leading && phase) leading = running;
+    Bool helps = current == tallies && leading && turns_are_taken;
+    own_clocks_switch(helps ? leading->top->phase : current - tallies, part);
 }
 
 /* A mark holds for all threads, wherever no function's phase does. An empty one ends the last. */
@@ -73,6 +78,13 @@ void tally_allocation(ULong size_bytes) {
     process_tally.allocated_bytes += size_bytes;
 }
 
+/* The runtime's own are left out, since they come with its luck. */
+void tally_system_call(void) {
+    if (current_part != OWN_WORK) return;
+    current->system_calls++;
+    process_tally.system_calls++;
+}
+
 void tally_allocator_call(ULong size_bytes) {
     allocator_calls++;
     allocator_bytes += size_bytes;
@@ -83,15 +95,17 @@ void tally_collected_bytes(ULong size_bytes) { current->allocated_bytes += size_
 void tally_reset_phases(void) {
     tally_settle();
     VG_(memset)(pauses, 0, sizeof pauses);
-    allocator_calls = allocator_bytes = 0;
+    allocator_calls = allocator_bytes = repeat_discount = 0;
     VG_(memset)(tallies, 0, (options.phase_count + mark_count) * sizeof(Tally));
 }
 
 static void split_by_own_code(void) {
     Tally outside = {0};
-    for (Int phase = 0; phase < options.phase_count + mark_count; phase++)
+    for (Int phase = 0; phase < options.phase_count + mark_count; phase++) {
+        outside.system_calls += tallies[phase].system_calls;
         for (Part part = 0; part < PART_COUNT; part++)
             outside.parts[part] += tallies[phase].parts[part];
+    }
     tally_reset_phases();
     tallies[0] = outside;
     for (const Function *function = functions_that_ran; function; function = function->next)
@@ -103,11 +117,12 @@ static void split_by_own_code(void) {
 void tally_report(void) {
     tally_settle();
     report_line("pauses %llu %llu", pauses[COLLECTOR].longest, pauses[JIT].longest);
+    report_line("discount %lld", repeat_discount);
     report_line("asked %llu %llu", allocator_calls, allocator_bytes);
     if (options.splits_by_own_code) split_by_own_code();
     for (Int phase = 0; phase < options.phase_count + mark_count; phase++) {
         const Tally *tally = &tallies[phase];
-        if (tally->instructions == 0 && tally->allocations == 0) continue;
+        if (tally->instructions == 0 && tally->allocations == 0 && !tally->system_calls) continue;
         Bool is_marked = phase >= options.phase_count;
         report_line("phase %d %llu %llu %llu %llu %llu%s%s", is_marked ? 0 : phase,
                     tally->instructions, tally->allocations, tally->allocated_bytes,
@@ -116,6 +131,9 @@ void tally_report(void) {
         const ULong *parts = tally->parts;
         report_line("parts %llu %llu %llu %llu %llu", parts[COLLECTOR], parts[JIT], parts[LOADER],
                     parts[ALLOCATOR] + parts[REALLOC], parts[REALLOC]);
+        if (tally->system_calls) report_line("system-calls %llu", tally->system_calls);
     }
+    for (Int mark = 0; mark < mark_count; mark++)
+        report_line("mark %d %s", options.phase_count + mark, marks[mark]);
     tally_reset_phases();
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The clock of a program whose threads take turns. Schedulers and garbage collectors act on what
- * the clock says, so it follows the instruction count, and skips ahead when all threads wait. */
+ * the clock says, so it follows the critical path, and skips ahead when all threads wait. */
 #include "repeat/repeat.h"
 
 #include "pub_tool_libcproc.h"
@@ -10,9 +10,16 @@
 #define TICK_NS 100000
 
 Bool clock_is_steady;
-static ULong start_instructions, skipped_ns, date_at_zero_ns, uptime_at_zero_ns;
+static ULong start_time, skipped_ns, date_at_zero_ns, uptime_at_zero_ns;
 
-ULong steady_now_ns(void) { return process_tally.instructions - start_instructions + skipped_ns; }
+/* The latest, so that it never goes back from one thread to the next. */
+static ULong own_time(void) { return own_clock_time(own_clock_latest()); }
+
+ULong steady_now_ns(void) { return own_time() - start_time + skipped_ns; }
+
+ULong steady_own_time_at(ULong moment_ns) {
+    return moment_ns > NEVER / 2 ? NEVER : start_time + moment_ns - VG_MIN(moment_ns, skipped_ns);
+}
 
 static ULong real_seconds(Int clock) {
     struct vki_timespec now;
@@ -29,7 +36,7 @@ void steady_clock_start(Bool is_unread) {
     ULong uptime_s = is_unread ? SOME_UPTIME_S : real_seconds(VKI_CLOCK_MONOTONIC) + 1;
     date_at_zero_ns = date_s * NS_PER_S + fraction_ns;
     uptime_at_zero_ns = uptime_s * NS_PER_S + fraction_ns;
-    start_instructions = process_tally.instructions;
+    start_time = own_time();
     clock_is_steady = True;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Threads take turns in a fixed order, and a turn ends after so many instructions or at a wait.
+/* Threads take turns. The one whose own clock is earliest runs, until it waits or is well ahead.
  *
  * Valgrind runs one thread at a time, but lets the kernel choose which. Here all but the thread
  * whose turn it is sleep inside the tool. They wait here too, in place of the kernel, so that what
@@ -14,7 +14,9 @@
 #include "pub_tool_threadstate.h"
 
 #define NOBODY VG_INVALID_THREADID
-#define SHORTEST_TURN_INSTRUCTIONS 4000000
+/* Even so long a turn ends, since another process may have woken a thread meanwhile. */
+#define LONGEST_TURN 4000000
+#define INSTRUCTIONS_IN_A_BLOCK 6
 #define SHORTEST_NAP_NS 50000
 #define LONGEST_NAP_NS 4000000
 /* How long a thread may block in the kernel unannounced before it loses its turn. */
@@ -32,17 +34,19 @@ typedef struct {
     Awaited awaited;
     ULong waiting_since; /* in waits, for waking in order */
     Bool is_woken, is_signalled;
+    Bool is_due; /* its wait is over, and its clock has caught up */
     UInt bell; /* a futex, which changes when the thread should look up */
     Int kernel_id;
     UInt *cleared_at_exit;
 } Thread;
 
 Bool turns_are_taken;
+ULong turn_ends_at = NEVER, turns_released;
 UWord turns_spin_seen;
 static Thread *threads;
 static ThreadId *order, holder;
-static UInt thread_count, last_place;
-static ULong turn_ends_at, wait_count;
+static UInt thread_count;
+static ULong wait_count;
 static ULong kernel_calls, holders_call; /* the latter is 0 outside a call */
 static ULong idle_ns, signals_offered;
 
@@ -55,18 +59,71 @@ static void ring(ThreadId thread) {
 /* Another process cannot wake a futex here, but its change of the word shows. */
 static Bool is_fulfilled(const Thread *thread, Bool is_idle) {
     const Awaited *awaited = &thread->awaited;
-    if (thread->is_woken) return True;
     if (awaited->futex)
         return is_idle && is_readable((UWord)awaited->futex, sizeof(UInt))
                && *awaited->futex != awaited->futex_value;
     return awaited->descriptor_count && is_ready(awaited->descriptors, awaited->descriptor_count);
 }
 
-static Bool can_go(Thread *thread, Bool is_idle) {
-    if (thread->state != WAITING) return thread->state == READY;
-    thread->is_woken = is_fulfilled(thread, is_idle);
-    return thread->is_woken || thread->is_signalled
-           || thread->awaited.deadline_ns <= steady_now_ns();
+static Bool can_go(const Thread *thread) {
+    return thread->state == READY || (thread->state == WAITING && thread->is_due);
+}
+
+static ThreadId earliest_but(ThreadId left_out) {
+    ThreadId first = NOBODY;
+    for (UInt place = 0; place < thread_count; place++) {
+        ThreadId each = order[place];
+        if (each != left_out && can_go(&threads[each])
+            && (first == NOBODY || own_clock_time(each) < own_clock_time(first)))
+            first = each;
+    }
+    return first;
+}
+
+static ULong next_deadline_ns(void) {
+    ULong next_ns = timers_next_ns();
+    for (UInt place = 0; place < thread_count; place++) {
+        const Thread *each = &threads[order[place]];
+        if (each->state == WAITING && !each->is_due)
+            next_ns = VG_MIN(next_ns, each->awaited.deadline_ns);
+    }
+    return next_ns;
+}
+
+/* What comes from outside, or through a descriptor, comes at the time of the thread that ran. */
+static void join_the_present(ThreadId thread) {
+    ThreadId source = holder ?: own_clock_latest();
+    own_clock_catch_up(thread, source, own_clock_time(source));
+}
+
+static void end_waits(Bool is_idle) {
+    for (UInt place = 0; place < thread_count; place++) {
+        Thread *each = &threads[order[place]];
+        if (each->state != WAITING || each->is_due) continue;
+        each->is_woken = is_fulfilled(each, is_idle);
+        if ((each->is_due = each->is_woken || each->is_signalled)) join_the_present(order[place]);
+    }
+    ThreadId source = earliest_but(NOBODY) ?: own_clock_latest();
+    for (UInt place = 0; place < thread_count; place++) {
+        Thread *each = &threads[order[place]];
+        if (each->state != WAITING || each->is_due) continue;
+        ULong end = steady_own_time_at(each->awaited.deadline_ns);
+        if ((each->is_due = end <= own_clock_time(source)))
+            own_clock_catch_up(order[place], source, end);
+    }
+}
+
+/* Gives the holder its clock and the end of its turn. Both depend on which others can go. */
+static void plan_turn(void) {
+    UInt busy = 0;
+    for (UInt place = 0; place < thread_count; place++) busy += can_go(&threads[order[place]]);
+    own_clock_tick(holder, busy);
+    ThreadId next = earliest_but(holder);
+    ULong now = own_clock_time(holder);
+    ULong end = VG_MIN(now + LONGEST_TURN, steady_own_time_at(next_deadline_ns()));
+    if (next != NOBODY) end = VG_MIN(end, own_clock_time(next) + pace_lead(now));
+    end -= VG_MIN(end, now);
+    turn_ends_at = process_tally.instructions + VG_MAX(own_clock_instructions_in(end), 1);
 }
 
 /* While it is nobody's turn, this one watches the clock and the world outside. */
@@ -78,16 +135,16 @@ static ThreadId watchman(void) {
 
 static void choose_holder(Bool is_idle) {
     timers_fire();
-    holder = NOBODY;
-    holders_call = turns_spin_seen = 0;
-    for (UInt step = 1; holder == NOBODY && step <= thread_count; step++) {
-        UInt place = (last_place + step) % thread_count;
-        if (!can_go(&threads[order[place]], is_idle)) continue;
-        holder = order[last_place = place];
+    end_waits(is_idle);
+    ThreadId last = holder;
+    holder = earliest_but(NOBODY);
+    holders_call = 0;
+    if (last != holder && last != NOBODY && threads[last].state == READY)
+        pace_note_pause(last, wait_count);
+    if (holder != NOBODY) {
         idle_ns = 0;
-        /* Another seed gives other turns, and so shows how much they matter. */
-        turn_ends_at = process_tally.instructions + SHORTEST_TURN_INSTRUCTIONS
-                       + random_mix(options.seed) % SHORTEST_TURN_INSTRUCTIONS;
+        pace_note_turn(holder, wait_count);
+        plan_turn();
     }
     ThreadId next = holder ?: watchman();
     if (next != NOBODY && next != VG_(get_running_tid)()) ring(next);
@@ -127,10 +184,7 @@ static void offer_pending_signals(void) {
 
 /* A timed wait takes its real time, since it may be for another process. */
 static void keep_watch(ThreadId thread) {
-    ULong next_ns = timers_next_ns();
-    for (UInt place = 0; place < thread_count; place++)
-        if (threads[order[place]].state == WAITING)
-            next_ns = VG_MIN(next_ns, threads[order[place]].awaited.deadline_ns);
+    ULong next_ns = next_deadline_ns();
     ULong left_ns = next_ns - VG_MIN(next_ns, steady_now_ns() + idle_ns);
     ULong nap_ns = VG_MIN(left_ns, VG_MIN(LONGEST_NAP_NS, SHORTEST_NAP_NS + idle_ns / 4));
     if (nap_ns == 0) {
@@ -156,6 +210,7 @@ void turns_await(ThreadId thread) {
     if (!turns_are_taken) return;
     if (threads[thread].state == IN_KERNEL) {
         threads[thread].state = READY;
+        join_the_present(thread);
         if (holder == NOBODY) choose_holder(False);
     }
     while (holder != thread && !VG_(is_exiting)(thread)) {
@@ -165,21 +220,42 @@ void turns_await(ThreadId thread) {
     holders_call = 0;
 }
 
-void turns_pass(ThreadId thread) {
-    choose_holder(False);
-    turns_await(thread);
+void turns_look_again(void) {
+    for (UInt place = 0; place < thread_count; place++) {
+        const Thread *each = &threads[order[place]];
+        if (each->state == WAITING && each->awaited.descriptor_count) turn_ends_at = 0;
+    }
+}
+
+/* What it waits for can only happen once another thread runs, or a deadline comes. */
+static void spin(ThreadId thread) {
+    ThreadId next = earliest_but(thread);
+    ULong until = steady_own_time_at(next_deadline_ns());
+    if (next != NOBODY) until = VG_MIN(until, own_clock_time(next) + pace_lead(own_clock_time(thread)));
+    if (until == NEVER) return;
+    pace_spin(thread, next ?: thread, until);
+    if (own_clock_time(thread) >= until) turn_ends_at = 0;
+}
+
+/* The core comes back here when a thread has run so many of its blocks. */
+static void limit_blocks(ThreadId thread, ULong most) {
+    const PtrdiffT OFFSET = offsetof(Registers, host_EvC_COUNTER);
+    UInt blocks_left;
+    VG_(get_shadow_regs_area)(thread, (UChar *)&blocks_left, 0, OFFSET, sizeof blocks_left);
+    blocks_left = VG_MIN(blocks_left, most);
+    VG_(set_shadow_regs_area)(thread, 0, OFFSET, sizeof blocks_left, (const UChar *)&blocks_left);
 }
 
 void turns_before_running(ThreadId thread) {
     if (!turns_are_taken) return;
-    if (holder == thread && (process_tally.instructions >= turn_ends_at || turns_spin_seen))
-        choose_holder(False);
+    if (holder == thread && turns_spin_seen) spin(thread);
+    turns_spin_seen = 0;
+    if (holder == thread && process_tally.instructions >= turn_ends_at) choose_holder(False);
     turns_await(thread);
-    if (!threads[thread].is_signalled && !VG_(is_exiting)(thread)) return;
     /* With no blocks left to run, the core at once looks for signals, and for the end. */
-    const UInt blocks_left = 0;
-    VG_(set_shadow_regs_area)(thread, 0, offsetof(Registers, host_EvC_COUNTER), sizeof blocks_left,
-                              (const UChar *)&blocks_left);
+    Bool must_look = threads[thread].is_signalled || VG_(is_exiting)(thread);
+    ULong left = turn_ends_at - VG_MIN(turn_ends_at, process_tally.instructions);
+    limit_blocks(thread, must_look ? 0 : 2 + left / INSTRUCTIONS_IN_A_BLOCK);
     threads[thread].is_signalled = False;
 }
 
@@ -188,8 +264,9 @@ WaitEnd turns_wait(ThreadId thread, const Awaited *awaited) {
     own->state = WAITING;
     own->awaited = *awaited;
     own->waiting_since = wait_count++;
-    own->is_woken = False;
-    turns_pass(thread);
+    own->is_woken = own->is_due = False;
+    choose_holder(False);
+    turns_await(thread);
     own->state = READY;
     if (own->is_woken) return WAIT_FULFILLED;
     if (!own->is_signalled && !VG_(is_exiting)(thread)) return WAIT_TIMED_OUT;
@@ -197,19 +274,26 @@ WaitEnd turns_wait(ThreadId thread, const Awaited *awaited) {
     return WAIT_SIGNALLED;
 }
 
-UInt turns_wake(const UInt *futex, UInt bits, UInt at_most) {
-    for (UInt woken = 0;; woken++) {
-        Thread *first = NULL;
-        for (UInt place = 0; woken < at_most && place < thread_count; place++) {
-            Thread *each = &threads[order[place]];
-            if (each->state == WAITING && !each->is_woken && each->awaited.futex == futex
-                && each->awaited.futex_bits & bits
-                && (!first || each->waiting_since < first->waiting_since))
-                first = each;
-        }
-        if (!first) return woken;
-        first->is_woken = True;
+static ThreadId first_waiter(const UInt *futex, UInt bits) {
+    ThreadId first = NOBODY;
+    for (UInt place = 0; place < thread_count; place++) {
+        const Thread *each = &threads[order[place]];
+        if (each->state == WAITING && !each->is_woken && each->awaited.futex == futex
+            && each->awaited.futex_bits & bits
+            && (first == NOBODY || each->waiting_since < threads[first].waiting_since))
+            first = order[place];
     }
+    return first;
+}
+
+UInt turns_wake(const UInt *futex, UInt bits, UInt at_most) {
+    UInt woken = 0;
+    for (ThreadId each; woken < at_most && (each = first_waiter(futex, bits)); woken++) {
+        threads[each].is_woken = threads[each].is_due = True;
+        turns_released += pace_wake(each, threads[each].waiting_since, VG_(get_running_tid)());
+    }
+    if (woken && holder != NOBODY) plan_turn();
+    return woken;
 }
 
 Long turns_call_kernel(const Syscall *call, Bool surely_blocks) {
@@ -232,6 +316,7 @@ void turns_note_clone(ThreadId child, Int kernel_id, UInt *cleared_at_exit) {
 void turns_note_signal(Int kernel_id) {
     for (UInt place = 0; place < thread_count; place++)
         if (threads[order[place]].kernel_id == kernel_id) threads[order[place]].is_signalled = True;
+    turn_ends_at = 0;
 }
 
 void turns_note_delivery(void) { signals_offered = 0; }
@@ -240,7 +325,7 @@ void turns_wake_all_for_exit(void) {
     for (UInt place = 0; place < thread_count; place++) ring(order[place]);
 }
 
-void turns_add_thread(ThreadId thread) {
+void turns_add_thread(ThreadId thread, ThreadId parent) {
     if (!threads) {
         threads = VG_(calloc)("counter.turns", VG_N_THREADS, sizeof(Thread));
         order = VG_(calloc)("counter.turns", VG_N_THREADS, sizeof(ThreadId));
@@ -248,6 +333,10 @@ void turns_add_thread(ThreadId thread) {
     }
     threads[thread] = (Thread){.state = READY, .kernel_id = thread_count ? 0 : VG_(gettid)()};
     order[thread_count++] = thread;
+    own_clock_begin(thread, parent);
+    pace_begin(thread);
+    if (thread_count == 1) own_clock_tick(thread, 1);
+    if (turns_are_taken && holder != NOBODY) plan_turn();
 }
 
 /* The kernel would tell a joining thread only some time later, and in a way that we do not see. */
@@ -262,15 +351,13 @@ void turns_remove_thread(ThreadId thread) {
     while (place < thread_count && order[place] != thread) place++;
     if (place == thread_count) return;
     VG_(memmove)(order + place, order + place + 1, (--thread_count - place) * sizeof *order);
-    if (last_place >= place && thread_count)
-        last_place = (last_place + thread_count - 1) % thread_count;
     if (holder == thread) choose_holder(False);
 }
 
 void turns_keep_only(ThreadId thread) {
-    thread_count = last_place = holders_call = 0;
-    turns_add_thread(holder = thread);
+    thread_count = holders_call = 0;
     timers_forget();
+    turns_add_thread(holder = thread, own_clock_latest());
 }
 
 /* Timers that count have a clock of their own, which goes far too fast for a scheduler. */

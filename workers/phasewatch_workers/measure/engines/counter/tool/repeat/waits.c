@@ -117,7 +117,7 @@ static Bool answers(const Syscall *call) {
         return answers_sleep(call, arguments[0], arguments[1], arguments + 2);
     case __NR_sched_yield:
         syscall_answer(call, 0);
-        turns_pass(call->thread);
+        turns_spin_seen = 1;
         return True;
     case __NR_recvfrom:
     case __NR_recvmsg:
@@ -171,6 +171,11 @@ void waits_make_call(const Syscall *call) {
     switch (call->number) {
     case __NR_tkill: turns_note_signal(arguments[0]); break;
     case __NR_tgkill: turns_note_signal(arguments[1]); break;
+    case __NR_close:
+    case __NR_sendmsg:
+    case __NR_sendto:
+    case __NR_write:
+    case __NR_writev: turns_look_again(); break;
     case __NR_execve:
     case __NR_exit_group: turns_wake_all_for_exit(); break;
     }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which Java method HotSpot's interpreter enters. Every call passes one of a few entry points,
- * with the method in a register. HotSpot exports tables of its own layout for debuggers, so no
- * version's offsets are known here. */
+/* Which Java method HotSpot enters. An interpreted call passes one of a few entry points, with the
+ * method in a register, and a compiled method has an entry of its own. HotSpot exports tables of
+ * its own layout for debuggers, so no version's offsets are known here. */
 #include "runtimes/runtimes.h"
 
 #include "pub_tool_libcprint.h"
@@ -9,6 +9,7 @@
 #include "pub_tool_wordfm.h"
 
 #define MAX_NAME_BYTES 1024
+#define MAX_COMPILED_BYTES (16 << 20)
 
 typedef struct {
     const HChar *type, *name, *own_type;
@@ -24,7 +25,7 @@ typedef struct {
 } TypeEntry;
 
 enum {
-    ENTRY, CONSTANTS_OF_METHOD, POOL, NAME_INDEX, CLASS, CLASS_NAME, LENGTH, TEXT,
+    ENTRY, CONSTANTS_OF_METHOD, POOL, NAME_INDEX, CLASS, CLASS_NAME, LENGTH, TEXT, COMPILED_ENTRY,
     ALLOCATED, BUFFER, BUFFER_START, BUFFER_TOP, FIELD_COUNT
 };
 enum { OF_METHODS = (1 << ALLOCATED) - 1, OF_THREADS = (1 << FIELD_COUNT) - 1 - OF_METHODS };
@@ -32,7 +33,7 @@ enum { OF_METHODS = (1 << ALLOCATED) - 1, OF_THREADS = (1 << FIELD_COUNT) - 1 - 
 static const HChar *const FIELDS[FIELD_COUNT][2] = {
     {"Method", "_i2i_entry"},       {"Method", "_constMethod"},       {"ConstMethod", "_constants"},
     {"ConstMethod", "_name_index"}, {"ConstantPool", "_pool_holder"}, {"Klass", "_name"},
-    {"Symbol", "_length"},          {"Symbol", "_body"},
+    {"Symbol", "_length"},          {"Symbol", "_body"},              {"Method", "_from_compiled_entry"},
     {"Thread", "_allocated_bytes"}, {"Thread", "_tlab"},
     {"ThreadLocalAllocBuffer", "_start"}, {"ThreadLocalAllocBuffer", "_top"},
 };
@@ -122,4 +123,41 @@ Function *java_function_of(Addr method) {
         VG_(addToFM)(functions, method, slot->function = (UWord)find_function(method));
     slot->method = method;
     return (Function *)slot->function;
+}
+
+static WordFM *compiled_methods; /* by their entry */
+/* These are being given their code, whose entry is known once that is done. */
+static struct { Addr method, code; } installing[16];
+
+static void find_new_entries(void) {
+    if (!compiled_methods) compiled_methods = VG_(newFM)(VG_(malloc), "counter.java", VG_(free), NULL);
+    for (UInt i = 0; i < COUNT_OF(installing); i++) {
+        if (!installing[i].method) continue;
+        Addr entry = word_at(installing[i].method + offsets[COMPILED_ENTRY]);
+        if (entry - installing[i].code > MAX_COMPILED_BYTES) continue;
+        VG_(addToFM)(compiled_methods, entry, installing[i].method);
+        installing[i].method = 0;
+    }
+}
+
+void java_note_compiled(Addr method, Addr code) {
+    static UInt next;
+    if (!has_layout()) return;
+    find_new_entries();
+    installing[next].method = method;
+    installing[next].code = code;
+    next = (next + 1) % COUNT_OF(installing);
+}
+
+Function *java_compiled_at(Addr address, Addr *next_entry) {
+    UWord entry, method;
+    Function *function = NULL;
+    find_new_entries();
+    VG_(initIterAtFM)(compiled_methods, address);
+    while (VG_(nextIterFM)(compiled_methods, &entry, &method)) {
+        if (entry > address) return *next_entry = VG_MIN(*next_entry, entry), function;
+        /* Its code may have been thrown away, and the place used again. */
+        if (word_at(method + offsets[COMPILED_ENTRY]) == entry) function = java_function_of(method);
+    }
+    return function;
 }

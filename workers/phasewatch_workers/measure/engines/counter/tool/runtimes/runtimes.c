@@ -14,22 +14,29 @@ static const HChar *const NAMES[] = {
     [OCAML] = "OCaml", [PYTHON] = "Python",
 };
 
+/* Enough to take the parallel paths, and the same on any machine. */
+#define USUAL_CORES 4
+
 typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS } Purpose;
 
-/* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed. */
+/* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed and
+ * `%d` the number of cores. */
 static const struct {
     RuntimeKind kind;
     Purpose purpose;
     const HChar *value, *variable, *separator;
 } SETTINGS[] = {
-    {GO, TO_REPEAT, "1", "GOMAXPROCS"},
+    {GO, TO_REPEAT, "%d", "GOMAXPROCS"},
     {GO, TO_REPEAT, "gcstoptheworld=1,asyncpreemptoff=1", "GODEBUG", ","},
     {JVM, TO_RUN, "-XX:+UnlockDiagnosticVMOptions -XX:-ImplicitNullChecks",
      "JAVA_TOOL_OPTIONS", " "},
     {JVM, TO_RUN, "-XX:+IgnoreUnrecognizedVMOptions", "JAVA_TOOL_OPTIONS", " "},
-    /* One processor picks the serial collector, and cannot clash with the user's choice. */
-    {JVM, TO_REPEAT, "-Xint -XX:ActiveProcessorCount=1 -XX:-UsePerfData", "JAVA_TOOL_OPTIONS", " "},
-    {JVM, TO_SHOW_FUNCTIONS, "-Xint", "JAVA_TOOL_OPTIONS", " "},
+    /* Threads wait for the JIT, so the same code is compiled at the same point of each run. */
+    {JVM, TO_REPEAT, "-Xbatch -XX:-UsePerfData", "JAVA_TOOL_OPTIONS", " "},
+    {JVM, TO_REPEAT, "-XX:ActiveProcessorCount=%d", "JAVA_TOOL_OPTIONS", " "},
+    /* This picks the serial collector, and unlike naming it cannot clash with the user's choice. */
+    {JVM, TO_REPEAT, "-XX:+NeverActAsServerClassMachine -XX:+TieredCompilation",
+     "JAVA_TOOL_OPTIONS", " "},
     {NODE, TO_REPEAT, "--predictable"},
     {NODE, TO_REPEAT, "--predictable-gc-schedule"},
     {NODE, TO_REPEAT, "--hash-seed=1"},
@@ -80,13 +87,13 @@ void runtime_set_up(ThreadId thread) {
         const HChar *format = SETTINGS[i].value, *variable = SETTINGS[i].variable;
         HChar value[VKI_PATH_MAX];
         if (VG_(strstr)(format, "%s")) VG_(snprintf)(value, sizeof value, format, VG_(libdir));
-        else VG_(snprintf)(value, sizeof value, format, (UInt)options.seed);
+        else if (VG_(strstr)(format, "%u")) VG_(sprintf)(value, format, (UInt)options.seed);
+        else VG_(sprintf)(value, format, (Int)options.cores ?: USUAL_CORES);
         if (!variable) startup_add_argument(value);
         else if (!startup_set_variable(variable, value, SETTINGS[i].separator)) continue;
         if (SETTINGS[i].purpose == TO_SHOW_FUNCTIONS) continue;
         /* Without the seed, so that the report reads the same for each. */
-        Int length = VG_(strcspn)(format, "%");
-        VG_(strcpy)(value + length, format[length] ? "N" : "");
+        if (VG_(strstr)(format, "%u")) VG_(strcpy)(value + VG_(strcspn)(format, "%"), "N");
         if (variable && *value != '-') report_line("set %s=%s", variable, value);
         else report_line("set %s", value);
     }
@@ -127,6 +134,10 @@ Function *runtime_enter(const Registers *registers, Function *function) {
     case MOVES_STACK: switch_expect_move(); break;
     case CALLS_PYTHON: return python_function_of(call_argument(registers, False, 4)) ?: function;
     case CALLS_JAVA: return java_function_of(registers->JAVA_METHOD_REGISTER);
+    case INSTALLS_JAVA:
+        java_note_compiled(word_at(call_argument(registers, False, 1)),
+                           call_argument(registers, False, 2));
+        break;
     default: break;
     }
     return function;

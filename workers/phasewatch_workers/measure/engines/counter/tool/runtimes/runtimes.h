@@ -42,6 +42,9 @@ void startup_write(ThreadId thread);
 void java_find_layout(const HChar *path, Addr bias);
 Bool java_is_method_entry(Addr address);
 Function *java_function_of(Addr method);
+void java_note_compiled(Addr method, Addr code);
+/* The method whose entry is there, or NULL. It lowers `next_entry` to the one after that. */
+Function *java_compiled_at(Addr address, Addr *next_entry);
 Bool java_counts_bytes(void);
 ULong java_threads_bytes(Addr thread);
 

@@ -19,6 +19,10 @@ static const struct {
     {"runtime.schedule", LEAVES_GOROUTINE},
     {"caml_try_realloc_stack", MOVES_STACK}, {CONTEXT_SWITCHING_FUNCTION, SWITCHES_STACKS},
     {"phasewatch_python_call", CALLS_PYTHON},
+    /* Method::set_code, as it was in JDK 8, from 11 on and from 23 on. */
+    {"_ZN6Method8set_codeE12methodHandleP7nmethod", INSTALLS_JAVA},
+    {"_ZN6Method8set_codeERK12methodHandleP14CompiledMethod", INSTALLS_JAVA},
+    {"_ZN6Method8set_codeERK12methodHandleP7nmethod", INSTALLS_JAVA},
 };
 
 /* Where the code of an interpreter itself is, besides in the executable. */

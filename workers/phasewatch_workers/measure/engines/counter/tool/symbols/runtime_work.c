@@ -36,7 +36,7 @@ static const RuntimeFunction FUNCTIONS[] = {
     {GO, "runtime.copystack", COLLECTOR},
 
     {JVM, "_ZN12VM_Operation8evaluateEv", COLLECTOR},
-    {JVM, "_ZN13CompileBroker25invoke_compiler_on_method*", JIT},
+    {JVM, "_ZN13CompileBroker20compiler_thread_loopEv", JIT},
     {JVM, "_ZN16SystemDictionary30resolve_instance_class_or_nullE*", LOADER},
     {JVM, "_ZN13InstanceKlass15link_class_impl*", LOADER},
     {JVM, "_ZN7Threads3addEP10JavaThread*", OWN_WORK, OPENS_HEAP},

@@ -41,7 +41,7 @@ Bool allocator_call_allocates(const AllocatorCall *call);
 /* What a function of a runtime does, where the counter has to know. */
 typedef enum {
     NO_ROLE, RUNS_GOROUTINE, LEAVES_GOROUTINE, MOVES_STACK, SWITCHES_STACKS,
-    CALLS_PYTHON, CALLS_JAVA,
+    CALLS_PYTHON, CALLS_JAVA, INSTALLS_JAVA,
 } Role;
 
 RuntimeKind runtime_with_symbol(const HChar *symbol);

@@ -5,6 +5,26 @@
 
 #include "base/base.h"
 
+#include "pub_tool_libcfile.h"
+
+/* counting.c */
+
+Bool is_reading(UWord number);
+Bool is_writing(UWord number);
+/* `file` is what it reads or writes, and otherwise all zero. */
+Bool syscall_counts(const Syscall *call, const struct vg_stat *file);
+
+/* cores.c */
+
+Bool cores_answer(const Syscall *call);
+
+/* relatives.c */
+
+void relatives_note_pipe(Bool is_written, ULong pipe, ULong bytes);
+void relatives_after_syscall(UInt number, const UWord *arguments, UWord result);
+void relatives_report(void);
+void relatives_forget(void);
+
 /* paths.c */
 
 void paths_note_use(const HChar *path);

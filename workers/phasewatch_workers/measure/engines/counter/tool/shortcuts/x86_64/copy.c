@@ -94,9 +94,22 @@ static void copy_relative(const Instruction *it) {
     if (borrowed != NO_REGISTER) emit_load(borrowed, GLOBAL(spills.rax));
 }
 
+/* Its block has counted one instruction for it already. */
+static void count_repeat(const Instruction *it) {
+    emit_park(True);
+    emit_load(SCRATCH, in_register(RCX));
+    emit_with_operands((Opcode){0xC1, REX_W}, 5, in_register(SCRATCH)); /* shr */
+    emit_number(repeat_shift(it->start), 1);
+    emit_load_address(SCRATCH, at(SCRATCH, REPEAT_START_COST - 1));
+    emit_arithmetic(ADD, in_register(COUNT), SCRATCH);
+    emit_arithmetic(SUBTRACT, in_register(SCRATCH), RCX);
+    emit_arithmetic(SUBTRACT, GLOBAL(repeat_discount), SCRATCH);
+    emit_unpark(True);
+}
+
 void copy_ordinary(const Instruction *it) {
     if (it->action == NOTHING) return;
-    if (it->action == REPEAT) emit_load_address(COUNT, (Operand){True, COUNT, RCX});
+    if (it->action == REPEAT) count_repeat(it);
     return_stolen(it);
     if (it->is_relative) copy_relative(it);
     else emit_bytes((const void *)it->start, it->next - it->start);

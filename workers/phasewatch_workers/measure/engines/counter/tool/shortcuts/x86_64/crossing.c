@@ -7,6 +7,7 @@
 #include "calls/calls.h"
 #include "code/code.h"
 #include "phases/phases.h"
+#include "repeat/repeat.h"
 #include "shortcuts/x86_64/shortcut.h"
 #include "stacks/stacks.h"
 
@@ -17,6 +18,7 @@ enum { OVERFLOW_FLAG_BIT = 11, VEX_FLAGS_ARE_A_COPY = 0 };
 
 Spills spills;
 static const void *dispatcher;
+static ULong regular_pause;
 
 static ULong *register_of(Registers *registers, Int number) {
     return &registers->guest_RAX + number;
@@ -42,7 +44,7 @@ static const void *go_to_core(Addr target, Bool pauses) {
     registers->guest_RIP = target;
     spills.resume = dispatcher;
     if (!pauses) return NULL;
-    spills.next_pause = registers[1].COUNT_REGISTER + INSTRUCTIONS_BETWEEN_PAUSES;
+    regular_pause = registers[1].COUNT_REGISTER + INSTRUCTIONS_BETWEEN_PAUSES;
     registers->host_EvC_COUNTER = -1;
     spills.resume = (const void *)registers->host_EvC_FAILADDR;
     return NULL;
@@ -72,6 +74,7 @@ const void *crossing_after_exit(const Exit *in_code) {
 
 const void *crossing_after_arrival(Registers *registers) {
     spills.registers = registers;
+    spills.next_pause = VG_MIN(regular_pause, turn_ends_at);
     spills.count = registers[1].COUNT_REGISTER - spills.next_pause;
     for (Int stolen = SCRATCH; stolen <= COUNT; stolen++)
         spills.stolen[stolen - SCRATCH] = *register_of(registers, stolen);

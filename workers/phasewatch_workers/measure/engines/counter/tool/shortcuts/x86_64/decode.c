@@ -163,7 +163,7 @@ static UInt classify(Instruction *it, const Encoding *encoding, UChar modrm) {
     if (is_endbr64 || (code == 0x0F1F && operation == 0 && prefix < REPEAT_UNLESS))
         return act(it, NOTHING, MODRM);
     if (code == 0x90 && !encoding->rex && prefix < REPEAT_UNLESS) return act(it, NOTHING, BARE);
-    if (prefix == REPEAT_WHILE && ((code | 1) == 0xA5 || (code | 1) == 0xAB))
+    if (prefix == REPEAT_WHILE && repeat_shift(it->start) != NO_REPEAT)
         return act(it, REPEAT, BARE);
     /* A request to Valgrind starts with this rotation of RDI. */
     if (code == 0xC1 && modrm == 0xC7 && ((const UChar *)it->start)[3] == 3) return UNKNOWN;

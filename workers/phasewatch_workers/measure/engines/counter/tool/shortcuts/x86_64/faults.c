@@ -68,7 +68,7 @@ static void handle(Int signal, vki_siginfo_t *info, struct vki_ucontext *context
     const Block *block = cache_block_around(code);
     Instruction it = {spills.registers->guest_RIP};
     ULong not_run = block ? block->count - find_instruction(block, code, &it) : 0;
-    if (it.action == REPEAT) not_run += cpu->rcx;
+    if (it.action == REPEAT) not_run += (cpu->rcx >> repeat_shift(it.start)) + REPEAT_START_COST - 1;
     save_registers(cpu);
     if (it.action < BRANCH && copy_borrowed_by(&it) != NO_REGISTER)
         (&spills.registers->guest_RAX)[copy_borrowed_by(&it)] = spills.rax;

@@ -1,0 +1,1 @@
+"""What the clock has to say about a change, beside the counts."""
