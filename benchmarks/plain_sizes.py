@@ -9,22 +9,30 @@ from benchmarks.planting import git
 def plain_sizes(clone, config, base, head):
     """For "compiler" and "output", where the config has them, the bytes on both sides."""
     [workload] = config.workloads
-    places = {"jobs": os.cpu_count(), "inputs": built_tree(clone, config, base)}
-    for name, repository in config.repositories.items():
-        places[name] = clone.parent / f"{clone.name}-{name}"
-        if not places[name].exists():
-            git(clone, "clone", "--quiet", repository.url, places[name])
-            git(places[name], "checkout", "--quiet", repository.ref)
     sizes = {"compiler": [], "output": []}
-    for sha in (base, head):
-        tree = built_tree(clone, config, sha)
-        places |= {"src": tree, "out": tree.with_suffix(".out")}
+    for places in places_of(clone, config, base, head):
         if config.build.compiler:
-            places["compiler"] = tree / config.build.compiler
             sizes["compiler"].append(code_and_data_bytes(places["compiler"]))
         if workload.output:
-            sizes["output"].append(output_bytes(workload, places))
+            run_all((*workload.setup, *workload.run), workload, places)
+            sizes["output"].append(os.path.getsize(filled(workload.output, places)))
     return sizes
+
+
+def places_of(clone, config, base, head):
+    """Builds both sides, and gives the placeholders of each."""
+    shared = {"jobs": os.cpu_count(), "inputs": built_tree(clone, config, base)}
+    for name, repository in config.repositories.items():
+        shared[name] = clone.parent / f"{clone.name}-{name}"
+        if not shared[name].exists():
+            git(clone, "clone", "--quiet", repository.url, shared[name])
+            git(shared[name], "checkout", "--quiet", repository.ref)
+    trees = [built_tree(clone, config, sha) for sha in (base, head)]
+    compiler = config.build.compiler or ""
+    return [
+        shared | {"src": tree, "out": tree.with_suffix(".out"), "compiler": tree / compiler}
+        for tree in trees
+    ]
 
 
 def built_tree(clone, config, sha):
@@ -40,11 +48,10 @@ def code_and_data_bytes(program):
     return int(code) + int(data)
 
 
-def output_bytes(workload, places):
+def run_all(commands, workload, places):
     places["out"].mkdir(exist_ok=True)
-    for command in (*workload.setup, *workload.run):
+    for command in commands:
         run(command, filled(workload.cwd, places), workload.env, places)
-    return os.path.getsize(filled(workload.output, places))
 
 
 def run(command, folder, variables, places):
