@@ -5,8 +5,9 @@ mark on a real commit may be false: those that mark_checks.py cannot confirm are
 read. inputs/earned_verdicts.toml has the plants and commits, by the checkout's name.
 
 You supply the checkouts, each with a .phasewatch.toml that has one workload and builds with line
-tables. They are cloned, and never changed. To check a mark on a size, the build and the workload
-also run outside the sandbox. Delete a result's .json from the output folder to measure it again.
+tables. They are cloned, and never changed. To check a mark on a size or on system calls, the
+build and the workload also run outside the sandbox.
+Delete a result's .json from the output folder to measure it again.
 Run from the repository's root: .venv/bin/python -m benchmarks.earned_verdicts OUTPUT CHECKOUT...
 """
 
@@ -24,7 +25,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import mark_checks
-from benchmarks.plain_sizes import plain_sizes
+from benchmarks.plain_sizes import plain_sizes, plain_system_calls
 from benchmarks.planting import clone_into, commit_with, git
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.config.file import parse_config
@@ -91,12 +92,16 @@ def children_cpu():
     return times.children_user + times.children_system
 
 
-def sizes(compiler, trial):
-    kept = compiler.output / f"{trial.name}.sizes"
+def plainly(compiler, trial, subject):
+    """A size, or the system calls, on both sides."""
+    is_size = subject != "system-calls"
+    kept = compiler.output / f"{trial.name}.{'sizes' if is_size else 'calls'}"
     if not kept.exists():
         config = parse_config(compiler.config.read_bytes())
-        kept.write_text(json.dumps(plain_sizes(compiler.clone, config, trial.base, trial.head)))
-    return json.loads(kept.read_text())
+        take = plain_sizes if is_size else plain_system_calls
+        kept.write_text(json.dumps(take(compiler.clone, config, trial.base, trial.head)))
+    found = json.loads(kept.read_text())
+    return found[subject] if is_size else found
 
 
 def outcome(trial, result):
@@ -145,7 +150,7 @@ def examined(compiler, trial, result):
     if trial.plant and read_as != "regressed":
         remarks.append(f"adds {trial.plant['adds_percent']}%, but reads {read_as}")
     for mark in [] if trial.plant else mark_checks.marks(result):
-        doubt = mark_checks.check_mark(mark, result, partial(sizes, compiler, trial))
+        doubt = mark_checks.check_mark(mark, result, partial(plainly, compiler, trial))
         tally.update(["marks", "unconfirmed" if doubt else "confirmed"])
         remarks.append(doubt and f"{described(mark)}, but {doubt}")
     if "edits" in result:

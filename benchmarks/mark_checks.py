@@ -95,22 +95,24 @@ def check_peak_memory(mark, result):
     return None if supports(mark, asked, mark["base"]) else f"allocated bytes moved by {asked:+,}"
 
 
-def check_size(mark, base, head):
+def check_plainly(mark, base, head):
     if supports(mark, head - base, base):
         return None
-    return f"in plain builds it goes from {base:,} to {head:,} bytes"
+    return f"in plain builds it goes from {base:,} to {head:,}"
 
 
-def check_mark(mark, result, plain_sizes):
-    """`plain_sizes` has to build both sides, so it is called only for a mark on a size."""
+def check_mark(mark, result, plainly):
+    """`plainly` has to build both sides, so it is called only where it is needed."""
     match mark["metric"]:
         case "size":
-            return check_size(mark, *plain_sizes()[mark["subject"]])
+            return check_plainly(mark, *plainly(mark["subject"]))
+        case "system-calls":
+            return check_plainly(mark, *plainly("system-calls"))
         case "allocations" | "allocated-bytes":
             return check_allocations(mark, result)
         case "peak-rss":
             return check_peak_memory(mark, result)
-        case metric if "instructions" in metric:
+        case metric if "instructions" in metric or metric == "critical-path":
             return check_instructions(mark, result)
     return "this metric has no check"
 

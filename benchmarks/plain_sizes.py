@@ -1,4 +1,4 @@
-"""Sizes of a compiler and its output, taken without phasewatch's builder, sandbox or cache."""
+"""A compiler's sizes and system calls, taken without phasewatch's builder, sandbox or cache."""
 
 import os
 import subprocess
@@ -17,6 +17,17 @@ def plain_sizes(clone, config, base, head):
             run_all((*workload.setup, *workload.run), workload, places)
             sizes["output"].append(os.path.getsize(filled(workload.output, places)))
     return sizes
+
+
+def plain_system_calls(clone, config, base, head):
+    """All of them, by strace."""
+    [workload], counts = config.workloads, []
+    for places in places_of(clone, config, base, head):
+        log = places["out"].with_suffix(".calls")
+        traced = [f"strace -fqq -e signal=none -o {log} {each}" for each in workload.run]
+        run_all((*workload.setup, *traced), workload, places)
+        counts.append(sum("resumed>" not in line for line in log.read_text().splitlines()))
+    return counts
 
 
 def places_of(clone, config, base, head):
