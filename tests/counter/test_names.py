@@ -1,4 +1,5 @@
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,37 @@ def test_ocaml_swift_and_zig_names_read_as_in_the_source(bench, program):
 
     expected = {name: [name] for name in names} | {"camlCheck__*": ["Check.check_names"]}
     assert counts.matches == {"all": expected}
+
+
+RUST = """
+mod sema {
+    pub struct Lower<T>(pub T);
+    pub trait Pass { fn run(&self) -> u64; }
+    impl<T: Copy + Into<u64>> Lower<T> {
+        pub fn lower(&self) -> u64 { apply(|| self.0.into()) }
+    }
+    pub fn apply<F: Fn() -> u64>(f: F) -> u64 { f() }
+}
+mod passes {
+    use crate::sema::{Lower, Pass};
+    impl Lower<u8> { pub fn fold(&self) -> u64 { 1 } }
+    impl Pass for Lower<u8> { fn run(&self) -> u64 { self.lower() + self.fold() } }
+    impl std::fmt::Display for Lower<u8> {
+        fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { self.run().fmt(f) }
+    }
+}
+fn main() { println!("{}", sema::Lower(1u8)); }
+"""
+
+
+@pytest.mark.parametrize("flags", [(), ("-Csymbol-mangling-version=v0",)], ids=["default", "v0"])
+def test_a_pattern_matches_alike_in_both_of_rusts_manglings(bench, tmp_path, flags):
+    (tmp_path / "toy.rs").write_text(RUST)
+    subprocess.run(["rustc", *flags, "toy.rs"], cwd=tmp_path, check=True)
+    methods = ("lower", "lower::{{closure}}", "fold", "run", "fmt")
+    names = ["toy::sema::apply", *(f"toy::sema::Lower::{each}" for each in methods)]
+
+    counts = bench.count("./toy", phases={"each": names, "all": ["toy::sema::*"]})
+
+    assert counts.unmatched == []
+    assert len(counts.matches["all"]["toy::sema::*"]) == len(names)

@@ -195,6 +195,40 @@ def test_pythons_generators_and_exceptions_end_their_phases(bench, tmp_path, pyt
     assert_parse_has_three_times_the_work_of_lex(counts)
 
 
+def test_python_recurses_as_deeply_as_it_does_without_the_counter(bench):
+    script = "import sys\nsys.setrecursionlimit(10**6)\ndef f(n): return n and f(n - 1)\nf(40_000)"
+
+    counts = bench.count(
+        sys.executable, "-S", "-c", script, phases={"f": ["f"]}, source_functions=True
+    )
+
+    assert counts.phases["f"].instructions > 40_000 * 100
+
+
+def test_a_phase_in_node_outlasts_the_loss_of_its_optimised_code(bench):
+    # The inner loop is optimised before the outer one has turned, which then undoes that.
+    script = """
+    const isOdd = n => n & 1;
+    function scan(turns) {
+        let odd = 0;
+        for (let turn = 0; turn < turns; turn++) for (let i = 0; i < 1e5; i++) odd += isOdd(i);
+        return odd;
+    }
+    scan(4);
+    """
+    request = {"phases": {"scan": ["scan"]}, "seed": 1, "source_functions": True, "calls": True}
+
+    counts = bench.count("node", "-e", script, **request)
+
+    graph = counts.calls.graph
+    edges = zip(graph.callers, graph.callees, graph.calls, graph.costs["instructions"], strict=True)
+    [(caller, calls, cost)] = [
+        (graph.bare[a], calls, cost) for a, b, calls, cost in edges if graph.bare[b] == "isOdd"
+    ]
+    assert (caller, calls) == ("scan", 400_000)
+    assert counts.phases["scan"].instructions > cost
+
+
 def test_a_star_does_not_reach_into_the_interpreter(bench):
     request = {"phases": {"any": ["*Py*"], "named": ["Py_RunMain"]}, "source_functions": True}
 

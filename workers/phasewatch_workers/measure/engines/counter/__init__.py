@@ -36,6 +36,8 @@ COUNTING_VERSION = 1
 SOURCES = Path(__file__).parent / "tool"
 SHORTCUTS = "shortcuts/*.c"
 PYTHON_HOOK = Path(__file__).with_name("python_functions.c")
+# For the run with that hook: enough for about half a million Python frames.
+_STACK_BYTES = 256 << 20
 BUILD_TIMEOUT_S = 300
 COMPILE_FLAGS = (
     *("-std=gnu11", "-O2", "-fno-builtin", "-fno-pie", "-fno-stack-protector"),
@@ -70,6 +72,7 @@ class Counter(ValgrindTool):
         options += [f"--own-path={path.rstrip('/')}" for path in request.own_paths]
         options += [f"--reach-path={path}" for path in request.reach_paths]
         options += [f"--lines-path={request.lines_path}"] if request.lines_path else []
+        options += [f"--main-stacksize={_STACK_BYTES}"] if request.source_functions else []
         switches = "functions", "heap", "pages", "readings", "source-functions", "calls"
         wanted = (name for name in switches if getattr(request, name.replace("-", "_")))
         return options + [f"--{name}=yes" for name in wanted]
@@ -109,7 +112,8 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
 
     def fill(folder: Path) -> None:
         shutil.copy(preload, folder)
-        hook = ["-O2", "-shared", "-fPIC", str(PYTHON_HOOK), "-ldl"]
+        hook = ["-O2", "-shared", "-fPIC", f"-DSTACK_BYTES={_STACK_BYTES}", str(PYTHON_HOOK)]
+        hook += ["-ldl"]
         _run([*_c_compiler(), *hook, "-o", str(folder / "python-functions.so")], dict(os.environ))
         shortcuts = SOURCES / "shortcuts"
         plain = sorted(path for path in SOURCES.rglob("*.c") if shortcuts not in path.parents)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 typedef void Object;
 typedef Object *Evaluator(void *thread, void *frame, int is_throwing);
@@ -20,6 +21,8 @@ PYTHON int PySys_AddAuditHook(int (*hook)(const char *, Object *, void *), void 
 PYTHON const char *Py_GetVersion(void), *PyUnicode_AsUTF8(Object *text);
 PYTHON Object *PyObject_GetAttrString(Object *object, const char *name);
 PYTHON long PyLong_AsLong(Object *number);
+PYTHON int Py_EnterRecursiveCall(const char *where);
+PYTHON void Py_LeaveRecursiveCall(void);
 PYTHON void Py_DecRef(Object *object);
 PYTHON void PyErr_Fetch(Object **, Object **, Object **);
 PYTHON void PyErr_Restore(Object *, Object *, Object *);
@@ -75,7 +78,12 @@ static Object *evaluate(void *thread, void *frame, int is_throwing) {
     Object *code = (Object *)(((uintptr_t *)frame)[minor_version < 12 ? 4 : 0] & ~(uintptr_t)3);
     void *name = NULL;
     get_slot(code, slot, &name);
-    return phasewatch_python_call(thread, frame, is_throwing, name ? name : new_name(code));
+    /* These versions allow only so many native calls, and count each frame as two. */
+    int units = minor_version == 12 || minor_version == 13 ? 2 : 0;
+    for (int i = 0; i < units; i++) Py_LeaveRecursiveCall();
+    Object *result = phasewatch_python_call(thread, frame, is_throwing, name ?: new_name(code));
+    for (int i = 0; i < units; i++) Py_EnterRecursiveCall("");
+    return result;
 }
 
 void *phasewatch_python_malloc(void *context, size_t size) { return usual.malloc(context, size); }
@@ -113,9 +121,18 @@ static void *either(const char *name, const char *former_name) {
     return found ? found : dlsym(RTLD_DEFAULT, former_name);
 }
 
+/* Each Python call now takes room on the native stack, of which the counter has set more aside. */
+static void use_whole_stack(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= STACK_BYTES) return;
+    limit.rlim_cur = limit.rlim_max < STACK_BYTES ? limit.rlim_max : STACK_BYTES;
+    setrlimit(RLIMIT_STACK, &limit);
+}
+
 __attribute__((constructor)) static void start(void) {
     if (!_PyInterpreterState_SetEvalFrameFunc) return;
     sscanf(Py_GetVersion(), "3.%d", &minor_version);
+    use_whole_stack();
     request_slot = either("PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex");
     get_slot = either("PyUnstable_Code_GetExtra", "_PyCode_GetExtra");
     set_slot = either("PyUnstable_Code_SetExtra", "_PyCode_SetExtra");

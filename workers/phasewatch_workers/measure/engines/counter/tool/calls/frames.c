@@ -166,7 +166,8 @@ Bool calls_try_to_enter(Addr sp, ULong now, const Function *function) {
 }
 
 Bool calls_try_to_return(Addr sp, ULong now) {
-    if (RARELY(plain_high - sp > plain_bytes || sp > frames_watermark || now >= next_sample))
+    if (RARELY(plain_high - sp > plain_bytes || sp > frames_watermark || now >= next_sample
+               || stack_hides_calls))
         return False;
     Call *call = top;
     /* At home, a call that was entered on another stack has ended too. */

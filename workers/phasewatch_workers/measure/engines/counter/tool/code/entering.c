@@ -70,6 +70,13 @@ static void enter_part(Part part, Addr sp) {
     stack_top_changed();
 }
 
+/* When V8 gives up optimised code, it calls a helper from above that function's frame. The helper's
+ * return would end the function, which in fact goes on in the interpreter. */
+static void enter_rebuilding(Addr sp) {
+    push(sp)->is_rebuilding = True;
+    stack_top_changed();
+}
+
 /* The loader does its work in one call, and only then runs the program's constructors. */
 void stack_start_program(ThreadId thread) {
     if (VG_(get_IP)(thread) == auxiliary_value(AT_ENTRY)) return;
@@ -81,6 +88,7 @@ void stack_enter(const Registers *registers, Function *function) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
     Addr sp = sp_at_entry(registers);
     if (function->role != NO_ROLE) function = runtime_enter(registers, function);
+    if (function->role == REBUILDS_FRAME) enter_rebuilding(sp);
     if (function->heap_use != NO_HEAP_USE) heaps_enter(registers, function);
     if (!options.splits_by_own_code && function->phase != NO_PHASE) enter_phase(function->phase, sp);
     /* What an allocator calls is its own business, and what it hands out is its caller's. */
@@ -99,7 +107,7 @@ static void pop_ended_frames(const Registers *registers, Addr sp, Bool has_resul
     /* Calls are closed by a count from which this pause has been taken. */
     if (part_interrupts(running->top->part)) stack_top_changed();
     if (visited || running->is_coroutine) switch_after_return(sp);
-    if (options.calls) calls_end_below(sp);
+    if (options.calls && !running->top->is_rebuilding) calls_end_below(sp);
     if (sp <= frames_watermark) {
         stack_set_watermark();
         return;
@@ -114,6 +122,7 @@ static void pop_ended_frames(const Registers *registers, Addr sp, Bool has_resul
         if (options.heap && has_result && frame->in_malloc_family
             && frame->call.kind != ALLOCATOR_NONE && sp == frame->entry_sp + sizeof(Addr))
             heap_apply(&frame->call, registers->RESULT_REGISTER);
+        if (frame->is_rebuilding && !running->top->is_rebuilding) break;
     }
     stack_top_changed();
 }

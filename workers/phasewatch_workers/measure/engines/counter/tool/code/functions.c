@@ -244,7 +244,7 @@ Extent functions_find(Addr address) {
 /* For a script, this is its interpreter. */
 void functions_find_executable(void) {
     executable = object_of(VG_(am_find_nsegment)(auxiliary_value(AT_ENTRY)));
-    runtime_start(executable->elf.runtime);
+    runtime_start(&executable->elf);
 }
 
 void functions_note_pages(Addr address, UInt size_bytes) {

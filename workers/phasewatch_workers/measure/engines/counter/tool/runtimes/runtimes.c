@@ -17,7 +17,7 @@ static const HChar *const NAMES[] = {
 /* Enough to take the parallel paths, and the same on any machine. */
 #define USUAL_CORES 4
 
-typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS } Purpose;
+typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS, TO_SHOW_MAGLEVS_FUNCTIONS } Purpose;
 
 /* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed and
  * `%d` the number of cores. */
@@ -44,14 +44,18 @@ static const struct {
     {NODE, TO_SHOW_FUNCTIONS, "--perf-basic-prof-only-functions"},
     {NODE, TO_SHOW_FUNCTIONS, "--interpreted-frames-native-stack"},
     {NODE, TO_SHOW_FUNCTIONS, "--no-turbo-inlining"},
+    {NODE, TO_SHOW_MAGLEVS_FUNCTIONS, "--no-maglev-inlining"},
     {NODE, TO_SHOW_FUNCTIONS, "--logfile=/dev/null"},
     {NODE, TO_SHOW_FUNCTIONS, "--no-logfile-per-isolate"},
     {PYTHON, TO_REPEAT, "%u", "PYTHONHASHSEED"},
     {PYTHON, TO_SHOW_FUNCTIONS, "%s/python-functions.so", "LD_PRELOAD", ":"},
 };
 
-void runtime_start(RuntimeKind kind) {
-    runtime = kind;
+static Bool knows_maglev;
+
+void runtime_start(const Elf *executable) {
+    RuntimeKind kind = runtime = executable->runtime;
+    knows_maglev = executable->knows_maglev;
     /* These read the clock before they start their first thread. */
     if (kind == GO || kind == GHC || kind == JVM || kind == NODE) turns_start(True);
     /* VEX would merge the switch back from a C call with a call that follows it, and the stack
@@ -65,6 +69,7 @@ void runtime_report(void) {
 }
 
 static Bool is_wanted(Purpose purpose) {
+    if (purpose == TO_SHOW_MAGLEVS_FUNCTIONS && !knows_maglev) return False;
     return purpose == TO_RUN || (purpose == TO_REPEAT ? options.seed : options.source_functions);
 }
 
@@ -91,7 +96,7 @@ void runtime_set_up(ThreadId thread) {
         else VG_(sprintf)(value, format, (Int)options.cores ?: USUAL_CORES);
         if (!variable) startup_add_argument(value);
         else if (!startup_set_variable(variable, value, SETTINGS[i].separator)) continue;
-        if (SETTINGS[i].purpose == TO_SHOW_FUNCTIONS) continue;
+        if (SETTINGS[i].purpose >= TO_SHOW_FUNCTIONS) continue;
         /* Without the seed, so that the report reads the same for each. */
         if (VG_(strstr)(format, "%u")) VG_(strcpy)(value + VG_(strcspn)(format, "%"), "N");
         if (variable && *value != '-') report_line("set %s=%s", variable, value);

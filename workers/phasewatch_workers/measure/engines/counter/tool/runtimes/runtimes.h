@@ -12,7 +12,7 @@ Function *source_function(const HChar *full, const HChar *bare, const HChar *fil
 
 /* runtimes.c */
 
-void runtime_start(RuntimeKind kind);
+void runtime_start(const Elf *executable);
 void runtime_set_up(ThreadId thread);
 void runtime_report(void);
 /* The function that begins: a script's, where this one only starts that. */

@@ -16,6 +16,7 @@ typedef struct {
     Bool in_allocator;
     Bool in_malloc_family;
     Bool is_away;       /* entered on another stack, as in a signal handler */
+    Bool is_rebuilding; /* V8 has taken a running function's frame off the stack, to replace it */
     AllocatorCall call; /* of kind ALLOCATOR_NONE in a phase's frame */
 } Frame;
 
@@ -23,7 +24,7 @@ typedef struct {
 static inline Bool part_interrupts(Part part) { return part == COLLECTOR || part == JIT; }
 
 static inline Bool frame_hides_calls(const Frame *frame) {
-    return frame->in_allocator || part_interrupts(frame->part);
+    return frame->in_allocator || frame->is_rebuilding || part_interrupts(frame->part);
 }
 
 /* A thread's own stack, or that of a coroutine, fiber or goroutine. */

@@ -107,6 +107,52 @@ void shorten_go(const HChar *name, Buffer *bare) {
     }
 }
 
+/* The first `text` outside angle brackets, or else the bracket that closes, or the name's end. */
+static const HChar *find_outside_brackets(const HChar *at, const HChar *text) {
+    for (Int depth = 0; *at && !(depth == 0 && text && after_prefix(at, text)); at++) {
+        if (after_prefix(at, "->")) at++;
+        else if (*at == '<') depth++;
+        else if (*at == '>' && --depth < 0) break;
+    }
+    return at;
+}
+
+static void put_rust_path(const HChar *at, const HChar *end, Buffer *name) {
+    while (at < end) {
+        if (after_prefix(at, "::<")) {
+            at += 2;
+        } else if (*at == '<') {
+            at = find_outside_brackets(at + 1, NULL) + 1;
+        } else if (after_prefix(at, "{closure#")) {
+            append("{{closure}}", sizeof "{{closure}}" - 1, name);
+            at += VG_(strcspn)(at, "}") + 1;
+        } else {
+            put(name, *at++);
+        }
+    }
+}
+
+/* A method goes by its type, without generic arguments. So all of these become cc::Lexer::next:
+ * <cc::Lexer<u8>>::next::<i32>, <cc::Lexer as Iterator>::next, cc::Lexer<T>::next and
+ * cc::tokens::<impl Iterator for cc::Lexer>::next. */
+void shorten_rust(const HChar *name, Buffer *bare) {
+    const HChar *type = NULL, *rest = name, *end = name + VG_(strlen)(name);
+    if (*name == '<') type = name + 1;
+    else if ((type = VG_(strstr)(name, "::<impl "))) type += sizeof "::<impl " - 1;
+    cut(bare, 0);
+    if (type) {
+        rest = find_outside_brackets(type, NULL);
+        type = after_prefix(find_outside_brackets(type, " for "), " for ") ?: type;
+        type = after_prefix(type, "&mut ") ?: after_prefix(type, "&") ?: type;
+        type = after_prefix(type, "dyn ") ?: type;
+        put_rust_path(type, find_outside_brackets(type, " as "), bare);
+        /* Such as `str`, a tuple or any `T`: only the trait or the module tells whose it is. */
+        if (!*rest++ || !VG_(strstr)(bare->text, "::") || VG_(strchr)("([*", *bare->text))
+            return assign(bare, name);
+    }
+    put_rust_path(rest, end, bare);
+}
+
 /* Swift spells out a word once, and then refers to it by a letter. */
 typedef struct {
     const HChar *at;

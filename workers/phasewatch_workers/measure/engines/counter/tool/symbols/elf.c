@@ -188,14 +188,27 @@ static void read_go_table(const File *file, Elf *elf) {
     VG_(ssort)(elf->symbols, elf->symbol_count, sizeof(Symbol), compare_starts);
 }
 
-static Bool has_text(const File *file, const HChar *section_name, const HChar *prefix) {
+/* 0 if no number follows the text, and -1 if the section lacks it. */
+static Long number_after(const File *file, const HChar *section_name, const HChar *prefix) {
     const Elf64_Shdr *section = find_section(file, section_name);
     HChar *texts = section ? read_section(file, section) : NULL;
-    Bool found = False;
-    for (ULong at = 0; texts && !found && at < section->sh_size; at++)
-        found = texts[at] == *prefix && after_prefix(texts + at, prefix);
+    const HChar *rest = NULL;
+    for (ULong at = 0; texts && !rest && at < section->sh_size; at++)
+        rest = texts[at] == *prefix ? after_prefix(texts + at, prefix) : NULL;
+    Long number = !rest ? -1 : VG_(isdigit)(*rest) ? VG_(strtoll10)(rest, NULL) : 0;
     release(texts);
-    return found;
+    return number;
+}
+
+static Bool has_text(const File *file, const HChar *section_name, const HChar *prefix) {
+    return number_after(file, section_name, prefix) >= 0;
+}
+
+/* V8 has had this variable for about as long. A Node that is a library has its version's number. */
+static Bool knows_maglev(const File *file) {
+    enum { NODE_20 = 115 };
+    return has_text(file, ".dynstr", "_ZN2v88internal8v8_flagsE")
+           || number_after(file, ".dynstr", "libnode.so.") >= NODE_20;
 }
 
 /* Of several with that name, the largest. */
@@ -255,5 +268,6 @@ void elf_read(const HChar *path, Bool is_executable, Elf *elf) {
         elf->runtime = has_text(&file, ".rodata", "OCAMLRUNPARAM") ? OCAML
                        : has_text(&file, ".rodata", "GHCRTS")      ? GHC
                                                                    : NO_RUNTIME;
+    elf->knows_maglev = is_executable && elf->runtime == NODE && knows_maglev(&file);
     close_file(&file);
 }

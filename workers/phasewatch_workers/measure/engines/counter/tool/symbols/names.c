@@ -51,7 +51,7 @@ static void strip_parameters(Buffer *name) {
 
 static Bool demangle_rust(const HChar *symbol, Buffer *full, Buffer *bare) {
     if (!rust_demangle_callback(symbol, 0, append, cut(full, 0))) return False;
-    assign(bare, full->text);
+    shorten_rust(full->text, bare);
     return True;
 }
 

@@ -22,6 +22,8 @@ Bool demangle_haskell(const HChar *symbol, Buffer *name);
 Bool demangle_ocaml(const HChar *symbol, Buffer *name);
 Bool demangle_swift(const HChar *symbol, Buffer *name);
 Bool demangle_zig(const HChar *symbol, Buffer *name);
+/* From a demangled name in either of Rust's manglings. */
+void shorten_rust(const HChar *name, Buffer *bare);
 /* These leave other names as they are. */
 void demangle_go(const HChar *symbol, Buffer *name);
 void shorten_go(const HChar *name, Buffer *bare);

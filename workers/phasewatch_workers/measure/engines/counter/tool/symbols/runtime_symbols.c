@@ -19,6 +19,7 @@ static const struct {
     {"runtime.schedule", LEAVES_GOROUTINE},
     {"caml_try_realloc_stack", MOVES_STACK}, {CONTEXT_SWITCHING_FUNCTION, SWITCHES_STACKS},
     {"phasewatch_python_call", CALLS_PYTHON},
+    {"_ZN2v88internal11Deoptimizer19ComputeOutputFramesEPS1_", REBUILDS_FRAME},
     /* Method::set_code, as it was in JDK 8, from 11 on and from 23 on. */
     {"_ZN6Method8set_codeE12methodHandleP7nmethod", INSTALLS_JAVA},
     {"_ZN6Method8set_codeERK12methodHandleP14CompiledMethod", INSTALLS_JAVA},

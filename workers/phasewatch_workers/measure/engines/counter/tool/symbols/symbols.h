@@ -41,7 +41,7 @@ Bool allocator_call_allocates(const AllocatorCall *call);
 /* What a function of a runtime does, where the counter has to know. */
 typedef enum {
     NO_ROLE, RUNS_GOROUTINE, LEAVES_GOROUTINE, MOVES_STACK, SWITCHES_STACKS,
-    CALLS_PYTHON, CALLS_JAVA, INSTALLS_JAVA,
+    CALLS_PYTHON, CALLS_JAVA, INSTALLS_JAVA, REBUILDS_FRAME,
 } Role;
 
 RuntimeKind runtime_with_symbol(const HChar *symbol);
@@ -91,6 +91,7 @@ typedef struct {
     RuntimeKind runtime;
     Bool is_stripped;
     Bool is_recent_go; /* 1.18 or later, which passes arguments in registers */
+    Bool knows_maglev; /* a Node that accepts the flags of that compiler; older ones would exit */
 } Elf;
 
 /* Leaves out whatever cannot be read. */
