@@ -6,6 +6,7 @@ from typing import Any
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.profiles import Profile
 from phasewatch.report.text_safety import printable, shorten
+from phasewatch.report.trees.aligned import aligned
 from phasewatch.report.trees.merged import MergedTree, merge_trees
 
 MAX_FRAMES = 5000
@@ -16,7 +17,7 @@ _MAX_DEPTH = 500
 
 def flame_data(sides: Sequence[Profile], first_metric: str = "instructions") -> dict[str, Any]:
     """Columns with an entry for each frame. Costs include callees, also those left out."""
-    tree = merge_trees(sides)
+    tree = merge_trees(aligned(*sides) if len(sides) == 2 else sides)
     metrics = sorted(tree.own, key=lambda metric: metric != first_metric)
     costs = {m: tree.with_callees(m) for m in metrics if any(map(any, tree.own[m]))}
     kept = _weightiest(tree, list(costs.values()))
