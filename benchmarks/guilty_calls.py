@@ -34,6 +34,8 @@ def outcome(comparison, slowdown, line):
     changed = names[first.path.index(first.changed)]
     if changed == slowdown["function"]:
         verdict = "named"
+    elif last_word(first.edit or "") == slowdown["function"]:
+        verdict = "as the nearest edit"
     elif (first.file, first.line) == (slowdown["file"], line):
         verdict = "by its line"
     else:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from phasewatch.report.layout.guilty_calls import culprits, sentence
+from phasewatch.report.templating import plain_line
 from phasewatch_workers.measure.engines.counter import call_report
 from phasewatch_workers.measure.explain import output_diff
 from phasewatch_workers.measure.host.machine import Machine
@@ -125,3 +127,93 @@ def test_a_recording_that_fails_costs_the_explanation_and_not_the_verdict(change
     assert row(comparison.rows)["verdict"] == "regressed"
     assert comparison.workloads[0].paths == []
     assert [note.kind for note in comparison.notes] == ["no-calls"]
+
+
+INLINE = "static inline __attribute__((always_inline)) "
+HASHING = """#include <string.h>
+const char *slots[4096], *volatile found;
+char names[1000][8];
+
+static unsigned hash(const char *name) {
+    return (name[0] * 977 + name[1] * 131 + name[2] * 17) * 2654435761u >> 20;
+}
+
+void probe(unsigned at, const char *name) {
+    while (slots[at] && strcmp(slots[at], name)) at = (at + 1) % 4096;
+    found = slots[at] = name;
+}
+
+int main(int argc, char **argv) {
+    for (int i = 0; i < 1000; i++) {
+        memcpy(names[i], (char[]){'a' + i % 10, 'a' + i / 10 % 10, 'a' + i / 100}, 3);
+        probe(hash(names[i]), names[i]);
+    }
+    return fclose(fopen(argv[1], "w"));
+}
+"""
+
+
+def compared(lab, base, head, flags="-g"):
+    repo = lab.repo(config(flags, top="phases = {}"), {"src/toy.c": base})
+    return lab.compare(repo, repo.commit("Change", {"src/toy.c": head}), base=repo.base)
+
+
+def first_sentence(comparison):
+    return plain_line(sentence(culprits(comparison)[0]))
+
+
+def test_an_inlined_function_answers_for_all_that_it_is_inlined_into(lab):
+    base = edited("long lookup", INLINE + "long lookup")
+    # Its hosts are edited too, at no cost.
+    head = edited("sum += i;", "sum += i * i / 3;", "int i = 0;", "int i = 00;", source=base)
+    comparison = compared(lab, base, head)
+    [path] = comparison.workloads[0].paths
+    assert (path.path, path.changed) == (["main", "parse", "lookup"], "lookup")
+    assert (path.line, round(path.share, 2)) == (line_of(head, "i * i"), 1)
+    assert first_sentence(comparison).startswith("lookup (inlined into 4 functions) costs more: +")
+
+
+def test_an_inlined_function_is_not_blamed_for_the_edit_of_its_host(lab):
+    base = edited("void check_name", INLINE + "void check_name")
+    harmless = "lookup(200)", "lookup(100 + 100)"
+    more = "expression(8);", "expression(8); for (int i = 0; i < 40; i++) lookup(100);"
+    head = edited(*harmless, *more, source=base)
+    [path] = compared(lab, base, head).workloads[0].paths
+    assert (path.changed, path.inlined_in, path.edit) == ("check", 0, None)
+
+
+def test_a_call_from_an_inlined_function_is_that_functions(lab):
+    base = edited("void check_name", INLINE + "void check_name")
+    comparison = compared(lab, base, edited("lookup(200)", "lookup(200), lookup(200)", source=base))
+    assert first_sentence(comparison).startswith(
+        "lookup is called 100 more times from check_name (inlined into check): +"
+    )
+
+
+@pytest.mark.parametrize("flags", ["-g", "-O1 -fno-inline-functions"])
+def test_a_worse_hash_is_named_beside_the_lookups_that_pay_for_it(lab, flags):
+    base = "#include <stdio.h>\n" + HASHING
+    head = edited(" + name[1] * 131 + name[2] * 17", "", source=base)
+    comparison = compared(lab, base, head, flags)
+    path = comparison.workloads[0].paths[0]
+    assert (path.changed, path.edit, path.line) == ("probe", "hash", line_of(head, "977"))
+    assert first_sentence(comparison).endswith(". The nearest edit is in hash")
+
+
+def test_a_line_that_calls_its_own_function_costs_no_more_than_that_function(lab):
+    twice = "        expression(depth - 1);\n" * 2
+    head = edited(twice, f"        {'expression(depth - 1); ' * 3}\n", "(8)", "(5)")
+    [workload] = compared(lab, edited("(8)", "(5)"), head).workloads
+    # It now runs 364 times, and ran 63 times.
+    added = next(each.explains for each in workload.paths if each.metric == "instructions")
+    whole = added * 364 / (364 - 63)
+    assert 0.8 * whole < workload.lines[0].instructions <= 1.01 * whole
+
+
+def test_a_large_slowdown_is_named_beside_a_larger_gain(lab):
+    comparison = compared(lab, SOURCE, edited("i < 500", "i < 100", "i < 300", "i < 330"))
+    assert row(comparison.rows)["verdict"] == "improved"
+    gain, slowdown = (plain_line(sentence(each)) for each in culprits(comparison))
+    assert gain.startswith("lookup is called 400 fewer times from parse: -")
+    assert slowdown.startswith("lookup is called 30 more times from emit: +")
+    assert slowdown.endswith("against the change")

@@ -1,5 +1,6 @@
 """Which call is blamed, for each kind of edit to a real program."""
 
+import re
 import subprocess
 
 import pytest
@@ -10,7 +11,11 @@ from phasewatch.core.call_analysis.blame import blame
 from phasewatch.core.call_analysis.guilty import guilty_paths
 from phasewatch.core.call_analysis.pairing import paired
 from phasewatch.core.calls.graph import OUTSIDE, CallGraph
+from phasewatch.core.profiles import Profile
+from phasewatch.report.layout.guilty_calls import culprits, sentence
+from phasewatch.report.templating import plain_line
 from tests.calls.compiler import SOURCE, edited
+from tests.support.results import comparison_with, explained, moved
 
 SLOWER_EMIT = "i < 300; i++) lookup(100)", "i < 320; i++) lookup(100)"
 MEMO = edited(
@@ -132,6 +137,32 @@ def test_a_new_call_from_within_a_recursion_is_not_blamed_on_its_hub(paths):
     assert first.share > 0.9
 
 
+@pytest.mark.parametrize(
+    ("before", "after"), [('atoi("1")', 'strtod("1.25e-7", 0)'), ("read_u16()", "read_u32()")]
+)
+def test_a_call_that_replaces_another_is_no_rename(paths, before, after):
+    source = """#include <stdlib.h>
+    volatile long sink;
+    int read_u16(void) { return sink; }
+    int read_u32(void) { for (int i = 0; i < 9; i++) sink++; return sink; }
+    int main(void) { for (int i = 0; i < 9000; i++) sink = CALL; }
+    """
+    [path] = paths(source.replace("CALL", after), source.replace("CALL", before))
+    assert (path.changed, path.cause, path.base_calls) == ("main", "new", 0)
+
+
+def test_a_function_whose_callee_saved_more_is_told_by_its_own_cost(paths):
+    source = """volatile long sink;
+    void scan(void) { for (int i = 0; i < %d; i++) sink++; }
+    void token(void) { scan(); for (int i = 0; i < %d; i++) sink++; }
+    void emit(void) { for (int i = 0; i < %d; i++) sink++; }
+    int main(void) { for (int i = 0; i < 900; i++) token(), emit(); }
+    """
+    first = paths(source % (100, 90, 70), source % (200, 10, 10))[0]
+    assert (first.changed, first.cause) == ("token", "own")
+    assert first.head - first.base == first.explains
+
+
 @st.composite
 def graphs(draw):
     names = [OUTSIDE, *draw(st.lists(st.sampled_from(["a", "b", "c", "d", "free"]), unique=True))]
@@ -160,6 +191,32 @@ def test_the_blame_adds_up_to_the_change_whatever_a_report_claims(base, head):
     kept = blame(paired(base, head, {}, "instructions", ()))
     change = sum(head.own["instructions"]) - sum(base.own["instructions"])
     assert sum(sum(parts.values()) for parts in kept.values()) == pytest.approx(change, abs=1)
+
+
+def numbers_in(text):
+    found = re.findall(r"([\d,.]*\d)( M)?", text)
+    return [float(number.replace(",", "")) * (10**6 if mega else 1) for number, mega in found]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(graphs(), graphs())
+def test_each_sentence_agrees_with_its_own_numbers(base, head):
+    sides = [Profile.flat({}).model_copy(update={"graph": each}) for each in (base, head)]
+    found = guilty_paths(*sides, ["instructions"])
+    totals = [sum(each.own["instructions"]) for each in (base, head)]
+    shown = culprits(comparison_with([explained(*found)], moved(*totals)))
+    assert sum(each.effects[0].share or 0 for each in shown) <= 100
+    for culprit in shown:
+        path, text = culprit.path, plain_line(sentence(culprit))
+        words, _, amount = text.partition(": ")
+        rises = bool(re.search("more|is now called", words))
+        assert rises == amount.startswith("+"), text
+        assert ("against" in amount) == (rises != (totals[1] > totals[0])), text
+        if pair := re.search(r"\((.* → [^ ]*( M)?)", words):
+            before, after = numbers_in(pair[1])
+            assert after > before if rises else after < before, text
+        if "per call" in words:
+            assert min(path.base_calls, path.head_calls) > 0, text
 
 
 def calls_of_helper(calls, cost, size):

@@ -88,6 +88,11 @@ def test_each_cause_has_its_words(fields, words):
         ("wrecc_compiler::compiler::common::Environment::get_symbol", "Environment::get_symbol"),
         ("wrecc_compiler::compiler::common::Scope::get::{{closure}}", "Scope::get::{{closure}}"),
         ("std::vector<llvm::Value*, std::allocator<llvm::Value*> >::at(int)", "std::vector<…>::at"),
+        (
+            "<cc::compiler::parser::hir::expr::ExprKind as core::clone::Clone>::clone",
+            "ExprKind::clone",
+        ),
+        ("<cc::compiler::sema::Lower<u8>>::fold::{closure#0}", "Lower<…>::fold::{closure#0}"),
         ("a_very_long_name_of_a_function_in_c_that_has_no_scope", None),
         ("(anonymous namespace)::InstructionCombiner::operator<(int)", None),
     ],

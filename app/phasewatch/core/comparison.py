@@ -13,6 +13,7 @@ from phasewatch.core.calls.findings import (
 )
 from phasewatch.core.doubts import (
     SIGNS_OF_GIVING_UP,
+    Change,
     Doubt,
     as_part_of,
     shared_details,
@@ -27,7 +28,7 @@ from phasewatch.core.metrics import (
     metric_named,
     worsening,
 )
-from phasewatch.core.notes.arranging import standing_notes
+from phasewatch.core.notes.arranging import located, standing_notes
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.profiles import FunctionChange, profile_changes, without_parameters
 from phasewatch.core.records import Note, NoteField, Number, Record, Text, grouped
@@ -269,6 +270,11 @@ def compare(
     notes += [note for pair in shared_details(base, head) for note in _differing_matches(*pair)]
     rows = list(_rows(_with_shared_doubts(base), _with_shared_doubts(head)))
     upset = set(upset_by_patterns(base, head))
+    has_second_run = any(note.kind == NoteKind.PHASES_FROM_OWN_RUN.kind for note in notes)
+    if has_second_run and (unsound := _splits_that_do_not_add_up(rows, upset)):
+        rows = [r for r in rows if r.phase_source not in BY_FUNCTION or r.key[:4] not in unsound]
+        titles = list(dict.fromkeys(total.workload or "" for total in unsound.values()))
+        notes.append(located(NoteKind.SPLIT_WITHHELD.note(parts="phases"), titles, ()))
     rows = [_without_a_verdict(row) if row.key in upset else row for row in rows] if upset else rows
     if suspect := suspect_gains(base, head):
         rows = [_without_gain(row, suspect) for row in rows]
@@ -352,6 +358,22 @@ def _with_shared_doubts(side: RevisionResult) -> list[Measurement]:
         return each
 
     return list(map(with_doubts, side.measurements))
+
+
+def _splits_that_do_not_add_up(
+    rows: Sequence[Row], upset: Iterable[SeriesKey]
+) -> dict[tuple[object, ...], Row]:
+    """An interpreter shows its phases in a second run, to which a change may do something else."""
+    phases = grouped((r for r in rows if r.phase_source in BY_FUNCTION), lambda row: row.key[:4])
+    # A phase that one side lacks has no row, so the others cannot add up.
+    incomplete = {key[:4] for key in {*upset} - {row.key for row in rows}}
+    return {
+        total.key[:4]: total
+        for total in rows
+        if total.phase is None and total.metric == "instructions"
+        if (parts := phases.get(total.key[:4])) and total.key[:4] not in incomplete
+        if not Change(total.base, total.difference).is_about(sum(e.difference for e in parts))
+    }
 
 
 def _without_a_verdict(row: Row) -> Row:

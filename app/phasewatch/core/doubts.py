@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 from phasewatch.core.metrics import margin_of
+from phasewatch.core.profiles import without_parameters
 from phasewatch.core.records import Number
 from phasewatch.core.results import (
     BY_FUNCTION,
@@ -20,6 +22,11 @@ from phasewatch.core.runtime.luck import differ_by_a_collection
 _ACCOUNTED_FOR = 0.1
 # Of the whole. A collector that costs this much more may be unlucky, but it is not unchanged.
 _MUCH_LUCK = 0.15
+
+# Two changes are about the same if neither is over so many times the other.
+_ABOUT = 2
+# Of the whole. Two runs of an interpreter differ by so much in what they change.
+_BETWEEN_RUNS = 0.005
 
 
 class Doubt(StrEnum):
@@ -38,6 +45,21 @@ class Doubt(StrEnum):
 
 # The head may have done less only because it gave up.
 SIGNS_OF_GIVING_UP = (Doubt.OUTPUT_SHRANK, Doubt.NEW_ERRORS, Doubt.PRINTS_LESS)
+
+
+class Change(NamedTuple):
+    """Of a total."""
+
+    base: Number
+    difference: Number
+
+    def is_about(self, in_another_run: Number) -> bool:
+        is_near = abs(in_another_run - self.difference) <= _BETWEEN_RUNS * self.base
+        return is_near or _are_alike(in_another_run, self.difference)
+
+
+def _are_alike(one: Number, other: Number) -> bool:
+    return bool(other) and 1 / _ABOUT <= one / other <= _ABOUT
 
 
 def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | None:
@@ -96,15 +118,32 @@ def phases_upset(
     return {*lost, OTHER_PHASE, *(name for name, gain in gains.items() if gain > 0)}
 
 
+def _work_that_moved(
+    phase: str, matched: Mapping[str, Number], unmatched: Mapping[str, Number]
+) -> set[str]:
+    """The phase lacks a function on one side. If others gained as much, it only has a new name."""
+    gains = {name: unmatched[name] - matched[name] for name in matched.keys() & unmatched.keys()}
+    loss = -gains.get(phase, 0)
+    takers = {name for name, gain in gains.items() if loss > 0 and _are_alike(gain, loss)}
+    return {phase, *takers} if takers else set()
+
+
 def upset_by_patterns(base: RevisionResult, head: RevisionResult) -> Iterator[SeriesKey]:
-    """The phases that a pattern upsets by matching on one side only, or a mark by being there."""
+    """The phases that a pattern, a function or a mark upsets by being there on one side only."""
     sides = [(side, _phases_by_total(side)) for side in (base, head)]
     for (matching, before), (other, after) in (sides, sides[::-1]):
         by_pattern: dict[object, set[str]] = {
             (found.workload, found.variant): _phases_lost(found, missed)
             for found, missed in shared_details(matching, other)
         }
+        by_function: dict[object, set[str]] = {
+            (found.workload, found.variant): _phases_with_fewer_functions(found, missed)
+            for found, missed in shared_details(matching, other)
+        }
         for total in before.keys() & after.keys():
+            for phase in by_function.get(total[:2], ()):
+                moved = _work_that_moved(phase, before[total], after[total])
+                yield from (total._replace(phase=each) for each in moved)
             if lost := by_pattern.get(total[:2], set()) | {*before[total]} - {*after[total]}:
                 upset = phases_upset(lost, before[total], after[total])
                 yield from (total._replace(phase=phase) for phase in upset)
@@ -116,6 +155,15 @@ def _phases_lost(found: WorkloadDetails, missed: WorkloadDetails) -> set[str]:
         return set()
     unmatched = missed.unmatched.items()
     return {phase for phase, globs in unmatched if {*globs} - {*found.unmatched.get(phase, ())}}
+
+
+def _phases_with_fewer_functions(found: WorkloadDetails, missed: WorkloadDetails) -> set[str]:
+    return {
+        phase
+        for phase, names in found.matched.items()
+        if names != (others := missed.matched.get(phase, names))
+        if {*map(without_parameters, names)} - {*map(without_parameters, others)}
+    }
 
 
 def _phases_by_total(side: RevisionResult) -> dict[SeriesKey, dict[str, Number]]:

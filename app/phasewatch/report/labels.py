@@ -29,9 +29,12 @@ _LONGEST_SYMBOL = 4000
 _GO_RECEIVER = re.compile(r"\.\(\*?(\w+)(?:\[[^()]*\])?\)\.")
 # A function with its class or module. A closure needs the function around it too.
 _OWN_SCOPE = re.compile(
-    r"(?<=[:./ ])([A-Za-z_]\w*\0?(?:::|\.)~?\w+\0?(?:::\{\{closure\}\}|\.func\d+)*)(?: const)?$"
+    r"(?<=[:./ ])([A-Za-z_]\w*\0?(?:::|\.)~?\w+\0?"
+    r"(?:::\{\{?closure[#\d]*\}\}?|\.func\d+)*)(?: const)?$"
 )
-_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)(?:::)?<[^<>]*>")
+# As in `<cc::Expr as core::clone::Clone>::clone`.
+_RUST_TYPE = re.compile(r"^<([^ <>]+)(?: as [^ <>]+)?>(?=::)")
 _MAX_NESTING = 12
 
 
@@ -46,6 +49,7 @@ def short_name(name: str) -> str:
         return name
     for _ in range(_MAX_NESTING):
         name = _TEMPLATE_ARGUMENTS.sub("\0", name)
+    name = _RUST_TYPE.sub(r"\1", name)
     own = _OWN_SCOPE.search(name) if len(name) > _LONG_NAME else None
     return (own[1] if own else name).replace("\0", "<…>")
 

@@ -66,6 +66,13 @@ class WorkloadNote:
     note: Note
 
 
+@dataclass(frozen=True)
+class Disproof:
+    """A note that one workload shows to be false, whatever the side's others say."""
+
+    note: Note
+
+
 class OtherEdits:
     """The head may change the compiler in more ways than its edited functions show."""
 
@@ -82,7 +89,8 @@ Entry = tuple[
     | EditedFunction
     | OtherEdits
     | Note
-    | WorkloadNote,
+    | WorkloadNote
+    | Disproof,
 ]
 
 
@@ -123,6 +131,8 @@ def results_of(
             tracker.log(f"{what} ({side.name}): {item.message}\n{item.log}".rstrip())
         found[side][type(item)].append(item)
     for own in found.values():
+        disproved = {each.note for each in own[Disproof]}
+        own[WorkloadNote] = [each for each in own[WorkloadNote] if each.note not in disproved]
         derived = list(derive(config.derived, own[Measurement]))
         own[Measurement] += derived
         for total in filter(is_noisy_total, derived):

@@ -5,8 +5,8 @@ from typing import Literal, Self
 from phasewatch.core.records import Record, Text
 
 # new, gone: the caller makes this call on one side only. calls: it makes it more or less often.
-# cost: each call costs more or less.
-Cause = Literal["new", "gone", "calls", "cost"]
+# cost: each call costs more or less. own: only without its callees.
+Cause = Literal["new", "gone", "calls", "cost", "own"]
 
 
 class GuiltyPath(Record):
@@ -25,10 +25,16 @@ class GuiltyPath(Record):
     changed: Text
     # The functions on the path that did not run on the base.
     new: list[Text] = []
+    # If `changed` was inlined, into how many functions that got dearer or cheaper by it. The path
+    # leads through the one that changed most, and the numbers above are that one's, too.
+    inlined_in: int = 0
+    # If `changed` is not edited itself, the nearest function that is.
+    edit: Text | None = None
     # What it added, less work that only moved here, and that as a share of the whole change.
     explains: int
     share: float
-    # Where `changed` makes the call, or else begins. Only ever a file of the head's repository.
+    # Of `edit`, or where `changed` makes the call, or else begins. Only ever a file of the head's
+    # repository.
     file: Text | None = None
     line: int | None = None
 

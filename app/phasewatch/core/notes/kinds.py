@@ -155,6 +155,14 @@ class NoteKind(Enum):
         "Phases come from a second run, in which {runtimes} shows its functions. "
         "So they add up to more than the total."
     )
+    SPLIT_WITHHELD = (
+        "The {parts} are left out, since their changes do not add up to the total's. They come "
+        "from a second run, in which no function is inlined."
+    )
+    NO_SECOND_RUN = (
+        "The second run, in which {runtimes} shows its functions, failed. So there are totals, "
+        "but no phases, calls or allocated bytes from it. {cause}"
+    )
     # Verdicts.
     NOISY = (
         "The workload is noisy: its counts differ from seed to seed, so they are judged with an "

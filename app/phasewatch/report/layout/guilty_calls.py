@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from phasewatch.core.calls.findings import GuiltyPath, TouchedLine
 from phasewatch.core.calls.graph import OUTSIDE
@@ -36,6 +37,12 @@ _NOUNS = {
     "system-calls": " system calls",
     "allocated-bytes": " allocated",
     "peak-heap": " live at the peak",
+}
+
+_VERBS = {
+    "instructions": " costs {}",
+    "system-calls": " calls the kernel {}",
+    "peak-heap": " holds {} memory",
 }
 
 
@@ -148,6 +155,8 @@ def sentence(culprit: Culprit, *, names_workload: bool = False) -> list[Span]:
         line.append(f" (also in {counted(culprit.other_workloads, 'other workload')})")
     if others:
         line.append(f"; also {', '.join(map(_amount_of, others))}")
+    if first.path.edit:
+        line += [". The nearest edit is in ", Code(short_name(first.path.edit))]
     return line
 
 
@@ -168,7 +177,7 @@ def _effects(workload: WorkloadChange, total: Row) -> list[Effect]:
 
 def _call_of(effect: Effect) -> tuple[str, ...]:
     path = effect.path
-    return tuple(path.path[-1:] if path.cause == "cost" else path.path[-2:])
+    return tuple(path.path[-1:] if path.cause in ("cost", "own") else path.path[-2:])
 
 
 def _place_of(culprit: Culprit, comparison: Comparison, provenance: Provenance) -> Line:
@@ -178,6 +187,8 @@ def _place_of(culprit: Culprit, comparison: Comparison, provenance: Provenance) 
 
 def _what_happened(path: GuiltyPath) -> list[Span]:
     def named(name: str) -> list[Span]:
+        if name == path.changed and path.inlined_in:
+            return [Code(short_name(name)), *_where_inlined(path)]
         return [Code(short_name(name)), " (new)" if name in path.new else ""]
 
     *callers, callee = [name for name in path.path if name != OUTSIDE] or path.path
@@ -193,21 +204,41 @@ def _what_happened(path: GuiltyPath) -> list[Span]:
     if path.cause == "calls":
         times = counted(abs(more), "more time" if more > 0 else "fewer time")
         return [*named(callee), f" is called {times}", *origin]
+    if path.inlined_in and path.changed != callee:
+        return [*named(callee), _per_call(path), " when called", *origin]
     return [*named(callee), _per_call(path)]
 
 
+def _where_inlined(path: GuiltyPath) -> list[Span]:
+    hosts = [host for host, name in pairwise(path.path) if name == path.changed]
+    if path.inlined_in == 1 and hosts:
+        return [" (inlined into ", Code(short_name(hosts[-1])), ")"]
+    return [f" (inlined into {counted(path.inlined_in, 'function')})"]
+
+
 def _per_call(path: GuiltyPath) -> str:
+    """With the first pair of numbers that bears the words out."""
     unit, way = metric_named(path.metric).unit, "more" if path.explains > 0 else "less"
-    if path.metric == "peak-heap":
-        return f" holds {way} memory ({amount(path.base, unit)} → {amount(path.head, unit)})"
-    verb = {"instructions": "costs", "system-calls": "calls the kernel"}.get(
-        path.metric, "allocates"
-    )
-    if max(path.base_calls, path.head_calls) <= 1 or not (path.base_calls and path.head_calls):
-        return f" {verb} {way} ({amount(path.base, unit)} → {amount(path.head, unit)})"
-    each = path.base / path.base_calls, path.head / path.head_calls
-    before, after = (amount(round(v) if v >= 100 else round(v, 2), unit) for v in each)
-    return f" {verb} {way} per call ({before} → {after}, {counted(path.head_calls, 'call')})"
+    words = _VERBS.get(path.metric, " allocates {}").format(way)
+    words += " in its own code" * (path.cause == "own")
+    # An inlined function has no calls to count, and the numbers are those of its host.
+    if path.inlined_in and path.changed == path.path[-1]:
+        return words
+
+    def shown(before: float, after: float) -> str | None:
+        texts = amount(before, unit), amount(after, unit)
+        agrees = (after > before) == (path.explains > 0) and texts[0] != texts[1]
+        return " → ".join(texts) if agrees else None
+
+    calls = path.base_calls, path.head_calls
+    if path.metric != "peak-heap" and min(calls) > 0 and max(calls) > 1:
+        each = path.base / path.base_calls, path.head / path.head_calls
+        if numbers := shown(*(round(v) if v >= 100 else round(v, 2) for v in each)):
+            return f"{words} per call ({numbers}, {counted(path.head_calls, 'call')})"
+    if numbers := shown(path.base, path.head):
+        return f"{words} ({numbers})"
+    # As in a recursion, whose cost counts at the outermost call.
+    return f" causes {way} work"
 
 
 def _amount_of(effect: Effect) -> str:

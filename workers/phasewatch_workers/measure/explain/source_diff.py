@@ -19,10 +19,6 @@ _CHANGE = re.compile(
 )
 # dune compiles copies of the sources, and names its folder in one of two ways.
 _COPIES = re.compile(r"^(/workspace_root/|_build/[^/]+/)")
-_DEFINITION = re.compile(
-    r"\b(?:def|fn|func|function\*?|let(?: rec)?|const|and) +(?:\([^()]*\) *)?(\w+)"
-    r"|(\w+) *(?:<[^<>]*>)?\("
-)
 _MAX_DEFINITION_LENGTH = 500
 _NEAR = (0, -1, 1, -2, 2)
 
@@ -85,6 +81,10 @@ class SourceDiff:
         """The numbers of the lines that were added or changed."""
         return self._edits_of(file).touched
 
+    def first_edit_within(self, file: str, lines: range) -> int | None:
+        edits = self._edits_of(file)
+        return next((each for each in lines if each in edits.touched or each in edits.gaps), None)
+
     def edit_near(self, file: str, line: int) -> int | None:
         """An edit within two lines. A line that is gone, or has no code, shows only in others."""
         edits = self._edits_of(file)
@@ -110,27 +110,6 @@ class SourceDiff:
         git = self._head.repository.git
         diff = git("-c", "core.bigFileThreshold=8m", "diff", *options, old, new)
         yield from ((int(first), int(count or 1)) for first, count in _HUNK.findall(diff))
-
-    def touched_definitions(self, file: str) -> dict[str, int]:
-        """The names that seem to be defined around a touched line, each with the first such line.
-
-        It goes by indentation, so it needs neither debug information nor a parser.
-        """
-        touched, gaps = self._edits_of(file)
-        edited, found = touched | {line + 1 for line in gaps}, dict[str, int]()
-        around: list[tuple[int, str]] = []
-        for number, line in enumerate(self._lines(file) if edited else (), start=1):
-            text = line.lstrip()[:_MAX_DEFINITION_LENGTH]
-            depth = len(line) - len(line.lstrip())
-            is_code = text and not text.startswith(("{", ")", "#", "//", "where"))
-            while is_code and around and around[-1][0] >= depth:
-                around.pop()
-            if number in edited and (is_code or number not in touched):
-                for _, name in around:
-                    found.setdefault(name, number)
-            if is_code and (defined := _DEFINITION.search(text)):
-                around.append((depth, defined[1] or defined[2]))
-        return found
 
     def definition_of(self, name: str, file: str) -> int | None:
         """The line of a script that defines this function, if only one does."""

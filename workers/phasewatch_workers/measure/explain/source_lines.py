@@ -1,7 +1,8 @@
 """Putting the head's costs and guilty calls on its lines of source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection
+from functools import cached_property
 from itertools import accumulate
 
 from phasewatch.core.call_analysis.names import last_word
@@ -36,7 +37,16 @@ def addresses_to_read(base: CallGraph, head: RecordedCalls) -> dict[str, set[int
         if sum(map(len, wanted.values())) > _MAX_ADDRESSES:
             break
         for program, stretch in by_function[function]:
-            wanted[program].update(_addresses(stretch))
+            wanted[program].update(addresses_of(stretch))
+    return wanted
+
+
+def addresses_in(side: RecordedCalls, functions: Collection[str]) -> dict[str, set[int]]:
+    wanted: dict[str, set[int]] = defaultdict(set)
+    for program, stretches in side.code.items():
+        for stretch in (each for each in stretches if side.graph.names[each.function] in functions):
+            if len(wanted[program]) < _MAX_ADDRESSES:
+                wanted[program].update(addresses_of(stretch))
     return wanted
 
 
@@ -47,15 +57,19 @@ def _costs(graph: CallGraph) -> Counter[str]:
     return costs
 
 
-def _addresses(stretch: Stretch) -> list[int]:
+def addresses_of(stretch: Stretch) -> list[int]:
     lengths = (int(digit, 16) for digit in stretch.lengths[:-1])
     return list(accumulate(lengths, initial=stretch.start))
 
 
 class SourceLines:
     def __init__(self, head: RecordedCalls, places: Places, diff: SourceDiff) -> None:
-        self._graph, self._diff = head.graph, diff
-        self._costs: Counter[SourcePlace] = Counter()
+        self._graph, self._diff, self.places = head.graph, diff, places
+        # Of each edited line: its own instructions, the functions that hold it, and by the address
+        # of each of its calls, the callee and the cost.
+        self._own: Counter[SourcePlace] = Counter()
+        self._holders: dict[SourcePlace, set[int]] = defaultdict(set)
+        self._called: dict[SourcePlace, dict[tuple[str, int], tuple[int, int]]] = defaultdict(dict)
         self._touched: dict[str, Counter[SourcePlace]] = defaultdict(Counter)
         self._near: dict[str, SourcePlace] = {}
         self._calls: dict[tuple[str, str], Counter[SourcePlace]] = defaultdict(Counter)
@@ -63,13 +77,12 @@ class SourceLines:
         for program, stretches in head.code.items() if places else ():
             for stretch in stretches:
                 self._add(program, stretch, places)
-        self._by_name = {} if places else dict(self._touched_by_name())
 
     def _is_touched(self, place: SourcePlace) -> bool:
         return place.line in self._diff.touched_lines(place.file)
 
     def _add(self, program: str, stretch: Stretch, places: Places) -> None:
-        name, addresses = self._graph.names[stretch.function], _addresses(stretch)
+        name, addresses = self._graph.names[stretch.function], addresses_of(stretch)
         for address in addresses:
             if not (chain := places.get((program, address))):
                 continue
@@ -77,8 +90,13 @@ class SourceLines:
             cost = stretch.runs + is_call * stretch.called_instructions
             touched = list(dict.fromkeys(filter(self._is_touched, chain)))
             for place in touched:
-                self._costs[place] += cost
+                self._own[place] += stretch.runs
+                self._holders[place].add(stretch.function)
                 self._touched[name][place] += cost
+                if is_call and stretch.called is not None:
+                    spent = self._called[place].get((program, address), (0, 0))[1]
+                    spent += stretch.called_instructions
+                    self._called[place][program, address] = stretch.called, spent
             for place in () if name in self._near else chain:
                 if line := self._diff.edit_near(*place):
                     self._near.setdefault(name, SourcePlace(place.file, line))
@@ -87,46 +105,67 @@ class SourceLines:
             start = address, chain[-1]
             self._starts[name] = min(self._starts.get(name, start), start)
 
-    def _touched_by_name(self) -> Iterator[tuple[str, SourcePlace]]:
-        """Without debug information: the edited functions that their name alone identifies."""
-        graph, diff = self._graph, self._diff
-        by_word = grouped(range(len(graph.names)), lambda each: last_word(graph.bare[each]))
-        defined = [
-            (word, SourcePlace(file, line))
-            for file in diff.changed_files
-            for word, line in diff.touched_definitions(file).items()
-        ]
-        uses = Counter(word for word, _ in defined)
-        for word, place in defined:
-            named = by_word.get(word, [])
-            scripts = {each: diff.repository_path(graph.files[each]) for each in named}
-            if any(scripts.values()):
-                named = [each for each, script in scripts.items() if script == place.file]
-            elif uses[word] > 1:
-                continue
-            if len(named) == 1:
-                yield graph.names[named[0]], place
-
     @property
     def touched_functions(self) -> set[str]:
-        return {*self._touched, *self._near, *self._by_name}
+        return {*self._touched, *self._near}
+
+    @property
+    def edited_functions(self) -> dict[str, SourcePlace]:
+        """Those in which an edited line ran, each with the dearest."""
+        return {name: lines.most_common(1)[0][0] for name, lines in self._touched.items()}
+
+    def has_lines(self, function: str) -> bool:
+        return function in self._starts
+
+    def edit_within(self, file: str, lines: range) -> int:
+        """The dearest edited line, or else the first."""
+        ran = [place for line in lines if (place := SourcePlace(file, line)) in self._costs]
+        if ran:
+            return max(ran, key=self._costs.__getitem__).line
+        return self._diff.first_edit_within(file, lines) or lines.start
+
+    @cached_property
+    def _costs(self) -> Counter[SourcePlace]:
+        """Calls that can come back to their line overlap each other and the rest of it. So only the
+        largest counts, and such a line costs at least this much."""
+        graph, costs = self._graph, Counter[SourcePlace]()
+        callers = grouped(zip(graph.callees, graph.callers, strict=True), lambda edge: edge[0])
+        above: dict[frozenset[int], set[int]] = {}
+        for place, own in self._own.items():
+            holders, calls = frozenset(self._holders[place]), self._called[place].values()
+            if calls and holders not in above:
+                above[holders], pending = set(holders), list(holders)
+                while pending:
+                    new = {caller for _, caller in callers.get(pending.pop(), ())} - above[holders]
+                    above[holders] |= new
+                    pending += new
+            apart = own + sum(cost for callee, cost in calls if callee not in above[holders])
+            costs[place] = max([apart, *(cost for _, cost in calls)])
+        return costs
 
     def touched_lines(self, least_instructions: float) -> list[TouchedLine]:
         """The edited lines that cost at least so much, the dearest first."""
-        total = sum(self._graph.own["instructions"])
-        return [
-            # A line that calls itself again is in its own callees.
-            TouchedLine(file=place.file, line=place.line, instructions=min(cost, total))
-            for place, cost in self._costs.most_common()
-            if cost >= least_instructions
-        ]
+        graph, whole = self._graph, _costs(self._graph)
+        total, found = sum(graph.own["instructions"]), []
+        for place, cost in self._costs.items():
+            # A call through a pointer is known only by its last callee, and may have come back.
+            most = min(
+                total, sum(whole[graph.names[each]] or total for each in self._holders[place])
+            )
+            found.append(
+                TouchedLine(file=place.file, line=place.line, instructions=min(cost, most))
+            )
+        found.sort(key=lambda each: -each.instructions)
+        return [each for each in found if each.instructions >= least_instructions]
 
     def placed(self, path: GuiltyPath) -> GuiltyPath:
+        if path.edit or path.inlined_in:
+            return path
         if place := self._place_of(path):
             return path.model_copy(update=place._asdict())
         graph = self._graph
         function = graph.names.index(path.changed) if path.changed in graph.names else None
-        if function is None or graph.sizes[function]:
+        if path.file or function is None or graph.sizes[function]:
             return path
         script = self._diff.repository_path(graph.files[function])
         line = script and self._diff.definition_of(last_word(graph.bare[function]), script)
@@ -142,6 +181,6 @@ class SourceLines:
             *(place for place, _ in self._touched.get(name, Counter()).most_common(1)),
             self._near.get(name),
             *calls,
-            self._starts[name][1] if name in self._starts else self._by_name.get(name),
+            self._starts[name][1] if name in self._starts else None,
         ]
         return next(filter(None, places), None)

@@ -25,6 +25,7 @@ from phasewatch_workers.measure.run.printed import produced
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sandbox.process import Streams
+from phasewatch_workers.measure.sides import Disproof
 
 # Valgrind runs a long program 10 to 60 times slower, and takes seconds to start each process.
 _SLOWDOWN = 100
@@ -117,7 +118,13 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
     if not (plain.counts.hides_functions or needs_bytes):
         return plain
     request = replace(request, source_functions=True, functions=False, pages=False)
-    shown = _count_once(runnable, counter, request).counts
+    try:
+        shown = _count_once(runnable, counter, request).counts
+    except MeasurementError as error:
+        if request.calls and (request.phases or needs_bytes):
+            # It may yet work without the calls.
+            raise
+        return replace(plain, counts=_totals_only(plain.counts, error))
     seen = replace(plain.counts, calls=shown.calls or plain.counts.calls, reach=shown.reach)
     plain = replace(plain, counts=_with_bytes_of(shown, seen) if needs_bytes else seen)
     if (shown.matches, shown.unmatched) == (plain.counts.matches, plain.counts.unmatched):
@@ -132,6 +139,15 @@ def _count(runnable: Runnable, counter: Engine, request: CountRequest) -> Counte
         warnings=list(dict.fromkeys([*plain.counts.warnings, *shown.warnings, note])),
     )
     return replace(plain, counts=counts)
+
+
+def _totals_only(counts: Counts, error: MeasurementError) -> Counts:
+    """Whether a pattern matches is unknown, and the calls are only the interpreter's."""
+    note = NoteKind.NO_SECOND_RUN.note(runtimes=" and ".join(counts.runtimes), cause=error)
+    counts = replace(counts, warnings=[*counts.warnings, note], calls=None)
+    if not counts.hides_functions or (counts.marks and not counts.matches):
+        return counts
+    return replace(counts, phases={}, matches={}, unmatched=[], marks=[])
 
 
 def _with_bytes_of(shown: Counts, plain: Counts) -> Counts:
@@ -238,13 +254,17 @@ def details_of(
     }
 
 
-def notes_about(runnable: Runnable, counts: Counts) -> Iterator[Note]:
+def notes_about(runnable: Runnable, counts: Counts) -> Iterator[Note | Disproof]:
     # Nobody wrote the patterns of discovered phases, so nobody can be asked to mend them.
     are_users = not runnable.has_discovered_phases
     yield from (n for n in counts.warnings if are_users or n.kind != NoteKind.OPEN_PHASE.kind)
     for glob in counts.unmatched:
         if are_users or glob in runnable.phases.allocators:
             yield NoteKind.UNMATCHED_PATTERN.note(glob=glob)
+    matched = [glob for globs in counts.matches.values() for glob in globs if globs[glob]]
+    if counts.total.allocations:
+        matched += (glob for glob in runnable.phases.allocators if glob not in counts.unmatched)
+    yield from (Disproof(NoteKind.UNMATCHED_PATTERN.note(glob=glob)) for glob in matched)
     of_the_heap = {"allocations", "peak-heap"}
     of_the_heap |= {"allocated-bytes"} if counts.total.allocated_bytes is None else set()
     if counts.total.allocations is None and of_the_heap & set(runnable.wanted(Probe.COUNTER)):

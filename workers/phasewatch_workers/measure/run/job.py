@@ -14,10 +14,10 @@ from phasewatch_workers.measure.plan import Plan
 from phasewatch_workers.measure.purpose import JobSettings
 from phasewatch_workers.measure.run.python_setup import PythonSetup
 from phasewatch_workers.measure.run.runnable import Runnable
-from phasewatch_workers.measure.sides import Side
+from phasewatch_workers.measure.sides import Disproof, Side
 
 # A mapping has fields of the case's WorkloadDetails.
-Finding = Measurement | Note | Failure | Mapping[str, object]
+Finding = Measurement | Note | Disproof | Failure | Mapping[str, object]
 Kind = TypeVar("Kind", bound="Result")
 
 

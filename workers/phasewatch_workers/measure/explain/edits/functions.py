@@ -64,6 +64,8 @@ class EditedFile:
     edited: Sequence[Function]
     # Whether it also loses a function, or changes a line outside one, such as a constant.
     changes_more: bool
+    # All of the base's.
+    former_functions: Sequence[Function]
 
     @property
     def suffix(self) -> str:
@@ -98,7 +100,9 @@ def edited_files(bench: Workbench, diff: SourceDiff, paths: Sequence[str]) -> li
         source = sources[2 * number + 1][1]
         adds_unknown_lines = after.has_errors and after.other_lines != before.other_lines
         changes_more = bool(old - new) or adds_unknown_lines
-        files.append(EditedFile(path, source, after.functions, edited, changes_more))
+        files.append(
+            EditedFile(path, source, after.functions, edited, changes_more, before.functions)
+        )
     return files
 
 

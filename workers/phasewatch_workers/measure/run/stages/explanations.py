@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from phasewatch.core.calls.findings import Explanation, LockWait
+from phasewatch.core.doubts import Change
 from phasewatch.core.metrics import margin_of
 from phasewatch.core.records import grouped
 from phasewatch.core.results import Measurement, Subject
@@ -12,7 +13,7 @@ from phasewatch.core.runtime.calls import with_luck_of
 from phasewatch.core.runtime.luck import luck_between
 from phasewatch.core.verdicts import counted_difference, judge
 from phasewatch_workers.measure.engines.interface import RecordedCalls
-from phasewatch_workers.measure.explain import EXPLAINED, Findings, explain
+from phasewatch_workers.measure.explain import EXPLAINED, Findings, Recording, explain
 from phasewatch_workers.measure.explain.output_diff import output_diff
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import Commit
@@ -92,7 +93,15 @@ def _guilty_calls(
     with runnable.bench.tracker.step(f"Explaining {runnable.case.title}"):
         diff = diff_of(runnable.side)
         after = _without_luck(base, head, before, after)
-        return explain(runnable.bench, before, after, moved, runnable.setting, diff)
+        sides = Recording(before, base.runnable.setting), Recording(after, runnable.setting)
+        return explain(runnable.bench, sides, moved, diff, _change_in_plain_run(base, head))
+
+
+def _change_in_plain_run(base: Samples, head: Samples) -> Change | None:
+    """Only where the calls come from a second run."""
+    totals = (pair for pair in _totals(base, head) if pair[0].metric == "instructions")
+    changes = (Change(old.value, counted_difference(old, new)) for old, new in totals)
+    return next(changes, None) if head.first.counts.hides_functions else None
 
 
 def _threads(base: Samples, head: Samples) -> dict[str, object]:
