@@ -14,6 +14,8 @@ class CallGraph(Record):
     bare: list[str] = []
     # The program, library or script that holds it. Empty where that is unknown.
     files: list[str] = []
+    # The source file of a native function. Empty where its build does not tell.
+    sources: list[str] = []
     # The bytes of its machine code. 0 where it is interpreted.
     sizes: list[int] = []
     # By metric. What an allocator hands out is its caller's own cost.

@@ -3,6 +3,7 @@
 callee N I A B S NAME           a function's own instructions, allocations, bytes and system calls
 bare N NAME                     its name without parameters, where that differs
 file N SIZE PATH                its program, library or script, and its bytes of machine code
+source N PATH                   the source file of a native function, where that is known
 edge N M CALLS OUTER I A B S    N called M; the costs are those of the outer calls
 node K PARENT N CALLS I A B S L a call of N in the tree, with L bytes live at the peak
 released K TIME                 that call woke threads which had waited so long
@@ -24,7 +25,7 @@ from phasewatch.core.records import storable
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
 from phasewatch_workers.measure.engines.report_files import damaged, parse_count, parse_counts
 
-KINDS = frozenset({"callee", "bare", "file", "edge", "node", "released", "in", "code"})
+KINDS = frozenset({"callee", "bare", "file", "source", "edge", "node", "released", "in", "code"})
 MAX_RECORDS = 2_000_000
 _METRICS = ("instructions", "allocations", "allocated-bytes", "system-calls")
 # Go's runtime has locks of its own, which are none of the compiler's doing.
@@ -49,6 +50,7 @@ class CallReport:
         self._code: defaultdict[str, list[Stretch]] = defaultdict(list)
         self._bare: dict[int, str] = {}
         self._files: dict[int, str] = {}
+        self._sources: dict[int, str] = {}
         self._sizes: dict[int, int] = {}
         self._records = 0
         self._start_process()
@@ -97,6 +99,9 @@ class CallReport:
                 field, size, file = rest.split(" ", 2)
                 function = self._callees[parse_count(field)]
                 self._files[function], self._sizes[function] = storable(file), parse_count(size)
+            case "source":
+                field, _, source = rest.partition(" ")
+                self._sources[self._callees[parse_count(field)]] = storable(source)
             case "in":
                 self._path = storable(rest)
             case _:
@@ -137,6 +142,7 @@ class CallReport:
             names=names,
             bare=bare,
             files=[self._files.get(function, "") for function in range(len(names))],
+            sources=[self._sources.get(function, "") for function in range(len(names))],
             sizes=[self._sizes.get(function, 0) for function in range(len(names))],
             own=columns(self._own, 0),
             callers=[caller for caller, _ in self._edges],

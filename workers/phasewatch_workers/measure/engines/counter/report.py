@@ -376,7 +376,11 @@ class _Report:
 
     def _warnings(self, has_allocator: bool) -> Iterator[Note]:
         for name in filter(self.open_phases.__contains__, self.phase_names):
-            yield NoteKind.OPEN_PHASE.note(name=name)
+            # The file that has `main` or calls `exit` is meant to have the shutdown.
+            if not all(
+                glob.endswith(":*") and glob[-3:] != "::*" for glob in self.request.phases[name]
+            ):
+                yield NoteKind.OPEN_PHASE.note(name=name)
         # The JVM tries one out whenever it starts.
         if "fault" in self.events and "JVM" not in self.runtimes:
             yield NoteKind.CAUGHT_FAULT.note()

@@ -20,6 +20,7 @@ static Callee *new_callee(Name name, const HChar *file) {
     callee->last_link = &no_link;
     callee->bare = VG_(strcmp)(name.bare, name.full) ? printable_copy(name.bare) : NULL;
     callee->file = file ? printable_copy(file) : NULL;
+    callee->source = name.source;
     VG_(addToFM)(callees, (UWord)callee->name, (UWord)callee);
     return callee;
 }
@@ -43,6 +44,7 @@ UInt graph_number_in_report(Callee *callee) {
         if (callee->bare) report_line("bare %u %s", callee->number, callee->bare);
         if (callee->file)
             report_line("file %u %u %s", callee->number, callee->size_bytes, callee->file);
+        if (callee->source) report_line("source %u %s", callee->number, callee->source);
     }
     return callee->number;
 }

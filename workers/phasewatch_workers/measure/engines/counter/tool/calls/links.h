@@ -33,7 +33,7 @@ struct Callee {
     UInt number;
     struct Link *last_link;
     Node anywhere; /* stands for its calls that have no node in the tree */
-    const HChar *name, *bare, *file;
+    const HChar *name, *bare, *file, *source;
     UInt size_bytes; /* of its largest piece of machine code */
     UInt named_in_report;
 };

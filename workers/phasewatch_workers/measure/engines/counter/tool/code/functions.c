@@ -28,6 +28,13 @@ static Object *objects, *executable;
 static Object generated_code = {.path = GENERATED_CODE};
 static Bool has_malloc, has_own_allocator;
 
+static Bool needs_sources(void) {
+    if (runtime == PYTHON || runtime == NODE || runtime == JVM) return False;
+    for (Int i = 0; i < options.pattern_count; i++)
+        if (glob_names_file(options.patterns[i].glob)) return True;
+    return options.calls;
+}
+
 static Object *load_object(const NSegment *mapping, const HChar *path) {
     Object *object = VG_(calloc)("counter.object", 1, sizeof(Object));
     *object = (Object){objects, mapping->dev, mapping->ino, printable_copy(path)};
@@ -64,9 +71,12 @@ static void apply_patterns(const Object *object, Function *function, Name name,
     if (name.is_cold_part) return;
     for (Int i = 0; i < options.pattern_count; i++) {
         const Pattern *pattern = &options.patterns[i];
-        if (!name_matches(&name, pattern->glob) || !can_mean(pattern->glob, object, function))
-            continue;
-        report_line("match %d %s", i, name.full);
+        Bool is_in_file = name_matches_in_file(&name, pattern->glob);
+        if (!(is_in_file || name_matches(&name, pattern->glob))) continue;
+        if (!can_mean(pattern->glob, object, function)) continue;
+        /* A file is the same match, whichever functions come and go in it. */
+        Bool is_file = is_in_file && glob_is_whole_file(pattern->glob);
+        report_line("match %d %s", i, is_file ? VG_(strrchr)(name.source, '/') + 1 : name.full);
         if (pattern->phase != NO_PHASE) {
             *phase_pattern = VG_MIN(*phase_pattern, i);
         } else if (function->allocator.kind == ALLOCATOR_NONE) {
@@ -92,12 +102,14 @@ static Name name_of(const Function *function, const HChar *symbol) {
 }
 
 /* Haskell has no calls to follow, and an interpreter's own say nothing about its script. */
-static void record_calls(const Object *object, Function *function, UInt size_bytes) {
+static void record_calls(const Object *object, Function *function, const Symbol *first) {
     if (runtime == GHC || is_an_interpreters(object, function)) return;
     /* It would seem to be recursive, and all that it ever calls would hang from its first call. */
     if (runtime_only_hands_on(function->symbol)) return;
     Name name = name_of_symbol(function->symbol);
-    function->callee = calls_callee_named(name, object->path, name.is_cold_part ? 0 : size_bytes);
+    name.source = first->source;
+    UInt size_bytes = name.is_cold_part ? 0 : first->size_bytes;
+    function->callee = calls_callee_named(name, object->path, size_bytes);
     function->starts_call = !name.is_cold_part;
     function->has_lines = options.lines_path && path_is_within(object->path, options.lines_path);
 }
@@ -138,14 +150,16 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
         function->role = function->role ?: runtime_role_of(symbol);
         apply_runtimes_table(object, function, symbol);
         is_c_librarys |= after_prefix(symbol, "__libc_") != NULL;
-        if (options.pattern_count)
-            apply_patterns(object, function, name_of(function, symbol), &phase_pattern);
+        if (!options.pattern_count) continue;
+        Name name = name_of(function, symbol);
+        name.source = first->source;
+        apply_patterns(object, function, name, &phase_pattern);
     }
     if (function->allocator.kind != ALLOCATOR_NONE)
         function->part = part_of_allocator(object, function->allocator, is_c_librarys);
     if (phase_pattern < options.pattern_count)
         function->phase = options.patterns[phase_pattern].phase;
-    if (options.calls) record_calls(object, function, first->size_bytes);
+    if (options.calls) record_calls(object, function, first);
     return function;
 }
 
@@ -191,6 +205,7 @@ static Function *generated_entry(Addr address, Addr *end) {
 }
 
 static void search(Object *object, Addr bias) {
+    if (!object->is_searched && needs_sources()) elf_read_sources(object->path, &object->elf);
     object->is_searched = True;
     object->bias = bias;
     if (runtime == JVM && VG_(strstr)(object->path, "/libjvm.")) java_find_layout(object->path, bias);

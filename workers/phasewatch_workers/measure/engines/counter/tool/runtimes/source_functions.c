@@ -5,14 +5,17 @@
 
 #include "pub_tool_libcprint.h"
 
-static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *placed) {
+static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *file,
+                                    const HChar *placed) {
     Int phase = NO_PHASE;
     for (Int i = options.pattern_count - 1; i >= 0; i--) {
         const Pattern *pattern = &options.patterns[i];
         Bool names_file = placed && VG_(strchr)(pattern->glob, ':');
         Name name = names_file ? (Name){placed, placed} : (Name){full, bare};
         if (pattern->phase == NO_PHASE || !name_matches(&name, pattern->glob)) continue;
-        report_line("match %d %s", i, full);
+        Bool is_file = placed && glob_is_whole_file(pattern->glob);
+        const HChar *slash = is_file ? VG_(strrchr)(file, '/') : NULL;
+        report_line("match %d %s", i, slash ? slash + 1 : full);
         phase = pattern->phase;
     }
     return phase;
@@ -27,7 +30,7 @@ Function *source_function(const HChar *full, const HChar *bare, const HChar *fil
         report_line("entered %lld %s", VG_MAX(line, 0), printable);
         VG_(free)(printable);
     }
-    function->phase = phase_of_source_function(full, bare, file ? placed : NULL);
+    function->phase = phase_of_source_function(full, bare, file, file ? placed : NULL);
     /* Nothing tells one function without a name from the next. */
     function->starts_call = options.calls && *full != '(';
     Name name = {file ? placed : full, bare};

@@ -253,6 +253,32 @@ Addr *elf_function_starts(const HChar *path, UInt *count) {
     return starts;
 }
 
+static Bytes section_bytes(const File *file, const HChar *name) {
+    const Elf64_Shdr *section = find_section(file, name);
+    Bool is_readable = section && !(section->sh_flags & SHF_COMPRESSED);
+    const UChar *start = is_readable ? read_section(file, section) : NULL;
+    return (Bytes){start, start ? section->sh_size : 0};
+}
+
+void elf_read_sources(const HChar *path, Elf *elf) {
+    File file;
+    if (!elf->symbol_count || !open_file(path, &file)) return;
+    const Elf64_Shdr *text = find_section(&file, ".text");
+    if (elf->is_recent_go && text) {
+        Bytes table = section_bytes(&file, ".gopclntab");
+        if (!table.start) table = section_bytes(&file, ".data.rel.ro.gopclntab");
+        sources_from_go_table(table, text->sh_addr, elf);
+        release((void *)table.start);
+    }
+    LineSections found = {section_bytes(&file, ".debug_line"), section_bytes(&file, ".debug_line_str")};
+    if (found.lines.size && !found.line_texts.size) found.texts = section_bytes(&file, ".debug_str");
+    sources_from_lines(&found, elf);
+    release((void *)found.lines.start);
+    release((void *)found.line_texts.start);
+    release((void *)found.texts.start);
+    close_file(&file);
+}
+
 void elf_read(const HChar *path, Bool is_executable, Elf *elf) {
     File file;
     if (!open_file(path, &file)) return;

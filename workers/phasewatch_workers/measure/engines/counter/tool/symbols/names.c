@@ -133,3 +133,24 @@ Bool name_matches(const Name *name, const HChar *glob) {
     return glob_matches(glob, name->bare) || glob_matches(glob, name->full)
            || (name->linked && glob_matches(glob, name->linked));
 }
+
+/* As FILE:NAME does, with a colon that is not half of `::`. */
+Bool glob_names_file(const HChar *glob) {
+    for (const HChar *at = glob; *at; at++)
+        if (*at == ':' && at > glob && at[-1] != ':' && at[1] != ':') return True;
+    return False;
+}
+
+Bool glob_is_whole_file(const HChar *glob) {
+    const HChar *colon = VG_(strrchr)(glob, ':');
+    return colon && colon > glob && colon[-1] != ':' && VG_(strcmp)(colon, ":*") == 0;
+}
+
+Bool name_matches_in_file(const Name *name, const HChar *glob) {
+    static Buffer placed;
+    if (!name->source || !glob_names_file(glob)) return False;
+    assign(&placed, name->source);
+    append(":", 1, &placed);
+    append(name->bare, VG_(strlen)(name->bare), &placed);
+    return glob_matches(glob, placed.text);
+}

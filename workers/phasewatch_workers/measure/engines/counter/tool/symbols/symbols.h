@@ -75,6 +75,7 @@ typedef struct {
     UInt size_bytes;
     UInt name_offset;
     Function *function; /* set on the first of an address's aliases, once it runs */
+    const HChar *source; /* likewise, once elf_read_sources has found its file */
 } Symbol;
 
 typedef struct {
@@ -100,6 +101,22 @@ Addr elf_address_of(const HChar *path, const HChar *symbol); /* as linked, or 0 
 /* From the table for unwinding, which stripping leaves alone. To be freed, or NULL. */
 Addr *elf_function_starts(const HChar *path, UInt *count);
 
+void elf_read_sources(const HChar *path, Elf *elf);
+
+/* source_files.c. These leave alone a symbol whose source is known. */
+
+typedef struct {
+    const UChar *start;
+    ULong size;
+} Bytes;
+
+typedef struct {
+    Bytes lines, line_texts, texts;
+} LineSections;
+
+void sources_from_lines(const LineSections *sections, Elf *elf);
+void sources_from_go_table(Bytes table, Addr text_section, Elf *elf);
+
 /* stripped_python.c */
 
 Symbol stripped_python_collector(const HChar *path, const Elf *elf, Addr bias); /* or of no size */
@@ -110,6 +127,7 @@ typedef struct {
     const HChar *full; /* demangled, without a clone's suffix or a build's hash */
     const HChar *bare; /* nor parameters or return type */
     const HChar *linked; /* the symbol, where globs may be written for that as well */
+    const HChar *source; /* the file of a native function, where that is known */
     Bool is_cold_part; /* jumped to from the middle of its function */
     Bool is_haskell;
     Bool is_reshaped;  /* a clone whose arguments may not be the source's */
@@ -119,6 +137,9 @@ typedef struct {
 Name name_of_symbol(const HChar *symbol);
 Name name_of_code_before(const HChar *haskell_symbol);
 Bool name_matches(const Name *name, const HChar *glob);
+Bool glob_names_file(const HChar *glob);
+Bool glob_is_whole_file(const HChar *glob);
+Bool name_matches_in_file(const Name *name, const HChar *glob);
 
 /* function_list.c */
 
@@ -143,11 +164,15 @@ struct Function {
     ULong calls, addresses, largest_bytes; /* a named allocator's, for phases/sizes.c */
 };
 
+static inline Bool function_is_a_runtimes(const Function *function) {
+    return function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
+           || function->part != OWN_WORK || function->heap_use != NO_HEAP_USE;
+}
+
 /* Whether stack_enter must hear of its calls, even where not all calls are recorded. */
 static inline Bool function_is_special(const Function *function) {
     return (function->phase != NO_PHASE && !options.splits_by_own_code)
-           || function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
-           || function->part != OWN_WORK || function->heap_use != NO_HEAP_USE;
+           || function_is_a_runtimes(function);
 }
 
 static inline Bool function_is_watched(const Function *function) {

@@ -121,6 +121,7 @@ const void *const CROSSING_HELPERS[HELPER_COUNT] = {
 
 const void *crossing_attempt(Helper helper) {
     if (helper == AT_ENTRY) return calls_try_to_enter;
+    if (helper == AT_SPECIAL_ENTRY && options.phase_count > 1) return stack_try_to_stay_in_phase;
     return helper == AFTER_RETURN && options.calls ? calls_try_to_return : NULL;
 }
 
