@@ -24,7 +24,7 @@ def test_a_command_runs_in_the_current_folder_and_is_split_by_phase(lab, built):
     )
     assert 0 < row(rows, "peak-heap", "front")["value"] <= row(rows, "peak-heap")["value"]
     assert not {"base", "head", "verdict"} & set(rows[0])
-    text = lab.run("profile", *phases, *COMPILE, cwd=built).out
+    text = lab.run("profile", "--all", *phases, *COMPILE, cwd=built).out
     assert "The allocator takes" in text
     assert "Function (instr, self)" in text
 

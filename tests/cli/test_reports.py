@@ -49,7 +49,7 @@ def test_a_config_sets_workloads_aside_and_silences_notes(lab):
     assert "More than half" not in comment
     assert "🔴" not in comment
     unsilenced = lab.write("perf.toml", toy.config(top.partition("\n")[2], more=DERIVED))
-    text = lab.run("compare", "main", "change", "--config", unsilenced, cwd=repo.path).out
+    text = lab.run("compare", "main", "change", "--all", "--config", unsilenced, cwd=repo.path).out
     assert "- mostly-other: More than half" in text
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.file import parse_config
-from phasewatch.core.config.selection import Selection, select, split
+from phasewatch.core.config.selection import Selection, select, split, suite_of
 from phasewatch.core.errors import InputError
 from phasewatch_workers.measure.plan.cases import variants_of
 
@@ -62,6 +62,25 @@ def test_naming_one_file_of_a_workload_leads_to_its_suite():
     text = b'workload = [{name = "{stem}", suite = "samples", files = ["*.c"], run = "cc {file}"}]'
     with pytest.raises(InputError, match=r"no workload `big`.* by their suite: `samples`"):
         select(parse_config(text), Selection(workloads=("big",)))
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "suite"),
+    [
+        ("{stem}", ["bench/*.c"], "bench/*.c"),
+        ("compile {file} at -O2", ["t/run/a.c", "t/run/b.c"], "compile t/run/* at -O2"),
+        ("{stem}", ["a.c", "t/b.c"], "files"),
+        ("programs", ["*.c"], "programs"),
+    ],
+)
+def test_a_suite_without_a_name_goes_by_its_files_and_still_by_its_former_name(name, files, suite):
+    tables = (
+        f'{{name = "{name}", files = {files}, run = "cc {{file}}"}}, {{name = "w", run = "cc"}}'
+    )
+    config = parse_config(f"workload = [{tables}]".encode())
+    assert suite_of(config.workloads[0]) == suite
+    for asked in (suite, name):
+        assert select(config, Selection(suites=(asked,))).workloads == config.workloads[:1]
 
 
 @pytest.mark.parametrize("parts", [1, 2, 5])

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from phasewatch.core.call_analysis.cuts import MAX_PHASES, cut, share_of_other
 from phasewatch.core.call_analysis.names import phase_names
+from phasewatch.core.structure.cuts import MAX_PHASES, cut, share_of_other
 
 HELPER = "volatile long sink; void spin(long n) { for (long i = 0; i < n; i++) sink = i; }\n"
 
@@ -30,14 +30,14 @@ def test_wrappers_and_a_shared_helper_are_no_phases_and_the_driver_keeps_its_own
         "void run() { compile(); spin(40000); }\n"
         "int main() { run(); }"
     )
-    assert cut([tree_of(source)]) == ["run", "parse", "check", "emit"]
+    assert list(cut([tree_of(source)])) == ["run", "parse", "check", "emit"]
 
 
 def test_a_large_stage_is_split_into_its_own(tree_of):
     source = stages(parse=2, fold=4, unroll=4) + (
         "void optimise() { fold(); unroll(); }\nint main() { parse(); optimise(); }"
     )
-    assert cut([tree_of(source)]) == ["parse", "fold", "unroll"]
+    assert list(cut([tree_of(source)])) == ["parse", "fold", "unroll"]
 
 
 def test_a_timer_around_each_stage_is_looked_through(tree_of):
@@ -46,7 +46,7 @@ def test_a_timer_around_each_stage_is_looked_through(tree_of):
         "void back() { timed([] { emit(); }); }\n"
         "int main() { timed([] { parse(); }); timed([] { check(); }); back(); }"
     )
-    assert cut([tree_of(source)]) == ["parse", "check", "back"]
+    assert list(cut([tree_of(source)])) == ["parse", "check", "back"]
 
 
 def test_a_recursive_pass_is_a_phase_though_another_also_runs_it(tree_of):
@@ -57,19 +57,19 @@ def test_a_recursive_pass_is_a_phase_though_another_also_runs_it(tree_of):
         "void fold() { spin(200000); resolve(1); }\n"
         "int main() { parse(); resolve(500); resolve(500); fold(); }"
     )
-    assert cut([tree_of(source)]) == ["parse", "resolve", "fold"]
+    assert list(cut([tree_of(source)])) == ["parse", "resolve", "fold"]
 
 
 def test_of_many_stages_the_largest_are_kept(tree_of):
-    sizes = {f"pass{n}": 1 + (n >= 4) for n in range(16)}
+    sizes = {f"pass{n}": 1 + (n >= 4) for n in range(20)}
     tree = tree_of(stages(**sizes) + f"int main() {{ {'(); '.join(sizes)}(); }}")
     chosen = cut([tree])
-    assert chosen == list(sizes)[-MAX_PHASES:]
-    assert share_of_other([tree], chosen) == pytest.approx(4 / 28, abs=0.01)
+    assert list(chosen) == list(sizes)[-MAX_PHASES:]
+    assert share_of_other([tree], chosen) == pytest.approx(4 / 36, abs=0.01)
 
 
 def test_a_program_of_one_stage_has_no_phases(tree_of):
-    assert cut([tree_of("int main() { spin(500000); }")]) == []
+    assert cut([tree_of("int main() { spin(500000); }")]) == {}
 
 
 def test_names_are_short_but_differ():

@@ -26,11 +26,11 @@ def test_init_and_then_compare_find_a_slowdown(lab):
     config = config_of(repo)
     assert (config.build.compiler, config.build.artifacts) == ("build/minic", ("build/minic",))
     assert (config.workloads[0].files, config.workloads[0].inputs) == (("bench/big.c",), ("bench",))
-    assert config.phases.functions["check_program"] == ("check_program",)
+    assert config.phases.functions["check"] == ("*/check.c:*",)
 
     compared = lab.run("compare", "main", "change", "--format=json", cwd=repo.path)
     assert row(compared.json["rows"])["verdict"] == "regressed"
-    assert row(compared.json["rows"], phase="check_program")["verdict"] == "regressed"
+    assert row(compared.json["rows"], phase="check")["verdict"] == "regressed"
     assert f"The build of {repo.base[:7]} comes from the cache" in compared.err
 
 

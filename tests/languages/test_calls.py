@@ -18,7 +18,7 @@ def without_phases(files):
 @pytest.mark.parametrize(
     ("language", "guilty", "phase", "file"),
     [
-        ("python", "Checker.check_names", "Checker.check_names", "toy.py"),
+        ("python", "Checker.check_names", "Checker", "toy.py"),
         ("ocaml", "Toy.check_names", "Toy.check_names", "toy.ml"),
         ("rust", "toy::check_names", "toy::check_names", None),
     ],

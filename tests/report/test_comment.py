@@ -96,8 +96,9 @@ def test_the_comment_reads_as_pinned():
 
 
 def test_the_terminal_text_reads_as_pinned():
-    text = terminal_text(partial(comparison_document, typical()))
-    assert text == (EXPECTED / "terminal.txt").read_text()
+    lay_out = partial(comparison_document, typical())
+    assert terminal_text(lay_out, everything=True) == (EXPECTED / "terminal.txt").read_text()
+    assert terminal_text(lay_out) == (EXPECTED / "terminal-brief.txt").read_text()
 
 
 def test_a_suite_ends_in_its_geomean():

@@ -204,6 +204,6 @@ def test_only_the_full_report_has_the_diff_and_it_states_its_limit(lines, is_cut
 def test_a_profile_says_which_calls_allocate_and_what_is_live_at_the_peak():
     calls = tree({("parse",): (5, 1), ("parse", "xmalloc"): (5, 3)})
     calls = calls.model_copy(update={"costs": calls.costs | {"peak-heap": [0, 2048]}})
-    text = terminal_text(partial(profile_document, result_with(calls)))
+    text = terminal_text(partial(profile_document, result_with(calls)), everything=True)
     assert re.search(r"Call that allocates.*\n.*\n +parse → xmalloc +3 +75.0%", text)
     assert re.search(r"Live at the peak.*\n.*\n +parse → xmalloc +2.0 KiB +100.0%", text)

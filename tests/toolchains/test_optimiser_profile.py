@@ -34,7 +34,7 @@ def test_the_example_profiles_wasm_opt_pass_by_pass(lab):
     assert max(peaks[name] for name in inside) > peaks["vacuum"]
     assert max(peaks.values()) == pytest.approx(row(rows, "peak-heap")["value"], rel=0.05)
 
-    text = lab.run("profile", "--config", CONFIG).out
+    text = lab.run("profile", "--config", CONFIG, "--all").out
     for heading in (
         "wall time, self, real clock",
         "allocs, self, traced",

@@ -128,6 +128,8 @@ class Fold:
     blocks: Sequence["Block"]
     # A page, which has room, opens the others.
     stays_shut: bool = False
+    # A terminal leaves out the others.
+    tells_what_failed: bool = False
 
 
 Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Threads | Fold
@@ -171,6 +173,8 @@ class Limits:
     calls: int = 0
     diff_lines: int = 0
     flames: int = 0
+    # For a terminal, which cannot fold: only what fits a screen or two.
+    brief: bool = False
 
     def tighter(self) -> "Limits":
         return Limits(

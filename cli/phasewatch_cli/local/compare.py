@@ -49,6 +49,7 @@ def compare(
         typer.Option("--fail-on-regression", help="Exit with 1 on a regression or a broken check."),
     ] = False,
     form: FormatOption = Format.TEXT,
+    everything: options.Everything = False,
     pprof: options.Pprof = None,
     folded: options.Folded = None,
     jobs: options.Jobs = None,
@@ -116,9 +117,10 @@ def compare(
         url = measure.web_address(sides[1]) if has_links else None
         provenance, trees = Provenance(url, asked, tuple(flags)), profiles_by_case([base, *heads])
         lay_out = partial(comparison_document, only, provenance=provenance, trees=trees)
-        measure.print_report(form, lay_out, only, notes)
+        measure.print_report(form, lay_out, only, notes, everything=everything)
     else:
-        measure.print_report(form, partial(revisions_document, comparisons), comparisons, notes)
+        lay_out = partial(revisions_document, comparisons)
+        measure.print_report(form, lay_out, comparisons, notes, everything=everything)
     if any(each.failures for each in comparisons):
         raise typer.Exit(ExitStatus.RUN_FAILED)
     if fail_on_regression and any(each.regressed for each in comparisons):

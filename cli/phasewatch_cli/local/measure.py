@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -177,7 +178,12 @@ def _text(
 
 
 def print_report(
-    form: Format, lay_out: Callable[[Limits], Document], data: object, notes: Sequence[str]
+    form: Format,
+    lay_out: Callable[[Limits], Document],
+    data: object,
+    notes: Sequence[str],
+    *,
+    everything: bool,
 ) -> None:
     if form is Format.JSON:
         typer.echo(json_text(data))
@@ -186,7 +192,7 @@ def print_report(
             say(note)
     else:
         renderers = {Format.MARKDOWN: fitted_markdown, Format.HTML: standalone_html}
-        text = renderers[form](lay_out) if form in renderers else terminal_text(lay_out)
+        text = renderers.get(form, partial(terminal_text, everything=everything))(lay_out)
         typer.echo(text.rstrip("\n").encode())
 
 

@@ -61,3 +61,6 @@ PassEnv = Annotated[
 Verbose = Annotated[
     bool, typer.Option("--verbose", "-v", help="Print the builds' logs as they run.")
 ]
+Everything = Annotated[
+    bool, typer.Option("--all", help="Print every measurement and note, not only what matters.")
+]

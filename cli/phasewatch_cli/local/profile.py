@@ -46,6 +46,7 @@ def profile(
     no_cache: options.NoCache = False,
     callgrind: options.Callgrind = None,
     form: FormatOption = Format.TEXT,
+    everything: options.Everything = False,
     pprof: options.Pprof = None,
     folded: options.Folded = None,
     calls: Annotated[bool, _CALLS] = False,
@@ -85,8 +86,7 @@ def profile(
         verbose=verbose,
         pass_env=pass_env or (),
     )
-    measure.print_report(
-        form, partial(profile_document, result), profile_json(result), unsilenced_notes(result)
-    )
+    lay_out, notes = partial(profile_document, result), unsilenced_notes(result)
+    measure.print_report(form, lay_out, profile_json(result), notes, everything=everything)
     if result.failures:
         raise typer.Exit(ExitStatus.RUN_FAILED)

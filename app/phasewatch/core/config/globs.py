@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from wcmatch import glob
 
@@ -78,3 +79,9 @@ class _Wildcards:
 def covers_repository(patterns: Iterable[str], full_name: str) -> bool:
     """GitHub's names ignore letter case."""
     return any(fnmatchcase(full_name.lower(), each.lower()) for each in patterns)
+
+
+def shared_folders(paths: Iterable[str]) -> list[str]:
+    """The folders that all of these are in, from the outside in."""
+    levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+    return [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]

@@ -5,7 +5,8 @@ from itertools import product
 from typing import Any
 
 from phasewatch.core.config import Config
-from phasewatch.core.config.placeholders import hint
+from phasewatch.core.config.globs import shared_folders
+from phasewatch.core.config.placeholders import expand, hint
 from phasewatch.core.config.tables import CounterName, TrainingMode, Variant, Workload
 from phasewatch.core.config.variants import Combination, axes
 from phasewatch.core.errors import InputError
@@ -91,7 +92,10 @@ def _chosen_workloads(config: Config, selection: Selection) -> list[Workload]:
         if derived.name in names:
             names += [derived.workload, derived.minus]
     known_suites = [suite for each in config.workloads if (suite := suite_of(each))]
-    suites = _recognise("suite", selection.suites, known_suites)
+    # Earlier releases called a suite by its workload's name as written, such as `{stem}`.
+    former = {w.name: suite_of(w) or "" for w in config.workloads if w.files and not w.suite}
+    asked = [name if name in known_suites else former.get(name, name) for name in selection.suites]
+    suites = _recognise("suite", asked, known_suites)
     return [
         workload.model_copy(update={"on_request": False})
         for workload in config.workloads
@@ -100,7 +104,13 @@ def _chosen_workloads(config: Config, selection: Selection) -> list[Workload]:
 
 
 def suite_of(workload: Workload) -> str | None:
-    return workload.suite or (workload.name if workload.files else None)
+    """A suite without a name has its workload's, with the glob in place of the file."""
+    if workload.suite or not workload.files:
+        return workload.suite
+    folders = shared_folders(workload.files)
+    files = workload.files[0] if len(workload.files) == 1 else "/".join([*folders, "*"])
+    files = "files" if files == "*" else files
+    return expand(workload.name, {"file": files, "stem": files})
 
 
 def _recognise(

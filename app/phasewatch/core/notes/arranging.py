@@ -11,6 +11,15 @@ _LOCATED = re.compile(r"(.{1,2000}?\.) \((`.{1,2000})\)")
 _ALWAYS_NEWS = frozenset({"foreign-code", "phases-changed", "unknown-kind"})
 # These are about the project, even where only one side happened to show it.
 _ALWAYS_STANDING = frozenset({"no-debug-info", "noisy", "waited"})
+# These tell how something was measured, and ask nothing of the reader.
+_ROUTINE = frozenset(
+    {"set-to-repeat", "took-turns", "set-to-run", "managed-heap", "phases-from-own-run"}
+    | {"helper-without-allocator", "traced-total", "per-side-training", "no-peaks-by-phase"}
+)
+
+
+def is_routine(note: Note) -> bool:
+    return note.kind in _ROUTINE
 
 
 def standing_notes(base: Sequence[Note], head: Sequence[Note]) -> list[Note]:

@@ -151,6 +151,11 @@ class NoteKind(Enum):
         "instructions. What they call, and garbage collection, is in `other`. Patterns for whole "
         "modules, such as `Check.*`, work best."
     )
+    OPAQUE_INTERPRETER = (
+        "The compiler runs on {interpreter}, which phasewatch cannot see into. The totals hold, "
+        "but it finds no phases and no guilty calls, and the functions are the interpreter's. "
+        "To mark a phase, have the compiler try to open `/proc/phasewatch/NAME` where it begins."
+    )
     PHASES_FROM_OWN_RUN = (
         "Phases come from a second run, in which {runtimes} shows its functions. "
         "So they add up to more than the total."

@@ -169,10 +169,24 @@ def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Blo
         is_measured = any(row.workload for row in comparison.rows) or not comparison.failures
         is_telling = text and is_measured and not comparison.compared_nothing
         is_telling = is_telling and not comparison.withheld_gains
-        return [Paragraph([text.strip()])] if is_telling else []
+        summary: list[Block] = [Paragraph([text.strip()])] if is_telling else []
+        return summary + (_unmoved(comparison, head_name, limits) if limits.brief else [])
     if len(moved) > limits.rows:
         moved.sort(key=by_relative_change)
     return _totals(moved, head_name, limits.rows, "totals that moved") if moved else []
+
+
+def _unmoved(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:
+    """Whoever has just made an edit wants its number, however small."""
+    judged = [
+        row for row in comparison.headline_totals if row.workload and row.threshold is not None
+    ]
+    counts = [row for row in judged if row.metric == "instructions"] or judged
+    alone = sorted((row for row in counts if not row.suite), key=by_relative_change)
+    series = {(row.subject, row.metric) for row in counts}
+    means = [mean for mean in comparison.suites if (mean.subject, mean.metric) in series]
+    blocks = _totals(alone, head_name, limits.rows, "totals")
+    return [*blocks, side_by_side.suite_means_table(means[: limits.rows])] if means else blocks
 
 
 def _totals(

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from phasewatch.core.comparison import CheckState, Comparison, SideFailure
-from phasewatch.core.notes.arranging import without_repeats
+from phasewatch.core.notes.arranging import is_routine, without_repeats
 from phasewatch.core.records import Note
 from phasewatch.core.results import Failure
 from phasewatch.report.document import (
     Block,
     Bullets,
     Code,
+    Fold,
     Heading,
     Limits,
     Line,
@@ -89,7 +90,9 @@ def check_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
         for check in failing[: limits.folded_sections]
         for block in (Heading(case_label(check.name, check.variant)), *_log(check.log, limits))
     ]
-    return blocks + fold("What the failing checks printed", logs)
+    is_news = bool(comparison.checks_in("newly-failing"))
+    printed = Fold("What the failing checks printed", logs, tells_what_failed=is_news)
+    return [*blocks, printed] if logs else blocks
 
 
 def comparison_notes(comparisons: Sequence[Comparison], limits: Limits) -> list[Block]:
@@ -98,6 +101,9 @@ def comparison_notes(comparisons: Sequence[Comparison], limits: Limits) -> list[
     notes = [note for each in comparisons for note in each.notes]
     news = without_repeats(Note(note) for note in notes if note not in kinds)
     standing = without_repeats(Note(note, kinds[note]) for note in notes if note in kinds)
+    if limits.brief:
+        # What is missing, or wrong in the config, is worth its lines even if it is no news.
+        news += [note for note in standing if not is_routine(note)]
     if not standing:
         return note_blocks(news, limits)
     lines: list[Line] = [[Code(note.kind), ": ", Prose(note)] for note in standing[: limits.rows]]

@@ -1,12 +1,14 @@
 """One revision's results as a document: where the work goes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from phasewatch.core import results
 from phasewatch.core.metrics import metric_named
+from phasewatch.core.notes.arranging import is_routine
 from phasewatch.core.profiles import Profile
-from phasewatch.core.records import Number, grouped
+from phasewatch.core.records import Note, Number, grouped
+from phasewatch.core.structure.outline import outline
 from phasewatch.report.document import (
     Block,
     Bullets,
@@ -17,8 +19,11 @@ from phasewatch.report.document import (
     Limits,
     Line,
     Name,
+    Omission,
     Paragraph,
+    Span,
     Table,
+    fold,
     left_out,
 )
 from phasewatch.report.labels import (
@@ -43,6 +48,13 @@ _REDUNDANT = {"allocated-bytes": "allocations"}
 _RUNS_LISTED = 8
 _CALL_TITLES = {"allocations": "Call that allocates", "peak-heap": "Live at the peak, from"}
 _CALLS_LISTED = 50
+_BRIEF_PHASES = 20
+_BRIEF_OUTLINE = 18
+# With more totals than this, a brief profile leaves out the minor ones.
+_BRIEF_TOTALS = 6
+_MINOR = {"allocator-instructions", "system-calls", "cpu", "page-faults", "code-pages"}
+
+_Cases = dict[tuple[str, str | None], list[results.Measurement]]
 
 
 def profile_document(result: results.RevisionResult, limits: Limits) -> Document:
@@ -60,13 +72,21 @@ def profile_document(result: results.RevisionResult, limits: Limits) -> Document
         rows: list[list[Line]] = [
             [series_label(each), [amount(each.value, each.unit)]] for each in own
         ]
-        blocks.append(Table([["Metric"], ["Value"]], rows))
+        blocks += _detail([Table([["Metric"], ["Value"]], rows)], limits)
+    notes = unsilenced_notes(result)
+    if limits.brief:
+        blocks += fold("Notes", note_blocks([*filter(is_routine, notes)], limits))
+        notes = [note for note in notes if not is_routine(note)]
     name = result.revision.short_name
     title: Line = ["Profile of ", Name(name)] if name else ["Profile"]
-    return Document(title, blocks + note_blocks(unsilenced_notes(result), limits))
+    return Document(title, blocks + note_blocks(notes, limits))
 
 
-def unsilenced_notes(result: results.RevisionResult) -> list[str]:
+def _detail(blocks: list[Block], limits: Limits) -> list[Block]:
+    return fold("Details", blocks) if limits.brief else blocks
+
+
+def unsilenced_notes(result: results.RevisionResult) -> list[Note]:
     return [note for note in result.notes if note.kind not in result.silenced]
 
 
@@ -77,6 +97,8 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
         lambda each: (each.workload or "", each.variant),
     )
     blocks: list[Block] = []
+    if limits.brief and len(cases) > limits.sections:
+        blocks, cases = _overview(cases, limits)
     for number, (case, measurements) in enumerate(list(cases.items())[:shown]):
         blocks.append(Heading(case_label(*case)))
         if number < limits.flames and case in details and details[case].calls.is_tree:
@@ -85,6 +107,21 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
             blocks.append(threads_block([("The critical path", timeline)]))
         blocks += _profile(measurements, details.get(case), limits)
     return blocks + left_out(len(cases), shown, "workloads")
+
+
+def _overview(cases: _Cases, limits: Limits) -> tuple[list[Block], _Cases]:
+    """A line for each workload, and the largest one to look into."""
+    firsts = [next((m for m in own if m.phase is None), own[0]) for own in cases.values()]
+    firsts.sort(key=lambda each: (each.metric != "instructions", -each.value))
+    rows: list[list[Line]] = [
+        [series_label(each), [amount(each.value, each.unit)]] for each in firsts[: limits.rows]
+    ]
+    largest = firsts[0].workload or "", firsts[0].variant
+    blocks = [
+        Table([["Workload"], ["Value"]], rows),
+        *left_out(len(cases), limits.rows, "workloads"),
+    ]
+    return [*blocks, Omission(["The largest, in detail:"])], {largest: cases[largest]}
 
 
 def _profile(
@@ -97,29 +134,64 @@ def _profile(
         [metric_label(m.metric, m.subject), [amount(m.value, m.unit)]] for m in totals
     ]
     blocks: list[Block] = [Table([["Metric"], ["Value"]], rows)] if rows else []
+    if limits.brief and len(rows) > _BRIEF_TOTALS:
+        major = [row for row, m in zip(rows, totals, strict=True) if m.metric not in _MINOR]
+        blocks = [Table([["Metric"], ["Value"]], major), *_detail(blocks, limits)]
     own = {each.metric: each.value for each in totals if each.subject is results.Subject.COMPILER}
     if {"allocator-instructions", "instructions"} <= set(own):
         part = share(own["allocator-instructions"], own["instructions"])
-        blocks.append(Paragraph([f"The allocator takes {part} of the instructions."]))
+        blocks += _detail([Paragraph([f"The allocator takes {part} of the instructions."])], limits)
     blocks += [
         b for m in totals if m.subject is results.Subject.COMPILER for b in shares_of_work(m)
     ]
     by_metric = grouped((each for each in measurements if each.phase), lambda each: each.metric)
-    for metric, phases in by_metric.items():
-        if _REDUNDANT.get(metric) not in by_metric:
-            blocks += _ranking(phases, limits.rows)
-    if details and limits.functions and (costs := details.calls.by_function()):
+    rankings = [
+        _ranking(phases, _BRIEF_PHASES if limits.brief else limits.rows)
+        for metric, phases in by_metric.items()
+        if _REDUNDANT.get(metric) not in by_metric
+    ]
+    for number, ranking in enumerate(rankings):
+        blocks += _detail(ranking, limits) if number else ranking
+    if details and limits.functions:
+        blocks += _functions(details.calls, own, limits)
+    return blocks
+
+
+def _functions(calls: Profile, totals: Mapping[str, Number], limits: Limits) -> list[Block]:
+    shown = min(limits.functions, _CALLS_LISTED)
+    tree = _outline(calls, _BRIEF_OUTLINE if limits.brief else 3 * shown) if calls.is_tree else []
+    blocks: list[Block] = []
+    costs = calls.by_function()
+    # A stored profile may have only its largest functions.
+    whole = max(totals.get("instructions", 0), costs.total())
+    if tree and (of_script := _scripts_functions(calls)):
+        costs, whole = of_script, of_script.total()
+    if costs:
         ranked: list[tuple[Line, int]] = [
             ([Code(name)], count) for name, count in costs.most_common(limits.functions)
         ]
-        # A stored profile may have only its largest functions.
-        whole = max(own.get("instructions", 0), costs.total())
         blocks.append(_largest("Function (instr, self)", ranked, whole, "count"))
-    if details and details.calls.is_tree and limits.functions:
-        shown = min(limits.functions, _CALLS_LISTED)
-        for metric in (each for each in _CALL_TITLES if each in own):
-            blocks += _allocating_calls(details.calls, metric, shown)
-    return blocks
+    for metric in (each for each in _CALL_TITLES if each in totals and calls.is_tree):
+        blocks += _allocating_calls(calls, metric, shown)
+    return tree + _detail(blocks, limits) if tree else blocks
+
+
+def _scripts_functions(tree: Profile) -> Counter[str]:
+    """Empty for native code. For a script, the exact costs are those of its interpreter."""
+    costs = tree.model_copy(update={"exact": {}}).by_function()
+    native = sum(cost for name, cost in costs.items() if name in tree.exact)
+    return costs if tree.exact and 2 * native < costs.total() else Counter()
+
+
+def _outline(tree: Profile, most: int) -> list[Block]:
+    whole = sum(tree.costs.get("instructions", ()))
+    rows: list[list[Line]] = []
+    for line in outline(tree, most):
+        first, *rest = (Code(short_name(name)) for name in line.functions)
+        label: list[Span] = ["· " * line.depth, first]
+        label += [" → … → " if len(rest) > 1 else " → ", rest[-1]] if rest else []
+        rows.append([label, [amount(line.cost, "count", beside=whole)], [share(line.cost, whole)]])
+    return [Table([["Function (instr, with callees)"], ["Value"], ["Share"]], rows)] if rows else []
 
 
 def _allocating_calls(tree: Profile, metric: str, shown: int) -> list[Block]:

@@ -21,6 +21,7 @@ from phasewatch_workers.measure.engines.simulator import find_simulator
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.run.outputs import output_digest
+from phasewatch_workers.measure.run.own_code import without_interpreters_calls
 from phasewatch_workers.measure.run.printed import produced
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.interface import Mount
@@ -75,6 +76,8 @@ def count(runnable: Runnable) -> Counted:
     counter, simulator = machine.engine, machine.simulator
     assert counter, "no stage asks for a count on a machine without an engine"
     counted = _count_with_calls_if_possible(runnable, counter, request)
+    if runnable.subject is Subject.COMPILER:
+        counted = replace(counted, counts=without_interpreters_calls(runnable, counted.counts))
     if simulator is None or simulator.abilities.metrics.isdisjoint(request.metrics):
         return counted
     counts, simulated = counted.counts, _count_once(runnable, simulator, request).counts

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from phasewatch.core.config.placeholders import names_in
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import Subject
+from phasewatch.core.runtime.interpreters import OCAML_BYTECODE, opaque_interpreter
 from phasewatch_workers.measure.engines.interface import Counts
 from phasewatch_workers.measure.git.repository import Installed
 from phasewatch_workers.measure.run.runnable import Runnable
@@ -41,6 +45,31 @@ def foreign_subjects(runnable: Runnable, counts: Counts | None) -> Sequence[Subj
     if is_used or not runnable.own_paths:
         return ()
     return [Subject.COMPILER] if _names_own_files(runnable, afterwards) else list(Subject)
+
+
+def without_interpreters_calls(runnable: Runnable, counts: Counts) -> Counts:
+    """They would be offered as phases and as guilty calls, and say nothing about the compiler."""
+    name = None if set(counts.runtimes) - {"OCaml"} else opaque_interpreter(counts.functions)
+    # OCaml links its interpreter into the compiler's own program.
+    if not name or (name != OCAML_BYTECODE and _ran_own_program(runnable, counts)):
+        return counts
+    note = NoteKind.OPAQUE_INTERPRETER.note(interpreter=name)
+    return replace(counts, calls=None, warnings=[*counts.warnings, note])
+
+
+def _ran_own_program(runnable: Runnable, counts: Counts) -> bool:
+    """Then the interpreter is itself what is being measured."""
+    revision = runnable.side.revision
+    if isinstance(revision, Installed) and revision.path and not _is_script(revision.path):
+        return True
+    # A library of its own is only a module that the script has loaded.
+    return counts.reach is None or any(not path.endswith(".so") for path in counts.reach.code)
+
+
+def _is_script(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4) != b"\x7fELF"
+    return False
 
 
 def _names_own_files(runnable: Runnable, texts: Iterable[str]) -> bool:

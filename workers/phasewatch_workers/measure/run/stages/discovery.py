@@ -8,11 +8,10 @@ from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
 
-from phasewatch.core.call_analysis.cuts import cut, share_of_other
-from phasewatch.core.call_analysis.names import phase_names
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
 from phasewatch.core.results import OTHER_PHASE, Subject
+from phasewatch.core.structure.cuts import cut, share_of_other
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.engines.simulator import SIMULATED
 from phasewatch_workers.measure.files.cache import cache_key
@@ -38,7 +37,7 @@ _GROWTH_OF_FUNCTIONS = 1.25
 
 @dataclass(frozen=True)
 class Cut:
-    """A division of the call tree into phases, each with the function that starts it."""
+    """A division of a compiler into phases, each with its globs."""
 
     # Empty where there was nothing to cut.
     phases: dict[str, list[str]] = field(default_factory=dict)
@@ -164,13 +163,8 @@ def _cut_of(counts: Sequence[Counts], before: Cut) -> Cut:
     if any(each.marks for each in counts):
         return Cut({}, 0, functions)
     trees = [each.calls.profile for each in counts if each.calls]
-    kept = {globs[0]: name for name, globs in before.phases.items()}
-    chosen = cut(trees, kept) if trees else []
-    phases = {
-        kept.get(function, name): [function]
-        for function, name in zip(chosen, phase_names(chosen), strict=True)
-    }
-    return Cut(phases, share_of_other(trees, chosen) if chosen else 1, functions)
+    phases = cut(trees, before.phases) if trees else {}
+    return Cut(phases, share_of_other(trees, phases) if phases else 1, functions)
 
 
 def _why_stale(kept: Cut, of_base: Sequence[Counts]) -> str | None:

@@ -1,0 +1,81 @@
+"""What the names that compilers' authors give their files, classes and functions tell."""
+
+import re
+
+LEXER, PARSER = "lexer", "parser"
+
+# By stage, the words that name it. The first that fits decides.
+_STAGES = {
+    "preprocessor": r"pp|cpp|pre ?proc\w*|macros?|(macro ?)?expan(d|der|sion)",
+    LEXER: r"\w{0,2}lex(er|ing|ical)?|(?<!linear )scan(ner|ning)?|tokeni[sz]\w+",
+    PARSER: r"\w{0,2}pars(e|er|ing)|grammar|reader",
+    "resolver": r"resol(ve|ver|ution)|binder|rename|renamer|mangle|mangler",
+    "checker": r"sema|semant\w*|(type ?)?check(er|ing)?|typ(er|ing)|infer(ence)?|analy[sz]\w+"
+    r"|validat\w+|verif\w+|elab\w*",
+    "lowering": r"lower(ing)?|desugar\w*|ir ?gen|il ?gen|translat\w+|transpil\w+|normali[sz]\w+",
+    "optimiser": r"opt|opts|optimi[sz]\w+|compress(or)?|simplif\w+|inlin(e|er|ing)|peephole|dce|cse"
+    r"|gvn|ssa|sccp|licm|mem2reg|(const ?)?fold(ing)?|passes",
+    "allocator": r"reg(ister)? ?alloc\w*|rega|spill\w*|live(ness)?|linear scan|colou?ring",
+    "generator": r"code ?gen\w*|c?gen|generat(e|or)|emit(ter)?|back ?end|isel|asm ?gen|\w?code$"
+    r"|x86|x64|amd64|arm(64)?|aarch64|riscv\w*|mips|llvm|qbe",
+    "output": r"output|(pretty ?)?print(er)?|unpars\w+|assembl\w+|link(er)?|seriali[sz]\w+",
+    "evaluator": r"\w?vm|interp\w*|eval\w*|exec(ute|utor)?",
+    "collector": r"\w?gc",
+}
+_STAGE_WORDS = {stage: re.compile(rf"\b({words})\b") for stage, words in _STAGES.items()}
+_GRAMMAR = re.compile(r"expr(ession)?s?|stmts?|statements?|decl(aration)?s?")
+# What every stage uses. Its work belongs to the stage that asked for it.
+_HELPER = re.compile(
+    r"\b(util(s|ity|ities)?|helpers?|common|misc|support|base|compat|errors?|exception|diag\w*"
+    r"|log(ger|ging)?|\w*hash\w*|\w*map|dict|\w?table|\w*set|lists?|vec(tor)?|arrays?|stack|queue"
+    r"|bits?|\w?str(ing)?s?|strtab|intern\w*|buf(fer)?|utf\d*|unicode|chars?|arena|\w?mem(ory)?"
+    r"|pool|\w?objects?|values?|tokens?|pos(ition)?|span|loc(ation)?)$|^\w?$"
+)
+# These are helpers too, but for such as `optimise_ast` and `register_allocator`.
+_DATA = re.compile(r"\b(ast|nodes?|trees?|alloc(ator)?)$")
+# A pass is known by the rest of its name.
+_VISITOR = re.compile(r" ?\b(visit(or)?|walk(er)?|traver\w+)$")
+_DRIVER = re.compile(r"\b(main|driver|cli|cmd|command|app|api|lib)$")
+_NEXT_TOKEN = re.compile(
+    r"(\w{0,2}lex(er)?|scan(ner)?|tokeni[sz]er?|(next|get|read|scan|lex|fetch) ?tok(en)?s?)"
+    r"( (next|one|raw|file|all|source|input))?$"
+)
+_SAYS_NOTHING = re.compile(
+    r"(call|apply|invoke|wrap|(.* )?wrapp(er|ed)|do ?it|inner|callback|cb|fn|func|name|value"
+    r"|get|set|each|for each|map|iter|loop|aux|helper|impl|visit|walk|accept|descend|dispatch"
+    r"|before|after|\w)( \d+)?"
+)
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+(?:\d+[a-z]*)?|\d+")
+
+
+def stage_of(name: str) -> str | None:
+    """The stage that a file, a folder or a class is named for. `parser_utils` is named for none."""
+    words = _VISITOR.sub("", _words(name))
+    stage = next((stage for stage, known in _STAGE_WORDS.items() if known.search(words)), None)
+    return None if _HELPER.search(words) or (stage == PARSER and _DATA.search(words)) else stage
+
+
+def is_helper(name: str) -> bool:
+    words = _VISITOR.sub("", _words(name))
+    return not stage_of(name) and bool(_HELPER.search(words) or _DATA.search(words))
+
+
+def is_grammar(name: str) -> bool:
+    """A parser that is spread over files has one for each of these. So may a later stage."""
+    return bool(_GRAMMAR.fullmatch(_words(name)))
+
+
+def is_driver(name: str) -> bool:
+    return bool(_DRIVER.search(_words(name)))
+
+
+def reads_tokens(function: str) -> bool:
+    return bool(_NEXT_TOKEN.match(_words(function)))
+
+
+def says_nothing(function: str) -> bool:
+    return bool(_SAYS_NOTHING.fullmatch(_words(function)))
+
+
+def _words(name: str) -> str:
+    return " ".join(_WORD.findall(name)).lower()
