@@ -248,6 +248,26 @@ def test_javas_methods_are_found_in_the_plain_run(bench, tmp_path):
     assert_parse_has_three_times_the_work_of_lex(counts)
 
 
+def test_a_java_phase_that_compiled_code_calls_outlasts_the_compiling_of_its_loop(bench, tmp_path):
+    # The long product keeps `check` from being inlined.
+    source = f"""
+    public class Main {{
+        static int check(int turns, int a, int b) {{
+            int sum = {" * ".join("ab" * 12)};
+            for (int i = 0; i < turns; i++) sum = sum * 31 ^ i;
+            return sum;
+        }}
+        static int drive(int i) {{ return i == 3000 ? check(9000000, 1, 2) : i; }}
+        public static void main(String[] words) {{ for (int i = 0; i <= 3000; i++) drive(i); }}
+    }}
+    """
+    build(tmp_path, "Main.java", source, "javac", "-d", ".")
+
+    counts = bench.count("java", "Main", phases={"check": ["Main.check"]}, seed=1)
+
+    assert counts.phases["check"].instructions > 3 * 9_000_000
+
+
 @pytest.fixture(scope="module")
 def haskell(tmp_path_factory):
     folder = tmp_path_factory.mktemp("haskell")

@@ -84,9 +84,18 @@ void stack_start_program(ThreadId thread) {
     enter_part(LOADER, VG_(get_SP)(thread) - sizeof(Addr));
 }
 
+/* Compiled Java calls an interpreted method from below a copy of the arguments. If that method's
+ * loop is then compiled, it goes on above them, where the caller's own frame ends. */
+static Addr sp_of_java_call(const Registers *registers, Addr sp) {
+    enum { MAX_ARGUMENT_BYTES = 257 * sizeof(Addr) };
+    Addr above = registers->JAVA_CALLERS_STACK_POINTER - sizeof(Addr);
+    return above - sp <= MAX_ARGUMENT_BYTES ? above : sp;
+}
+
 void stack_enter(const Registers *registers, Function *function) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
     Addr sp = sp_at_entry(registers);
+    if (function->role == CALLS_JAVA) sp = sp_of_java_call(registers, sp);
     if (function->role != NO_ROLE) function = runtime_enter(registers, function);
     if (function->role == REBUILDS_FRAME) enter_rebuilding(sp);
     if (function->heap_use != NO_HEAP_USE) heaps_enter(registers, function);

@@ -8,6 +8,7 @@ typedef VexGuestARM64State Registers;
 #define INSTRUCTION_POINTER guest_PC
 #define RESULT_REGISTER guest_X0 /* of a function, and of a system call */
 #define JAVA_METHOD_REGISTER guest_X12
+#define JAVA_CALLERS_STACK_POINTER guest_XSP /* its own register differs by version */
 #define CALL_ARGUMENTS \
     {REGISTER(X0), REGISTER(X1), REGISTER(X2), REGISTER(X3), REGISTER(X4), REGISTER(X5)}
 #define GO_CALL_ARGUMENTS CALL_ARGUMENTS

@@ -8,6 +8,7 @@ typedef VexGuestAMD64State Registers;
 #define INSTRUCTION_POINTER guest_RIP
 #define RESULT_REGISTER guest_RAX /* of a function, and of a system call */
 #define JAVA_METHOD_REGISTER guest_RBX
+#define JAVA_CALLERS_STACK_POINTER guest_R13
 #define CALL_ARGUMENTS \
     {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX), REGISTER(RCX), REGISTER(R8), REGISTER(R9)}
 #define GO_CALL_ARGUMENTS \
