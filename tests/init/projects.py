@@ -2,6 +2,7 @@
 
 from phasewatch.core.config.file import parse_config
 from phasewatch_cli.local.init.draft import first_draft
+from phasewatch_cli.local.init.reading.existing import read_existing
 from phasewatch_cli.local.init.reading.survey import survey
 from phasewatch_cli.local.init.trial import DraftTrial
 from phasewatch_workers.measure.files.cache import Cache
@@ -39,14 +40,16 @@ def script_project(lab, script, files=None):
     return project(lab, {"Makefile": makefile, "toy.in": f"#!/bin/sh\n{script}", **(files or {})})
 
 
-def tried_draft(lab, repo):
+def tried_draft(lab, repo, probing_s=0):
     """The draft that `init` would write. Its first profile would take most of a test's time."""
     repository, root = Repository.containing(repo.path)
     found, head = survey(repository, root), Commit(repository, repo.base, trusted=True)
     machine = Machine.own(lab.home)
     with Cache(machine.home, fresh=False) as cache:
-        trial = DraftTrial(found, head, machine, cache, Tracker(print, print), lambda: False)
-        draft = trial.finish(first_draft(found), [])
+        trial = DraftTrial(
+            found, head, machine, cache, Tracker(print, print), lambda: False, probing_s
+        )
+        draft = trial.finish(first_draft(found, read_existing(found)), [])
     assert draft, [(each.what, each.log) for each in trial.failed_steps]
     return draft
 

@@ -46,6 +46,7 @@ BUILT = {
     ),
     "dub": ("toy", {"dub.sdl": 'name "toy"\n', "source/app.d": toy_source("d")}),
     "cabal": ("build/toy", {"toy.cabal": CABAL, **HASKELL}),
+    "javac": ("build/classes/Toy.class", {"src/Toy.java": toy_source("java")}),
     "npm": (
         "bin/toy.js",
         {
@@ -72,9 +73,13 @@ DRAFTED = {
         "compiler/build/toy",
         {"compiler/CMakeLists.txt": CMAKE, "compiler/toy.c": "int a;", "package.json": "{}"},
     ),
+    "further down": (
+        "projects/make/toy",
+        {**C, "projects/bsd/Makefile": "other:\n", "projects/make/Makefile": "toy:\n"},
+    ),
     "none": ("build/compiler", {"bench/the largest.c": "x"}),
 }
-KNOWN = DRAFTED | {name: each for name, each in BUILT.items() if name != "npm"}
+KNOWN = DRAFTED | {name: each for name, each in BUILT.items() if name not in ("npm", "javac")}
 
 
 def drafted(repo):
@@ -91,13 +96,37 @@ def test_it_builds_and_finds_the_compiler(lab, system):
     assert len(draft.text.splitlines()) <= 20
 
 
-def test_a_build_that_asks_git_for_its_version_gets_a_history(lab):
-    makefile = "toy: toy.c\n\tgit describe --tags | grep v1.2\n\t$(CC) -s toy.c -o toy\n"
+def test_a_build_that_asks_git_gets_a_history_and_one_that_strips_is_overruled(lab):
+    makefile = "toy: toy.c\n\tgit describe | grep release-1.2\n\tgcc -s -O0 toy.c -o toy\n"
     repo = project(lab, {**C, **SAMPLES, "Makefile": makefile})
     repo.git("tag", "release-1.2")
     draft = tried_draft(lab, repo)
-    assert draft.config.build.run.startswith("git init")
-    assert "strips the compiler" in draft.warnings[-1]
+    assert draft.config.build.git_tag == "release-1.2"
+    assert not [each for each in draft.warnings if each.startswith("The build")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "flaw"), [("-O2 -s", "strips"), ("-O2 -g -O0", "not optimise"), ("-O2", "no line")]
+)
+def test_the_users_build_is_kept_and_its_flaws_are_named(lab, flags, flaw):
+    build = f"[build]\nrun = 'cc {flags} toy.c -o mine'\nbest-of = 2\nenv.A = 'b'\n"
+    draft = tried_draft(lab, project(lab, {**C, **SAMPLES, ".phasewatch.toml": build}))
+    kept = draft.config.build
+    assert (kept.run, kept.best_of, kept.env) == (f"cc {flags} toy.c -o mine", 2, {"A": "b"})
+    assert kept.compiler == "mine"
+    assert flaw in draft.warnings[-1]
+
+
+def test_a_makefile_gets_the_step_that_the_readme_puts_before_it(lab):
+    makefile = "all: toy check\ntoy: chosen\n\tinstall -D toy.in toy\ncheck:\n\tfalse\n"
+    files = {"Makefile": makefile, "README": "Run ./choose, and\nmake.", **SAMPLES}
+    files |= {"choose": "#!/bin/sh\ntouch chosen", "toy.in": '#!/bin/sh\ngrep -q ^v0 "$1"'}
+    repo = project(lab, files)
+    (repo.path / "choose").chmod(0o755)
+    repo.base = repo.commit("Let it run")
+    run = tried_draft(lab, repo).config.build.run
+    assert run.startswith("./choose && make ")
+    assert run.endswith(" toy")
 
 
 @pytest.mark.parametrize("system", KNOWN)

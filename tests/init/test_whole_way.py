@@ -32,6 +32,8 @@ def test_init_and_then_compare_find_a_slowdown(lab):
     assert row(compared.json["rows"])["verdict"] == "regressed"
     assert row(compared.json["rows"], phase="check")["verdict"] == "regressed"
     assert f"The build of {repo.base[:7]} comes from the cache" in compared.err
+    assert f"Building {repo.git('rev-parse', 'change')[:7]}, incrementally" in compared.err
+    assert re.search(r"This runs \d+ of the compiler's \d+ functions", done.out)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,19 @@ def test_an_example_becomes_the_workload(lab, folder, words):
     assert workload.run == ("{compiler} {inputs}/bench/primes.c -o {out}/primes.s",)
     assert (workload.output, config_of(repo).build.compiler) == ("{out}/primes.s", "build/minic")
     assert "start-up may hide a change" in done.out
+
+
+def test_an_example_keeps_the_build_that_the_user_has_mended(lab):
+    repo = project(lab, {"toy.in": "#!/bin/sh\ncat $1", "tests/a.toy": "a"})
+    lab.run("init", "--no-build", cwd=repo.path)
+    mended = config_text(repo).replace('run = "true"', 'run = "install toy.in toy"')
+    (repo.path / ".phasewatch.toml").write_text(mended)
+    lab.run("init", "--force", "--", "./toy", "tests/a.toy", cwd=repo.path)
+    assert (config_of(repo).build.run, config_of(repo).build.compiler) == (
+        "install toy.in toy",
+        "toy",
+    )
+    assert "GUESS" not in config_text(repo)
 
 
 def _line_named_in(done, repo):

@@ -96,6 +96,12 @@ def test_artifacts_and_inputs_hold_what_the_compiler_reads_and_no_more(lab):
     [
         ("Run `toy [options] --emit=c <file>`.", ["--emit=c {file}"]),
         ("    toy a.toy -O2 > a.c\n    toy -o b a.toy", ["-o {out}/out {file}", "{file} -O2"]),
+        ("Usage: other emit [-v] [-I DIR] <source file> <output>", ["emit {file} {out}/out"]),
+        (
+            "usage: toy [options] [script [args]]\n$ python3 toy.py a.toy a.s",
+            ["{file} {out}/out.s", "{file}"],
+        ),
+        ("%.s: %.toy\n\t./toy --to $@ $<", ["--to {out}/out {file}"]),
         ("$ toy run a.toy\n$ toy fmt a.toy\n$ toy a.toy b.toy\n$ mytoy a.toy", []),
         ("$ toy '$(reboot)' a.toy\n$ toy {src} a.toy\n$ toy 'a.toy\n$ toy \x1b[2J a.toy", []),
     ],

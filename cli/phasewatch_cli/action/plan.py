@@ -93,7 +93,8 @@ def _commits_beside(job: ActionJob, made: JobPlan, files: Mirror) -> dict[str, C
 def _large_files(job: ActionJob, made: JobPlan, files: Mirror) -> list[LargeFiles]:
     """Of all that will be checked out. Finding them fetches the submodules."""
     commits = [*planned_commits(made, files), *_commits_beside(job, made, files).values()]
-    checkouts, found = Checkouts(job.home, commits[0], trust_all=False), []
+    skipped, found = made.config.skip_submodules, []
+    checkouts = Checkouts(job.home, commits[0], trust_all=False, skipped=skipped)
     for commit in commits:
         # Measuring meets the same problem, and reports it for the side that has it.
         with suppress(GitError, MeasurementError):

@@ -91,7 +91,7 @@ def progress_display(*, verbose: bool = False) -> Iterator[Display]:
 
         def log(text: str) -> None:
             # Why the wait will be longer than it could be is worth a line that stays.
-            if verbose or " from scratch, since " in text:
+            if verbose or " from scratch, since " in text or "Fetching the submodule" in text:
                 print_above(text.partition("\n")[0])
 
         def follow(output: StepOutput) -> None:

@@ -10,7 +10,7 @@ from phasewatch_cli.local import options
 _EXAMPLE = typer.Argument(
     metavar="[-- COMMAND...]", help="How you call the compiler. Without it, init finds out."
 )
-_FORCE = typer.Option("--force", help="Replace an existing config, and existing workflows.")
+_FORCE = typer.Option("--force", help="Replace workflows, and all of a config but your own build.")
 _BUILD = typer.Option(help="Build HEAD and try workloads on it. --no-build only writes a draft.")
 _UNCONFINED = typer.Option("--unconfined", help="Go on even if no sandbox can start here.")
 _ACTION = typer.Option("--action", help="Also write the workflows of the GitHub Action.")

@@ -72,7 +72,14 @@ def _measure(
     machine: Machine,
 ) -> list[RevisionResult]:
     sides, notes = sides_of(revisions), [*machine.notes.values()]
-    sources = Sources(cache, revisions[0], config.repositories, is_own=machine.is_own)
+    sources = Sources(
+        cache,
+        revisions[0],
+        config.repositories,
+        is_own=machine.is_own,
+        skipped=config.skip_submodules,
+        log=tracker.log,
+    )
     scheduler = Scheduler(machine.cores if machine.sandbox.confines else 1, cache, tracker)
     tracker.start_over()
     try:

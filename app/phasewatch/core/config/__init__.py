@@ -12,7 +12,7 @@ from phasewatch.core.config.phases import Phases, ToolchainName
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, hint, misspelled, names_in
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.toml_text import Location
-from phasewatch.core.config.values import ConfigTable, IgnoreGlobs, Keyword, Percent, Title
+from phasewatch.core.config.values import ConfigTable, Globs, IgnoreGlobs, Keyword, Percent, Title
 from phasewatch.core.config.variants import Combination, combinations, count_combinations
 from phasewatch.core.errors import ConfigError
 from phasewatch.core.metrics import METRICS, Probe, metric_named
@@ -41,6 +41,8 @@ class Config(ConfigTable):
 
     ignore: IgnoreGlobs = ()
     """A pull request that touches only these paths is not measured."""
+    skip_submodules: Globs = ()
+    """The submodules at these paths are not fetched, and their folders stay empty."""
     toolchain: ToolchainName | None = None
     """Short for phases.toolchain."""
     counter: tables.CounterName = "auto"

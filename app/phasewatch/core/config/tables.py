@@ -42,6 +42,8 @@ class Step(values.ConfigTable):
     """More environment variables."""
     timeout: values.Seconds = _BUILD_TIMEOUT_S
     """Seconds, or a text such as "10m"."""
+    git_tag: values.TagName | None = None
+    """Give the tree a .git with one empty commit, the same on every side, that has this tag."""
 
 
 class Build(Step):

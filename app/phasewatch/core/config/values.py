@@ -157,3 +157,5 @@ EnvValue = Annotated[
     BeforeValidator(_as_text, json_schema_input_type=str | float),
 ]
 Environment = dict[Identifier, EnvValue]
+TAG_NAME = r"^[A-Za-z0-9]+([._+/-][A-Za-z0-9]+)*$"
+TagName = Annotated[str, StringConstraints(pattern=TAG_NAME)]

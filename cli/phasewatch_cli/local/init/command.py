@@ -18,6 +18,7 @@ from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_cli.local.init import workflows
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, first_draft
+from phasewatch_cli.local.init.reading.existing import ExistingConfig, read_existing
 from phasewatch_cli.local.init.reading.files import write_within
 from phasewatch_cli.local.init.reading.survey import Survey, survey
 from phasewatch_cli.local.init.search.calls import Places
@@ -56,14 +57,19 @@ def set_up(folder: Path, options: InitOptions) -> None:
     workflows.require_action_name(options.uses)
     if options.uses and not options.action:
         raise InputError("--uses is for the workflows. Add --action.")
-    is_kept = os.path.lexists(root / CONFIG_FILE) and not options.force
-    if is_kept and (options.example or not options.action):
-        raise InputError(f"{root / CONFIG_FILE} exists already. Add --force to replace it.")
     found, branch = survey(repository, root), workflows.default_branch(repository)
+    existing = read_existing(found)
+    is_kept = os.path.lexists(root / CONFIG_FILE) and not (
+        options.force or existing.has_only_a_build
+    )
+    if is_kept and (options.example or not options.action):
+        raise InputError(
+            f"{root / CONFIG_FILE} exists already. Add --force to replace all but its [build]."
+        )
     if is_kept:
         draft, next_step = first_draft(found), f"Kept {root / CONFIG_FILE}."
     else:
-        draft, next_step = _write_config(repository, found, options, branch)
+        draft, next_step = _write_config(repository, found, existing, options, branch)
     if options.action:
         packages, uses = draft.recipe.project.system.packages, options.uses
         _tell(*workflows.write_workflows(root, branch, packages, uses, force=options.force))
@@ -71,10 +77,16 @@ def set_up(folder: Path, options: InitOptions) -> None:
 
 
 def _write_config(
-    repository: Repository, found: Survey, options: InitOptions, branch: str
+    repository: Repository,
+    found: Survey,
+    existing: ExistingConfig,
+    options: InitOptions,
+    branch: str,
 ) -> tuple[Draft, str]:
     """Returns the draft that it wrote, and what the user should do next."""
-    draft, path = _drafted(found, options.example), found.root / CONFIG_FILE
+    draft, path = _drafted(found, existing, options.example), found.root / CONFIG_FILE
+    if existing.recipe:
+        _tell(f"Keeping the [build] of {path}. Remove it to have init find one.")
     commit = _head(repository) if options.build else None
     machine = _machine(commit, options) if commit else None
     if not (commit and machine):
@@ -107,20 +119,20 @@ def _write_config(
     _write(found, draft := replace(tried, phases=next(iter(cuts), {})))
     typer.echo(terminal_text(partial(profile_document, largest)).rstrip("\n").encode())
     _tell("", f"Wrote {path}:", "", *(f"  {line}".rstrip() for line in draft.text.splitlines()), "")
-    _tell(*draft.warnings)
+    _tell(*filter(None, [draft.reach]), *draft.warnings)
     edit = "Next, edit the compiler and run `phasewatch compare`."
     return draft, f"{edit} For a branch's commits alone: phasewatch compare {branch} HEAD"
 
 
-def _drafted(found: Survey, words: Sequence[str]) -> Draft:
-    draft = first_draft(found)
+def _drafted(found: Survey, existing: ExistingConfig, words: Sequence[str]) -> Draft:
+    draft = first_draft(found, existing)
     if not words:
         return draft
     places = Places(str(found.root), dict.fromkeys(found.paths, 1))
     given = read_example(words, places, [], found.compiler)
     name = f"compile {Path(given.file).name}" if given.file else "example"
     workload = {"name": name, **given.shapes[0].keys(given.program, "")}
-    draft = replace(draft, compiler=given.program.path, workload=workload)
+    draft = replace(draft, compiler=given.program.path, workloads=[workload])
     # A mistake in a placeholder should show before anything is built or written.
     _ = draft.config
     return draft
@@ -168,10 +180,12 @@ def _give_up(found: Survey, failed_steps: Sequence[FailedStep]) -> tuple[Draft, 
     table, wanted = _TO_FILL_IN[worst.line]
     lines = worst.draft.text.splitlines()
     start = lines.index(table)
-    number = next(n for n in range(start, len(lines)) if lines[n].startswith("run = ")) + 1
+    number = next(n for n in range(start, len(lines)) if lines[n].lower().startswith("run")) + 1
     _tell(f"Wrote a draft. In line {number} of {found.root / CONFIG_FILE}, set `run` to {wanted}.")
-    other_way = " Or give an example: phasewatch init --force -- COMMAND"
-    return worst.draft, f"Then run `phasewatch doctor`.{other_way * (worst.line == WORKLOAD)}"
+    if worst.line != WORKLOAD:
+        return worst.draft, "Then run `phasewatch init --force`, which keeps it and finds the rest."
+    other_way = "Or give an example: phasewatch init --force -- COMMAND"
+    return worst.draft, f"Then run `phasewatch doctor`. {other_way}"
 
 
 def _excerpt(log: str) -> list[str]:

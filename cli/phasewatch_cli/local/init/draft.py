@@ -3,17 +3,20 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.globs import matcher
 from phasewatch.report.templating import render
+from phasewatch_cli.local.init.reading.existing import ExistingConfig
 from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
 from phasewatch_cli.local.init.reading.survey import Survey
 from phasewatch_cli.local.init.search.workloads import WorkloadKeys
 
 # The lines that may still be guesses, in the order in which they are tried.
 FETCH, BUILD, COMPILER, WORKLOAD = "fetch.run", "build.run", "build.compiler", "workload.run"
+_LONG_LIST = 100
 _PROSE = ("docs/**", "doc/**", "documentation/**", "website/**", "**/*.md", "**/*.rst")
 
 
@@ -21,15 +24,18 @@ _PROSE = ("docs/**", "doc/**", "documentation/**", "website/**", "**/*.md", "**/
 class Draft:
     recipe: Recipe
     compiler: str | None
-    workload: WorkloadKeys
+    workloads: Sequence[WorkloadKeys]
     ignore: Sequence[str]
     guesses: Collection[str] = (BUILD, COMPILER, WORKLOAD)
     artifacts: Sequence[str] = ()
+    skip_submodules: Sequence[str] = ()
     phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Shown as comments, since patterns that match nothing would be worse than none.
     guessed_phases: Mapping[str, str] = field(default_factory=dict)
     # Why the config may measure the wrong thing, even though it runs.
     warnings: Sequence[str] = ()
+    # How much of the compiler the workloads run, as a sentence.
+    reach: str | None = None
 
     @property
     def text(self) -> str:
@@ -41,11 +47,18 @@ class Draft:
         return parse_config(self.text.encode())
 
 
-def first_draft(found: Survey) -> Draft:
-    workload = {"name": f"compile {found.input.name}", "run": found.command}
-    recipe = recipes_for(found.projects[0], found)[0]
-    ignore = ignorable(found.paths, [str(found.input)])
-    return Draft(recipe, found.compiler, workload, ignore, guessed_phases=found.phases)
+def first_draft(found: Survey, existing: ExistingConfig | None = None) -> Draft:
+    existing = existing or ExistingConfig()
+    return Draft(
+        recipe=existing.recipe or recipes_for(found.projects[0], found)[0],
+        compiler=existing.compiler or found.compiler,
+        workloads=[{"name": f"compile {found.input.name}", "run": found.command}],
+        ignore=ignorable(found.paths, [str(found.input)]),
+        guesses=(COMPILER, WORKLOAD) if existing.recipe else (BUILD, COMPILER, WORKLOAD),
+        artifacts=existing.artifacts,
+        skip_submodules=existing.skip_submodules,
+        guessed_phases=found.phases,
+    )
 
 
 def ignorable(paths: Sequence[str], used: Sequence[str]) -> list[str]:
@@ -55,12 +68,20 @@ def ignorable(paths: Sequence[str], used: Sequence[str]) -> list[str]:
     return [glob for glob in wanted if glob == "**/*.md" or any(map(matchers[glob], paths))]
 
 
-def _toml(value: str | Sequence[str] | Mapping[str, str]) -> str:
+def _toml(value: Any) -> str:
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
     if isinstance(value, str):
+        lines = value.split("\n")
+        if len(lines) > 1 and all(map(str.isprintable, lines)) and "'''" not in f"{value}'":
+            return f"'''\n{value}'''"
         return f'"{"".join(map(_escaped, value))}"'
     if isinstance(value, Mapping):
         return f"{{ {', '.join(f'{_key(key)} = {_toml(each)}' for key, each in value.items())} }}"
-    return f"[{', '.join(map(_toml, value))}]"
+    items = [*map(_toml, value)]
+    if sum(map(len, items)) > _LONG_LIST and len(items) > 3:
+        return "[\n" + "".join(f"    {each},\n" for each in items) + "]"
+    return f"[{', '.join(items)}]"
 
 
 def _key(name: str) -> str:

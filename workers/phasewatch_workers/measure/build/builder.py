@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.build import artifacts
+from phasewatch_workers.measure.build import artifacts, history
 from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, fetch_for, train
 from phasewatch_workers.measure.build.observed import outside
 from phasewatch_workers.measure.build.observed.ledger import Ledger, Unproven
@@ -22,7 +22,7 @@ from phasewatch_workers.measure.files.trees import digest_tree, remove_tree
 from phasewatch_workers.measure.git.repository import Commit, Installed, Revision
 from phasewatch_workers.measure.git.sources import NATIVE_CPU, Sources
 from phasewatch_workers.measure.host.version_managers import is_shim
-from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
+from phasewatch_workers.measure.host.workbench import FailedExit, RunSetting, Workbench
 from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.plan.manifests import not_taken
 from phasewatch_workers.measure.sandbox.interface import Mount
@@ -66,6 +66,10 @@ class Builder:
         self._values = {}
         if compiler := self.plan.build.compiler:
             self._values["compiler"] = f"{bench.path('src')}/{compiler}"
+        project = str(base.repository.url) if isinstance(base, Commit) else ""
+        self._command_key = cache_key(project, plan.build.run, plan.build.env)
+        if bench.cache.recall("needs-git", self._command_key):
+            self._give_history()
 
     def fetch_for(self, revision: Revision) -> Prepared:
         """The base's {fetched}, unless the config takes manifests from each side."""
@@ -90,15 +94,32 @@ class Builder:
             )
         return error
 
-    def build(self, revision: Revision, variant: Combination, whole: Built | None = None) -> Built:
-        """`whole` is the same build with no `artifacts`. It is cut down, and nothing runs again."""
+    def build(self, revision: Revision, variant: Combination) -> Built:
         if isinstance(revision, Installed):
             return self._adopt(revision)
         try:
-            return self._build(revision, variant, whole)
+            return self._build_observed_if_possible(revision, variant)
+        except FailedExit as error:
+            if self.plan.build.git_tag or not history.was_missed(error.log):
+                raise
+        # Only now, since a build that does without would make another compiler with a .git.
+        self._bench.tracker.log("The build asks git for its commit, so it runs again with a .git")
+        self._give_history()
+        built = self._build_observed_if_possible(revision, variant)
+        if revision is self._base and not revision.foreign_to:
+            self._bench.cache.keep("needs-git", self._command_key, "yes")
+        return built
+
+    def _build_observed_if_possible(self, commit: Commit, variant: Combination) -> Built:
+        try:
+            return self._build(commit, variant)
         except DebuggerInTheWay:
             self._bench.tracker.log("The build starts a debugger, so it runs again unobserved")
-            return self._build(revision, variant, whole)
+            return self._build(commit, variant)
+
+    def _give_history(self) -> None:
+        tag = self.plan.build.git_tag or history.DEFAULT_TAG
+        self.plan = replace(self.plan, build=self.plan.build.model_copy(update={"git_tag": tag}))
 
     def train_each_side(self) -> None:
         """From now on, whatever the config says. These builds are not timed."""
@@ -110,18 +131,14 @@ class Builder:
         is_shared = step is not None and (variant.training or step.mode) == "shared"
         return is_shared and isinstance(self._base, Commit) and not self._trains_each_side
 
-    def _build(self, revision: Commit, variant: Combination, whole: Built | None) -> Built:
+    def _build(self, revision: Commit, variant: Combination) -> Built:
         bench, prepared = self._bench, self._prepare(revision, variant)
         keeps_tree = self._keeps_whole_tree(revision)
         start, start_key = self._start_for(revision, variant, prepared)
         key = self._key(revision, variant, prepared, start_key)
 
         def make(entry: Path) -> None:
-            if whole:
-                uncut = whole.setting.mounts["src"].source.parent
-                self._keep(uncut, entry, whole.seconds, outside.kept_in(uncut))
-            else:
-                self._make(self._run_for(revision, prepared), entry, start, keeps_tree)
+            self._make(self._run_for(revision, prepared), entry, start, keeps_tree)
 
         def is_usable(entry: Path) -> bool:
             return _finds_what_it_needs(entry) and outside.still_hold(bench, entry)
@@ -143,12 +160,13 @@ class Builder:
     ) -> str:
         return cache_key(
             self._sources.content_id(commit),
-            self.plan.build.model_dump(exclude={"timeout", "best_of", "threshold"}),
+            self.plan.build.model_dump(exclude={"timeout", "best_of", "threshold", "git_tag"}),
             *(variant.build_flags, variant.build_env, prepared.digest),
             *(self._keeps_whole_tree(commit), start_key),
             *(self.plan.repositories, self._sources.repository_shas),
             *(self._bench.testbed.stamp, self._bench.path("")),
             *self.plan.build.caches_by_date,
+            *history.in_key(self.plan.build),
         )
 
     def _built(

@@ -11,7 +11,7 @@ from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script
 from phasewatch.core.config.tables import Fetch, Step, Training
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
-from phasewatch_workers.measure.build import manifests
+from phasewatch_workers.measure.build import history, manifests
 from phasewatch_workers.measure.build.live_log import LiveLog
 from phasewatch_workers.measure.build.observed import outside
 from phasewatch_workers.measure.build.observed.observation import Watcher
@@ -54,7 +54,8 @@ def run_step(
     env = {**step.env, **setting.env}
     setting = replace(setting, env=env, cwd="{src}", timeout_s=step.timeout, is_build=True)
     with bench.workdir(setting) as workdir, bench.on_allowed_cores():
-        argv, io = expand_script(step.run, workdir.values), CommandIo(observer=observer)
+        argv = expand_script(history.script_of(step), workdir.values)
+        io = CommandIo(observer=observer)
         run = partial(workdir.run, what, argv, one_log=True, io=io)
         try:
             if bench.tracker.follow:
@@ -126,7 +127,7 @@ def _fetch_in(
             run_step(bench, "The fetch step", step, RunSetting(mounts, env=env, network=True))
         (entry / "digest").write_text(digest_tree(entry / "fetched"))
 
-    command = step.run, step.env, step.inputs
+    command = step.run, step.env, step.inputs, *history.in_key(step)
     key = cache_key(command, content, sources.repository_shas, bench.testbed.stamp, bench.path(""))
     entry = bench.cache.folder("fetched", key, make).path
     variables = _read_variables(entry / "fetched")
@@ -190,6 +191,7 @@ def train(
         *(step.run, step.env, before.setting.values, before.setting.env),
         *(sources.content_id(commit), inputs.digest, sources.repository_shas),
         *(before.digest, bench.testbed.stamp, bench.path("")),
+        *history.in_key(step),
     )
     entry = bench.cache.folder("profiles", key, make, partial(outside.still_hold, bench)).path
     setting = RunSetting({"profile": Mount(entry / "profile")})

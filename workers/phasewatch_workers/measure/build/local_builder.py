@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cache
 
 from phasewatch.core.config.variants import Combination
+from phasewatch_workers.measure.build import history
 from phasewatch_workers.measure.build.builder import Builder
+from phasewatch_workers.measure.build.fetch_and_train import Prepared
 from phasewatch_workers.measure.build.kept import claim_trees
 from phasewatch_workers.measure.build.kept.tree import BuildOrder, KeptTree
 from phasewatch_workers.measure.build.reuse import safe_changes
@@ -28,10 +30,10 @@ class LocalBuilder(Builder):
         self._trees: dict[str | None, list[KeptTree | None]] = {}
         self._done: dict[tuple[str, str], Built] = {}
 
-    def _build(self, revision: Commit, variant: Combination, whole: Built | None) -> Built:
+    def _build(self, revision: Commit, variant: Combination) -> Built:
         if self._trains_each_side:
             # The next edit starts from the tree with the shared profile, so that one stays.
-            return super()._build(revision, variant, whole)
+            return super()._build(revision, variant)
         bench, build = self._bench, self.plan.build
         if variant.name not in self._trees:
             recipe = build.run, build.env, variant.build_flags, variant.build_env, variant.training
@@ -42,14 +44,11 @@ class LocalBuilder(Builder):
         side = next(number for number, each in enumerate(self._commits) if each is revision)
         commit, tree = self._commits[side], trees[side]
         prepared = self._prepare(commit, variant)
-        # A clean build in the cache, such as the one that `init` made, spares a build here.
+        # A clean build in the cache spares a build here.
         is_cached = bench.cache.has("builds", self._key(commit, variant, prepared, None))
         if tree is None or (is_cached and not tree.holds(commit)):
-            return super()._build(commit, variant, None)
-        settings = cache_key(
-            *(prepared.digest, prepared.setting.values, build.caches, *build.caches_by_date),
-            *(self._sources.repository_shas, bench.testbed.stamp, bench.path("")),
-        )
+            return super()._build(commit, variant)
+        settings = self._settings(prepared)
         key = cache_key(variant.name, settings), commit.tree_id
         if key in self._done and not bench.cache.fresh:
             return replace(self._done[key], was_cached=True)
@@ -64,6 +63,21 @@ class LocalBuilder(Builder):
         has_built = tree.bring_to(order, [] if bench.cache.fresh else starts)
         self._done[key] = self._of(tree, commit, was_cached=not has_built)
         return self._done[key]
+
+    def _settings(self, prepared: Prepared) -> str:
+        bench, build = self._bench, self.plan.build
+        return cache_key(
+            *(prepared.digest, prepared.setting.values, build.caches, *build.caches_by_date),
+            *(self._sources.repository_shas, bench.testbed.stamp, bench.path("")),
+            *(*history.in_key(build), *self._sources.skipped),
+        )
+
+    def take_over(self, other: "LocalBuilder") -> None:
+        """Makes the base's tree ours. `other` built it with the same command, for a draft."""
+        base, plain = self._commits[0], Combination()
+        for tree in other._trees.get(plain.name, ()):
+            if tree and tree.holds(base):
+                tree.relabel(self._settings(self._prepare(base, plain)))
 
     def _may_start_from_others(self, commit: Commit) -> bool:
         """Two commits that are both new here are built alike, so that their times compare."""

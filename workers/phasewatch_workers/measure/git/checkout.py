@@ -3,12 +3,14 @@
 import os
 import posixpath
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from phasewatch.core.errors import DiskFull, MeasurementError
+from phasewatch.core.config.globs import matcher
+from phasewatch.core.errors import DiskFull, GitUnavailable, MeasurementError
+from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.disk import free_bytes
 from phasewatch_workers.measure.files.trees import walk
@@ -17,11 +19,17 @@ from phasewatch_workers.measure.git.large_files import LargeFiles, LfsSettings
 from phasewatch_workers.measure.git.mirror import (
     Mirror,
     absolute_url,
+    mirror_beside,
     obtain_beside,
     over_http,
     same_server,
 )
-from phasewatch_workers.measure.git.repository import Commit, Repository
+from phasewatch_workers.measure.git.repository import (
+    Commit,
+    GitError,
+    Repository,
+    without_credentials,
+)
 from phasewatch_workers.measure.sandbox.interface import Quota
 
 # Every file has this date, and builds are told that it is today, so no side looks newer.
@@ -41,11 +49,26 @@ class _Submodule:
     url: str
     sha: str
 
+    @property
+    def described(self) -> str:
+        path, url = (shorten(printable(e)) for e in (self.path, without_credentials(self.url)))
+        return f"submodule `{path}` from `{url}`"
+
 
 class Checkouts:
     """Checks out commits of one job. The base branch decides which submodule URLs are trusted."""
 
-    def __init__(self, home: Path, base: Commit, *, trust_all: bool) -> None:
+    def __init__(
+        self,
+        home: Path,
+        base: Commit,
+        *,
+        trust_all: bool,
+        skipped: Sequence[str] = (),
+        log: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """`skipped` are globs on the paths of submodules to leave out."""
+        self._skipped, self._is_skipped, self._log = skipped, matcher(skipped), log
         self._home = home
         self._repository = base.repository
         self._trusted_sha = base.foreign_to or base.sha
@@ -122,7 +145,9 @@ class Checkouts:
     def content_id(self, commit: Commit) -> str:
         """Equal for two checkouts only if their files are. The base chooses among LFS files."""
         chosen = self._lfs_settings.include, self._lfs_settings.exclude
-        return cache_key(commit.tree_id, chosen) if any(chosen) else commit.tree_id
+        if any(chosen) or self._skipped:
+            return cache_key(commit.tree_id, chosen, *self._skipped)
+        return commit.tree_id
 
     @cached_property
     def _lfs_settings(self) -> LfsSettings:
@@ -133,16 +158,26 @@ class Checkouts:
         return self._trust_all or repository is not self._repository or sha == self._trusted_sha
 
     def _nested(
-        self, parent: Repository, sha: str, trusted: bool, depth: int = 1
+        self, parent: Repository, sha: str, trusted: bool, above: tuple[str, ...] = ()
     ) -> Iterator[tuple[str, Repository, _Submodule]]:
         for submodule in _submodules(parent, sha):
-            if depth > _MAX_SUBMODULE_DEPTH:
+            way = (*above, submodule.path)
+            if self._is_skipped(path := "/".join(way)):
+                continue
+            if len(way) > _MAX_SUBMODULE_DEPTH:
                 raise MeasurementError(f"Submodules nest more than {_MAX_SUBMODULE_DEPTH} deep.")
-            source = self._obtain(parent, submodule, trusted or submodule.url in self._trusted_urls)
-            yield submodule.path, source, submodule
-            below = self._nested(source, submodule.sha, trusted, depth + 1)
-            for path, inner_source, inner in below:
-                yield f"{submodule.path}/{path}", inner_source, inner
+            is_trusted = trusted or submodule.url in self._trusted_urls
+            try:
+                source = self._obtain(parent, submodule, is_trusted)
+            except (GitError, GitUnavailable) as error:
+                # Its kind decides whether the job is tried again, so only the text changes.
+                error.args = (
+                    f"Cannot fetch the {replace(submodule, path=path).described}. {error} "
+                    "If it is not needed, list it in `skip_submodules`.",
+                )
+                raise
+            yield path, source, submodule
+            yield from self._nested(source, submodule.sha, trusted, way)
 
     @cached_property
     def _trusted_urls(self) -> set[str]:
@@ -151,9 +186,10 @@ class Checkouts:
 
     def _obtain(self, parent: Repository, submodule: _Submodule, trusted: bool) -> Repository:
         if self._trust_all:
-            local = parent.local_submodule(submodule.name, submodule.url, submodule.sha)
-            if local.has(submodule.sha):
+            if local := _local(parent, submodule):
                 return local
+            if not mirror_beside(self._home, self._repository, submodule.url).has(submodule.sha):
+                self._log(f"Fetching the {submodule.described}")
         if trusted:
             return obtain_beside(self._home, self._repository, submodule.url, submodule.sha)[0]
         # A pull request could name a folder of the worker, a host on its network, or a private
@@ -171,6 +207,20 @@ class Checkouts:
             # Without its history, or naming the largest public repositories would fill the disk.
             mirror.fetch(url, [f"+{sha}:refs/wanted/{sha}"], None, ["--depth=1"])
         return mirror
+
+
+def absent_submodules(repository: Repository, sha: str, depth: int = 1) -> Iterator[str]:
+    """The paths of those that a user's own checkout does not have."""
+    for submodule in _submodules(repository, sha) if depth <= _MAX_SUBMODULE_DEPTH else ():
+        if local := _local(repository, submodule):
+            below = absent_submodules(local, submodule.sha, depth + 1)
+            yield from (f"{submodule.path}/{path}" for path in below)
+        else:
+            yield submodule.path
+
+
+def _local(parent: Repository, submodule: _Submodule) -> Repository | None:
+    return parent.local_submodule(submodule.name, submodule.path, submodule.url, submodule.sha)
 
 
 def _write_files(

@@ -260,10 +260,17 @@ class Mirror(Repository):
         staged.rename(self.git_dir)
 
 
-def obtain_beside(home: Path, own: Repository | None, url: str, ref: str) -> tuple[Mirror, str]:
-    """A commit of a repository that the base branch names, without its history."""
+def mirror_beside(home: Path, own: Repository | None, url: str) -> Mirror:
     url = over_http(url, own.url) if own and isinstance(own, Mirror) else url
     mirror = Mirror(home, f"trusted {url}")
+    mirror.url = url
+    return mirror
+
+
+def obtain_beside(home: Path, own: Repository | None, url: str, ref: str) -> tuple[Mirror, str]:
+    """A commit of a repository that the base branch names, without its history."""
+    mirror = mirror_beside(home, own, url)
+    url = mirror.url
     if own is None:
         return mirror, mirror.obtain(url, ref, None, with_history=False)
     if isinstance(own, Mirror):

@@ -53,12 +53,21 @@ class Repository:
     def also_read(self, objects: Path) -> None:
         self._env = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted_path(objects)}
 
-    def local_submodule(self, name: str, url: str, sha: str) -> "Repository":
-        """Where a checkout has it, if it does."""
-        git_dir = self.submodule_folders.get(sha, self.git_dir / "modules" / name)
-        inner = Repository(git_dir, url)
-        inner._env, inner.submodule_folders = self._env, self.submodule_folders
-        return inner
+    def local_submodule(self, name: str, path: str, url: str, sha: str) -> "Repository | None":
+        """The user's own copy, if it has the commit."""
+        root = self.root / path if self.root else None
+        places = [self.submodule_folders.get(sha), self.git_dir / "modules" / name]
+        # One that was cloned into place, and that of the main checkout of a `git worktree`.
+        places += [root and root / ".git"]
+        if self.git_dir.parent.name == "worktrees":
+            places.append(self.git_dir.parents[1] / "modules" / name)
+        for git_dir in filter(os.path.exists, filter(None, places)):
+            inner = Repository(git_dir, url)
+            inner._env, inner.submodule_folders = self._env, self.submodule_folders
+            inner.root = root
+            if inner.has(sha):
+                return inner
+        return None
 
     @classmethod
     def containing(cls, folder: Path) -> tuple["Repository", Path]:
@@ -222,8 +231,12 @@ def run_git(
     return done.stdout
 
 
+def without_credentials(text: str) -> str:
+    return re.sub(r"://[^/@\s]*@", "://", text)
+
+
 def git_error(complaint: str) -> GitError:
-    message = re.sub(r"://[^/@\s]*@", "://", complaint)
+    message = without_credentials(complaint)
     error = GitError(f"git failed: {' '.join(message.split())[-500:]}")
     error.complaint = complaint
     return error

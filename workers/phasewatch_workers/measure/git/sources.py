@@ -1,7 +1,7 @@
 """The files that a job starts from: the base's tree, and the repositories beside it."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,8 +34,17 @@ class Inputs:
 
 class Sources:
     def __init__(
-        self, cache: Cache, base: Revision, beside: Mapping[str, OtherRepository], *, is_own: bool
+        self,
+        cache: Cache,
+        base: Revision,
+        beside: Mapping[str, OtherRepository],
+        *,
+        is_own: bool,
+        skipped: Sequence[str] = (),
+        log: Callable[[str], None] = lambda _: None,
     ) -> None:
+        """`skipped` is the config's `skip_submodules`."""
+        self.skipped, self._log = skipped, log
         self.cache, self._beside, self._is_own = cache, beside, is_own
         self._base = base
         self._inputs: dict[Sequence[str], Inputs] = {}
@@ -160,7 +169,9 @@ class Sources:
     def _checkouts(self, commit: Commit) -> Checkouts:
         base = self._base if isinstance(self._base, Commit) else commit
         if base not in self._checkouts_by_base:
-            self._checkouts_by_base[base] = Checkouts(self.cache.home, base, trust_all=self._is_own)
+            self._checkouts_by_base[base] = Checkouts(
+                self.cache.home, base, trust_all=self._is_own, skipped=self.skipped, log=self._log
+            )
         return self._checkouts_by_base[base]
 
 

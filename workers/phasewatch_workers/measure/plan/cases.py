@@ -104,7 +104,8 @@ def config_digest(config: Config, case: Case) -> str:
     members = [each.model_dump(include=_SHAPES_A_VARIANT) for each in case.variant.members]
     allocators = config.phases_of(case.workload).allocators
     # Stored commits without these in their digest may have measured an older commit's binary.
-    return stable_digest(steps, work, members, allocators, *config.build.caches_by_date)
+    if_set = *config.build.caches_by_date, *config.skip_submodules
+    return stable_digest(steps, work, members, allocators, *if_set)
 
 
 def inputs_digest(case: Case, sources: Sources) -> str:

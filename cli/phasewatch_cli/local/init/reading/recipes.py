@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.toml_text import read_toml
@@ -14,53 +15,94 @@ from phasewatch_cli.local.init.reading.files import is_plain, text_of
 from phasewatch_cli.local.init.reading.survey import Project, Survey
 
 _REQUIREMENT = re.compile(r"\w[\w .,<>=!~*;'\"\[\]()-]*", re.ASCII)
-_ASKS_GIT = re.compile(r"(?i)git\w*\W{1,8}(?:describe|rev-parse|rev-list|log)\b")
-# Checkouts have no .git.
-_MAKE_HISTORY = "git init -q && git add -A && git -c user.name=x -c user.email=x commit -qm x"
+_ASKS_GIT = re.compile(r"(?i)git\w*\W{1,8}(?:describe|rev-parse|rev-list|log|show)\b|\.git/")
+# As in "Run ./setup, and then make".
+_BEFORE_MAKE = re.compile(r"(?<![\w./])\./([\w-]+(?:\.sh)?)(?![\w/.])(?=[\s\S]{0,200}?\bmake\b)")
+# Stands before the compilers on PATH, so it works however a build names them and their flags.
+_OVERRULING = """# The project's own flags strip the compiler, or leave out optimisation or lines.
+mkdir -p ~/bin && PATH=~/bin:$PATH && cat > ~/bin/cc <<'END' && chmod +x ~/bin/cc
+#!/bin/sh
+for word; do shift; case $word in -s | -Wl,-s | -O0) ;; *) set -- "$@" "$word" ;; esac; done
+PATH=${PATH#*:} exec "${0##*/}" -O2 -g1 "$@"
+END
+for name in gcc c++ g++; do ln -sf cc ~/bin/$name; done && ln -sf /bin/true ~/bin/strip
+"""
 
 
 @dataclass(frozen=True)
 class Recipe:
     project: Project
-    run: str
-    fetch: str | None = None
-    fetch_inputs: Sequence[str] = ()
+    # The config's tables by their names: `build`, and any that it rests on, such as `fetch`.
+    tables: Mapping[str, Mapping[str, Any]]
     # What the compiler needs to run where it was built.
     workload_env: Mapping[str, str] = field(default_factory=dict)
+    is_users: bool = False
+
+    @property
+    def run(self) -> str:
+        return str(self.tables["build"]["run"])
+
+    @property
+    def fetch(self) -> str | None:
+        return self.tables.get("fetch", {}).get("run")
 
     @property
     def test(self) -> str | None:
         test = self.project.system.test
-        return _script(self.project, "", f"({test})") if test else None
+        return _script(self.project, f"({test})") if test else None
+
+    def with_build(self, **keys: str) -> "Recipe":
+        return replace(self, tables={**self.tables, "build": {**self.tables["build"], **keys}})
+
+    def overruling_flags(self) -> "Recipe":
+        """For C and C++: optimised and with symbols and lines, whatever the project's flags."""
+        return self.with_build(run=f"{_OVERRULING}{self.run}\n")
 
 
 def recipes_for(project: Project, found: Survey, *, fetching: bool = True) -> list[Recipe]:
-    system, history = project.system, f"{_MAKE_HISTORY} && git tag v{found.version}"
-    needs_git = system.needs_git_if and re.search(system.needs_git_if, project.manifest)
-    start = history if needs_git else ""
-    fetch, inputs, restore = None, [], system.restore_nothing
+    system = project.system
+    lists_files = system.needs_git_if and re.search(system.needs_git_if, project.manifest)
+    git = {"git_tag": found.tag} if lists_files or _ASKS_GIT.search(project.manifest) else {}
+    start = "git add -A && " if lists_files else ""
+    before, restore = {}, system.restore_nothing
     if fetching and system.fetch and re.search(system.fetch_if, project.manifest):
-        fetch, restore = _script(project, start, system.fetch), system.restore
+        fetch, restore = start + _script(project, system.fetch), system.restore
         fetch = fetch.replace("<build_requirements>", _build_requirements(project, found))
         globs = [str(project.folder / glob) for glob in system.fetch_inputs]
         inputs = [glob for glob in globs if any(map(matcher([glob]), found.paths))]
-    runs = [_script(project, start, restore, run) for run in _runs(project)]
-    if not needs_git and _ASKS_GIT.search(project.manifest):
-        runs.append(f"{history} && {runs[0]}")
-    return [Recipe(project, run, fetch, inputs, _data(project, found)) for run in runs]
+        before["fetch"] = _given(run=fetch, inputs=inputs, **(git if lists_files else {}))
+    runs = [start + _script(project, restore, run) for run in _runs(project, found)]
+    builds = (_given(run=run, env=system.env, **git) for run in dict.fromkeys(runs))
+    return [Recipe(project, {**before, "build": each}, _data(project, found)) for each in builds]
 
 
-def _runs(project: Project) -> list[str]:
-    runs, pattern = listed(project.system.run), project.system.target_pattern
+def _given(**keys: object) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value}
+
+
+def _runs(project: Project, found: Survey) -> list[str]:
+    system, runs = project.system, listed(project.system.run)
+    if system.targets:
+        targets = [each for each in map(project.filled, system.targets) if _has(project, each)]
+        runs = [f"{run} {shlex.quote(each)}" if each else run for run in runs for each in targets]
+        scripts = _BEFORE_MAKE.findall(found.readme)
+        setups = [each for each in scripts if str(project.folder / each) in found.paths]
+        return [*runs, *(f"./{script} && {run}" for script in setups[:1] for run in runs)]
+    pattern = system.target_pattern
     if pattern and (target := re.search(pattern, project.manifest, re.ASCII)):
         return [run.replace("<target>", target[1]) for run in runs]
     return [run for run in runs if "<target>" not in run]
 
 
-def _script(project: Project, start: str, *commands: str) -> str:
-    """`start` runs at the repository's root, and the commands in the project's folder."""
+def _has(project: Project, target: str) -> bool:
+    rule = rf"^(?:[\w-]+ +)*{re.escape(target)}(?: +[\w-]+)* *:(?!=)"
+    return not target or bool(re.search(rule, project.manifest, re.MULTILINE))
+
+
+def _script(project: Project, *commands: str) -> str:
+    """The commands run in the project's folder."""
     way = f"cd {shlex.quote(str(project.folder))}" if project.folder.name else ""
-    return " && ".join(filter(None, [start, way, *map(project.filled, commands)]))
+    return " && ".join(filter(None, [way, *map(project.filled, commands)]))
 
 
 def _build_requirements(project: Project, found: Survey) -> str:

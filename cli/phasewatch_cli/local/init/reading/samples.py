@@ -8,11 +8,15 @@ from pathlib import PurePosixPath
 from phasewatch_cli.local.init.reading.files import CODE_SUFFIXES, is_plain
 from phasewatch_cli.local.init.reading.names import abbreviates
 
-_SAMPLE_FOLDER = re.compile(
-    r"(?:^|[/_.-])(?:bench(?:mark)?|perf|example|sample|demo|test(?:suite|data|case)?|fixture|spec"
-    r"|corpus|program)s?\d*(?:[_.-][^/]*)?/",
-    re.IGNORECASE,
-)
+_FOLDER = r"(?:^|[/_.-])(?:%s)s?\d*(?:[_.-][^/]*)?/"
+_BENCHMARKS = r"(?:micro)?bench[a-z]*|perf(?:ormance)?|shootout"
+_EXAMPLES = r"example|sample|demo|program"
+_TESTS = r"test(?:e|ing|suite|data|case|file)?|regression|fixture|spec|corpus"
+_BENCHMARK_FOLDER = re.compile(_FOLDER % _BENCHMARKS, re.IGNORECASE)
+_EXAMPLE_FOLDER = re.compile(_FOLDER % _EXAMPLES, re.IGNORECASE)
+_SAMPLE_FOLDER = re.compile(_FOLDER % f"{_BENCHMARKS}|{_EXAMPLES}|{_TESTS}", re.IGNORECASE)
+# Below it, a folder such as `com/example` is a package.
+_PACKAGES = re.compile(r"(?<=src/main/)(?:java|kotlin|scala)/.*")
 _OTHER_FOLDER = re.compile(
     r"(?:^|/)(?:\.git\w+|docs?|documentation|node_modules|vendor|third.?party|external|fuzz\w*)/",
     re.IGNORECASE,
@@ -30,7 +34,24 @@ _MAX_BYTES = 8 << 20
 
 def is_aside(path: str) -> bool:
     """Whether it is a test, an example, documentation or vendored code."""
+    path = _PACKAGES.sub("", path)
     return bool(_SAMPLE_FOLDER.search(path) or _OTHER_FOLDER.search(path))
+
+
+def is_benchmark(path: str) -> bool:
+    return bool(_BENCHMARK_FOLDER.search(path))
+
+
+def is_example(path: str) -> bool:
+    return bool(_EXAMPLE_FOLDER.search(path))
+
+
+def samples_like(file: str, sizes: Mapping[str, int]) -> list[str]:
+    """The files in the same language, the largest first, without the compiler's own sources."""
+    suffix = PurePosixPath(file).suffix
+    alike = (path for path in sizes if PurePosixPath(path).suffix == suffix and is_plain(path))
+    usable = (path for path in alike if 0 < sizes[path] <= _MAX_BYTES and not is_own_code(path))
+    return sorted(usable, key=lambda path: (-sizes[path], path))
 
 
 def is_own_code(path: str) -> bool:

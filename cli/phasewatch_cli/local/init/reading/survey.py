@@ -11,10 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.config.globs import matcher
+from phasewatch.core.config.values import TAG_NAME
 from phasewatch.resources import table_beside
 from phasewatch_cli.local.init.reading.files import is_plain, text_of
 from phasewatch_cli.local.init.reading.names import likeness
 from phasewatch_cli.local.init.reading.samples import is_aside, is_own_code, sample_groups
+from phasewatch_workers.measure.build.history import DEFAULT_TAG
 from phasewatch_workers.measure.git.repository import GitError, Repository
 
 
@@ -40,6 +42,7 @@ class BuildSystem:
     test: str = ""
     name_in: str = ""
     target_pattern: str = ""
+    targets: Sequence[str] = ()
     data_pattern: str = ""
     data_variable: str = ""
 
@@ -83,12 +86,23 @@ class Survey:
     projects: Sequence[Project] = ()
     # What the repository is called.
     names: Sequence[str] = ()
-    version: str = "0"
+    # The latest, for a build that asks git.
+    tag: str = DEFAULT_TAG
 
     @property
     def readme(self) -> str:
         files = [path for path in self.paths if path.lower().partition(".")[0] == "readme"]
         return "\n".join(text_of(self.root, path) for path in files)
+
+    @property
+    def is_in_c(self) -> bool:
+        return _is_most_of((".c", ".cc", ".cpp", ".cxx"), list(filter(is_own_code, self.paths)))
+
+    @property
+    def is_scripted(self) -> bool:
+        return _is_most_of(
+            (".py", ".js", ".mjs", ".cjs", ".ts"), list(filter(is_own_code, self.paths))
+        )
 
     @property
     def command(self) -> str:
@@ -105,6 +119,11 @@ _HERE = PurePosixPath()
 _PHASE_WORDS = ("lex", "parse", "resolve", "check", "sema", "lower", "optimi", "codegen", "emit")
 _PATTERN_BY_LANGUAGE = {".c": "%s*", ".go": "*.%s*"}
 _MAX_MANIFESTS = 200
+_FURTHER_FOLDERS, _FURTHER_DEPTH = 2, 3
+_OTHER_PLATFORM = re.compile(
+    r"(?<![a-z])(?:mac|osx|darwin|xcode|ios|android|win|msvc|mingw|vs\d|dos|wasm|emscripten)|bsd",
+    re.IGNORECASE,
+)
 
 
 def survey(repository: Repository, root: Path) -> Survey:
@@ -118,10 +137,9 @@ def survey(repository: Repository, root: Path) -> Survey:
     projects = _projects(root, paths, names)
     sizes = {path: (root / path).stat().st_size for path in paths}
     groups = sample_groups(sizes, [*names, projects[0].name])
-    version = "0"
+    tag = ""
     with suppress(GitError):
         tag = repository.git("describe", "--tags", "--abbrev=0")
-        version = number[0] if (number := re.search(r"\d+(\.\d+)*", tag, re.ASCII)) else version
     return Survey(
         build=projects[0].system,
         compiler=projects[0].compiler,
@@ -131,7 +149,7 @@ def survey(repository: Repository, root: Path) -> Survey:
         paths=paths,
         projects=projects,
         names=names,
-        version=version,
+        tag=tag if re.fullmatch(TAG_NAME, tag) else DEFAULT_TAG,
     )
 
 
@@ -140,13 +158,13 @@ def _projects(root: Path, paths: Sequence[str], names: Sequence[str]) -> list[Pr
 
     def is_minor(project: Project) -> bool:
         """Whether it builds only a small part of the code, such as a web site."""
-        own = tuple(project.system.sources)
-        return bool(own) and 2 * sum(path.endswith(own) for path in code) < len(code)
+        own = project.system.sources
+        return bool(own and code) and not _is_most_of(own, code)
 
     def within(folder: PurePosixPath) -> list[Project]:
         beside = [PurePosixPath(path) for path in paths if PurePosixPath(path).parent == folder]
         found = []
-        for system in _BUILD_SYSTEMS:
+        for system in (each for each in _BUILD_SYSTEMS if each.marker):
             is_marker = matcher([system.marker], folders=False)
             if markers := [str(path) for path in beside if is_marker(path.name)]:
                 found.append(_project(system, root, folder, markers, paths, names))
@@ -159,10 +177,44 @@ def _projects(root: Path, paths: Sequence[str], names: Sequence[str]) -> list[Pr
         markers = {each.system.marker for each in projects}
         below = within(PurePosixPath(folder))
         projects += [each for each in below if each.system.marker not in markers]
+    if all(map(is_minor, projects)):
+        projects += [each for folder in _further_folders(paths, code) for each in within(folder)]
     taken = {each.system.marker for each in projects if not is_minor(each)}
     projects = [each for each in projects if not (is_minor(each) and each.system.marker in taken)]
+    projects += _by_language(code, names)
     projects.sort(key=is_minor)
     return projects or [Project(_NOTHING, _HERE, "", "compiler", _HERE)]
+
+
+def _is_most_of(suffixes: Sequence[str], code: Sequence[str]) -> bool:
+    return 2 * sum(path.endswith(tuple(suffixes)) for path in code) >= len(code) > 0
+
+
+def _further_folders(paths: Sequence[str], code: Sequence[str]) -> list[PurePosixPath]:
+    """Where else a build is described, such as `projects/make`. The likeliest comes first."""
+    is_marker = matcher([each.marker for each in _BUILD_SYSTEMS if each.marker], folders=False)
+    near = (path for path in paths if 0 < path.count("/") <= _FURTHER_DEPTH and not is_aside(path))
+    folders = {each.parent for each in map(PurePosixPath, near) if is_marker(each.name)}
+    held = Counter(folder for path in code for folder in PurePosixPath(path).parents)
+
+    def rank(folder: PurePosixPath) -> tuple[object, ...]:
+        # One that holds a little of the code builds that part. One that holds none builds all.
+        is_for_a_part = 0 < 4 * held[folder] < len(code)
+        is_foreign = bool(_OTHER_PLATFORM.search(str(folder)))
+        return is_foreign, is_for_a_part, -held[folder], len(folder.parts), folder
+
+    return sorted(folders, key=rank)[:_FURTHER_FOLDERS]
+
+
+def _by_language(code: Sequence[str], names: Sequence[str]) -> list[Project]:
+    """The last resort: what the language's own tools make of the sources."""
+    folders = Counter(PurePosixPath(path).parent for path in code if " " not in path)
+    return [
+        Project(system, _HERE, "", next(iter(names), "compiler"), folder / "sources")
+        for system in _BUILD_SYSTEMS
+        if not system.marker and _is_most_of(system.sources, code)
+        for folder, _ in folders.most_common(1)
+    ]
 
 
 def _project(
@@ -187,6 +239,8 @@ def _project(
     }
     name = max(declared, key=lambda name: likeness(name, names), default="compiler")
     manifest = "\n".join(text_of(root, path) for path in markers)
+    included = re.findall(r"^include +([\w./-]+)$", manifest, re.MULTILINE)[:_MAX_MANIFESTS]
+    manifest += "".join(f"\n{text_of(root, str(folder / path))}" for path in included)
     named_in = declared.get(name, PurePosixPath(markers[0]))
     return Project(system, folder, manifest, name, named_in, list(declared))
 

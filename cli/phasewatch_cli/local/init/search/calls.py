@@ -23,6 +23,7 @@ from phasewatch_workers.measure.sandbox.interface import Mount
 _OUTPUT_OPTION = re.compile(r"-o|-of=?|--?out(?:put)?(?:[-_]?(?:file|dir))?=?", re.IGNORECASE)
 # An option with a path in the same word, as in -Iinclude or --lib=std.
 _JOINED = re.compile(r"(--?[\w-]+=|-of|-[A-Za-z]|@)(.+)")
+_TEMPORARY = re.compile(r"(?:/.*)?/tmp/.")
 _SPY = """#!/bin/sh
 printf '%s\\0' {number} "$PWD" "$@" > {calls}/$$
 exec {real} "$@"
@@ -88,6 +89,8 @@ class Places:
         if path in self._folders:
             is_library = path != "." and not is_aside(f"{path}/")
             return f"{libraries_in if is_library else folders_in}/{path}".removesuffix("/.")
+        if _TEMPORARY.match(word) and path.startswith(".."):
+            return _in_out(word)
         if path in self.built:
             return f"{{src}}/{path}"
         # A file that is still to be written.

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from phasewatch_cli.local.init.reading.files import is_plain
 from phasewatch_cli.local.init.reading.samples import is_aside
@@ -26,7 +25,4 @@ def missed_folders(failures: Sequence[Attempt], paths: Iterable[str]) -> list[st
 
 def searching(folder: str, shape: CallShape) -> CallShape:
     """Adds -I for the folder. It is under {src}, so each side uses its own library."""
-    words = shape.run.split(" ") if shape.run else []
-    has_subcommand = bool(words) and words[0].isalpha()
-    words.insert(has_subcommand, quoted(f"-I{{src}}/{folder}"))
-    return replace(shape, run=" ".join(words))
+    return shape.adding(quoted(f"-I{{src}}/{folder}"))

@@ -91,7 +91,10 @@ def _works_with(
 
 def _are_alike(first: Attempt, again: Attempt) -> bool:
     """The output of some compilers differs a little from run to run."""
-    has_same_size = math.isclose(first.made_bytes, again.made_bytes, rel_tol=0.02)
+    # A benchmark prints its own time, in a few digits more or less.
+    slack_bytes = 0 if first.output else 16
+    sizes = first.made_bytes, again.made_bytes
+    has_same_size = math.isclose(*sizes, rel_tol=0.02, abs_tol=slack_bytes)
     return not again.problem and has_same_size and first.written.keys() == again.written.keys()
 
 

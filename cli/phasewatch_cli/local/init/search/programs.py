@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -18,12 +18,18 @@ from phasewatch_workers.measure.files.trees import follow_links, list_tree
 # What build systems make for their own use, and libraries.
 _BY_PRODUCT = re.compile(
     r"(?:^|/)(?:CMakeFiles|meson-private|autom4te\.cache|\.?zig-cache|\.dub|dist-newstyle|\.ppx"
-    r"|site-packages|release/(?:build|deps))/"
-    r"|(?:^|/)(?:conftest|config\.\w+|libtool|pip[\d.]*|python[\d.]*|gradlew|gradle-wrapper\.jar)$"
+    r"|site-packages|node_modules|target/dependency|release/(?:build|deps))/"
+    r"|(?:^|/)(?:setup\.py|conftest|config\.\w+|libtool|pip[\d.]*|python[\d.]*|gradlew|gradle-wrapper\.jar)$"
     r"|\.(?:so[\d.]*|cmxs|node|o|bc|la|bat)$"
 )
 _TEST_PROGRAM = re.compile(r"test|bench|fuzz|example")
 _MAX_MANIFEST_BYTES = 1 << 16
+_CLASS = re.compile(r"((?:.*/)?classes(?:/\w+/main)?|out|bin|build)/([\w/]+)\.class")
+_MAIN_METHOD = (b"\0\4main", b"([Ljava/lang/String;)V")
+_JAR_FOLDER = re.compile(r"((?:.*/)?(?:libs?|target/dependency))/[^/]+\.jar")
+_READS_ARGUMENTS = re.compile(r"__name__ *== *.__main__|(?:sys|process)\.argv")
+_SCRIPTS, _MAX_SCRIPT_DEPTH, _MAX_CLASS_BYTES = (".py", ".js", ".mjs", ".cjs"), 2, 1 << 20
+_OWN_PYTHON = ".venv/bin/python"
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,18 @@ class Program:
 
 
 def find_programs(
-    tree: Path, mounted_at: str, committed: Collection[str], names: Sequence[str], usual: str
+    tree: Path,
+    mounted_at: str,
+    committed: Collection[str],
+    names: Sequence[str],
+    usual: str,
+    *,
+    is_scripted: bool = False,
 ) -> list[Program]:
-    """`usual` is where this build system would put the program that its manifest names."""
+    """`usual` is where this build system would put the program that its manifest names.
+
+    Where the compiler `is_scripted`, any script that reads its arguments may be it.
+    """
     entries, declared = list_tree(tree), _package_programs(tree)
     ranked: dict[str, tuple[tuple[int, ...], Program]] = {}
     for path in entries:
@@ -57,10 +72,70 @@ def find_programs(
             is_offered or like > 5 or (path not in committed and not _is_script(program))
         ):
             is_for_tests = bool(_TEST_PROGRAM.search(PurePosixPath(path).name)) and like < 6
-            rank = (not is_for_tests, like, path == usual, path in declared, program.is_native)
+            rank = (
+                not is_for_tests,
+                like,
+                True,
+                path == usual,
+                path in declared,
+                program.is_native,
+            )
             found = (*rank, -path.count("/"), status.st_size), program
             ranked[way[-1]] = max(ranked.get(way[-1], found), found, key=lambda each: each[0])
+    scripts = _entry_scripts(tree, entries) if is_scripted else ()
+    for name, program in (*_main_classes(tree, entries), *scripts):
+        path, is_main = program.path or "", name.lower() in ("main", "cli", "index")
+        rank = (
+            not _TEST_PROGRAM.search(name.lower()),
+            likeness(name, names),
+            False,
+            is_main,
+            False,
+            False,
+        )
+        ranked.setdefault(path, ((*rank, -path.count("/"), entries[path].st_size), program))
     return [each[1] for each in sorted(ranked.values(), key=lambda each: each[0], reverse=True)]
+
+
+def _main_classes(tree: Path, paths: Collection[str]) -> Iterator[tuple[str, Program]]:
+    """Java's programs, where the build makes no jar that starts by itself. Each with its name."""
+    jars = {found[1] for path in paths if (found := _JAR_FOLDER.fullmatch(path)) and is_plain(path)}
+    for found in filter(None, map(_CLASS.fullmatch, filter(is_plain, paths))):
+        code = start_of(tree, found[0], _MAX_CLASS_BYTES)
+        if all(each in code for each in _MAIN_METHOD) and not is_aside(f"{found[1]}/"):
+            folders = [
+                found[1],
+                *(f"{each}/*" for each in sorted(jars) if not is_aside(f"{each}/")),
+            ]
+            search = ":".join(f"{{src}}/{each}" for each in folders)
+            words = "java", "-cp", search, found[2].replace("/", ".")
+            yield PurePosixPath(found[2]).name, Program(found[0], words)
+
+
+def _entry_scripts(tree: Path, paths: Collection[str]) -> Iterator[tuple[str, Program]]:
+    """Those that nothing installs as a command. Each with its name."""
+    python = f"{{src}}/{_OWN_PYTHON}" if _OWN_PYTHON in paths else "python3"
+    for path in paths:
+        is_near = path.endswith(_SCRIPTS) and path.count("/") <= _MAX_SCRIPT_DEPTH
+        if (
+            not (is_near and is_plain(path))
+            or _BY_PRODUCT.search(path)
+            or is_aside(path)
+            or path.startswith(".")
+        ):
+            continue
+        file = PurePosixPath(path)
+        is_package = file.name == "__main__.py" and file.parent.name
+        if not (is_package or _READS_ARGUMENTS.search(text_of(tree, path))):
+            continue
+        if file.suffix != ".py":
+            yield file.stem, Program(path, ("node", "{compiler}"))
+        elif is_package or str(file.with_name("__init__.py")) in paths:
+            search = f"PYTHONPATH={{src}}/{file.parent.parent}".removesuffix("/.")
+            module = file.parent.name if is_package else f"{file.parent.name}.{file.stem}"
+            yield module.rpartition(".")[2], Program(path, ("env", search, python, "-m", module))
+        else:
+            yield file.stem, Program(path, (python, "{compiler}"))
 
 
 def _is_script(program: Program) -> bool:

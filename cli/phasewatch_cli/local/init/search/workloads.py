@@ -1,27 +1,36 @@
 """Searches for a way to call a compiler, and for the largest files that it then compiles."""
 
 import math
+import posixpath
+import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse, product
 from pathlib import PurePosixPath
 
+from phasewatch.core.config.placeholders import expand
 from phasewatch.resources import table_beside
-from phasewatch_cli.local.init.reading.samples import is_own_code
+from phasewatch_cli.local.init.reading.samples import is_benchmark, is_own_code
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
 from phasewatch_cli.local.init.search.library import missed_folders, searching
-from phasewatch_cli.local.init.search.runner import Attempt, CallShape, ProgramRunner, compiles
+from phasewatch_cli.local.init.search.runner import (
+    Attempt,
+    CallShape,
+    ProgramRunner,
+    compiles,
+    quoted,
+)
 
 WorkloadKeys = Mapping[str, str | Sequence[str] | Mapping[str, str]]
 
 _USUAL = [CallShape(**each) for each in table_beside(__file__, "shapes.toml")["shape"]]
-_KEPT = 3
+KEPT = 3
 # Compiling less than this rarely costs more than starting does.
 SMALL_BYTES = 4096
 _ENDINGS, _PROBES, _WATCHED_SHAPES, _FILES = 6, 6, 12, 60
 # A longer run takes minutes to count.
-_LONG_S = 2
+LONG_S = 2
 
 
 @dataclass(frozen=True)
@@ -31,30 +40,56 @@ class FoundWorkload:
     runner: ProgramRunner
     shape: CallShape
     runs: Sequence[Attempt]
+    # How many of the last runs are too small to stand alone, and make one workload together.
+    together: int = 0
 
     @property
     def files(self) -> list[str]:
         return [each.file for each in self.runs]
 
-    @property
-    def table(self) -> WorkloadKeys:
-        files = [file for file in self.files if file]
-        suffix = PurePosixPath(self.files[0]).suffix
+    def tables(self, inputs: Sequence[str] = ()) -> list[WorkloadKeys]:
+        alone = self.runs[: len(self.runs) - self.together]
+        env = {"env": self.runner.setting.env} if self.runner.setting.env else {}
+        tables: list[WorkloadKeys] = []
+        if alone:
+            tables.append({**self._suite(alone), **env, **({"inputs": inputs} if inputs else {})})
+        if self.together:
+            # With `inputs`, its history would break whenever any file among those changes.
+            tables.append({**self._as_one(self.files[len(alone) :]), **env})
+        return tables
+
+    def _as_one(self, files: Sequence[str]) -> WorkloadKeys:
+        keys = self.shape.keys(self.runner.program, PurePosixPath(files[0]).suffix)
+
+        def call(line: str, file: str) -> str:
+            values = {"file": f"{{inputs}}/{file}", "stem": PurePosixPath(file).stem}
+            words = (word.replace("{out}/out", "{out}/{stem}.out") for word in shlex.split(line))
+            words = (word.replace(".out.", ".") for word in words)
+            return " ".join(quoted(expand(word, values)) for word in words)
+
+        copies = " ".join(quoted(f"{{inputs}}/{file}") for file in files)
+        setup = {"setup": f"cp {copies} {{out}}"} if "setup" in keys else {}
+        name = f"{posixpath.commonpath(files) or 'files'} together"
+        return {"name": name, **keys, **setup, "run": [call(keys["run"], each) for each in files]}
+
+    def _suite(self, runs: Sequence[Attempt]) -> WorkloadKeys:
+        files = [each.file for each in runs if each.file]
+        suffix = PurePosixPath(runs[0].file).suffix
         table: dict[str, str | list[str]] = {}
-        if "{file}" in self.shape.run or "<copy>" in self.shape.run or self.shape.stdin:
+        if self.shape.takes_any_file:
             are_distinct = len({PurePosixPath(file).stem for file in files}) == len(files)
             name = "{stem}" if are_distinct else "{file}"
-            table |= {"name": name, "suite": "samples", "files": files}
+            suite = "benchmarks" if all(map(is_benchmark, files)) else "samples"
+            table |= {"name": name, "suite": suite, "files": files}
         else:
             table["name"] = f"compile {PurePosixPath(files[0]).name}" if files else "example"
         table |= self.shape.keys(self.runner.program, suffix)
-        outputs = {each.output for each in self.runs}
+        outputs = {each.output for each in runs}
         if len(outputs) > 1:
-            outputs = {_by_stem(each) for each in self.runs}
+            outputs = {_by_stem(each) for each in runs}
         if len(outputs) == 1 and (output := outputs.pop()):
             table["output"] = f"{{out}}/{output}"
-        env = self.runner.setting.env
-        return {**table, "env": env} if env else table
+        return table
 
 
 def _by_stem(run: Attempt) -> str | None:
@@ -71,6 +106,7 @@ class Search:
         """Each stage may take `patience_s`: the tests' calls, the usual calls, the large files."""
         self._patience_s = patience_s
         self._runner, self._sizes, self._readme = runner, sizes, readme
+        self.help = runner.help()
         self.runs = 0
         self._failures: list[Attempt] = []
 
@@ -79,11 +115,12 @@ class Search:
         """The plainest call that failed, for the user to learn from."""
         return next(iter(self._failures), None)
 
-    def best(
+    def ways(
         self, watched: Mapping[CallShape, Sequence[str]], groups: Sequence[Sequence[str]]
-    ) -> FoundWorkload | None:
+    ) -> list[FoundWorkload]:
+        """The most promising first."""
         choices = [*self._as_watched(watched, groups), *self._as_usual(groups)]
-        return max(choices, key=self._worth, default=None)
+        return sorted(choices, key=self._worth, reverse=True)
 
     def _worth(self, choice: FoundWorkload) -> tuple[bool, int, bool]:
         """Best is one that only compiles, then one with larger inputs, then one that writes a
@@ -113,14 +150,12 @@ class Search:
         return -self._sizes[file], file
 
     def _as_usual(self, groups: Sequence[Sequence[str]]) -> Iterator[FoundWorkload]:
-        deadline, checking = (
-            time.monotonic() + self._patience_s,
-            shapes_in_help(self._runner.help()),
-        )
+        deadline, checking = time.monotonic() + self._patience_s, shapes_in_help(self.help)
+        texts = f"{self.help}\n{self._readme}"
         # From the repository's root, a compiler may find its library.
         for cwd, group in product(("{out}", "."), groups[:_ENDINGS]):
             suffix = PurePosixPath(group[0]).suffix
-            told = shapes_in_readme(self._readme, self._runner.program.path or "", suffix)
+            told = shapes_in_readme(texts, self._runner.program.path or "", suffix)
             known = sorted([*checking, *_USUAL, *told], key=lambda each: each.may_run)
             shapes = [replace(each, cwd=cwd) for each in dict.fromkeys(known)]
             for tried in self._plain_and_with_library(shapes):
@@ -139,7 +174,7 @@ class Search:
     ) -> tuple[CallShape, str] | None:
         """The best shape that works, and a file that it compiles."""
         found = None
-        for number, file in enumerate(_spread(group, _PROBES)):
+        for number, file in enumerate(spread(group, _PROBES)):
             if time.monotonic() > deadline or (found and number > 2):
                 break
             # A better shape may have failed only because of that file.
@@ -158,7 +193,7 @@ class Search:
         for other in groups[: 2 * _ENDINGS] if found_bytes < SMALL_BYTES else ():
             large = [file for file in other[:_FILES] if self._sizes[file] > 2 * found_bytes]
             large = list(filterfalse(is_own_code, large)) if other is not group else []
-            for file in _spread(large, _PROBES):
+            for file in spread(large, _PROBES):
                 if time.monotonic() < deadline and self._first([shape], file):
                     yield from self._largest(shape, large, file)
                     return
@@ -190,20 +225,20 @@ class Search:
             done = self._runner.run(shape, file)
             good += [done] if compiles(done) else []
             took_s = self._runner.timeout_s if done.timed_out else done.cpu_s
-            if took_s >= _LONG_S:
-                most_bytes = self._sizes[file] * _LONG_S / took_s / 2
-            is_enough = sum(each.cpu_s < _LONG_S for each in good) >= _KEPT
+            if took_s >= LONG_S:
+                most_bytes = self._sizes[file] * LONG_S / took_s / 2
+            is_enough = sum(each.cpu_s < LONG_S for each in good) >= KEPT
             if is_enough or (good and time.monotonic() > deadline):
                 break
-        quick = [each for each in good if each.cpu_s < _LONG_S]
-        if kept := quick[:_KEPT] or sorted(good, key=lambda each: each.cpu_s)[:1]:
+        quick = [each for each in good if each.cpu_s < LONG_S]
+        if kept := quick[:KEPT] or sorted(good, key=lambda each: each.cpu_s)[:1]:
             # A tiny file beside a large one would measure nothing but the start.
             least_bytes = self._sizes[kept[0].file] / 20
             kept = [each for each in kept if self._sizes[each.file] >= least_bytes]
             yield FoundWorkload(self._runner, shape, kept)
 
 
-def _spread(files: Sequence[str], count: int) -> list[str]:
+def spread(files: Sequence[str], count: int) -> list[str]:
     """Picks files of all sizes, the middle one first, since many tests are meant to fail."""
     places = [(2 * number + 1) * len(files) // (2 * count) for number in range(count)]
     picks = [files[place] for place in places if files]

@@ -52,6 +52,11 @@ class KeptTree:
             self.state.save(self._state_file)
         return self.state.memos[key]
 
+    def relabel(self, settings: str) -> None:
+        assert self.state
+        self.state.settings = settings
+        self.state.save(self._state_file)
+
     def bring_to(self, order: BuildOrder, starts: Sequence["KeptTree"]) -> bool:
         """Builds on the first of `starts` that fits, or from scratch. False if no build ran."""
         starts = [each for each in starts if each.state and each.state.settings == order.settings]
