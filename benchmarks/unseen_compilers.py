@@ -41,14 +41,15 @@ def first_config(clone, output, home):
 
 
 def findings(result):
-    """The phase that grew most, and the function that the first guilty call blames."""
+    """The phase that grew most, the function that the first call blames, and its nearest edit."""
     comparison = Comparison.model_validate(result)
     total = next((totals[0] for totals in explained_totals(comparison).values()), None)
     phases = [
         row for row in comparison.rows if total and row.phase and row.key[:-1] == total.key[:-1]
     ]
     phase = max(phases, key=lambda row: row.difference).phase if phases else ""
-    return phase, next((each.path.changed for each in culprits(comparison)), "")
+    first = next((each.path for each in culprits(comparison)), None)
+    return phase, first.changed if first else "", (first and first.edit) or ""
 
 
 def main():
@@ -67,11 +68,14 @@ def main():
             for plant in inputs[name]["plants"]:
                 trial = Trial(plant["function"], base, commit_with(clone, base, plant)[0])
                 result = config and measured(Compiler(name, clone, config, output), trial, home)[0]
-                phase, function = findings(result) if result else ("", "")
+                phase, function, edit = findings(result) if result else ("", "", "")
                 is_phase = bool(re.search(plant["phase"], phase, re.IGNORECASE))
                 is_named = mark_checks.names(function, plant["function"])
                 tally.update({"plants": 1, "phases": is_phase, "functions": is_named})
-                cells = plant["function"], phase, "✓" * is_phase, function, "✓" * is_named
+                is_near = mark_checks.names(edit, plant["function"])
+                tally["only as the nearest edit"] += is_near
+                named = "✓" * is_named or "nearest edit" * is_near
+                cells = plant["function"], phase, "✓" * is_phase, function, named
                 print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print("\n" + ", ".join(f"{count} {what}" for what, count in tally.items()))
 

@@ -89,7 +89,8 @@ def test_the_collector_and_the_allocated_bytes_are_counted(bench, tmp_path, name
     )
     assert many.runtime.collector - few.runtime.collector > 10 * OBJECTS
     assert 0 < many.runtime.largest["collector"] <= many.runtime.collector
-    assert (many.runtime.loader > 0, many.runtime.jit > 0) == (name != "go", "node" in name)
+    has_jit = name == "java" or "node" in name
+    assert (many.runtime.loader > 0, many.runtime.jit > 0) == (name != "go", has_jit)
 
 
 def test_a_worker_of_nodes_has_its_bytes_counted_and_a_fork_has_no_heap_to_read(bench):
