@@ -27,7 +27,7 @@ def stages(**millions):
 def test_wrappers_and_a_shared_helper_are_no_phases_and_the_driver_keeps_its_own_work(tree_of):
     source = stages(parse=3, check=4, emit=3) + (
         "void compile() { parse(); check(); emit(); }\n"
-        "void run() { compile(); spin(40000); }\n"
+        "void run() { compile(); spin(80000); }\n"
         "int main() { run(); }"
     )
     assert list(cut([tree_of(source)])) == ["run", "parse", "check", "emit"]
@@ -70,6 +70,52 @@ def test_of_many_stages_the_largest_are_kept(tree_of):
 
 def test_a_program_of_one_stage_has_no_phases(tree_of):
     assert cut([tree_of("int main() { spin(500000); }")]) == {}
+
+
+def test_the_lexer_of_a_single_file_is_a_phase_and_a_nameless_wrapper_is_not(tree_of):
+    source = stages(check=3, emit=3) + (
+        "void next_token() { spin(100); }\n"
+        "void parse() { for (int i = 0; i < 2000; i++) { next_token(); spin(100); } }\n"
+        "void call() { emit(); }\n"
+        "int main() { parse(); check(); call(); }"
+    )
+    found = cut([tree_of(source)])
+    assert list(found) == ["parse", "lexer", "check", "emit"]
+    assert found["lexer"] == ["next_token"]
+
+
+def test_without_debug_information_classes_are_the_modules(tree_of):
+    source = """
+        struct StringTable { static void find() { spin(100); } };
+        struct Scanner { static void peek() { StringTable::find(); } };
+        struct Parser {
+            static void all() { for (int i = 0; i < 2000; i++) { Scanner::peek(); spin(50); } }
+        };
+        namespace sema {
+            struct Names { static void run() { for (int i = 500; i--;) StringTable::find(); } };
+            struct Flow { static void run() { spin(20000); } };
+        }
+        struct CodeGenVisitor { static void visit() { spin(90000); } };
+        int main() {
+            Parser::all(); sema::Names::run(); sema::Flow::run(); CodeGenVisitor::visit();
+        }
+    """
+    assert cut([tree_of(source)]) == {
+        name: [f"{name}::*"] for name in ("Parser", "Scanner", "sema", "CodeGenVisitor")
+    }
+
+
+def test_a_tree_with_a_method_for_each_pass_is_cut_by_those_methods(tree_of):
+    source = """
+        struct Lexer { static void all() { spin(100000); } };
+        struct Parser { static void all() { spin(100000); } };
+        struct Program {
+            static void check() { spin(200000); }
+            static void emit() { spin(200000); }
+        };
+        int main() { Lexer::all(); Parser::all(); Program::check(); Program::emit(); }
+    """
+    assert list(cut([tree_of(source)])) == ["Lexer", "Parser", "Program::check", "Program::emit"]
 
 
 def test_names_are_short_but_differ():

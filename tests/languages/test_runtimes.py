@@ -7,6 +7,7 @@ from textwrap import dedent
 
 import pytest
 
+from phasewatch.core.structure.outline import outline
 from phasewatch_workers.measure.engines.preload import OutOfReach, find_library
 from tests.counter.conftest import Bench
 from tests.support.languages import TOYS, source_program
@@ -242,10 +243,12 @@ def test_javas_methods_are_found_in_the_plain_run(bench, tmp_path):
     build(tmp_path, "Main.java", JAVA, "javac", "-d", ".")
 
     phases = {"lex": ["cc.Main.lex"], "parse": ["Main.Parser.parse"]}
-    counts = bench.count("java", "-XX:+UseParallelGC", "cc.Main", phases=phases, seed=1)
+    counts = bench.count("java", "-XX:+UseParallelGC", "cc.Main", phases=phases, seed=1, calls=True)
 
     assert not counts.hides_functions
     assert_parse_has_three_times_the_work_of_lex(counts)
+    shown = {name for line in outline(counts.calls.profile, 50) for name in line.functions}
+    assert {name.partition(".")[0] for name in shown} == {"Main"}
 
 
 def test_a_java_phase_that_compiled_code_calls_outlasts_the_compiling_of_its_loop(bench, tmp_path):

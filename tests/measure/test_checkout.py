@@ -39,7 +39,7 @@ def test_a_pull_request_cannot_name_one_of_the_workers_repositories_as_a_submodu
     [failure] = comparison.failures
     assert "which the base branch does not use" in failure.message
     assert "secret" not in comparison.model_dump_json()
-    assert "secret" in lab.run("compare", "main", "steal", cwd=repo.path).out
+    assert "secret" in lab.run("compare", "main", "steal", "--all", cwd=repo.path).out
 
 
 def test_a_mirror_answers_what_a_job_asks_of_git(lab):

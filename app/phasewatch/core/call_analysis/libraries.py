@@ -5,6 +5,9 @@ import re
 from phasewatch.core.calls.graph import OUTSIDE
 from phasewatch.core.runtime.calls import PAUSES
 
+# A method's bare name lacks its package, so this stands for the file of those that come with Java.
+JAVAS_LIBRARY = "(Java's library)"
+_JAVAS_PACKAGES = re.compile(r"(java|javax|jdk|sun|kotlin|scala)\.(\w+\.)*[A-Z]")
 _FILES = re.compile(
     r"(^|/)(ld-linux|ld-musl|vgpreload|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?)[.-])[^/]*$"
     r"|(^|/)lib(druntime|phobos|std-)[^/]*$"
@@ -13,6 +16,7 @@ _FILES = re.compile(
 # What is linked into the program itself, by language: C, C++, Rust, D, Go, OCaml, Zig and Java.
 _NAMES = re.compile(
     r"_start$|__libc_|_dl_|__rust_|__rdl_|__cxa_|_Unwind_|(m|c|re)alloc$|free$"
+    r"|_init$|_fini$|frame_dummy$|(de)?register_tm_clones$|__do_global_"
     r"|operator (new|delete)|(std|__gnu_cxx)::"
     r"|(<(&(mut )?|\[)?)?(core|alloc|std|hashbrown)::|<(\w|[iu]\d+|[iu]size|str) as (core|alloc)::"
     r"|(core|std|rt|object)\.|_d_"
@@ -29,5 +33,11 @@ def is_toolchains_source(path: str) -> bool:
     return bool(_SOURCES.match(path))
 
 
+def is_javas(full_name: str) -> bool:
+    return bool(_JAVAS_PACKAGES.match(full_name))
+
+
 def is_library(bare_name: str, file: str) -> bool:
-    return bare_name in (OUTSIDE, *PAUSES) or bool(_FILES.search(file) or _NAMES.match(bare_name))
+    if bare_name in (OUTSIDE, *PAUSES) or file == JAVAS_LIBRARY:
+        return True
+    return bool(_FILES.search(file) or _NAMES.match(bare_name))

@@ -26,7 +26,7 @@ from phasewatch.core.structure.stages import (
 from phasewatch.core.structure.vocabulary import LEXER, is_helper, reads_tokens, stage_of
 
 MAX_PHASES = 16
-# Shares of the whole run.
+# Shares of the compiler's own work.
 _SMALL_ENOUGH = 0.45
 _LARGEST_DRIVER = 0.1
 _LARGEST_OTHER = 0.05
@@ -54,6 +54,7 @@ class _Cutter:
     def __init__(self, trees: Sequence[Profile]) -> None:
         self.forest = forest = Forest(trees)
         self.addresses = addresses(forest.functions.values())
+        forest.keep_to(self.addresses)
         self.phases: PhaseGlobs = {}
         # These are not cut any further, since that would put a step into their series.
         self.fixed: Collection[str] = ()
@@ -98,15 +99,13 @@ class _Cutter:
     def split_large_parts(self) -> None:
         whole: set[str | None] = {*self.fixed, *filter(self._is_a_known_stage, self.phases)}
         modules = set(self.phases) - set(self.fixed)
-        # A runtime's start and its JIT may be half of the run.
-        scale = 1 - self.forest.own_costs(dict.fromkeys(self.addresses, "own"))[None]
         while len(self.phases) < MAX_PHASES:
             own, drivers = self._costs(), drivers_among(self.forest, self.phases)
             most = dict.fromkeys(drivers, _LARGEST_DRIVER) | {None: _LARGEST_OTHER}
             large = [
                 name
                 for name, cost in sorted(own.items(), key=lambda each: -each[1])
-                if name not in whole and cost > scale * most.get(name, _SMALL_ENOUGH)
+                if name not in whole and cost > most.get(name, _SMALL_ENOUGH)
             ]
             if not large:
                 break

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 
@@ -49,13 +49,24 @@ class Forest:
             self._add(tree, 1 / len(trees))
         self._fold_imports()
         self.callees: dict[int | None, list[int]] = defaultdict(list)
-        self.cost_of: dict[str, float] = defaultdict(float)
         for entry, caller in enumerate(self.callers):
             self.callees[caller].append(entry)
+        self._sum_up()
+        self._matches: dict[str, list[str]] = {}
+
+    def keep_to(self, functions: Iterable[str]) -> None:
+        """Makes their work, with their callees, the whole. A runtime's own may be most of a run."""
+        owners = self.owners(dict.fromkeys(functions, "kept"))
+        own = [cost * bool(owner) for cost, owner in zip(self.own, owners, strict=True)]
+        whole = sum(own) or 1
+        self.own = [cost / whole for cost in own]
+        self._sum_up()
+
+    def _sum_up(self) -> None:
         self.with_callees = self.summed(self.own)
+        self.cost_of: dict[str, float] = defaultdict(float)
         for entry in self.outermost(self.callees[None]):
             self.cost_of[self.names[entry]] += self.with_callees[entry]
-        self._matches: dict[str, list[str]] = {}
 
     def _add(self, tree: Profile, weight: float) -> None:
         graph, start = tree.graph, len(self.names)

@@ -17,10 +17,11 @@ from phasewatch.core.structure.vocabulary import (
     stage_of,
 )
 
-# Shares of the whole run. A small stage is worth a phase, since it is the one that may blow up.
+# Shares of the compiler's own work. Even a small stage is worth a phase, since it may blow up.
 LEAST_STAGE = 0.0005
 _LEAST_MODULE = 0.01
 _STANDS_ALONE = 0.15
+_SEVERAL_STAGES = 0.3
 # Shares of one module's cost.
 _MOSTLY = 0.8
 _NEARLY_ALL = 0.95
@@ -37,7 +38,7 @@ def module_phases(forest: Forest, addresses: Mapping[str, Address], most: int) -
     for name in [name for name in phases if name not in stages and name not in drivers]:
         ways = ways_in[name]
         driven = [way for way in ways if way.from_phase in drivers]
-        if _serves_several_stages(driven):
+        if _serves_several_stages(forest, driven):
             del phases[name]
         elif sum(forest.with_callees[way.entry] for way in _rare(driven)) >= LEAST_STAGE:
             stages.add(name)
@@ -151,10 +152,13 @@ def _is_at_everyones_call(ways: Sequence[WayIn], front: Collection[str | None]) 
     return _cost(_rare(ways)) <= _cost(ways) / 2 and not is_later_stage
 
 
-def _serves_several_stages(ways: Sequence[WayIn]) -> bool:
+def _serves_several_stages(forest: Forest, ways: Sequence[WayIn]) -> bool:
     """As a tree's root does, with a method for each pass. Those methods are the better phases."""
-    large = (way for way in ways if way.cost >= _LEAST_MODULE)
-    return len({stage_of(last_word(way.function)) for way in large} - {None}) > 1
+    costs: dict[str | None, float] = defaultdict(float)
+    for way in ways:
+        costs[stage_of(last_word(way.function))] += forest.with_callees[way.entry]
+    stages = [cost for stage, cost in costs.items() if stage and cost >= _LEAST_MODULE]
+    return len(stages) > 1 and sum(stages) >= _SEVERAL_STAGES
 
 
 def _cost(ways: Iterable[WayIn]) -> float:

@@ -10,7 +10,7 @@ from phasewatch.core.structure.forest import Forest, Starts
 from phasewatch.core.structure.modules import FEW_CALLS
 from phasewatch.core.structure.vocabulary import says_nothing
 
-# A share of the whole run.
+# A share of the compiler's own work.
 LEAST_PHASE = 0.015
 # A share of one function's cost.
 _NEARLY_ALL = 0.9

@@ -16,7 +16,7 @@ _STAGES = {
     "optimiser": r"opt|opts|optimi[sz]\w+|compress(or)?|simplif\w+|inlin(e|er|ing)|peephole|dce|cse"
     r"|gvn|ssa|sccp|licm|mem2reg|(const ?)?fold(ing)?|passes",
     "allocator": r"reg(ister)? ?alloc\w*|rega|spill\w*|live(ness)?|linear scan|colou?ring",
-    "generator": r"code ?gen\w*|c?gen|generat(e|or)|emit(ter)?|back ?end|isel|asm ?gen|\w?code$"
+    "generator": r"code ?gen\w*|c?gen|generat(e|or)|emit(ter)?|back ?end|isel|asm ?gen|^\w?code$"
     r"|x86|x64|amd64|arm(64)?|aarch64|riscv\w*|mips|llvm|qbe",
     "output": r"output|(pretty ?)?print(er)?|unpars\w+|assembl\w+|link(er)?|seriali[sz]\w+",
     "evaluator": r"\w?vm|interp\w*|eval\w*|exec(ute|utor)?",

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from operator import add
 
-from phasewatch.core.call_analysis.libraries import is_library
+from phasewatch.core.call_analysis.libraries import JAVAS_LIBRARY, is_javas, is_library
 from phasewatch.core.call_analysis.trees import pruned
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.errors import MeasurementError
@@ -92,6 +92,8 @@ class CallReport:
                 function = self._functions.setdefault(storable(name), len(self._own))
                 self._callees[number] = function
                 _add_to(self._own, function, own)
+                if is_javas(name[:200]):
+                    self._files.setdefault(function, JAVAS_LIBRARY)
             case "bare":
                 field, _, name = rest.partition(" ")
                 self._bare[self._callees[parse_count(field)]] = storable(name)
