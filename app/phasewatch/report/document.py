@@ -117,7 +117,7 @@ class Threads:
     kind: ClassVar = "threads"
     sides: Sequence[tuple[str, Timeline]]
     length: int
-    # In the order of their colours.
+    # Those that have a colour of their own, in order.
     phases: Sequence[str]
 
 

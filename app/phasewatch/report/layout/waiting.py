@@ -1,5 +1,6 @@
 """What people wait for beyond instructions: threads that stand idle, and what the clock found."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from phasewatch.core.calls.findings import ClockCause, Timeline
@@ -21,6 +22,8 @@ from phasewatch.report.labels import amount, case_label, short_name
 from phasewatch.report.layout.breakdowns import explained_workloads
 
 _CASES_TOLD = 3
+# As many as the style sheet has.
+_COLOURS = 7
 # By how much the number of threads at work must differ, and up to where it is as good as one.
 _MORE_THREADS, _SERIAL = 1.02, 1.1
 # Of the critical path's change.
@@ -130,7 +133,10 @@ def timelines(comparison: Comparison, head_name: str, limits: Limits) -> list[Bl
 
 
 def threads_block(sides: Sequence[tuple[str, Timeline]]) -> Threads:
-    stints = (stint for _, side in sides for thread in side.threads for stint in thread)
-    phases = sorted(dict.fromkeys(each.phase for each in stints), key=OTHER_PHASE.__eq__)
+    times = Counter[str]()
+    for stint in (each for _, side in sides for thread in side.threads for each in thread):
+        times[stint.phase] += stint.end - stint.start
+    times.pop(OTHER_PHASE, None)
+    phases = [name for name, _ in times.most_common(_COLOURS)]
     titled = [(f"{name}: {amount(t.length, 'count')} instructions", t) for name, t in sides]
     return Threads(titled, max(1, *(side.length for _, side in sides)), phases)
