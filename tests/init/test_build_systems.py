@@ -117,6 +117,21 @@ def test_the_users_build_is_kept_and_its_flaws_are_named(lab, flags, flaw):
     assert flaw in draft.warnings[-1]
 
 
+def test_code_for_an_older_c_compiler_still_builds(lab):
+    makefile = "toy:\n\t$(CC) -Wall -Werror a.c b.c toy.c -o toy\n"
+    files = {"a.c": "int twice; static int unused;", "b.c": "int twice;", "Makefile": makefile}
+    assert "-fcommon" in tried_draft(lab, project(lab, C | SAMPLES | files)).config.build.run
+
+
+@pytest.mark.parametrize(
+    ("scripts", "run"),
+    [('"prepack": "a", "compile": "b"', "compile"), ('"compile": "a", "build": "b"', "build")],
+)
+def test_the_likeliest_script_of_a_package_builds_it(lab, scripts, run):
+    repo = project(lab, {"package.json": f'{{"scripts": {{{scripts}}}}}'})
+    assert drafted(repo).config.build.run == f"npm run {run}"
+
+
 def test_a_makefile_gets_the_step_that_the_readme_puts_before_it(lab):
     makefile = "all: toy check\ntoy: chosen\n\tinstall -D toy.in toy\ncheck:\n\tfalse\n"
     files = {"Makefile": makefile, "README": "Run ./choose, and\nmake.", **SAMPLES}

@@ -59,6 +59,7 @@ emit(sys.argv[3])
     draft = tried_draft(lab, project(lab, files), probing_s=600)
     [run] = draft.config.workloads[0].run
     assert run == "env PYTHONPATH={src} python3 -m toy {file} -o {out}/out"
+    assert draft.artifacts == ["toy"]
     assert "2 of the compiler's 4 functions (50%)" in draft.reach
 
 

@@ -1,5 +1,6 @@
 """Tries a draft config on HEAD: builds it, finds the compiler, then finds a workload."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import GitUnavailable, InputError, MeasurementError, PhasewatchError
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, ignorable
 from phasewatch_cli.local.init.reading.files import is_plain, sizes_in
+from phasewatch_cli.local.init.reading.names import likeness
 from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
 from phasewatch_cli.local.init.reading.samples import sample_groups
 from phasewatch_cli.local.init.reading.survey import Project, Survey
@@ -44,6 +46,8 @@ _EXAMPLE_TIMEOUT_S = 600
 _PROBING_S = 45
 # A build that took longer is not done again for the sake of better flags.
 _CHEAP_BUILD_S = 300
+# A newer C compiler refuses what the authors' own let pass.
+_TOO_STRICT = re.compile(r"\[-Werror|warnings being treated as errors|multiple definition of")
 
 
 @dataclass(frozen=True)
@@ -173,7 +177,11 @@ class DraftTrial:
                 self.failed_steps.append(FailedStep(BUILD, stuck, what))
                 continue
             for recipe in self._recipes(project, draft):
-                if made := self._build(replace(draft, recipe=recipe), has_example):
+                made = self._build(replace(draft, recipe=recipe), has_example)
+                if not made and _TOO_STRICT.search(self.failed_steps[-1].log):
+                    lenient = recipe.overruling_flags(is_lenient=True)
+                    made = self._build(replace(draft, recipe=lenient), has_example)
+                if made:
                     yield made
 
     def _recipes(self, project: Project, draft: Draft) -> Iterator[Recipe]:
@@ -286,7 +294,8 @@ class DraftTrial:
             with self._step(f"Trying {program.path} on the repository's files"):
                 ways = search.ways(shapes, groups)
             # Small tools often accept any file, so an unlikely program must show that it compiles.
-            if ways and (program is programs[0] or not ways[0].shape.may_run):
+            is_likely = program is programs[0] or likeness(program.path or "", made.names) > 5
+            if ways and (is_likely or not ways[0].shape.may_run):
                 with self._step("Choosing the flags and files that run most of the compiler"):
                     meter = self._meter(runner, made)
                     way = farthest_reaching(ways, meter)

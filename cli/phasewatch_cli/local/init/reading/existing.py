@@ -52,7 +52,7 @@ def read_existing(found: Survey) -> ExistingConfig:
         for project in found.projects
         for fetching in (True, False)
         for recipe in recipes_for(project, found, fetching=fetching)
-        for each in (recipe, recipe.overruling_flags())
+        for each in (recipe, recipe.overruling_flags(), recipe.overruling_flags(is_lenient=True))
     ]
     if "build" not in whole:
         return kept

@@ -19,11 +19,11 @@ _ASKS_GIT = re.compile(r"(?i)git\w*\W{1,8}(?:describe|rev-parse|rev-list|log|sho
 # As in "Run ./setup, and then make".
 _BEFORE_MAKE = re.compile(r"(?<![\w./])\./([\w-]+(?:\.sh)?)(?![\w/.])(?=[\s\S]{0,200}?\bmake\b)")
 # Stands before the compilers on PATH, so it works however a build names them and their flags.
-_OVERRULING = """# The project's own flags strip the compiler, or leave out optimisation or lines.
+_OVERRULING = """# Overrules the project's own flags, for an optimised compiler with symbols.
 mkdir -p ~/bin && PATH=~/bin:$PATH && cat > ~/bin/cc <<'END' && chmod +x ~/bin/cc
 #!/bin/sh
 for word; do shift; case $word in -s | -Wl,-s | -O0) ;; *) set -- "$@" "$word" ;; esac; done
-PATH=${PATH#*:} exec "${0##*/}" -O2 -g1 "$@"
+PATH=${PATH#*:} exec "${0##*/}" -O2 -g1 "$@" <flags>
 END
 for name in gcc c++ g++; do ln -sf cc ~/bin/$name; done && ln -sf /bin/true ~/bin/strip
 """
@@ -54,9 +54,10 @@ class Recipe:
     def with_build(self, **keys: str) -> "Recipe":
         return replace(self, tables={**self.tables, "build": {**self.tables["build"], **keys}})
 
-    def overruling_flags(self) -> "Recipe":
-        """For C and C++: optimised and with symbols and lines, whatever the project's flags."""
-        return self.with_build(run=f"{_OVERRULING}{self.run}\n")
+    def overruling_flags(self, *, is_lenient: bool = False) -> "Recipe":
+        """For C and C++. `is_lenient` accepts code that was written for an older compiler."""
+        start = _OVERRULING.replace("<flags>", "-w -fcommon" if is_lenient else "-w")
+        return self.with_build(run=f"{start}{self.run}\n")
 
 
 def recipes_for(project: Project, found: Survey, *, fetching: bool = True) -> list[Recipe]:
@@ -90,7 +91,7 @@ def _runs(project: Project, found: Survey) -> list[str]:
         return [*runs, *(f"./{script} && {run}" for script in setups[:1] for run in runs)]
     pattern = system.target_pattern
     if pattern and (target := re.search(pattern, project.manifest, re.ASCII)):
-        return [run.replace("<target>", target[1]) for run in runs]
+        return [run.replace("<target>", target[target.lastindex or 0]) for run in runs]
     return [run for run in runs if "<target>" not in run]
 
 

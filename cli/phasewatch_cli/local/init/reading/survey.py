@@ -67,6 +67,8 @@ class Project:
 
     def filled(self, text: str) -> str:
         folder = self.named_in.parent.relative_to(self.folder)
+        tree = re.match(r".*?src/main/java|[^/]*", str(folder))
+        text = text.replace("<sources>", tree[0] if tree else ".")
         return text.replace("<name>", self.name).replace("<folder>", str(folder))
 
     @property

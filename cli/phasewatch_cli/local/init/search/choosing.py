@@ -93,8 +93,9 @@ class FileChoice:
         large = [each for each in runs if self._work(each) >= SMALL_BYTES]
         large = [each for each in large if is_benchmark(each.file)] or large
         large = [each for each in large if each.cpu_s < self._start_s + _AMPLE_S] or large[-1:]
-        # A small file beside a large one would add little but another start.
-        return [each for each in large if 20 * self._work(each) >= self._work(large[0])]
+        # A small test beside a large one would add little but another start.
+        least = self._work(large[0]) / 20 if large else 0
+        return [each for each in large if is_benchmark(each.file) or self._work(each) >= least]
 
     def _together(self, runs: Sequence[Attempt], alone: Sequence[Attempt]) -> list[Attempt]:
         # Their outputs go by their stems, and each command would get the same standard input.

@@ -20,7 +20,10 @@ _INPUT = r"file|input|in\b|source|src|module|script|program|path"
 _OUTPUT = r"out|dest|target"
 # As in <input file>, [FILE] or SOURCE. Make calls them $< and $@.
 _PLACEHOLDER = r"(?:<[\w-]*?(?i:%s).*>|(?=[A-Z_-]+\b)[A-Z_-]*?(?i:%s)[A-Z_-]*)[.\w]*|\$[%s]"
-_STANDS_FOR_FILE = re.compile(_PLACEHOLDER % (_INPUT, _INPUT, "<^") + r"|(?:in(?:put)?)?files?\.*")
+_STANDS_FOR_FILE = re.compile(
+    _PLACEHOLDER % (_INPUT, _INPUT, "<^")
+    + r"|(?:(?:input|source|src)(?:[_-]?file)?|(?:in)?file(?:name)?)s?\.*"
+)
 _STANDS_FOR_OUTPUT = re.compile(_PLACEHOLDER % (_OUTPUT, _OUTPUT, "@") + r"|out(?:put)?(?:file)?")
 _FILE_NAME = re.compile(r"\w[\w/-]*\.[a-z]\w{0,4}", re.ASCII)
 _OPTIONAL = re.compile(r"\[([^][]*)\]")

@@ -33,12 +33,14 @@ def _artifacts(choice: FoundWorkload) -> list[str]:
         return []
     tree = choice.runner.setting.mounts["src"].source
     own = compiler_files(tree, bench.path("src"), program.path)
-    if _works_with(choice, "src", [program.path], own):
-        return [program.path]
+    # A class or a module is started by its name, and the next commit may give it neighbours.
+    first = program.path if "{compiler}" in program.words else program.path.partition("/")[0]
+    if _works_with(choice, "src", [first], own):
+        return [first]
     # A script's neighbours are its modules, and their caches change its cost but not its result.
     real = follow_links(tree, bench.path("src"), program.path)[-1:] or [program.path]
     opened = PurePosixPath(real[0]).parents if program.is_native else [PurePosixPath()]
-    needed = _fewest(choice, "src", _parts(tree, opened, own), own, [program.path])
+    needed = _fewest(choice, "src", _parts(tree, opened, [*own, first]), own, [first])
     if needed is None:
         return []
     is_covered = any(program.path.startswith(f"{glob}/") for glob in needed)

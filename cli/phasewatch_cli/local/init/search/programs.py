@@ -25,6 +25,7 @@ _BY_PRODUCT = re.compile(
 _TEST_PROGRAM = re.compile(r"test|bench|fuzz|example")
 _MAX_MANIFEST_BYTES = 1 << 16
 _CLASS = re.compile(r"((?:.*/)?classes(?:/\w+/main)?|out|bin|build)/([\w/]+)\.class")
+_RESOURCES = ("src/main/resources", "resources")
 _MAIN_METHOD = (b"\0\4main", b"([Ljava/lang/String;)V")
 _JAR_FOLDER = re.compile(r"((?:.*/)?(?:libs?|target/dependency))/[^/]+\.jar")
 _READS_ARGUMENTS = re.compile(r"__name__ *== *.__main__|(?:sys|process)\.argv")
@@ -71,11 +72,13 @@ def find_programs(
         if program and (
             is_offered or like > 5 or (path not in committed and not _is_script(program))
         ):
+            # A virtual environment also has the commands of the dependencies.
+            is_own = like > 1 or path == usual or not path.startswith(".venv/")
             is_for_tests = bool(_TEST_PROGRAM.search(PurePosixPath(path).name)) and like < 6
             rank = (
                 not is_for_tests,
                 like,
-                True,
+                is_own,
                 path == usual,
                 path in declared,
                 program.is_native,
@@ -93,7 +96,11 @@ def find_programs(
             False,
             False,
         )
-        ranked.setdefault(path, ((*rank, -path.count("/"), entries[path].st_size), program))
+        found = (*rank, -path.count("/"), entries[path].st_size), program
+        known_rank, known = ranked.setdefault(path, found)
+        # Started by itself, it would miss its package or its dependencies.
+        if known.words[0] == "python3" or (path.endswith(".py") and _OWN_PYTHON in entries):
+            ranked[path] = known_rank, program
     return [each[1] for each in sorted(ranked.values(), key=lambda each: each[0], reverse=True)]
 
 
@@ -107,6 +114,7 @@ def _main_classes(tree: Path, paths: Collection[str]) -> Iterator[tuple[str, Pro
                 found[1],
                 *(f"{each}/*" for each in sorted(jars) if not is_aside(f"{each}/")),
             ]
+            folders += [each for each in _RESOURCES if each in paths]
             search = ":".join(f"{{src}}/{each}" for each in folders)
             words = "java", "-cp", search, found[2].replace("/", ".")
             yield PurePosixPath(found[2]).name, Program(found[0], words)
