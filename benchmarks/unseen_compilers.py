@@ -35,7 +35,7 @@ def first_config(clone, output, home):
         with log.open("w") as file:
             streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
             done = subprocess.run([PHASEWATCH, "init"], cwd=clone, env=environment, **streams)
-        if done.returncode == 0:
+        if done.returncode == 0 and "could not finish" not in log.read_text():
             shutil.copy(clone / ".phasewatch.toml", config)
     return config if config.exists() else None
 
