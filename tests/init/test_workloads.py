@@ -1,7 +1,11 @@
 """How `init` learns to call a compiler."""
 
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 
+from phasewatch_cli.local.init.search import workloads
 from phasewatch_cli.local.init.search.calls import Call, Places
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
 from tests.init.projects import SAMPLES, script_project, tried_draft
@@ -54,6 +58,21 @@ def test_a_library_in_the_language_is_preferred_to_tiny_samples(lab):
     draft = tried_draft(lab, repo)
     assert draft.config.workloads[0].files == ("library/list.toy",)
     assert "writes no file" in draft.warnings[0]
+
+
+def test_a_fuzzers_files_are_no_workload(lab):
+    large = SAMPLES["examples/large.toy"]
+    files = {"tests/fuzzy/id_1.toy": large * 2, "tests/a.toy": large}
+    repo = script_project(lab, 'read -r line < "$1" && [ "${line%% *}" = v0 ]', files)
+    assert [each.files for each in tried_draft(lab, repo).config.workloads] == [("tests/a.toy",)]
+
+
+def test_a_slow_compiler_is_still_tried_on_the_second_ending(lab, monkeypatch):
+    monkeypatch.setattr(workloads, "time", SimpleNamespace(monotonic=count(0, 15).__next__))
+    files = {f"tests/{number}.case": "wrong\n" for number in range(6)}
+    files["data/a.gram"] = SAMPLES["examples/large.toy"]
+    repo = script_project(lab, 'read -r line < "$1" && [ "${line%% *}" = v0 ]', files)
+    assert tried_draft(lab, repo).config.workloads[0].files == ("data/a.gram",)
 
 
 def test_a_compiler_that_misses_its_library_is_told_where_that_is(lab):

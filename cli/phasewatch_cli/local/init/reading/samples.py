@@ -21,6 +21,7 @@ _OTHER_FOLDER = re.compile(
     r"(?:^|/)(?:\.git\w+|docs?|documentation|node_modules|vendor|third.?party|external|fuzz\w*)/",
     re.IGNORECASE,
 )
+_FUZZER_FOLDER = re.compile(r"(?:^|/)fuzz[\w-]*/", re.IGNORECASE)
 _NOT_PROGRAMS = frozenset(
     """. .md .markdown .rst .adoc .dd .ddoc .tex .texi .html .pdf .png .jpg .jpeg .gif .svg .ico .1
     .json .toml .yml .yaml .xml .ini .cfg .csv .lock .sum .mod .cmake .mk .am .ac .bat .cmd .ps1
@@ -49,9 +50,14 @@ def is_example(path: str) -> bool:
 def samples_like(file: str, sizes: Mapping[str, int]) -> list[str]:
     """The files in the same language, the largest first, without the compiler's own sources."""
     suffix = PurePosixPath(file).suffix
-    alike = (path for path in sizes if PurePosixPath(path).suffix == suffix and is_plain(path))
-    usable = (path for path in alike if 0 < sizes[path] <= _MAX_BYTES and not is_own_code(path))
+    alike = (path for path in sizes if PurePosixPath(path).suffix == suffix)
+    usable = (path for path in alike if _is_usable(path, sizes[path]) and not is_own_code(path))
     return sorted(usable, key=lambda path: (-sizes[path], path))
+
+
+def _is_usable(path: str, size_bytes: int) -> bool:
+    # What a fuzzer found reaches rare code, but is like no program that people write.
+    return 0 < size_bytes <= _MAX_BYTES and is_plain(path) and not _FUZZER_FOLDER.search(path)
 
 
 def is_own_code(path: str) -> bool:
@@ -65,7 +71,7 @@ def sample_groups(sizes: Mapping[str, int], names: Sequence[str]) -> list[list[s
     for path in sorted(sizes, key=lambda path: (-sizes[path], path)):
         suffix = PurePosixPath(path).suffix or "."
         is_program = suffix.lower() not in _NOT_PROGRAMS and not path.endswith("CMakeLists.txt")
-        if is_program and 0 < sizes[path] <= _MAX_BYTES and is_plain(path):
+        if is_program and _is_usable(path, sizes[path]):
             (samples if _SAMPLE_FOLDER.search(path) else others)[suffix].append(path)
 
     def rank(group: list[str]) -> tuple[bool, ...]:

@@ -103,7 +103,7 @@ class Search:
     def __init__(
         self, runner: ProgramRunner, sizes: Mapping[str, int], readme: str, patience_s: float
     ) -> None:
-        """Each stage may take `patience_s`: the tests' calls, the usual calls, the large files."""
+        """Each stage may take `patience_s`: the tests' calls, the first ending, the large files."""
         self._patience_s = patience_s
         self._runner, self._sizes, self._readme = runner, sizes, readme
         self.help = runner.help()
@@ -150,11 +150,12 @@ class Search:
         return -self._sizes[file], file
 
     def _as_usual(self, groups: Sequence[Sequence[str]]) -> Iterator[FoundWorkload]:
-        deadline, checking = time.monotonic() + self._patience_s, shapes_in_help(self.help)
+        end, checking = time.monotonic() + 2 * self._patience_s, shapes_in_help(self.help)
         texts = f"{self.help}\n{self._readme}"
         # From the repository's root, a compiler may find its library.
         for cwd, group in product(("{out}", "."), groups[:_ENDINGS]):
-            suffix = PurePosixPath(group[0]).suffix
+            # The likeliest ending may be wrong, so each leaves half of the time to the next ones.
+            deadline, suffix = (time.monotonic() + end) / 2, PurePosixPath(group[0]).suffix
             told = shapes_in_readme(texts, self._runner.program.path or "", suffix)
             known = sorted([*checking, *_USUAL, *told], key=lambda each: each.may_run)
             shapes = [replace(each, cwd=cwd) for each in dict.fromkeys(known)]
