@@ -167,7 +167,7 @@ def test_the_second_key_needs_the_first():
 
 @pytest.mark.parametrize("marker", ["Cargo.toml", "go.mod"])
 def test_init_never_turns_it_on(lab, marker):
-    repo = lab.repo(files={marker: ""})
+    repo = lab.repo(files={marker: "", ".phasewatch.toml": None})
     lab.run("init", "--force", "--no-build", cwd=repo.path)
     fetch = parse_config((repo.path / ".phasewatch.toml").read_bytes()).fetch
     assert (fetch.manifests, fetch.manifests_from_forks) == ((), False)
