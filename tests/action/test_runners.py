@@ -3,20 +3,19 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from demo.stand_in import Fault
 from tests.action.test_pull_requests import measured
 from tests.service.projects import report
+from tests.support.languages import newest_python
 
 
 @pytest.mark.parametrize("project", [None], indirect=True)
 def test_it_installs_and_finds_a_guilty_call_on_the_newest_python(runner, github, project, lab):
     """conda-forge's builds lack os.pidfd_open, and few libraries have wheels for the newest."""
-    newest = Path(sys.prefix, "newest-python/bin/python3")
-    runner.python, runner.temp = newest if newest.exists() else sys.executable, lab.folder / "a/b"
+    runner.python, runner.temp = newest_python(), lab.folder / "a/b"
     runner.env["PYTHONPATH"] = ""
     pull = github.open_pull_request(project.repository, project.git.branch("x", "slower-check"))
 

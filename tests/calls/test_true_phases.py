@@ -1,8 +1,10 @@
 """A phase gets no verdict, and a pattern no note, that the change has not earned."""
 
 from phasewatch.core.comparison import compare
+from phasewatch.core.notes.arranging import located
 from phasewatch.core.notes.kinds import NoteKind
-from phasewatch.core.results import RevisionInfo, RevisionResult
+from phasewatch.core.notes.unmatched import without_disproved_notes
+from phasewatch.core.results import RevisionInfo, RevisionResult, WorkloadDetails
 from tests.calls.compiler import config, edited
 from tests.support.lab import row
 from tests.support.results import measurement
@@ -81,3 +83,19 @@ check()
     kinds = {note.kind for note in comparison.notes}
     assert "no-second-run" in kinds
     assert "unmatched-pattern" not in kinds
+
+
+def test_a_pattern_that_matches_in_another_part_of_the_job_gets_no_note():
+    def part(workload, matched, *missed):
+        phases = {"matched": {"emit": matched}, "unmatched": {"emit": missed}}
+        notes = [NoteKind.UNMATCHED_PATTERN.note(glob=glob) for glob in missed]
+        return RevisionResult(
+            revision=RevisionInfo(sha="a" * 40),
+            details=[WorkloadDetails(workload=workload, **phases)],
+            notes=[located(note, [workload], []) for note in notes],
+        )
+
+    parts = [part("a", [], "emit_*", "gone"), part("b", ["emit_call"], "gone")]
+
+    globs = [[note.split("`")[1] for note in each.notes] for each in without_disproved_notes(parts)]
+    assert globs == [["gone"], ["gone"]]

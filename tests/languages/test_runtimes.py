@@ -10,7 +10,7 @@ import pytest
 from phasewatch.core.structure.outline import outline
 from phasewatch_workers.measure.engines.preload import OutOfReach, find_library
 from tests.counter.conftest import Bench
-from tests.support.languages import TOYS, source_program
+from tests.support.languages import TOYS, newest_python, source_program
 
 GO = """
     package main
@@ -199,11 +199,11 @@ def test_pythons_generators_and_exceptions_end_their_phases(bench, tmp_path, pyt
 def test_python_recurses_as_deeply_as_it_does_without_the_counter(bench):
     script = "import sys\nsys.setrecursionlimit(10**6)\ndef f(n): return n and f(n - 1)\nf(40_000)"
 
-    counts = bench.count(
-        sys.executable, "-S", "-c", script, phases={"f": ["f"]}, source_functions=True
-    )
+    # From 3.12 on, calls that pass through C have a limit of their own.
+    for python in {sys.executable, str(newest_python())}:
+        counts = bench.count(python, "-S", "-c", script, phases={"f": ["f"]}, source_functions=True)
 
-    assert counts.phases["f"].instructions > 40_000 * 100
+        assert counts.phases["f"].instructions > 40_000 * 100
 
 
 def test_a_phase_in_node_outlasts_the_loss_of_its_optimised_code(bench):

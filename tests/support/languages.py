@@ -52,3 +52,9 @@ def toy_repository(lab, language):
     repo = lab.repo(files=files, name=language)
     repo.branch("slower", files=toy_files(language, RECHECKS[language]))
     return repo
+
+
+def newest_python():
+    """The one that scripts/install-newest-python brings. It needs conda, so it may be absent."""
+    newest = Path(sys.prefix, "newest-python/bin/python3")
+    return newest if newest.exists() else Path(sys.executable)

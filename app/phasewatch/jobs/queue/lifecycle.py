@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from phasewatch.core.comparison import Comparison, compare, failed_comparison, merge
 from phasewatch.core.config import Config
 from phasewatch.core.gate import held_to
+from phasewatch.core.notes.unmatched import without_disproved_notes
 from phasewatch.core.results import Failure, RevisionInfo, RevisionResult
 from phasewatch.report.layout.comparison import headline
 from phasewatch.store.columns import utc_now
@@ -91,7 +92,8 @@ def finish_part(session: Session, part: Part, revisions: list[RevisionResult]) -
         learned = [
             with_thresholds(session, job.repository_id, each, len(results)) for each in results
         ]
-        _report(session, job, merge([compare(*sides) for sides in learned]))
+        bases, heads = map(without_disproved_notes, zip(*learned, strict=True))
+        _report(session, job, merge(list(map(compare, bases, heads))))
 
 
 def fail_part(session: Session, part: Part, failure: Failure) -> None:
