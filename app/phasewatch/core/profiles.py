@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -12,6 +13,7 @@ from phasewatch.core.records import Record, Text, storable
 # Innermost parentheses that follow a name, unlike "(anonymous namespace)" and Go's ".(*T)".
 _PARAMETERS = re.compile(r"(?<=[^\s:(,<.])\([^()]*\)")
 _MAX_NESTING = 8
+_Cost = TypeVar("_Cost", int, float)
 
 
 class Profile(Record):
@@ -37,11 +39,7 @@ class Profile(Record):
 
     def with_callees(self, metric: str = "instructions") -> list[int]:
         """Each entry's cost with that of all below it."""
-        costs = list(self.costs.get(metric) or [0] * len(self.names))
-        for entry in reversed(range(len(costs))):
-            if (caller := self.callers[entry]) is not None:
-                costs[caller] += costs[entry]
-        return costs
+        return summed_to_callers(self.costs.get(metric) or [0] * len(self.names), self.callers)
 
     @classmethod
     def flat(cls, instructions: Mapping[str, int], *, complete: bool = True) -> "Profile":
@@ -134,3 +132,12 @@ def without_parameters(name: str) -> str:
         if not removed:
             break
     return name
+
+
+def summed_to_callers(own: Sequence[_Cost], callers: Sequence[int | None]) -> list[_Cost]:
+    """For a tree in which each entry comes after its caller."""
+    costs = list(own)
+    for entry in reversed(range(len(costs))):
+        if (caller := callers[entry]) is not None:
+            costs[caller] += costs[entry]
+    return costs

@@ -8,7 +8,7 @@ from fnmatch import translate
 
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
 from phasewatch.core.call_analysis.names import without_file
-from phasewatch.core.profiles import Profile
+from phasewatch.core.profiles import Profile, summed_to_callers
 
 # By name, each phase's globs. A function belongs to the first that it matches.
 PhaseGlobs = dict[str, list[str]]
@@ -107,11 +107,7 @@ class Forest:
                     self.own[top], self.own[entry] = self.own[top] + self.own[entry], 0
 
     def summed(self, own: Sequence[float]) -> list[float]:
-        costs = list(own)
-        for entry in reversed(range(len(costs))):
-            if (caller := self.callers[entry]) is not None:
-                costs[caller] += costs[entry]
-        return costs
+        return summed_to_callers(own, self.callers)
 
     def outermost(self, entries: Sequence[int]) -> Iterator[int]:
         """All below these, but for the calls of an overload of one that is running."""
