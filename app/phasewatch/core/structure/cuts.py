@@ -4,7 +4,6 @@ Its modules come first. What they leave large, and a compiler without any, is sp
 of its call tree, again and again.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from phasewatch.core.call_analysis.names import last_word, phase_names, unused_name
@@ -168,11 +167,10 @@ class _Cutter:
         """In the order in which they first ran, but each before any whose globs would hide it."""
         forest, starts = self.forest, self.forest.starts(self.phases)
         first = {owner: n for n, owner in reversed(list(enumerate(forest.owners(starts))))}
-        hides: dict[str, set[str]] = defaultdict(set)
-        for name, globs in self.phases.items():
-            hides[name] = {starts[each] for glob in globs for each in forest.matching(glob)} - {
-                name
-            }
+        hides = {
+            name: {starts[each] for glob in globs for each in forest.matching(glob)} - {name}
+            for name, globs in self.phases.items()
+        }
         waiting, ordered = sorted(self.phases, key=lambda name: first.get(name, 0)), list[str]()
         while waiting:
             ordered.append(next(name for name in waiting if hides[name] <= set(ordered)))

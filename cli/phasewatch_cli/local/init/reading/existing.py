@@ -47,6 +47,8 @@ def read_existing(found: Survey) -> ExistingConfig:
         skip_submodules=list(config.skip_submodules),
         has_only_a_build="build" in whole and wanted == whole,
     )
+    if "build" not in whole:
+        return kept
     own = [
         each.tables
         for project in found.projects
@@ -54,8 +56,6 @@ def read_existing(found: Survey) -> ExistingConfig:
         for recipe in recipes_for(project, found, fetching=fetching)
         for each in (recipe, recipe.overruling_flags(), recipe.overruling_flags(is_lenient=True))
     ]
-    if "build" not in whole:
-        return kept
     if tables in own and not kept.has_only_a_build:
         return ExistingConfig(skip_submodules=kept.skip_submodules)
     usual = recipes_for(found.projects[0], found)[0]
