@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from phasewatch.core.config import Config
 from phasewatch.core.config.tables import Build
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
@@ -62,7 +63,7 @@ class Editor:
         with Cache(self.lab.home, fresh=fresh) as cache:
             tracker = Tracker(log=self.log.append)
             bench = Workbench(self.machine, self.machine.testbed, cache, tracker, lambda: False)
-            sources = Sources(cache, commits[0], {}, is_own=True)
+            sources = Sources(cache, commits[0], Config(), is_own=True)
             plan = BuildPlan(build, None, None, {}, set(), None)
             builder = builder_for(bench, plan, sources, commits, keeps_trees=keeps_trees)
             try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from phasewatch.core.config import Config
 from phasewatch.core.config.file import parse_config
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Commit, Repository
@@ -196,6 +197,8 @@ def test_only_the_toolchains_in_use_are_asked(lab, monkeypatch, build, run, file
     repository, _ = Repository.containing(lab.repo(config, files).path)
     machine = Machine.own(lab.home)
     with Cache(lab.home, fresh=False) as cache:
-        sources = Sources(cache, Commit(repository, repository.resolve("main")), {}, is_own=True)
+        sources = Sources(
+            cache, Commit(repository, repository.resolve("main")), Config(), is_own=True
+        )
         testbed = find_testbed_for(parse_config(config.encode()), machine, sources)
     assert list(testbed.toolchains) == [f"toolchain {name}" for name in asked]

@@ -60,13 +60,7 @@ def run_twice(
     if counter is None or not working or not machine.offers("instructions"):
         return
     with Cache(machine.home, fresh=False) as cache:
-        sources = Sources(
-            cache,
-            target,
-            config.repositories,
-            is_own=machine.is_own,
-            skipped=config.skip_submodules,
-        )
+        sources = Sources(cache, target, config, is_own=machine.is_own)
         plan, tracker = make_plan(config, sources, counter, True), Tracker(show)
         bench = Workbench(machine, testbed_for(config, machine, sources), cache, tracker, cancelled)
         builder = builder_for(bench, plan.build, sources, [target], keeps_trees=True)

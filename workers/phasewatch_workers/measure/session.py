@@ -72,14 +72,7 @@ def _measure(
     machine: Machine,
 ) -> list[RevisionResult]:
     sides, notes = sides_of(revisions), [*machine.notes.values()]
-    sources = Sources(
-        cache,
-        revisions[0],
-        config.repositories,
-        is_own=machine.is_own,
-        skipped=config.skip_submodules,
-        log=tracker.log,
-    )
+    sources = Sources(cache, revisions[0], config, is_own=machine.is_own, log=tracker.log)
     scheduler = Scheduler(machine.cores if machine.sandbox.confines else 1, cache, tracker)
     tracker.start_over()
     try:

@@ -132,16 +132,11 @@ class DraftTrial:
             yield replace(draft, skip_submodules=[*own, *unfetched])
 
     def _sources(self, config: Config) -> Sources:
-        beside, skipped = config.repositories, config.skip_submodules
+        key = repr((config.repositories, config.skip_submodules))
         sources = Sources(
-            self._bench.cache,
-            self._commit,
-            beside,
-            is_own=True,
-            skipped=skipped,
-            log=self._tracker.log,
+            self._bench.cache, self._commit, config, is_own=True, log=self._tracker.log
         )
-        return self._known_sources.setdefault(repr((beside, skipped)), sources)
+        return self._known_sources.setdefault(key, sources)
 
     @contextmanager
     def _step(self, name: str) -> Iterator[None]:

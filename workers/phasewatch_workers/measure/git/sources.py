@@ -1,15 +1,15 @@
 """The files that a job starts from: the base's tree, and the repositories beside it."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISDIR
 
+from phasewatch.core.config import Config
 from phasewatch.core.config.globs import matcher, with_folders
-from phasewatch.core.config.tables import OtherRepository
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
@@ -37,15 +37,13 @@ class Sources:
         self,
         cache: Cache,
         base: Revision,
-        beside: Mapping[str, OtherRepository],
+        config: Config,
         *,
         is_own: bool,
-        skipped: Sequence[str] = (),
         log: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`skipped` is the config's `skip_submodules`."""
-        self.skipped, self._log = skipped, log
-        self.cache, self._beside, self._is_own = cache, beside, is_own
+        self.skipped, self._beside = config.skip_submodules, config.repositories
+        self.cache, self._is_own, self._log = cache, is_own, log
         self._base = base
         self._inputs: dict[Sequence[str], Inputs] = {}
         self._digests: dict[str, str] = {}
