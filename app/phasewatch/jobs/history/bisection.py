@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from phasewatch.core.ranges.search import next_commit
 from phasewatch.core.records import grouped
 from phasewatch.jobs.history import analysis
 from phasewatch.jobs.queue import lifecycle
@@ -22,8 +23,6 @@ from phasewatch.store.post_contents import BlamePost
 from phasewatch.store.queue import outbox
 
 _GAPS_AT_ONCE = 4
-# With so many commits in one gap that give no number, the rest will hardly give one.
-_MAX_SKIPPED = 16
 _SHIFTS_CONSIDERED = 5000
 _GAPS_IN_AN_ANSWER = 10
 
@@ -81,15 +80,14 @@ def _advance(session: Session, repository: StoredRepository, found: Sequence[Gap
         between = _between(session, repository.id, gap.before.position, gap.after.position)
         states = _job_states(session, repository.id, between)
         # A cancelled job says nothing about its commit, which gets one more turn, after the others.
-        untried = [sha for sha in states if not states[sha]]
-        stopped = [sha for sha in states if states[sha] == [JobState.CANCELLED]]
-        skipped = len(states) - len(untried) - len(stopped)
+        stopped = {sha for sha in states if states[sha] == [JobState.CANCELLED]}
+        skipped = {sha for sha in states if states[sha]} - stopped
         if _any_active(states):
             under_way += 1
-        elif (left := untried or stopped) and skipped < _MAX_SKIPPED:
-            lifecycle.start_history_job(session, repository, left[len(left) // 2])
+        elif chosen := next_commit(list(states), skipped, stopped):
+            lifecycle.start_history_job(session, repository, chosen)
             under_way += 1
-        elif skipped == gap.commits_between:
+        elif len(skipped) == gap.commits_between:
             _blame(session, repository.id, gap)
 
 
