@@ -2,9 +2,11 @@
 
 The program prints its registers and memory after each stretch. It reads only flags that
 x86 defines, and holds no address in a register when it prints, so every run prints the same.
+One kind of program moves itself into fresh memory, where it also writes and patches code.
 """
 
 import random
+import re
 
 LEGACY = ["ax", "cx", "dx", "bx", "bp", "si", "di"]
 REGISTERS = {
@@ -80,6 +82,7 @@ FORMS = [
     "vzeroupper",
     "lea 3f(%rip), {q}; jmp *{q}; ud2; 3: mov $0, {q}",
     "lea just_return(%rip), {q}; call *{q}; mov $0, {q}",
+    "push {q}; push {q2}; call pop_two",
     "mov $3, {q}; 4: dec {q}; jnz 4b",
     "cld",  # VEX's, so that the two kinds of block meet.
     "cmp{s} {r}, {m}; {gap}; adc/sbb{s} {r2}, {m}",
@@ -102,14 +105,41 @@ GAPS = [
     "jmp 6f; 5: jmp 7f; 6: jmp 5b; 7: nop",
     "call in_another_function",
     "call jump_onward",
+    "push %r10; push %r11; call pop_two",
 ]
+# Each runs its code from 8 on, changes it, and so again.
+PATCHES = [
+    "8: add $0x11223344, %r{n}; 9: xorl ${i}, 9b-4(%rip)",
+    "8: mov $1, %r{n}b; 9: add %r{n}, %rax; incb 9b-1(%rip)",
+    "cmp %r{n}, %rax; jmp 8f; 8: sete %dl; 9: add %dl, %bl; xorb ${c}, 9b-2(%rip)",
+    # A no-op becomes a jump, as at a JIT's safepoint.
+    "8: .byte 0x66, 0x90; inc %r{n}; xorw $0x9066 ^ 0x03EB, 8b(%rip)",
+    # What set the flags now reads them: add and adc.
+    "cmp %r{n}, %rax; jmp 8f; 8: add %eax, %ebx; xorb $0x10, 8b(%rip)",
+    # A call gets another target, as in an inline cache.
+    "8: call two_functions; 9: xorb $1, toggle(%rip); movsbl toggle(%rip), %edx;"
+    " lea two_functions - 9b(,%rdx,4), %edx; mov %edx, 9b-4(%rip); xor %edx, %edx",
+    # Copied and VEX's in turn: nop and cld.
+    "8: nop; not %r{n}; xorb $0x90 ^ 0xFC, 8b(%rip)",
+]
+MOVE_TO_FRESH_MEMORY = """
+    mov $9, %eax; mov ${address}, %rdi; mov $end - _start, %esi; mov $7, %edx; mov $0x32, %r10d
+    mov $-1, %r8; xor %r9d, %r9d; syscall
+    mov %rax, %rdi; lea _start(%rip), %rsi; mov $end - _start, %ecx; rep movsb
+    add $moved - _start, %rax; jmp *%rax
+moved:
+"""
 FRAME = """
 .globl _start
-_start: mov $158, %eax; mov $0x1002, %edi; lea data(%rip), %rsi; syscall  # Sets FS.
+_start: {move}
+    lea just_return(%rip), %rax; mov %rax, pointer(%rip)
+    mov $158, %eax; mov $0x1002, %edi; lea data(%rip), %rsi; syscall  # Sets FS.
     sub $256, %rsp; xor %esi, %esi; xor %ecx, %ecx; xor %r11d, %r11d
 {body}
     mov $60, %eax; xor %edi, %edi; syscall
 just_return: ret
+pop_two: ret $16
+two_functions: inc %rbp; ret; dec %rbp; ret
 .type in_another_function, @function
 in_another_function: jmp just_return
 .size in_another_function, . - in_another_function
@@ -120,11 +150,15 @@ return_elsewhere: push %rax; mov 8(%rsp), %rax; lea 2(%rax), %rax; mov %rax, 8(%
 print: {save}
     mov $1, %eax; mov $1, %edi; lea data(%rip), %rsi; mov $512, %edx; syscall
     {restore}; ret
-.data
+{section}
 .balign 16
 data: .fill 512, 1, 0x5a
-pointer: .quad just_return
+pointer: .quad 0, 0
+toggle: .byte 0
+room: .fill 1024
+end:
 """
+OUTSIDE = r"\b(data|pointer|just_return|pop_two|return_elsewhere|in_another_function|jump_onward)\b"
 
 
 def instruction(rng):
@@ -156,15 +190,38 @@ def instruction(rng):
     return "; ".join(parts).format(**fields)
 
 
-def random_program(seed, stretches):
+def patch(rng):
+    fields = {"n": rng.randrange(8, 16), "i": rng.getrandbits(31), "c": rng.randrange(1, 16)}
+    return f"push $3; 10: {rng.choice(PATCHES).format(**fields)}; decq (%rsp); jnz 10b; pop %rdi"
+
+
+def new_function(rng, name):
+    """It is written over parts of earlier ones, and called."""
+    place = f"room + {rng.choice([0, 0, 0, rng.randrange(64)])}"
+    body = "; ".join(instruction(rng) for _ in range(rng.randrange(1, 6)))
+    body = re.sub(OUTSIDE, rf"\1 + ({name} - ({place}))", body)
+    call = rng.choice([f"call {place}", f"lea {place}(%rip), %rdi; call *%rdi"])
+    # Its instructions use the top of the stack, so it keeps its return address elsewhere.
+    return (
+        f"jmp {name}_end; {name}: mov $0, %edi; pop %fs:520; {body}; push %fs:520; ret;"
+        f" {name}_end: lea {name}(%rip), %rsi; lea {place}(%rip), %rdi;"
+        f" mov ${name}_end - {name}, %ecx; rep movsb; mov $0, %esi; {call}"
+    )
+
+
+def random_program(seed, stretches, generated_at=None):
     rng = random.Random(seed)
     places = [("mov", name, 128 + 8 * n) for n, name in enumerate(REGISTERS["q"])]
     places += [("movups", f"%xmm{n}", 256 + 16 * n) for n in range(16)]
     lines = [f"movq $0, {offset}(%rsp)" for offset in range(0, 256, 8)]
-    for _ in range(stretches):
+    for number in range(stretches):
         lines += [f"movabs ${rng.getrandbits(63)}, {r}" for r in rng.sample(REGISTERS["q"], 4)]
+        if generated_at:
+            lines += [patch(rng), new_function(rng, f"function_{number}")]
         lines += [*(instruction(rng) for _ in range(20)), "call print"]
     return FRAME.format(
+        move=MOVE_TO_FRESH_MEMORY.format(address=generated_at) if generated_at else "",
+        section=".text" if generated_at else ".data",
         body="\n".join(lines),
         save="; ".join(f"{move} {name}, data+{offset}(%rip)" for move, name, offset in places),
         restore="; ".join(f"{move} data+{offset}(%rip), {name}" for move, name, offset in places),

@@ -13,24 +13,29 @@ WITH_LINES = {"functions": True, "calls": True, "lines_path": None}
 
 
 @pytest.mark.parametrize(
-    ("seed", "address", "asked"),
+    ("seed", "address", "generated_at", "asked"),
     [
-        (1, 0x400000, {}),
-        (2, 0x400000, {"functions": True}),
-        (3, 0x7000_0000_0000, {"functions": True, "calls": True}),
-        (4, 0x9000_0000, {"functions": True, "phases": {"a": ["*_*"]}}),
-        (5, 0x400000, WITH_LINES),
+        (1, 0x400000, None, {}),
+        (2, 0x400000, None, {"functions": True}),
+        (3, 0x7000_0000_0000, None, {"functions": True, "calls": True}),
+        (4, 0x9000_0000, None, {"functions": True, "phases": {"a": ["*_*"]}}),
+        (5, 0x400000, None, WITH_LINES),
+        (6, 0x400000, 0x2000_0000, {}),
+        (7, 0x400000, 0x9000_0000, {"functions": True}),
+        (8, 0x400000, 0x7000_0000_0000, WITH_LINES),
     ],
 )
 def test_random_code_computes_what_the_cpu_does_and_counts_as_cachegrind_does(
-    bench, tmp_path, seed, address, asked
+    bench, tmp_path, seed, address, generated_at, asked
 ):
     source, program, output = tmp_path / "random.s", tmp_path / "random", tmp_path / "output"
-    source.write_text(random_program(seed, stretches=400))
+    source.write_text(random_program(seed, stretches=400, generated_at=generated_at))
     flags = ["-nostdlib", "-static", f"-Wl,-Ttext-segment={address:#x}"]
     subprocess.run(["gcc", *flags, source, "-o", program], check=True)
     expected = subprocess.run([program], capture_output=True, check=True).stdout
     peer = ["--tool=cachegrind", "--cache-sim=no", "--vex-guest-chase=no"]
+    # An unrolled loop would miss its own patches.
+    peer += ["--vex-iropt-unroll-thresh=0"] if generated_at else []
     subprocess.run(
         [bench.counter.launcher, *peer, f"--cachegrind-out-file={tmp_path}/peer", program],
         capture_output=True,
@@ -54,6 +59,34 @@ def test_a_return_into_code_that_was_replaced_runs_the_new_code(bench, program):
     bench.count(program("reload.c", "-w"))
 
     assert bench.stdout == "1122"
+
+
+@pytest.mark.parametrize(
+    ("way", "printed", "generated"),
+    [
+        ("often", str(sum(range(300_000))), 4 * 300_000),
+        ("by_the_kernel", "1 2", 4),
+        ("through_another_mapping", "12", 4),
+        ("never_writable_and_executable", "123", 6),
+        ("between_kinds_of_block", "1234", 12),
+        ("by_the_instruction_before", "12", 2 * (3 + 16 + 2)),
+        ("taken_away", "1 fault at 4096 fault at 4096 2", 8),
+        ("half_replaced_by_a_file", "12", 6),
+    ],
+)
+def test_rewritten_code_runs_and_counts_as_it_is_now(bench, program, way, printed, generated):
+    counts = bench.count(program("rewrite.c"), way, functions=True)
+
+    assert bench.stdout == printed
+    assert counts.functions["(unknown in generated code)"] == generated
+    assert sum(counts.functions.values()) == counts.total.instructions
+
+
+def test_a_fault_in_generated_code_is_exact_too(bench, program):
+    counts = bench.count(program("mend.c"), "generated", functions=True)
+
+    assert bench.stdout == "4 faults, 1 2 3 7"
+    assert counts.functions["(unknown in generated code)"] == 13 + 16 + 8192 // 16
 
 
 @pytest.mark.parametrize("asked", [{}, {"calls": True}])

@@ -1,6 +1,7 @@
 /* Signals that arrive in the middle of a block: faults that the handler mends, and a timer. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 
@@ -31,7 +32,7 @@ static void mend(int signal, siginfo_t *info, void *context) {
 static void ring(int signal) { rings++; }
 
 int main(int count, char **arguments) {
-    if (count > 1) {
+    if (count > 1 && strcmp(arguments[1], "spin") == 0) {
         signal(SIGALRM, ring);
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 50000}, {0, 50000}}, NULL);
         await_rings();
@@ -39,6 +40,11 @@ int main(int count, char **arguments) {
     }
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = mend, .sa_flags = SA_SIGINFO}, NULL);
     char *pages = mmap(NULL, 4 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    write_pages(pages);
+    void (*write)(char *) = write_pages;
+    if (count > 1) {
+        void *fresh = mmap(NULL, PAGE, PROT_WRITE | PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
+        write = memcpy(fresh, write_pages, 128);
+    }
+    write(pages);
     printf("%d faults, %d %d %d %d", faults, pages[0], pages[PAGE], pages[8], pages[4 * PAGE - 1]);
 }

@@ -8,6 +8,7 @@
 /* functions.c */
 
 Extent functions_find(Addr address);
+Function *functions_unknown_generated(void);
 void functions_note_pages(Addr address, UInt size_bytes);
 void functions_find_executable(void);
 void functions_report(void);

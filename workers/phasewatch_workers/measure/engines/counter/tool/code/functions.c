@@ -217,6 +217,12 @@ static void search(Object *object, Addr bias) {
     object->collector.function->part = COLLECTOR;
 }
 
+static Function *unknown_in(Object *object) {
+    return object->unknown ?: (object->unknown = function_new(object->path, NULL));
+}
+
+Function *functions_unknown_generated(void) { return unknown_in(&generated_code); }
+
 Extent functions_find(Addr address) {
     const NSegment *mapping = VG_(am_find_nsegment)(address);
     Object *object = object_of(mapping);
@@ -252,8 +258,7 @@ Extent functions_find(Addr address) {
     }
     if (object == &generated_code) special = generated_entry(address, &end);
     if (special) return (Extent){address, end, special};
-    if (!object->unknown) object->unknown = function_new(object->path, NULL);
-    return (Extent){gap_start, end, object->unknown};
+    return (Extent){gap_start, end, unknown_in(object)};
 }
 
 /* For a script, this is its interpreter. */

@@ -13,6 +13,9 @@
 #include "shortcuts/x86_64/shortcut.h"
 
 #define MAX_INSTRUCTIONS 100 /* of a block, so that its count fits in a byte */
+/* A block that writes to its own later instructions still runs the old ones. So those of generated
+ * code are no longer than VEX's, and like them end at a `rep`. */
+#define MAX_GENERATED_INSTRUCTIONS 50
 /* The blocks that follow one are copied along with it, in the hope that they will run. */
 #define MAX_BLOCKS_AT_ONCE 3
 
@@ -22,18 +25,21 @@ typedef struct {
     UInt count;
 } Reading;
 
-/* Generated code may be overwritten, which takes checks that only VEX adds. */
 Bool copy_is_possible(const NSegment *mapping) {
-    return mapping && mapping->kind == SkFileC && mapping->hasX && mapping->hasR;
+    return holds_files_code(mapping) || holds_generated_code(mapping);
 }
 
+/* All generated code has one counter, so that a new copy can take over the ways into an old one. */
 Place copy_place_of(Addr address) {
-    if (!copy_is_possible(VG_(am_find_nsegment)(address))) return (Place){0};
-    Extent extent = functions_find(address);
-    Bool has_counter = functions_are_counted() && !extent.function->has_lines;
+    const NSegment *mapping = VG_(am_find_nsegment)(address);
+    Place place = {.is_generated = !holds_files_code(mapping)};
+    Bool is_code = copy_is_possible(mapping);
+    if (is_code) place.extent = functions_find(address);
+    Function *function = place.is_generated ? functions_unknown_generated() : place.extent.function;
+    if (functions_are_counted() && !function->has_lines) place.counter = &function->instructions;
     /* Finding the function may have mapped memory, which moves the table of mappings. */
-    return (Place){VG_(am_find_nsegment)(address), extent,
-                   has_counter ? &extent.function->instructions : NULL};
+    if (is_code) place.mapping = VG_(am_find_nsegment)(address);
+    return place;
 }
 
 static Bool is_same_page(Addr one, Addr other) { return (one ^ other) >> PAGE_SHIFT_BITS == 0; }
@@ -41,7 +47,8 @@ static Bool is_same_page(Addr one, Addr other) { return (one ^ other) >> PAGE_SH
 /* What is copied ahead stays in the function and on the page of `first`, which does run. So it
  * makes no function or page seem to have run. */
 static void read_block(const Place *place, Addr first, Addr address, Reading *reading) {
-    for (reading->count = 0; reading->count < MAX_INSTRUCTIONS;) {
+    UInt most = place->is_generated ? MAX_GENERATED_INSTRUCTIONS : MAX_INSTRUCTIONS;
+    for (reading->count = 0; reading->count < most;) {
         Instruction *it = &reading->instructions[reading->count];
         if (address >= place->extent.end || address > place->mapping->end - MAX_DECODED_BYTES
             || !is_same_page(first, address) || !decode_instruction(address, it)
@@ -49,23 +56,28 @@ static void read_block(const Place *place, Addr first, Addr address, Reading *re
             || (it->action == REPEAT && place->extent.function->has_lines))
             return;
         reading->lengths[reading->count++] = it->next - address;
-        if (it->action >= BRANCH || instruction_may_switch_stacks(address)) return;
+        if (it->action >= BRANCH || instruction_may_switch_stacks(address)
+            || (it->action == REPEAT && place->is_generated))
+            return;
         address = it->next;
     }
 }
 
 static Bool names(const Instruction *it, Int number) { return it->named >> number & 1; }
 
-static void return_stolen(const Instruction *it) {
-    if (names(it, COUNT)) emit_store(GLOBAL(spills.count), COUNT);
+static UInt stolen_in(const Instruction *it) { return it->named & (1 << SCRATCH | 1 << COUNT); }
+
+static void return_stolen(UInt which) {
+    if (which >> COUNT & 1) emit_store(GLOBAL(spills.count), COUNT);
     for (Int stolen = SCRATCH; stolen <= COUNT; stolen++)
-        if (names(it, stolen)) emit_load(stolen, GLOBAL(spills.stolen[stolen - SCRATCH]));
+        if (which >> stolen & 1) emit_load(stolen, GLOBAL(spills.stolen[stolen - SCRATCH]));
 }
 
-static void steal_again(const Instruction *it) {
+static void steal_again(UInt *lent) {
     for (Int stolen = SCRATCH; stolen <= COUNT; stolen++)
-        if (names(it, stolen)) emit_store(GLOBAL(spills.stolen[stolen - SCRATCH]), stolen);
-    if (names(it, COUNT)) emit_load(COUNT, GLOBAL(spills.count));
+        if (*lent >> stolen & 1) emit_store(GLOBAL(spills.stolen[stolen - SCRATCH]), stolen);
+    if (*lent >> COUNT & 1) emit_load(COUNT, GLOBAL(spills.count));
+    *lent = 0;
 }
 
 Int copy_borrowed_by(const Instruction *it) {
@@ -107,18 +119,21 @@ static void count_repeat(const Instruction *it) {
     emit_unpark(True);
 }
 
-void copy_ordinary(const Instruction *it) {
+void copy_ordinary(const Instruction *it, UInt *lent) {
     if (it->action == NOTHING) return;
-    if (it->action == REPEAT) count_repeat(it);
-    return_stolen(it);
+    if (it->action == REPEAT) {
+        steal_again(lent);
+        count_repeat(it);
+    }
+    return_stolen(stolen_in(it) & ~*lent);
+    *lent |= stolen_in(it);
     if (it->is_relative) copy_relative(it);
     else emit_bytes((const void *)it->start, it->next - it->start);
-    steal_again(it);
 }
 
 void copy_load_target(const Instruction *it) {
     Operand source = it->rm;
-    return_stolen(it);
+    return_stolen(stolen_in(it));
     if (copy_borrowed_by(it) != NO_REGISTER) {
         emit_load_constant(SCRATCH, source.displacement);
         source = at(SCRATCH, 0);
@@ -142,7 +157,7 @@ static Bool may_loop(const Place *place, const Instruction *it) {
     Instruction first;
     if ((it->action != BRANCH && it->action != JUMP) || it->is_indirect || it->target > it->start)
         return False;
-    return it->target < place->mapping->start || place->mapping->hasW
+    return place->is_generated || it->target < place->mapping->start || place->mapping->hasW
            || !decode_instruction(it->target, &first) || first.action != JUMP || !first.is_indirect;
 }
 
@@ -155,6 +170,15 @@ static void count_stretch(const Place *place, const Instruction *last, Stretch *
     if (!enters_no_function) emit_store(GLOBAL(last_stretch), SCRATCH);
 }
 
+/* Of generated code, only this block is known to be as it was. */
+static Bool may_read_flags(const Place *place, const Reading *reading) {
+    if (!place->is_generated)
+        return decode_may_read_flags(place->mapping, reading->instructions[0].start);
+    UInt i = 0;
+    while (i + 1 < reading->count && reading->instructions[i].flag_use == KEEPS_FLAGS) i++;
+    return reading->instructions[i].flag_use != REPLACES_FLAGS;
+}
+
 static void begin_block(const Place *place, const Reading *reading) {
     const Instruction *last = &reading->instructions[reading->count - 1];
     const Function *function = place->extent.function;
@@ -162,10 +186,12 @@ static void begin_block(const Place *place, const Reading *reading) {
     Bool loops = may_loop(place, last);
     Bool is_watched = start == place->extent.start && function_is_watched(function);
     Stretch *stretch = stretch_new(&place->extent, start, reading->lengths, reading->count);
-    if (loops || is_watched || stretch) {
-        Bool are_flags_live = decode_may_read_flags(place->mapping, start);
-        Bool parks = are_flags_live || is_watched;
-        if (parks) emit_park(are_flags_live);
+    if (loops || is_watched || stretch || place->is_generated) {
+        Bool are_flags_live = may_read_flags(place, reading);
+        Bool parks = are_flags_live || is_watched || place->is_generated;
+        /* What has taken the place of generated code may read them. */
+        if (parks) emit_park(are_flags_live || place->is_generated);
+        if (place->is_generated) generated_check(start, last->next);
         if (loops) check_for_pause(start, parks);
         if (is_watched)
             emit_helper_call(function_is_special(function) ? AT_SPECIAL_ENTRY : AT_ENTRY, function);
@@ -175,9 +201,19 @@ static void begin_block(const Place *place, const Reading *reading) {
     emit_load_address(COUNT, at(COUNT, reading->count));
 }
 
-static void copy_switch(const Place *place, const Instruction *it) {
-    emit_store(GLOBAL(spills.target), RSP);
-    copy_ordinary(it);
+static void copy_body(const Place *place, const Reading *reading) {
+    UInt lent = 0;
+    Bool switches = False;
+    for (const Instruction *it = reading->instructions;
+         it < reading->instructions + reading->count && it->action < BRANCH; it++) {
+        /* This ends its block. */
+        switches = it == reading->instructions + reading->count - 1
+                   && instruction_may_switch_stacks(it->start);
+        if (switches) emit_store(GLOBAL(spills.target), RSP);
+        copy_ordinary(it, &lent);
+    }
+    steal_again(&lent);
+    if (!switches) return;
     emit_park(True);
     emit_helper_call(AFTER_SWITCH, place->extent.function);
     emit_unpark(True);
@@ -185,20 +221,18 @@ static void copy_switch(const Place *place, const Instruction *it) {
 
 /* Whether the program may go on to the instruction after it. */
 static Bool end_block(const Place *place, const Instruction *it) {
-    if (it->action == RETURN) transfer_return(place);
+    if (it->action == RETURN) transfer_return(place, it);
     else if (it->action == CALL) transfer_call(place, it);
     else if (it->is_indirect) transfer_indirectly(place, it);
     else if (it->action == JUMP) transfer_directly(place, ALWAYS, it->target);
     else if (it->action == BRANCH) transfer_directly(place, it->condition, it->target);
-    else if (instruction_may_switch_stacks(it->start)) copy_switch(place, it);
-    else copy_ordinary(it);
     return it->action != RETURN && it->action != JUMP;
 }
 
 static Block *add_block(const Place *place, Addr address) {
     Block *block = cache_add(address);
     block->counter = place->counter;
-    block->is_generated = !place->mapping;
+    block->is_generated = place->is_generated;
     return block;
 }
 
@@ -222,7 +256,7 @@ static void copy_blocks(const Place *place, Reading *reading) {
         note_reach(place, address, last->next, copied > 1);
         begin_block(place, reading);
         block->first_copy_offset = emit_cursor - block->code;
-        for (const Instruction *it = reading->instructions; it < last; it++) copy_ordinary(it);
+        copy_body(place, reading);
         if (!end_block(place, last)) return;
         address = last->next;
         if (copied == MAX_BLOCKS_AT_ONCE || cache_find(address)) break;
@@ -235,7 +269,7 @@ Block *copy_block_at(Addr address) {
     static Reading reading;
     static NSegment mapping;
     Block *block = cache_find(address);
-    if (block) return block;
+    if (block && !block->is_outdated) return block;
     Place place = copy_place_of(address);
     if (place.mapping) {
         mapping = *place.mapping;

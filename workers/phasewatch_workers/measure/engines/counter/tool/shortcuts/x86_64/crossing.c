@@ -55,20 +55,36 @@ static const void *go_to_block(const Block *block) {
     return block->code;
 }
 
+static void leave_block(const Block *block) {
+    if (block->counter) *block->counter += spills.count;
+}
+
+static const void *start_afresh_at(Addr target) {
+    cache_make_room(target);
+    return go_to_block(copy_block_at(target));
+}
+
 const void *crossing_after_exit(const Exit *in_code) {
     Exit exit = *in_code;
     Bool is_indirect = exit.reason == TO_INDIRECT || exit.reason == TO_INDIRECT_PAUSE;
     Addr target = is_indirect ? spills.target : exit.target;
-    Block *block;
     if (exit.reason == TO_INDIRECT_PAUSE) return go_to_core(target, True);
     if (exit.reason == TO_VEX || exit.reason == TO_PAUSE) {
-        if (functions_are_counted() && (block = cache_find(target))->counter)
-            *block->counter += spills.count;
+        if (functions_are_counted()) leave_block(cache_find(target));
         return go_to_core(target, exit.reason == TO_PAUSE);
     }
-    if (cache_make_room(target)) block = copy_block_at(target);
-    else if (is_indirect) block = transfers_add_indirect(target);
-    else block = transfers_link(exit.reason, target, exit.jump_end);
+    if (exit.reason == TO_NEW_COPY) {
+        Block *old = cache_find(target);
+        old->is_outdated = True;
+        leave_block(old);
+        return start_afresh_at(target);
+    }
+    if (!cache_has_room(target)) {
+        if (exit.reason == TO_BLOCK) leave_block(cache_block_around(exit.jump_end - 1));
+        return start_afresh_at(target);
+    }
+    Block *block = is_indirect ? transfers_add_indirect(target)
+                               : transfers_link(exit.reason, target, exit.jump_end);
     return exit.reason == TO_BLOCK ? block->code : go_to_block(block);
 }
 
@@ -80,8 +96,11 @@ const void *crossing_after_arrival(Registers *registers) {
         spills.stolen[stolen - SCRATCH] = *register_of(registers, stolen);
     match_thread_pointer(VG_(get_running_tid)(), registers->THREAD_POINTER);
 
-    if (!cache_find(registers->guest_RIP)) cache_make_room(registers->guest_RIP);
-    Block *block = copy_block_at(registers->guest_RIP);
+    Block *block = cache_find(registers->guest_RIP);
+    if (!block || block->is_outdated) {
+        cache_make_room(registers->guest_RIP);
+        block = copy_block_at(registers->guest_RIP);
+    }
     if (block->flags == FLAGS_UNKNOWN)
         block->flags = decode_may_read_flags(VG_(am_find_nsegment)(block->start), block->start)
                            ? FLAGS_LIVE
@@ -90,7 +109,7 @@ const void *crossing_after_arrival(Registers *registers) {
         ULong flags = LibVEX_GuestAMD64_get_rflags(registers);
         spills.flags = (flags & 0xFF) << 8 | (flags >> OVERFLOW_FLAG_BIT & 1);
     }
-    /* The program has rewritten the file under this block. */
+    /* The program has rewritten this block, into one that is VEX's. */
     if (block->count == 0) cache_discard_way_in(block->start);
     return go_to_block(block);
 }

@@ -17,6 +17,7 @@ enum {
     IMM32 = 1 << 4, /* which a prefix may resize */
     FLAGS_IN = 1 << 5,
     FLAGS_OUT = 1 << 6, /* all of them, or it leaves the others undefined */
+    IMM16 = 1 << 7,
 };
 enum { OPERAND_SIZE = 0x66, REPEAT_UNLESS = 0xF2, REPEAT_WHILE = 0xF3 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, WIDE = 8 };
@@ -142,6 +143,7 @@ static UInt control_form(Instruction *it, UInt code, UInt operation) {
     switch (code) {
     case 0x70 ... 0x7F: return act(it, BRANCH, IMM8 | FLAGS_IN);
     case 0x0F80 ... 0x0F8F: return act(it, BRANCH, IMM32 | FLAGS_IN);
+    case 0xC2: return act(it, RETURN, IMM16);
     case 0xC3: return act(it, RETURN, BARE);
     case 0xE8: return act(it, CALL, IMM32);
     case 0xE9: return act(it, JUMP, IMM32);
@@ -218,7 +220,9 @@ static void take_operands(Instruction *it, const Encoding *encoding, UInt form, 
         if (it->rm.is_memory) note_name(it, it->rm.index);
     }
     Int wide_bytes = encoding->is_16_bit ? 2 : rex & WIDE && form & IN_OPCODE ? 8 : 4;
-    Long immediate = take_number(&next, form & IMM32 ? wide_bytes : form & IMM8 ? 1 : 0);
+    Long immediate =
+        take_number(&next, form & IMM32 ? wide_bytes : form & IMM16 ? 2 : form & IMM8 ? 1 : 0);
+    it->popped = immediate;
     it->next = (Addr)next;
     it->target = it->next + immediate;
     if (it->is_relative) it->rm.displacement += it->next;
@@ -283,9 +287,9 @@ Bool decode_instruction(Addr address, Instruction *it) {
 }
 
 /* Keeping the flags takes time, and most code sets them before it reads them. Only read-only code
- * of the same mapping is trusted to go on doing so. */
+ * of the same file is trusted to go on doing so. */
 Bool decode_may_read_flags(const NSegment *mapping, Addr address) {
-    if (!mapping || mapping->hasW) return True;
+    if (!holds_files_code(mapping) || mapping->hasW) return True;
     Instruction it;
     for (UInt i = 0; i < MAX_LOOKAHEAD; i++) {
         if (address < mapping->start || address > mapping->end - MAX_DECODED_BYTES

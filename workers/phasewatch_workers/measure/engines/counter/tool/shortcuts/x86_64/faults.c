@@ -6,7 +6,7 @@
 
 #define SIGNAL_STACK_BYTES (512 << 10)
 #define GAP_BYTES (32 << 10)
-#define LONGEST_COPY_BYTES 128
+#define LONGEST_COPY_BYTES 256
 
 typedef void (*Handler)(Int signal, vki_siginfo_t *info, struct vki_ucontext *context);
 
@@ -21,15 +21,18 @@ void faults_prepare_thread(void) {
 }
 
 /* Copying the block's instructions again shows which of them lies at `code`. */
-static UInt find_instruction(const Block *block, const UChar *code, Instruction *it) {
+static UInt find_instruction(const Block *block, const UChar *code, Instruction *it, UInt *lent) {
     UChar room[LONGEST_COPY_BYTES], *cursor = emit_cursor;
     const UChar *end = block->code + block->first_copy_offset;
     UInt done = 0;
-    for (Addr address = block->start;; address = it->next, done++) {
-        if (!decode_instruction(address, it) || done + 1 == block->count) break;
+    for (Addr address = block->start; decode_instruction(address, it); address = it->next, done++) {
+        if (it->action >= BRANCH) {
+            *lent = 0;
+            break;
+        }
         emit_cursor = room;
-        copy_ordinary(it);
-        if (code < (end += emit_cursor - room)) break;
+        copy_ordinary(it, lent);
+        if (code < (end += emit_cursor - room) || done + 1 == block->count) break;
     }
     emit_cursor = cursor;
     return done;
@@ -67,19 +70,23 @@ static void handle(Int signal, vki_siginfo_t *info, struct vki_ucontext *context
 
     const Block *block = cache_block_around(code);
     Instruction it = {spills.registers->guest_RIP};
-    ULong not_run = block ? block->count - find_instruction(block, code, &it) : 0;
+    UInt lent = 0;
+    ULong not_run = block ? block->count - find_instruction(block, code, &it, &lent) : 0;
     if (it.action == REPEAT) not_run += (cpu->rcx >> repeat_shift(it.start)) + REPEAT_START_COST - 1;
     save_registers(cpu);
     if (it.action < BRANCH && copy_borrowed_by(&it) != NO_REGISTER)
         (&spills.registers->guest_RAX)[copy_borrowed_by(&it)] = spills.rax;
-    if (!(it.named >> COUNT & 1)) spills.count = cpu->r11;
+    if (lent >> SCRATCH & 1) spills.stolen[0] = cpu->r10;
+    if (lent >> COUNT & 1) spills.stolen[1] = cpu->r11;
+    else if (!(it.named >> COUNT & 1)) spills.count = cpu->r11;
     registers_take_stolen();
     spills.registers->guest_RIP = it.start;
     spills.registers[1].COUNT_REGISTER -= not_run;
 
     ULong share = (block && block->counter ? spills.count : 0) - not_run;
     ULong unused = 0, *counter = &unused;
-    if (block && (block->counter || options.lines_path))
+    if (block && block->counter) counter = block->counter;
+    else if (block && options.lines_path)
         counter = &functions_find(block->start).function->instructions;
     *counter += share;
     cores_handlers[signal](signal, info, context);

@@ -13,7 +13,7 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, XMM0 = 16, REGI
 /* In copied code these two are ours, and every other register holds what the program put there. */
 enum { SCRATCH = R10, COUNT = R11 };
 #define NO_REGISTER (-1)
-enum { REX = 0x40, REX_W = 0x48, FS_PREFIX = 0x64 };
+enum { REX = 0x40, REX_W = 0x48, FS_PREFIX = 0x64, JUMP_BYTES = 5 };
 
 /* A register, or the memory at base + (index << scale) + displacement. */
 typedef struct {
@@ -39,6 +39,15 @@ static inline Operand at(Int base, Long displacement) {
 
 static inline Bool fits_32_bits(Long value) { return value == (Int)value; }
 
+static inline Bool holds_files_code(const NSegment *mapping) {
+    return mapping && mapping->kind == SkFileC && mapping->hasX && mapping->hasR;
+}
+
+static inline Bool holds_generated_code(const NSegment *mapping) {
+    return mapping && (mapping->kind == SkAnonC || mapping->kind == SkShmC) && mapping->hasX
+           && mapping->hasR;
+}
+
 /* decode.c */
 
 typedef enum {
@@ -56,6 +65,7 @@ typedef struct {
     FlagUse flag_use;
     Bool is_indirect, is_relative, is_thread_local;
     UChar condition;    /* a branch's */
+    UShort popped;      /* the bytes that a return takes off the stack, after its address */
     UChar modrm_offset; /* from `start` */
     UShort named;       /* a bit for each register that it may name */
     Operand rm;         /* an address relative to RIP is made absolute */
@@ -107,25 +117,34 @@ typedef struct Block {
     ULong *counter;   /* its function's, or NULL; see transfers.c */
     UChar *code;      /* for jumps within its function */
     UChar *entrance;  /* for other direct jumps and calls, once there has been one */
+    UChar *first_code; /* of the first copy that was made at this address */
     UInt next;        /* in its bucket */
-    UChar first_copy_offset;
+    UShort first_copy_offset;
     Bool is_generated; /* or otherwise in no file's code */
+    Bool is_outdated;
     UChar count;      /* 0 if it is left to VEX */
     enum __attribute__((packed)) { FLAGS_UNKNOWN, FLAGS_DEAD, FLAGS_LIVE } flags;
 } Block;
 
 void cache_start(void);
 void cache_keep_routines(void);
-/* For copying what is at that address. True if it had to forget all code. */
-Bool cache_make_room(Addr address);
+/* Either comes before copying what is at that address. The second forgets all code if it must. */
+Bool cache_has_room(Addr address);
+void cache_make_room(Addr address);
 Block *cache_find(Addr address);
-Block *cache_add(Addr address); /* whose code starts at the cursor */
+Block *cache_add(Addr address); /* whose code starts at the cursor; it replaces an outdated one */
 const Block *cache_block_around(const UChar *code);
 Bool cache_holds(const UChar *code);
 /* Moves the cursor to the code that seldom runs, or back. */
 void cache_switch_areas(void);
 Bool cache_is_writing_cold(void);
 void cache_discard_way_in(Addr address);
+
+/* generated.c */
+
+void generated_check(Addr start, Addr end); /* parked, with the flags */
+void generated_outdate(Block *block);
+void generated_replace(const Block *old, Block *new);
 
 /* crossing.c */
 
@@ -136,13 +155,15 @@ typedef struct {
     ULong rax, flags;
     ULong count;      /* COUNT, while that holds something else */
     ULong next_pause; /* the process's count less COUNT, which is negative until then */
-    Addr target;      /* of an indirect jump or call */
+    Addr target;      /* of a return, or an indirect jump or call */
     Addr sp, host_sp;
     Registers *registers;
     const void *resume;
 } Spills;
 
-typedef enum { TO_BLOCK, TO_ENTRANCE, TO_INDIRECT, TO_VEX, TO_PAUSE, TO_INDIRECT_PAUSE } ExitReason;
+typedef enum {
+    TO_BLOCK, TO_ENTRANCE, TO_INDIRECT, TO_NEW_COPY, TO_VEX, TO_PAUSE, TO_INDIRECT_PAUSE
+} ExitReason;
 typedef enum {
     AT_ENTRY,
     AT_SPECIAL_ENTRY,
@@ -187,6 +208,7 @@ typedef struct {
     const NSegment *mapping;
     Extent extent;
     ULong *counter;
+    Bool is_generated; /* or otherwise in no file's code */
 } Place;
 
 void transfers_start(void);
@@ -195,7 +217,7 @@ Bool transfer_stays_within(const Place *place, Addr target);
 void transfer_directly(const Place *place, UInt condition, Addr target);
 void transfer_call(const Place *place, const Instruction *it);
 void transfer_indirectly(const Place *place, const Instruction *it);
-void transfer_return(const Place *place);
+void transfer_return(const Place *place, const Instruction *it);
 /* These translate the target if need be. */
 Block *transfers_link(ExitReason reason, Addr target, UChar *jump_end);
 Block *transfers_add_indirect(Addr target);
@@ -205,7 +227,9 @@ Block *transfers_add_indirect(Addr target);
 Bool copy_is_possible(const NSegment *mapping);
 Place copy_place_of(Addr address);
 Block *copy_block_at(Addr address);
-void copy_ordinary(const Instruction *it);
+/* `lent` has a bit for each of our two registers that holds the program's value meanwhile. That
+ * lasts from its first use to the block's end, since each change is a trip through memory. */
+void copy_ordinary(const Instruction *it, UInt *lent);
 void copy_load_target(const Instruction *it); /* into SCRATCH */
 /* The register that stands in for a far address while the instruction runs, or NO_REGISTER. */
 Int copy_borrowed_by(const Instruction *it);

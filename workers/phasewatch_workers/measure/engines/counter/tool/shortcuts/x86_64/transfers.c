@@ -79,33 +79,33 @@ static UChar *if_above_watermark(const UChar *target) {
     return emit_jump(IF_ABOVE, target);
 }
 
-static void return_through_slot(void) {
-    go_to_slot(-(Int)sizeof(Addr), 0);
+static void return_through_slot(UInt popped) {
+    go_to_slot(-(Int)(sizeof(Addr) + popped), 0);
     emit_number(0xC3, 1); /* ret */
 }
 
 /* If it is counted, SCRATCH points to the function's counter. */
-static const UChar *emit_return(Bool is_counted) {
+static const UChar *emit_return(Bool is_counted, UInt popped) {
     const UChar *start = emit_cursor;
+    emit_with_operands((Opcode){0x8F}, 0, GLOBAL(spills.target)); /* pop */
+    if (popped) emit_load_address(RSP, at(RSP, popped));
     emit_park(True);
     if (is_counted) emit_arithmetic(ADD, at(SCRATCH, 0), COUNT);
-    emit_load_address(RSP, at(RSP, sizeof(Addr)));
     UChar *if_above = if_above_watermark(NULL);
-    return_through_slot();
+    return_through_slot(popped);
     emit_aim(if_above, emit_cursor);
     emit_helper_call(AFTER_RETURN, NULL);
-    return_through_slot();
+    return_through_slot(popped);
     return start;
 }
 
 static void emit_return_routines(void) {
-    routines.counted_return = emit_return(True);
-    routines.plain_return = emit_return(False);
+    routines.counted_return = emit_return(True, 0);
+    routines.plain_return = emit_return(False, 0);
     routines.stale_slot = emit_cursor;
     restore_stack();
     routines.other_return = emit_cursor;
-    emit_load(SCRATCH, at(RSP, -(Long)sizeof(Addr)));
-    emit_store(GLOBAL(spills.target), SCRATCH);
+    emit_load(SCRATCH, GLOBAL(spills.target));
     jump_to_target();
 }
 
@@ -137,6 +137,7 @@ void transfers_start(void) {
 }
 
 Bool transfer_stays_within(const Place *place, Addr target) {
+    if (place->is_generated) return target >= place->mapping->start && target <= place->mapping->end;
     return target >= VG_MAX(place->extent.start, place->mapping->start)
            && target < place->extent.end;
 }
@@ -202,7 +203,7 @@ void transfer_call(const Place *place, const Instruction *it) {
         jump(CALLING, TO_ENTRANCE, it->target);
     }
     restore_stack();
-    emit_compare_with(at(RSP, -(Long)sizeof(Addr)), it->next);
+    emit_compare_with(GLOBAL(spills.target), it->next);
     emit_jump(IF_NOT_EQUAL, routines.other_return);
     account(place->counter, SUBTRACT);
     emit_unpark(decode_may_read_flags(place->mapping, it->next));
@@ -218,9 +219,10 @@ void transfer_indirectly(const Place *place, const Instruction *it) {
     jump_to_target();
 }
 
-void transfer_return(const Place *place) {
+void transfer_return(const Place *place, const Instruction *it) {
     if (place->counter) emit_load_constant(SCRATCH, (Addr)place->counter);
-    emit_jump(ALWAYS, place->counter ? routines.counted_return : routines.plain_return);
+    if (it->popped) emit_return(place->counter != NULL, it->popped);
+    else emit_jump(ALWAYS, place->counter ? routines.counted_return : routines.plain_return);
 }
 
 /* What has just been written runs on into the block. */
@@ -242,9 +244,10 @@ static Block *add_entrance(Addr target) {
 
 Block *transfers_link(ExitReason reason, Addr target, UChar *jump_end) {
     Block *block = cache_find(target);
-    Bool is_call = jump_end[-5] == 0xE8, is_last = jump_end == emit_cursor && jump_end[-5] == 0xE9;
+    UChar opcode = jump_end[-JUMP_BYTES];
+    Bool is_call = opcode == 0xE8, is_last = jump_end == emit_cursor && opcode == 0xE9;
     if (reason == TO_BLOCK && !block && is_last) {
-        emit_cursor -= 5;
+        emit_cursor -= JUMP_BYTES;
         return copy_block_at(target);
     }
     if (reason == TO_BLOCK) block = copy_block_at(target);
