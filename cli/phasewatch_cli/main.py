@@ -9,9 +9,10 @@ from phasewatch import __version__
 from phasewatch_cli.action import commands as action
 from phasewatch_cli.console import ExitStatus, ReportingErrors, collect_rarely
 from phasewatch_cli.local import compare, phases, profile, setup
+from phasewatch_cli.local.ranges import commands as ranges
 from phasewatch_cli.service import commands, repositories, tokens
 
-_NEED_LINUX = ("compare", "profile", "init", "doctor", "serve", "worker")
+_NEED_LINUX = ("compare", "log", "bisect", "profile", "init", "doctor", "serve", "worker")
 _IN_A_CONTAINER = (
     "phasewatch: Measuring needs Linux. Run `docker build -t phasewatch .` in phasewatch's "
     'folder, then here: docker run --rm -it -v "${{PWD}}:/src" -w /src '
@@ -47,7 +48,8 @@ def main(
     collect_rarely()
 
 
-_LOCAL = compare.compare, profile.profile, phases.phases, setup.init, setup.doctor, setup.schema
+_MEASURING = compare.compare, ranges.log, ranges.bisect, profile.profile
+_LOCAL = *_MEASURING, phases.phases, setup.init, setup.doctor, setup.schema
 for command in (*_LOCAL, commands.serve, commands.worker, commands.migrate, commands.register):
     app.command()(command)
 app.command("import")(commands.import_files)

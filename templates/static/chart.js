@@ -75,6 +75,7 @@ function drawChart(element, { unit, lines, layers, commits, shifts }) {
 
   // The base is the point before on the same line, which need not be the commit before.
   function open() {
+    if (!element.dataset.compare) return unfold(document.getElementById(commits[chosen][0]));
     const [, own] = lines.find(([, values]) => values[chosen] !== null);
     const before = commits[own.slice(0, chosen).findLastIndex((value) => value !== null)];
     const address = new URL(element.dataset.compare, location.href);
@@ -83,7 +84,14 @@ function drawChart(element, { unit, lines, layers, commits, shifts }) {
     location.href = address;
   }
 
+  // A report in one file has no server to ask, but holds the details itself.
+  function unfold(details) {
+    details?.setAttribute("open", "");
+    details?.scrollIntoView();
+  }
+
   function zoom(first, last) {
+    if (!element.dataset.compare) return;
     const query = new URLSearchParams(location.search);
     for (const name of ["last", "since", "until", "around", "values_page"]) query.delete(name);
     query.set("base", commits[first][0]);

@@ -22,7 +22,9 @@
   const framesOf = (data, metric, width) => {
     const root = { name: "all", sides: metric.totals, children: [] };
     const frames = data.functions.map((name, entry) => ({
+      entry,
       name: data.names[name],
+      shortName: data.short_names[name] ?? "",
       sides: metric.costs.map((side) => side[entry]),
       calls: data.calls.map((side) => side[entry]),
       children: [],
@@ -54,6 +56,16 @@
     return `${cost}${difference}${times} · ${name}`;
   };
 
+  // The report writes … for what it leaves out of a name.
+  const isMatch = ({ name, shortName }, term) => {
+    const pieces = term.trim().toLowerCase().split("…").filter(Boolean);
+    const holdsAll = (text) => pieces.reduce((from, piece) => {
+      const at = from < 0 ? -1 : text.indexOf(piece, from);
+      return at < 0 ? -1 : at + piece.length;
+    }, 0) > 0;
+    return holdsAll(name.toLowerCase()) || holdsAll(shortName.toLowerCase());
+  };
+
   class FlameGraph extends HTMLElement {
     connectedCallback() {
       this.data = JSON.parse(this.querySelector("script").textContent);
@@ -68,7 +80,7 @@
       out.onclick = () => this.chart.resetZoom();
       form.onsubmit = (event) => {
         event.preventDefault();
-        if (this.matches.length) this.zoomTo(this.matches[this.visited++ % this.matches.length]);
+        if (this.matches.length) this.visit(this.matches[this.visited++ % this.matches.length].data);
       };
       this.draw();
       new ResizeObserver(() => this.fit()).observe(this.area);
@@ -85,7 +97,7 @@
         .color(colourOf).label((frame) => described(frame.data, this.unit))
         .setDetailsHandler((text) => this.say(text ?? this.summary))
         .onClick((frame) => this.say(described(frame.data, this.unit)))
-        .setSearchMatch((frame, term) => term && frame.parent && frame.data.name.toLowerCase().includes(term.toLowerCase()))
+        .setSearchMatch((frame, term) => frame.parent && isMatch(frame.data, term))
         .setSearchHandler((matches) => this.found(matches, root));
       this.area.replaceChildren();
       d3.select(this.area).datum(root).call(this.chart);
@@ -103,13 +115,34 @@
     }
 
     found(matches, root) {
-      this.matches = matches.filter((frame) => frame.data.value > 0).sort((a, b) => b.data.value - a.data.value);
+      this.matches = matches.toSorted((a, b) => b.data.value - a.data.value);
+      this.drawnMatches = matches;
       this.visited = 0;
       const outermost = matches.filter((frame) => !frame.parent.ancestors().some((each) => each.highlight));
       const sides = root.sides.map((_, side) => d3.sum(outermost, (frame) => frame.data.sides[side]));
-      const name = `${matches.length.toLocaleString("en")} matching ${matches.length === 1 ? "frame" : "frames"}`;
+      const unseen = matches.filter((frame) => !frame.data.value).length;
+      const name = `${matches.length.toLocaleString("en")} matching ${matches.length === 1 ? "frame" : "frames"}`
+        + (unseen ? `, ${unseen.toLocaleString("en")} with no width here. Next match shows each` : "");
       this.summary = described(this.controls.search.value ? { name, sides } : root, this.unit);
       this.say(this.summary);
+    }
+
+    // A frame that has no width here is shown in a view in which it has one.
+    visit({ entry }) {
+      const { metric, width } = this.controls;
+      const { matches, visited } = this;
+      const drawn = () => this.drawnMatches.find((frame) => frame.data.entry === entry);
+      if (!drawn().data.value) {
+        const hasCost = ({ costs }) => costs.some((side) => side[entry] > 0);
+        if (!hasCost(this.data.metrics[metric.selectedIndex])) {
+          metric.selectedIndex = Math.max(0, this.data.metrics.findIndex(hasCost));
+        }
+        const onHead = this.data.metrics[metric.selectedIndex].costs.at(-1)[entry];
+        width.value = onHead || width.length === 1 ? "head" : "base";
+        this.draw();
+        Object.assign(this, { matches, visited });
+      }
+      if (drawn().data.value) this.zoomTo(drawn());
     }
 
     zoomTo(frame) {

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from phasewatch.core.errors import InputError
-from phasewatch.report.layout.build_logs import cut_log, first_error
+from phasewatch.report.layout.build_logs import cut_log, with_fatal_error
 from phasewatch_workers.measure.engines import hardware
 from phasewatch_workers.measure.engines.interface import CountRequest
 from phasewatch_workers.measure.host import testbed
@@ -165,6 +165,19 @@ def test_rustc_gets_the_flag_that_it_knows(lab, knows):
 def test_the_first_error_survives_any_cut(line):
     harmless = ["cc -Werror -c error.c", "Compiling thiserror v1.0", "0 errors, 2 warnings"]
     lines = [*harmless, line, *map(str, range(5000)), "error: the last"]
-    assert first_error(lines)[:1] == harmless[-1:]
     cut = cut_log("\n".join(lines), 600)
+    assert cut.startswith(harmless[-1])
     assert (len(cut), line[-10:] in cut, cut.endswith("the last")) == (600, True, True)
+
+
+@pytest.mark.parametrize("lines_after", [0, 20, 5000])
+@pytest.mark.parametrize("lines_between", [12, 5000])
+def test_an_early_harmless_error_does_not_displace_the_fatal_one(lines_between, lines_after):
+    lines = ["conftest.c:9:1: error: a probe", *["checking for more... yes"] * lines_between]
+    lines += ["parse.c:3:1: error: the cause", *["cc -c another_file.c"] * lines_after]
+    lines += ["make: *** [Makefile:2: parse.o] Error 1"]
+    quoted = with_fatal_error("\n".join(lines), "\n".join(lines[-30:]))
+    for text in (quoted, cut_log(quoted, 400), cut_log("\n".join(lines), 400)):
+        assert text.count("the cause") == 1
+        assert text.endswith("Error 1")
+    assert ("a probe" in quoted) == (lines_between == 12)

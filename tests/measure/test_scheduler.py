@@ -127,3 +127,16 @@ def test_a_fault_of_the_machine_is_no_outcome_of_a_run(scheduler):
 
     with pytest.raises(DiskFull):
         scheduler.run(outcomes_of([RunRequest(fill_the_disk)]))
+
+
+def test_the_progress_names_the_build_while_a_count_comes_and_goes_beside_it():
+    told = []
+    tracker = Tracker(told.append)
+    with tracker.step("Building head"):
+        with tracker.step("Counting (base)", is_aside=True):
+            pass
+        assert {each.step for each in told} == {"Building head"}
+    with tracker.step("Counting a"):
+        with tracker.step("Counting b"):
+            assert told[-1].step == "Counting b"
+        assert (told[-1].step, told[-1].done) == ("Counting a", 3)

@@ -6,6 +6,10 @@ from typing import Any, ClassVar, Literal
 
 from phasewatch.core.calls.findings import Timeline
 
+# On a page, a longer table or list scrolls by itself. A picture takes about as much room.
+_BOX_LINES = 30
+_OPEN_FOLD_LINES = 250
+
 
 @dataclass(frozen=True)
 class Name:
@@ -69,6 +73,10 @@ class Bullets:
     kind: ClassVar = "bullets"
     lines: Sequence[Line]
 
+    @property
+    def is_long(self) -> bool:
+        return len(self.lines) > _BOX_LINES
+
 
 @dataclass(frozen=True)
 class Log:
@@ -84,6 +92,14 @@ class Table:
     kind: ClassVar = "table"
     header: Sequence[Line]
     rows: Sequence[Sequence[Line]]
+    # Whether the last column is for words instead.
+    ends_in_words: bool = False
+    # For a report's main table, which never scrolls by itself.
+    stands_whole: bool = False
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) > _BOX_LINES and not self.stands_whole
 
 
 @dataclass(frozen=True)
@@ -111,6 +127,14 @@ class Flame:
 
 
 @dataclass(frozen=True)
+class Chart:
+    """Lines over commits, as templates/static/chart.js takes them. Only a page can show it."""
+
+    kind: ClassVar = "chart"
+    data: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Threads:
     """When each thread works, with all sides on one scale. Only a page can show it."""
 
@@ -130,9 +154,15 @@ class Fold:
     stays_shut: bool = False
     # A terminal leaves out the others.
     tells_what_failed: bool = False
+    # By which a page's links find it.
+    anchor: str | None = None
+
+    @property
+    def starts_open(self) -> bool:
+        return not self.stays_shut and sum(map(_height, self.blocks)) <= _OPEN_FOLD_LINES
 
 
-Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Threads | Fold
+Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Chart | Threads | Fold
 
 
 @dataclass(frozen=True)
@@ -148,8 +178,24 @@ class Document:
         return any(isinstance(block, Flame) for block in _unfolded(self.blocks))
 
     @property
+    def has_chart(self) -> bool:
+        return any(isinstance(block, Chart) for block in self.blocks)
+
+    @property
     def is_cut(self) -> bool:
         return any(isinstance(block, Omission) for block in _unfolded(self.blocks))
+
+
+def _height(block: Block) -> int:
+    """On a page, roughly, in lines."""
+    match block:
+        case Table(rows=items) | Bullets(lines=items):
+            return min(len(items), _BOX_LINES) + 2
+        case Flame() | Threads() | Log():
+            return _BOX_LINES
+        case Fold() if block.starts_open:
+            return sum(map(_height, block.blocks)) + 2
+    return 2
 
 
 def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:

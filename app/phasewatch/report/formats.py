@@ -1,6 +1,5 @@
 """A report in each format: a pull request's comment, text for a terminal, and HTML."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from phasewatch.report.templating import render
 
 # GitHub takes 65,535 bytes. The rest is left for what the bot adds around the report.
 DEFAULT_LIMIT_BYTES = 60_000
+_ALL = 10**9
 # A page has room for every phase and function of all but the very largest jobs.
 FULL = Limits(
     rows=50,
@@ -24,7 +24,16 @@ FULL = Limits(
     diff_lines=200,
     flames=5,
 )
-WHOLE = replace(FULL, folded_rows=sys.maxsize, folded_sections=10**9, functions=sys.maxsize)
+# Whoever asks for what was left out gets all of it.
+WHOLE = replace(
+    FULL,
+    rows=_ALL,
+    folded_rows=_ALL,
+    folded_sections=_ALL,
+    functions=_ALL,
+    calls=_ALL,
+    flames=_ALL,
+)
 # A workflow's summary is the Action's full report, but it is Markdown, and cannot draw.
 _SUMMARY = Limits(sections=10, calls=FULL.calls, diff_lines=FULL.diff_lines)
 _COMMENT = Limits()
@@ -35,12 +44,14 @@ def render_comment(
     *,
     report_url: str | None = None,
     about_url: str | None = None,
+    log_url: str | None = None,
     on_pull_request: bool = False,
     limit_bytes: int = DEFAULT_LIMIT_BYTES,
     provenance: Provenance | None = None,
     in_full: bool = False,
 ) -> str:
-    links = (("full report", report_url), ("about these metrics", about_url))
+    log = log_url if comparison.failures else None
+    links = (("full report", report_url), ("log", log), ("about these metrics", about_url))
     footer: list[Line] = [[Link(text, url)] for text, url in links if url]
     if on_pull_request:
         footer.append([Code("/perf"), " runs it again"])

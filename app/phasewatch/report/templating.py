@@ -26,6 +26,7 @@ _TERMINAL_NAME_LENGTH = 72
 _PLACE_LENGTH = 70
 # Under templates/static, in the order in which they load.
 FLAME_SCRIPTS = ("d3/d3.min.js", "d3-flame-graph/d3-flamegraph.umd.min.js", "flame.js")
+CHART_SCRIPTS = ("uplot/uPlot.iife.min.js", "chart.js")
 
 
 def render(template_name: str, **values: object) -> str:
@@ -55,7 +56,7 @@ def _environment() -> Environment:
     environment.filters["prose"] = lambda text: _html(Prose(text))
     environment.filters |= {function.__name__: function for function in plain}
     environment.filters |= {"static_script": _static_script, "script_hash": _script_hash}
-    environment.globals["flame_scripts"] = FLAME_SCRIPTS
+    environment.globals |= {"flame_scripts": FLAME_SCRIPTS, "scripts_of_chart": CHART_SCRIPTS}
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     return environment
 
@@ -132,7 +133,11 @@ def _plain(span: Span) -> str:
 def _aligned(table: Table) -> Iterator[str]:
     header, *rows = [[plain_line(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    if table.ends_in_words:
+        widths[-1] = cell_len(header[-1])
     for row in (header, ["─" * width for width in widths], *rows):
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         numbers = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
+        if table.ends_in_words:
+            numbers[-1] = row[-1]
         yield "  ".join([row[0] + gaps[0], *numbers]).rstrip()

@@ -44,10 +44,7 @@ def compare(
     counter: options.CounterOption = None,
     no_cache: options.NoCache = False,
     callgrind: options.Callgrind = None,
-    fail_on_regression: Annotated[
-        bool,
-        typer.Option("--fail-on-regression", help="Exit with 1 on a regression or a broken check."),
-    ] = False,
+    fail_on_regression: options.FailOnRegression = False,
     form: FormatOption = Format.TEXT,
     everything: options.Everything = False,
     pprof: options.Pprof = None,
@@ -61,7 +58,8 @@ def compare(
     from phasewatch.core.comparison import compare as compare_results
     from phasewatch.core.config import CONFIG_FILE
     from phasewatch.core.config.selection import RunOptions
-    from phasewatch.report.layout.comparison import comparison_document, revisions_document
+    from phasewatch.report.layout.comparison import comparison_document
+    from phasewatch.report.layout.ranges.revisions import revisions_document
     from phasewatch.report.provenance import Provenance
     from phasewatch.report.trees.merged import profiles_by_case
     from phasewatch_cli.local import measure
@@ -110,16 +108,16 @@ def compare(
     notes = [note for each in comparisons for note in each.notes]
     if len(comparisons) == 1:
         [only] = comparisons
-        flags = ["--prebuilt"] if prebuilt else ["--repo", str(repo)] * (repo != options.HERE)
-        flags += ["--config", str(config_file)] if config_file else []
+        flags = ("--prebuilt",) * prebuilt + options.as_flags(repo, config_file)
         asked = RunOptions(selection=measure.selection_of(**lists, **choices))
         has_links = form in (Format.MARKDOWN, Format.HTML)
         url = measure.web_address(sides[1]) if has_links else None
-        provenance, trees = Provenance(url, asked, tuple(flags)), profiles_by_case([base, *heads])
+        provenance, trees = Provenance(url, asked, flags), profiles_by_case([base, *heads])
         lay_out = partial(comparison_document, only, provenance=provenance, trees=trees)
         measure.print_report(form, lay_out, only, notes, everything=everything)
     else:
-        lay_out = partial(revisions_document, comparisons)
+        each_trees = [profiles_by_case([base, head]) for head in heads]
+        lay_out = partial(revisions_document, comparisons, each_trees)
         measure.print_report(form, lay_out, comparisons, notes, everything=everything)
     if any(each.failures for each in comparisons):
         raise typer.Exit(ExitStatus.RUN_FAILED)

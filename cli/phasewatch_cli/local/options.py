@@ -1,4 +1,4 @@
-"""The options that `compare` and `profile` share."""
+"""The options that the measuring commands share."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -64,3 +64,13 @@ Verbose = Annotated[
 Everything = Annotated[
     bool, typer.Option("--all", help="Print every measurement and note, not only what matters.")
 ]
+FailOnRegression = Annotated[
+    bool,
+    typer.Option("--fail-on-regression", help="Exit with 1 on a regression or a broken check."),
+]
+
+
+def as_flags(repo: Path, config_file: Path | None) -> tuple[str, ...]:
+    """For a command that a report suggests."""
+    flags = ("--repo", str(repo)) * (repo != HERE)
+    return (*flags, "--config", str(config_file)) if config_file else flags

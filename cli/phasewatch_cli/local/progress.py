@@ -26,6 +26,8 @@ class Display:
     show: Callable[[Progress], None]
     log: Callable[[str], None]
     follow: Callable[[StepOutput], None]
+    # Prints a line that stays.
+    tell: Callable[[str], None]
 
 
 def say(line: str) -> None:
@@ -65,13 +67,17 @@ def _clock(seconds: float) -> str:
 
 
 @contextmanager
-def progress_display(*, verbose: bool = False) -> Iterator[Display]:
+def progress_display(*, verbose: bool = False, is_terse: bool = False) -> Iterator[Display]:
+    """`is_terse` is for many commits, where a line for each count would hide the results."""
     console = Console(stderr=True)
     if not console.is_terminal:
+
+        def log_plainly(text: str) -> None:
+            if verbose or not is_terse or text.startswith(("Building", "Fetching", "Running")):
+                say(text.partition("\n")[0])
+
         news = _BuildNews(say if verbose else None)
-        yield Display(
-            lambda _: None, lambda text: say(text.partition("\n")[0]), news.say_now_and_then
-        )
+        yield Display(lambda _: None, log_plainly, news.say_now_and_then, say)
         return
     step = TextColumn("{task.description}", markup=False)
     bar = ProgressBar(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), step)
@@ -84,7 +90,7 @@ def progress_display(*, verbose: bool = False) -> Iterator[Display]:
     with Live(bar, console=console, transient=True, refresh_per_second=10) as live:
 
         def show(progress: Progress) -> None:
-            text = shorten(printable(progress.step), 50)
+            text = shorten(printable(progress.step), 75 if is_terse else 50)
             # A bar that is full stops its clock, and more steps may yet be found.
             total = max(progress.total, progress.done + 1)
             bar.update(task, description=text, completed=progress.done, total=total)
@@ -98,4 +104,4 @@ def progress_display(*, verbose: bool = False) -> Iterator[Display]:
             state = news.take(output)
             live.update(Group(bar, Text(state, "dim", no_wrap=True, overflow="ellipsis")))
 
-        yield Display(show, log, follow)
+        yield Display(show, log, follow, print_above)

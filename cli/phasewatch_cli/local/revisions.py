@@ -27,7 +27,10 @@ def compared_commits(
     """`written` are the files that this command writes, which are no edits."""
     repository, root = Repository.containing(folder)
     if any(".." in name for name in names[1:]) or (names and ".." in names[0].replace("...", "")):
-        raise InputError("Name two revisions as `A B`, or B and its merge-base with A as `A...B`.")
+        raise InputError(
+            "Name two revisions as `A B`, or B and its merge-base with A as `A...B`. "
+            "For each commit of a range, there is `phasewatch log A..B`."
+        )
     if len(names) > 1 or any("..." in name for name in names):
         commits, config = measure.commits_and_config(
             folder, _spelled_out(repository, names), config_path
@@ -46,6 +49,11 @@ def compared_commits(
         say(f"Comparing HEAD against {base.sha[:7]}, since the working tree has no edits")
     with tempfile.TemporaryDirectory(prefix="phasewatch-") as store:
         yield [base, snapshot(replace(head, trusted=False), root, edits, Path(store))], config
+
+
+def working_tree(repository: Repository, root: Path, store: Path) -> Commit:
+    """As a commit, whose new objects go to `store`."""
+    return snapshot(Commit(repository, repository.resolve("HEAD")), root, _edits(root, ()), store)
 
 
 def say_if_edits_are_left_out(

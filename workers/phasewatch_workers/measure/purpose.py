@@ -51,6 +51,8 @@ class JobSettings:
     call_trees: CallTrees = "where-moved"
     # Whether a run may be spent on finding phases for a config that names none.
     discovers: bool = True
+    # Supplies {inputs} in the base's place, for a base that lacks them.
+    inputs_from: Commit | None = None
     # What the server's history knows.
     known_noise: KnownNoise = field(default_factory=dict)
     known_cuts: KnownCuts = field(default_factory=dict)

@@ -73,13 +73,15 @@ def _measure(
 ) -> list[RevisionResult]:
     sides, notes = sides_of(revisions), [*machine.notes.values()]
     sources = Sources(cache, revisions[0], config, is_own=machine.is_own, log=tracker.log)
+    if settings.inputs_from:
+        sources = sources.with_inputs_of(settings.inputs_from)
     scheduler = Scheduler(machine.cores if machine.sandbox.confines else 1, cache, tracker)
     tracker.start_over()
     try:
         with tracker.step("Fetching"):
             shas = sources.repository_shas
             plan = make_plan(config, sources, machine.engine, has_compiler(config, revisions))
-            testbed = testbed_for(config, machine, sources)
+            testbed = testbed_for(config, machine, sources.of_base)
             bench = Workbench(
                 machine, testbed, cache, tracker, lambda: scheduler.has_stopped() or cancelled()
             )

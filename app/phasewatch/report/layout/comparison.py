@@ -120,42 +120,49 @@ def comparison_document(
         *(_timed_build(row) for row in comparison.rows if row.workload is None and row.best_of),
         *side_by_side.variant_table(values, comparison.reference, limits),
         *problems.comparison_notes([comparison], limits),
-        *fold("Threads over time", waiting.timelines(comparison, head_name, limits)),
-        *fold("Flame graph", differential_flames(comparison, trees or {}, limits)),
-        *fold("Calls and lines", guilty_calls.every_call(comparison, provenance, limits)),
-        *fold("The generated code", outputs.output_diffs(comparison, limits)),
-        *fold("Functions that moved", moved_functions(comparison, head_name, limits)),
+        *folded_details(comparison, limits, head_name, provenance, trees or {}),
     ]
-    if comparison.profile:
-        profiles = workload_profiles(comparison.profile, limits.sections, limits)
-        blocks += fold("Profile of the head", profiles)
-    blocks += fold("All measurements", _everything(comparison, head_name, limits))
     footer = _revisions(comparison, on_pull_request)
     commands = provenance.commands(comparison, fetches=on_pull_request or provenance.is_remote)
     return Document([f"Perf check: {headline(comparison)}"], blocks, footer, commands)
 
 
-def revisions_document(comparisons: Sequence[Comparison], limits: Limits) -> Document:
-    """Three or more revisions, each against the first."""
-    blocks = side_by_side.revision_table(comparisons, limits)
-    for comparison in comparisons:
-        name = comparison.head.label or comparison.head.short_name
-        details = breakdowns(comparison, "Head")
-        blocks += [
-            Heading([Name(name), f": {headline(comparison)}"]),
-            *problems.failure_blocks(comparison.failures, "Head", limits),
-            *caveats.unmeasured_blocks(comparison, limits),
-            *caveats.doubt_blocks(comparison, limits),
-            *runtime_work.luck_blocks(comparison),
-            *problems.first_then_folded(details, len(details), "breakdowns", limits),
-            *guilty_calls.why_blocks(comparison, Provenance()),
-            *caveats.edit_blocks(comparison),
-            *problems.check_blocks(comparison, limits),
-        ]
-    base = comparisons[0].base
-    name = base.label or base.short_name
-    title: Line = [f"Perf check: {len(comparisons)} revisions against ", Name(name)]
-    return Document(title, blocks + problems.comparison_notes(comparisons, limits))
+def findings(comparison: Comparison, limits: Limits, *, has_totals: bool = True) -> list[Block]:
+    """What moved and why, for a report that has several comparisons."""
+    details = breakdowns(comparison, "Head")
+    totals = sorted(comparison.moved, key=by_relative_change) if has_totals else []
+    return [
+        *problems.failure_blocks(comparison.failures, "Head", limits),
+        *caveats.unmeasured_blocks(comparison, limits),
+        *_totals(totals, "Head", limits.rows, "totals that moved"),
+        *caveats.doubt_blocks(comparison, limits),
+        *runtime_work.luck_blocks(comparison),
+        *problems.first_then_folded(details, len(details), "breakdowns", limits),
+        *guilty_calls.why_blocks(comparison, Provenance()),
+        *caveats.edit_blocks(comparison),
+        *problems.check_blocks(comparison, limits),
+    ]
+
+
+def folded_details(
+    comparison: Comparison,
+    limits: Limits,
+    head_name: str,
+    provenance: Provenance,
+    trees: Mapping[Case, Sequence[Profile]],
+) -> list[Block]:
+    profile = comparison.profile
+    shown = limits.folded_sections if limits.complete else limits.sections
+    profiles = workload_profiles(profile, shown, limits) if profile else []
+    return [
+        *fold("Threads over time", waiting.timelines(comparison, head_name, limits)),
+        *fold("Flame graph", differential_flames(comparison, trees, limits)),
+        *fold("Calls and lines", guilty_calls.every_call(comparison, provenance, limits)),
+        *fold("The generated code", outputs.output_diffs(comparison, limits)),
+        *fold("Functions that moved", moved_functions(comparison, head_name, limits)),
+        *fold("Profile of the head", profiles),
+        *fold("All measurements", _everything(comparison, head_name, limits)),
+    ]
 
 
 def _summary(comparison: Comparison, head_name: str, limits: Limits) -> list[Block]:

@@ -99,14 +99,26 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
     blocks: list[Block] = []
     if limits.brief and len(cases) > limits.sections:
         blocks, cases = _overview(cases, limits)
-    for number, (case, measurements) in enumerate(list(cases.items())[:shown]):
-        blocks.append(Heading(case_label(*case)))
-        if number < limits.flames and case in details and details[case].calls.is_tree:
-            blocks.append(Flame(flame_data([details[case].calls])))
-        if number < limits.flames and case in details and (timeline := details[case].timeline):
-            blocks.append(threads_block([("The critical path", timeline)]))
-        blocks += _profile(measurements, details.get(case), limits)
-    return blocks + left_out(len(cases), shown, "workloads")
+    sections, drawn = list[list[Block]](), 0
+    for case, measurements in list(cases.items())[:shown]:
+        own, pictures = details.get(case), list[Block]()
+        if own and limits.flames and (own.calls.is_tree or own.timeline):
+            drawn += 1
+            pictures = _pictures(own) if drawn <= limits.flames else []
+        heading = Heading(case_label(*case))
+        sections.append([heading, *pictures, *_profile(measurements, own, limits)])
+    unfolded = limits.sections if limits.complete else len(sections)
+    blocks += [block for section in sections[:unfolded] for block in section]
+    blocks += fold("More workloads", [b for section in sections[unfolded:] for b in section])
+    undrawn = left_out(drawn, limits.flames, "flame graphs")
+    return [*blocks, *undrawn, *left_out(len(cases), shown, "workloads")]
+
+
+def _pictures(details: results.WorkloadDetails) -> list[Block]:
+    blocks: list[Block] = [Flame(flame_data([details.calls]))] if details.calls.is_tree else []
+    if details.timeline:
+        blocks.append(threads_block([("The critical path", details.timeline)]))
+    return blocks
 
 
 def _overview(cases: _Cases, limits: Limits) -> tuple[list[Block], _Cases]:

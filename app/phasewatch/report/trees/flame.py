@@ -5,6 +5,7 @@ from typing import Any
 
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.profiles import Profile
+from phasewatch.report.labels import short_name
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.report.trees.aligned import aligned
 from phasewatch.report.trees.merged import MergedTree, merge_trees
@@ -25,6 +26,12 @@ def flame_data(sides: Sequence[Profile], first_metric: str = "instructions") -> 
     names = {name: n for n, name in enumerate(dict.fromkeys(tree.names[each] for each in kept))}
     return {
         "names": [shorten(printable(name), _MAX_NAME_LENGTH) for name in names],
+        # As the report's sentences have them, where a search for that would not find the name.
+        "short_names": {
+            number: shorten(printable(short), _MAX_NAME_LENGTH)
+            for name, number in names.items()
+            if (short := short_name(name)) not in name[: _MAX_NAME_LENGTH - 1]
+        },
         "functions": [names[tree.names[entry]] for entry in kept],
         "callers": [place.get(tree.callers[entry]) for entry in kept],
         "calls": [[side[entry] for entry in kept] for side in tree.calls],

@@ -57,7 +57,7 @@ class Builder:
 
     def __init__(self, bench: Workbench, plan: BuildPlan, sources: Sources, base: Revision) -> None:
         self._bench, self.plan, self._sources, self._base = bench, plan, sources, base
-        self._fetched = fetch(bench, plan, sources)
+        self._fetched = fetch(bench, plan, sources.of_base)
         # By commit, for the sides that have manifests of their own.
         self._own_fetched: dict[str, Prepared] = {}
         self._trained: dict[tuple[str, str | None], Prepared] = {}
@@ -77,7 +77,7 @@ class Builder:
         if not (isinstance(revision, Commit) and isinstance(base, Commit)) or revision is base:
             return self._fetched
         if revision.sha not in self._own_fetched:
-            own = fetch_for(revision, base, self._bench, self.plan, self._sources)
+            own = fetch_for(revision, base, self._bench, self.plan, self._sources.of_base)
             self._own_fetched[revision.sha] = own or self._fetched
         return self._own_fetched[revision.sha]
 

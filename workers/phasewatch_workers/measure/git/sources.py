@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,6 +49,14 @@ class Sources:
         self._inputs: dict[Sequence[str], Inputs] = {}
         self._digests: dict[str, str] = {}
         self._checkouts_by_base: dict[Commit, Checkouts] = {}
+        # With the base's own files, from which its dependencies follow.
+        self.of_base = self
+
+    def with_inputs_of(self, commit: Commit) -> "Sources":
+        """Before any file is asked for."""
+        other = copy(self)
+        other._base, other._inputs, other._digests = commit, {}, {}
+        return other
 
     @cached_property
     def repositories(self) -> dict[str, Commit]:

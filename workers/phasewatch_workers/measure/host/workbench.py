@@ -60,6 +60,8 @@ class Tracker:
         self._log = log
         self._lock = threading.Lock()
         self._done = self._total = 0
+        # Each with whether the job waits for it, in the order in which they began.
+        self._under_way: list[tuple[bool, str]] = []
 
     def start_over(self) -> None:
         self._done = self._total = 0
@@ -78,17 +80,22 @@ class Tracker:
                 self.follow(output)
 
     @contextmanager
-    def step(self, name: str) -> Iterator[None]:
-        self._advance(name, 0)
+    def step(self, name: str, *, is_aside: bool = False) -> Iterator[None]:
+        """One that `is_aside`, as a count beside a build, is named only while nothing else runs."""
+        with self._lock:
+            self._under_way.append((not is_aside, name))
+            self._tell(name)
         try:
             yield
         finally:
-            self._advance(name, 1)
+            with self._lock:
+                self._under_way.remove((not is_aside, name))
+                self._done += 1
+                self._tell(name)
 
-    def _advance(self, name: str, steps: int) -> None:
-        with self._lock:
-            self._done += steps
-            self._report(Progress(name, self._done, max(self._total, self._done)))
+    def _tell(self, latest: str) -> None:
+        _, name = max(reversed(self._under_way), key=lambda each: each[0], default=(False, latest))
+        self._report(Progress(name, self._done, max(self._total, self._done)))
 
 
 @dataclass(frozen=True)
@@ -222,7 +229,7 @@ class Workdir:
         if _lacked_room(ended, machine.home):
             raise DiskFull
         if isinstance(ended, Failed):
-            log = streams.first_error_and_tail() if command.is_build else streams.tail()
+            log = streams.error_and_tail() if command.is_build else streams.tail()
             raise (FailedExit if ended.has_exited else MeasurementError)(
                 f"{what} {ended.reason}.", log
             )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from phasewatch.core.results import Produced
 from phasewatch.core.text import decode_output
-from phasewatch.report.layout.build_logs import first_error
+from phasewatch.report.layout.build_logs import has_an_error
 from phasewatch_workers.measure.sandbox.process import Streams
 
 _BYTES_SEARCHED = 64 << 10
@@ -18,7 +18,7 @@ def produced(streams: Sequence[Streams], output_bytes: int | None) -> Produced:
             text = file.read(_BYTES_SEARCHED)
             file.seek(max(file.tell(), path.stat().st_size - _BYTES_SEARCHED))
             text += file.read(_BYTES_SEARCHED)
-        has_errors |= bool(first_error(decode_output(text).splitlines()))
+        has_errors |= has_an_error(decode_output(text))
     return Produced(
         output_bytes=output_bytes,
         printed_bytes=sum(each.size_bytes() for each in streams),

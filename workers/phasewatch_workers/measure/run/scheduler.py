@@ -97,7 +97,8 @@ class Scheduler:
             if is_beside_a_build:
                 # On Linux a priority is a thread's own, and passes to the commands that it starts.
                 os.nice(_LOWEST_PRIORITY)
-            with self._tracker.step(run.step) if run.step else nullcontext():
+            step = self._tracker.step(run.step or "", is_aside=run.is_early or is_beside_a_build)
+            with step if run.step else nullcontext():
                 ending = self._unless_cached(run)
         except BaseException as error:
             ending = error

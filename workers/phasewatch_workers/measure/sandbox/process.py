@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
-from phasewatch.report.layout.build_logs import first_error, with_first_error
+from phasewatch.report.layout.build_logs import with_fatal_error
 from phasewatch_workers.measure.files.c_programs import compiled
 from phasewatch_workers.measure.sandbox.interface import Command, Mount, Sandbox
 from phasewatch_workers.measure.sandbox.watchdog import Watchdog
@@ -103,14 +103,13 @@ class Streams:
                 lines += file.read(_TAIL_BYTES).decode(errors="replace").splitlines()
         return "\n".join(lines[-_TAIL_LINES:])
 
-    def first_error_and_tail(self) -> str:
+    def error_and_tail(self) -> str:
         """A parallel build goes on printing long after its error."""
         tail = self.tail()
         with self.stderr.open("rb") as file:
             file.seek(max(0, self.stderr.stat().st_size - _BYTES_SEARCHED))
             text = file.read(_BYTES_SEARCHED).decode(errors="replace")
-        first = first_error(line.rstrip("\r") for line in text.removesuffix("\n").split("\n"))
-        return with_first_error(first, tail)
+        return with_fatal_error(text.removesuffix("\n"), tail)
 
 
 @dataclass(frozen=True)

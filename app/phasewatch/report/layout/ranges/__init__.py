@@ -1,0 +1,1 @@
+"""The reports of `log` and `bisect`, and of `compare` with many revisions."""

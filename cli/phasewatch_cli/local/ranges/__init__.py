@@ -1,0 +1,1 @@
+"""`log` and `bisect`: which of these commits did it?"""
