@@ -158,6 +158,9 @@ def test_a_jobs_page_draws_the_guilty_call_once_the_job_is_done(bot, page, make_
     pull = bot.github.open_pull_request(project.repository, head)
     gate.wait_until_reached()
     page.goto(f"/jobs/{bot.jobs(pull)[0]['id']}")
+    # The base is counted meanwhile.
+    expect(page.locator("pre.log")).to_contain_text("(base)", timeout=60_000)
+    expect(page.locator("p:has(progress)")).to_have_text("Building head")
     gate.open()
     expect(frame(page, "count_uses")).to_be_visible(timeout=90_000)
     link = page.get_by_role("listitem").filter(has_text="Path: main").get_by_role("link").first

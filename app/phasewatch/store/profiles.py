@@ -1,14 +1,14 @@
 """The profiles of a part's results. They are large, so they are kept apart and can expire."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ForeignKey, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.core.profiles import Profile
 from phasewatch.core.results import RevisionResult
-from phasewatch.store.columns import Base, JsonModel
+from phasewatch.store.columns import Base, JsonModel, utc_now
 from phasewatch.store.models import Job, Part, PartResult
 
 
@@ -43,6 +43,16 @@ def results_of_part(session: Session, part: Part) -> list[RevisionResult]:
         )
         for revision, result in enumerate(part.result.revisions if part.result else ())
     ]
+
+
+def have_expired(session: Session, job: Job, days: float | None) -> bool:
+    """Whether it counted something, is old enough, and has none left."""
+    if not (days and job.finished_at and job.finished_at < utc_now() - timedelta(days=days)):
+        return False
+    sides = (side for part in job.parts if part.result for side in part.result.revisions)
+    has_counts = any(m.metric == "instructions" for side in sides for m in side.measurements)
+    left = select(StoredProfile.part_id).join(Part).where(Part.job_id == job.id)
+    return has_counts and session.scalar(left.limit(1)) is None
 
 
 def forget_profiles(session: Session, before: datetime) -> None:

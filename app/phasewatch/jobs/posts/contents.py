@@ -139,6 +139,7 @@ def _result(service: Service, session: Session, job: Job, comparison: Comparison
             comparison,
             report_url=service.report_url(job.id),
             about_url=service.page_url("/about"),
+            log_url=service.page_url(f"/jobs/{job.id}#log"),
             on_pull_request=job.kind is JobKind.PULL_REQUEST,
             provenance=provenance_of(service, job.repository, job.options),
         ).rstrip(),

@@ -32,6 +32,16 @@ def active(session: Session, repository_id: int, *conditions: ColumnElement[bool
     return newest_first(session, repository_id, Job.state.in_(ACTIVE), *conditions)
 
 
+def successor_of(session: Session, job: Job) -> Job | None:
+    """The newest later job of the same pull request or merge group, with like options if any."""
+    if job.kind is JobKind.PUSH:
+        return None
+    same = Job.pr == job.pr if job.kind is JobKind.PULL_REQUEST else Job.head_sha == job.head_sha
+    later = newest_first(session, job.repository_id, Job.kind == job.kind, same, Job.id > job.id)
+    alike = [each for each in later if each.options == job.options]
+    return next(iter(alike or (later if job.cause is Cause.OUTDATED else ())), None)
+
+
 def behind_check(session: Session, repository_id: int, sha: str, *, custom: bool) -> list[Job]:
     """The jobs that a commit's check stands for, newest first.
 

@@ -20,6 +20,8 @@ from phasewatch.web.dependencies import JobDep, RepositoryDep, SessionDep, Viewe
 
 router = APIRouter(tags=["jobs"])
 
+_EXPIRED = "[This log has expired, to make room for newer ones.]"
+
 
 class JobSummary(BaseModel):
     model_config = ConfigDict(from_attributes=True)
@@ -77,7 +79,12 @@ def get_log(job: JobDep) -> PlainTextResponse:
 
 
 def log_of(job: Job) -> str:
-    return "\n\n".join(part.log for part in job.parts if part.log)
+    def own(part: Part) -> str:
+        # A part that got anywhere has logged something.
+        got_somewhere = part.duration_s is not None or part.progress.get("done")
+        return part.log or (_EXPIRED if got_somewhere and not part.due_at else "")
+
+    return "\n\n".join(dict.fromkeys(filter(None, map(own, job.parts))))
 
 
 class QueueItem(BaseModel):

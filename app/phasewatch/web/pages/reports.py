@@ -20,7 +20,8 @@ from phasewatch.report.trees.merged import profiles_by_case
 from phasewatch.store import repositories
 from phasewatch.store.history import measurements, snapshots
 from phasewatch.store.models import ACTIVE, Job
-from phasewatch.store.profiles import results_of_part
+from phasewatch.store.profiles import have_expired, results_of_part
+from phasewatch.store.queue import jobs
 from phasewatch.web.api.history import measured_sides
 from phasewatch.web.api.jobs import log_of
 from phasewatch.web.api.parameters import ShaQuery, TestbedQuery, UnclearCommit, named_commit, text
@@ -47,6 +48,8 @@ def show_job(
         whole=whole,
         chosen=chosen_options(job),
         log=log_of(job),
+        successor=jobs.successor_of(session, job),
+        profiles_expired=have_expired(session, job, service.settings.profile_days),
     )
 
 
