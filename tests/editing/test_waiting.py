@@ -66,12 +66,14 @@ def test_the_base_is_counted_while_the_head_is_built_and_only_once(lab, has_phas
         checkout.repo.commit("Name no phases", {".phasewatch.toml": without})
     checkout.repo.branch("change", "slower-check")
 
-    def let_the_build_end(progress):
-        if progress.step == "Counting compile big.c (base)":
+    def let_the_build_end(_output):
+        if lab.did("Counting") and not counted.exists():
+            assert told[-1].step == "Building head"
             counted.touch()
 
-    machine = Machine.for_service(lab.home, mounts=[counted.parent])
-    result = lab.compare(checkout.repo, "change", machine=machine, progress=let_the_build_end)
+    machine, told = Machine.for_service(lab.home, mounts=[counted.parent]), []
+    options = {"machine": machine, "progress": told.append, "follow": let_the_build_end}
+    result = lab.compare(checkout.repo, "change", **options)
 
     assert row(result.rows)["verdict"] == "regressed"
     assert lab.did("Counting") == [f"Counting compile big.c ({side})" for side in ("base", "head")]

@@ -39,7 +39,7 @@ class CommitLog(Record):
         return [each.comparison for each in self.commits if each.comparison]
 
 
-class Culprit(NamedCommit):
+class GuiltyCommit(NamedCommit):
     comparison: Comparison
     # Those just before it that were skipped, so that any of them may be the cause too.
     suspects: list[NamedCommit] = []
@@ -64,7 +64,7 @@ class Bisection(Record):
     # The total that the search followed. None: nothing moved.
     followed: Row | None = None
     # The largest change comes first.
-    culprits: list[Culprit] = []
+    culprits: list[GuiltyCommit] = []
     remainders: list[Remainder] = []
     commits: int
     measured: int

@@ -10,7 +10,7 @@ from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.metrics import margin_of
 from phasewatch.core.ranges.changes import (
     Bisection,
-    Culprit,
+    GuiltyCommit,
     Remainder,
     has_numbers,
     most_telling,
@@ -46,7 +46,7 @@ def bisect(measurer: RangeMeasurer, line: Sequence[str]) -> tuple[Bisection, Foo
     for end, own in ((line[0], ends[0]), (line[-1], ends[-1])):
         if end != own:
             measurer.notes[f"{end[:7]} gives no number, so {own[:7]} stands in for it."] = None
-    culprits, remainders, measured = list[Culprit](), list[Remainder](), {*skipped}
+    culprits, remainders, measured = list[GuiltyCommit](), list[Remainder](), {*skipped}
     if followed := most_telling(whole.moved):
         what = plain_line(series_label(followed))
         measurer.display.tell(f"Following {what}: {percent(followed.change, followed.unit)}")
@@ -107,8 +107,8 @@ class _Search:
     measured: set[str]
     _set_aside: list[_Stretch] = field(default_factory=list)
 
-    def through(self, line: Sequence[str]) -> tuple[list[Culprit], list[Remainder]]:
-        whole, culprits = abs(self.followed.difference), list[Culprit]()
+    def through(self, line: Sequence[str]) -> tuple[list[GuiltyCommit], list[Remainder]]:
+        whole, culprits = abs(self.followed.difference), list[GuiltyCommit]()
         self._set_aside.append(_Stretch(line, whole))
         for _ in range(_MAX_SEARCHES):
             largest = max(self._set_aside, key=lambda each: each.amount, default=None)
@@ -152,7 +152,7 @@ class _Search:
             self.measurer.display.tell(f"The change {where} {sha[:7]}, which leaves {left}")
         return stretch
 
-    def _culprit_in(self, stretch: _Stretch) -> Culprit | None:
+    def _culprit_in(self, stretch: _Stretch) -> GuiltyCommit | None:
         """None if its share of the change is too small for a verdict."""
         base, *unmeasured, head = stretch.line
         self.measurer.place = head[:7]
@@ -162,9 +162,9 @@ class _Search:
         *suspects, commit = lineage.named(self.measurer.repository, [*unmeasured, head])
         if not suspects and (inner := self._within_merge(base, head, stretch.amount)):
             return inner.model_copy(update={"merged_by": commit})
-        return Culprit(**dict(commit), comparison=comparison, suspects=suspects)
+        return GuiltyCommit(**dict(commit), comparison=comparison, suspects=suspects)
 
-    def _within_merge(self, base: str, merge: str, amount: float) -> Culprit | None:
+    def _within_merge(self, base: str, merge: str, amount: float) -> GuiltyCommit | None:
         """A commit of what was merged, unless it is only the two sides together that do it."""
         repository = self.measurer.repository
         for tip in (each for each in lineage.parents_of(repository, merge) if each != base):

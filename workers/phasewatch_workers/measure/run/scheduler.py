@@ -97,7 +97,7 @@ class Scheduler:
             if is_beside_a_build:
                 # On Linux a priority is a thread's own, and passes to the commands that it starts.
                 os.nice(_LOWEST_PRIORITY)
-            step = self._tracker.step(run.step or "", is_aside=run.is_early or is_beside_a_build)
+            step = self._tracker.step(run.step or "", is_aside=is_beside_a_build)
             with step if run.step else nullcontext():
                 ending = self._unless_cached(run)
         except BaseException as error:

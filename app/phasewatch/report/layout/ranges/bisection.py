@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.profiles import Profile
-from phasewatch.core.ranges.changes import Bisection, Culprit
+from phasewatch.core.ranges.changes import Bisection, GuiltyCommit
 from phasewatch.report.document import (
     Block,
     Bullets,
@@ -76,14 +76,14 @@ def bisection_document(
     return Document(heading, blocks, footer, commands)
 
 
-def _share(culprit: Culprit, followed: Row) -> Line:
+def _share(culprit: GuiltyCommit, followed: Row) -> Line:
     own = [marked_change(row) for row in culprit.comparison.rows if row.key == followed.key]
     line = [*commit_label(culprit), ": ", *(span for each in own for span in each)]
     merge = culprit.merged_by
     return [*line, ", merged by ", *commit_label(merge)] if merge else line
 
 
-def _suspects(culprit: Culprit, limits: Limits) -> list[Block]:
+def _suspects(culprit: GuiltyCommit, limits: Limits) -> list[Block]:
     if not culprit.suspects:
         return []
     return [
