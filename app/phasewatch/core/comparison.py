@@ -11,6 +11,7 @@ from phasewatch.core.calls.findings import (
     Timeline,
     TouchedLine,
 )
+from phasewatch.core.calls.growth import Curves, Growth
 from phasewatch.core.doubts import (
     SIGNS_OF_GIVING_UP,
     Change,
@@ -20,8 +21,10 @@ from phasewatch.core.doubts import (
     upset_by_patterns,
 )
 from phasewatch.core.giving_up import CaseName, emptied_outputs, suspect_gains
+from phasewatch.core.growth.changes import growth_changes, verdict_on
 from phasewatch.core.metrics import (
     CLOCK_THRESHOLD,
+    GROWTH,
     Direction,
     is_noisy,
     margin_of,
@@ -129,6 +132,9 @@ class WorkloadChange(Record):
     clock: list[ClockCause] = []
     output_diff: Text | None = None
     output_diff_is_cut: bool = False
+    # For a workload with `sizes`, the worst first.
+    growth: list[Growth] = []
+    curves: dict[Literal["base", "head"], Curves] = {}
 
 
 class Annotation(Record):
@@ -269,6 +275,9 @@ def compare(
     notes = [*base.notes, *head.notes]
     notes += [note for pair in shared_details(base, head) for note in _differing_matches(*pair)]
     rows = list(_rows(_with_shared_doubts(base), _with_shared_doubts(head)))
+    workloads = workload_changes(base, head, functions_kept)
+    if sized := {(each.workload, each.variant): each.growth for each in workloads if each.curves}:
+        rows = [_judged_by_function(row, sized) for row in rows]
     upset = set(upset_by_patterns(base, head))
     has_second_run = any(note.kind == NoteKind.PHASES_FROM_OWN_RUN.kind for note in notes)
     if has_second_run and (unsound := _splits_that_do_not_add_up(rows, upset)):
@@ -291,7 +300,7 @@ def compare(
         head=head.revision,
         rows=rows,
         suites=_suite_means(rows),
-        workloads=workload_changes(base, head, functions_kept),
+        workloads=workloads,
         checks=list(_check_changes(base, head)),
         failures=[_with_edited_input(each, head.left_out) for each in failures],
         left_out=head.left_out,
@@ -374,6 +383,13 @@ def _splits_that_do_not_add_up(
         if (parts := phases.get(total.key[:4])) and total.key[:4] not in incomplete
         if not Change(total.base, total.difference).is_about(sum(e.difference for e in parts))
     }
+
+
+def _judged_by_function(row: Row, growth: Mapping[tuple[str, str | None], list[Growth]]) -> Row:
+    changes = growth.get((row.workload or "", row.variant))
+    if row.metric != GROWTH or changes is None or row.verdict is Verdict.INCONCLUSIVE:
+        return row
+    return row.model_copy(update={"verdict": verdict_on(changes)})
 
 
 def _without_a_verdict(row: Row) -> Row:
@@ -485,7 +501,7 @@ def _row(base: Measurement, head: Measurement) -> Row:
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
     unsound = Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN, *SIGNS_OF_GIVING_UP
     sound = (row for row in rows if row.headline and row.doubt not in unsound)
-    totals = (row for row in sound if row.suite and row.phase is None)
+    totals = (row for row in sound if row.suite and row.phase is None and row.metric != GROWTH)
     return [
         SuiteMean.model_validate(vars(group[0]) | {"workloads": len(group), "change": change})
         for group in grouped(totals, lambda row: (row.suite, row.better, *row.key[1:])).values()
@@ -519,6 +535,8 @@ def _workload_change(
         variant=head.variant,
         functions=profile_changes(base.calls, head.calls, functions_kept),
         output_changed=base.output_digest != head.output_digest if has_output else None,
+        growth=growth_changes(base.growth, head.growth) if base.curves and head.curves else [],
+        curves={"base": base.curves, "head": head.curves} if base.curves and head.curves else {},
         **why.model_dump(exclude={"against"}),
     )
 

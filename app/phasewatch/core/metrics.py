@@ -5,6 +5,8 @@ from enum import Enum, auto
 from functools import partial
 from typing import Literal
 
+from phasewatch.core.calls.growth import CLEAR_RISE
+
 
 class Probe(Enum):
     """Where a metric's value comes from."""
@@ -12,8 +14,11 @@ class Probe(Enum):
     COUNTER = auto()
     NATIVE_RUN = auto()
     FILE = auto()
+    # A curve through the counts at several sizes.
+    SIZES = auto()
 
 
+GROWTH = "growth"
 EXACT_THRESHOLD = 0.001
 # For a time that would only inform, once it objects to the counts.
 CLOCK_THRESHOLD = 0.05
@@ -87,6 +92,7 @@ METRICS = {
         _simulated("cache-misses", "cache misses", "count"),
         _simulated("branch-misses", "branch misses", "count"),
         _simulated("estimated-cycles", "est. cycles", "count", threshold=0.01),
+        Metric(GROWTH, "growth", "exponent", Probe.SIZES, floor=CLEAR_RISE, by_default=False),
         Metric("peak-rss", "peak RSS", "bytes", Probe.NATIVE_RUN, 0.02, _RSS_FLOOR_BYTES),
         _timed("wall", "wall time", "seconds"),
         _timed("cpu", "CPU time", "seconds"),

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from pydantic import Field
 
 from phasewatch.core.calls.findings import Explanation, Timeline
+from phasewatch.core.calls.growth import Curves, Growth
 from phasewatch.core.metrics import Direction, is_noisy, metric_named
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import NoteField, Number, Record, Text, grouped
@@ -24,6 +25,9 @@ RuntimePart = Literal["collector", "jit", "loader", "allocator"]
 RUNTIME_PARTS: tuple[RuntimePart, ...] = get_args(RuntimePart)
 # A time is far from what the counts predict, and further rounds have shown that or left it open.
 Objection = Literal["holds", "open"]
+# machine: it lacks the means. runtime: the program has no such thing. one-side: only one has.
+# sizes: they change nothing.
+UnmeasuredCause = Literal["machine", "runtime", "one-side", "foreign-code", "sizes"]
 # A derived workload's may be negative.
 _Count = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)]
 
@@ -163,8 +167,7 @@ class Unmeasured(Record):
     variant: Text | None = None
     subject: Subject = Subject.COMPILER
     metric: Text
-    # machine: it lacks the means. runtime: the program has no such thing. one-side: only one has.
-    cause: Literal["machine", "runtime", "one-side", "foreign-code"]
+    cause: UnmeasuredCause
 
     @property
     def is_natural(self) -> bool:
@@ -252,6 +255,9 @@ class WorkloadDetails(Record):
     tree: Profile | None = Field(None, exclude=True)
     # For a profile, where more than one thread or process works.
     timeline: Timeline | None = None
+    # For a workload with `sizes`. The exponents are in `head`.
+    growth: list[Growth] = []
+    curves: Curves | None = None
     # On a head, where something moved.
     explanation: Explanation | None = None
 

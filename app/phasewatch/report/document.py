@@ -146,6 +146,30 @@ class Threads:
 
 
 @dataclass(frozen=True)
+class Curve:
+    # None: the whole run.
+    phase: str | None
+    is_base: bool
+    # Across and up, from 0 to 1.
+    points: Sequence[tuple[float, float]]
+    text: str
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Instructions over the size, on logarithmic axes. Only a page can show it."""
+
+    kind: ClassVar = "plot"
+    curves: Sequence[Curve]
+    # Each axis's labels, with their places.
+    sizes: Sequence[tuple[float, str]]
+    levels: Sequence[tuple[float, str]]
+    # In the order of their colours.
+    phases: list[str]
+    has_base: bool
+
+
+@dataclass(frozen=True)
 class Fold:
     kind: ClassVar = "fold"
     title: str
@@ -162,7 +186,7 @@ class Fold:
         return not self.stays_shut and sum(map(_height, self.blocks)) <= _OPEN_FOLD_LINES
 
 
-Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Chart | Threads | Fold
+Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Chart | Threads | Plot | Fold
 
 
 @dataclass(frozen=True)

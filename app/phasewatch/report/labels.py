@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from phasewatch.core.calls.growth import CLEAR_RISE
 from phasewatch.core.comparison import Row
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.profiles import without_parameters
@@ -14,6 +15,7 @@ from phasewatch.report.text_safety import shorten
 
 LUCK_MARK = " †"
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
+_BLOW_UPS = {Verdict.REGRESSED: "a new blow-up", Verdict.IMPROVED: "a blow-up less"}
 _SOURCES: dict[PhaseSource, str] = {
     "functions": "self",
     "discovered": "self, discovered",
@@ -89,6 +91,10 @@ def sides(row: Row) -> list[Line]:
 
 def marked_change(row: Row) -> Line:
     mark = _MARKS.get(row.verdict, "") if row.headline else ""
+    if row.unit == "exponent":
+        # The highest exponent does not show a second blow-up.
+        is_hidden = row.verdict.moved and abs(row.difference) <= CLEAR_RISE
+        return [mark + (_BLOW_UPS[row.verdict] if is_hidden else f"{row.difference:+.2f}")]
     return [mark + percent(row.change, row.unit) + LUCK_MARK * had_luck(row)]
 
 
@@ -102,6 +108,8 @@ def amount(value: Number, unit: str, *, beside: Number = 0, signed: bool = False
     """`beside` is the largest value that it stands next to, so that both get one scale."""
     sign = "+" if signed and value else ""
     largest = max(abs(value), abs(beside))
+    if unit == "exponent":
+        return f"{value:+.2f}" if signed else f"n^{value:.2f}"
     if unit == "seconds" and value and abs(value) < _SMALLEST_IN_MILLISECONDS and largest < 1:
         scale, name = (1e6, "µs") if abs(value) >= 1e-6 else (1e9, "ns")
         return f"{value * scale:{sign}.{2 if abs(value) * scale < 10 else 1}f} {name}"

@@ -21,6 +21,12 @@ _ALLOCATOR = _for_a_command(
 )
 _ENV = _for_a_command(metavar="NAME=VALUE", help="The command inherits only PATH. May be repeated.")
 _TIMEOUT = _for_a_command(help="For one native run, such as 30m.")
+_SIZES = _for_a_command(
+    metavar="N,N,N", help="Run it at each, as {n}, and name the functions that blow up."
+)
+_SETUP = _for_a_command(
+    metavar="SCRIPT", help="An unmeasured shell command before each run. It may write to {out}."
+)
 _CALLS = typer.Option("--calls", help="Record who calls whom, however long that takes.")
 _REVISION = _for_a_config(help="The commit to build. By default HEAD.")
 _PREBUILT = _for_a_config(metavar="PATH", help="An installed compiler.")
@@ -33,6 +39,8 @@ def profile(
     allocators: Annotated[list[str] | None, _ALLOCATOR] = None,
     env: Annotated[list[str] | None, _ENV] = None,
     timeout: Annotated[str | None, _TIMEOUT] = None,
+    sizes: Annotated[str | None, _SIZES] = None,
+    setup: Annotated[str | None, _SETUP] = None,
     revision: Annotated[str | None, _REVISION] = None,
     prebuilt: Annotated[str | None, _PREBUILT] = None,
     repo: options.Repo = options.HERE,
@@ -64,9 +72,9 @@ def profile(
         if revision or prebuilt or config_file:
             raise InputError("Give either a command, or --revision, --prebuilt and --config.")
         target, config = profile_targets.for_command(
-            command, toolchain, phases or [], allocators or [], env or [], timeout
+            command, toolchain, phases or [], allocators or [], env or [], timeout, sizes, setup
         )
-    elif toolchain or phases or allocators or env or timeout:
+    elif toolchain or phases or allocators or env or timeout or sizes or setup:
         raise InputError("Give the command to measure, as in: phasewatch profile -- cc -c a.c")
     else:
         target, config = profile_targets.for_config(repo, revision, prebuilt, config_file)

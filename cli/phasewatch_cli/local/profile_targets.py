@@ -24,6 +24,8 @@ def for_command(
     allocators: Sequence[str],
     env: Sequence[str],
     timeout: str | None,
+    sizes: str | None = None,
+    setup: str | None = None,
 ) -> tuple[Revision, Config]:
     if shutil.which(argv[0]) is None:
         raise InputError(f"There is no program `{argv[0]}` to run.")
@@ -33,9 +35,13 @@ def for_command(
     line, environment = shlex.join(argv), dict(_pairs("--env", "NAME=VALUE", env))
     split = {"functions": functions, "toolchain": toolchain, "allocators": allocators}
     table = {"name": shorten(line), "run": line, "cwd": str(Path.cwd()), "env": environment}
+    more = {
+        "sizes": _numbers(sizes or ""),
+        "setup": [shlex.join(["sh", "-ec", setup])] if setup else [],
+    }
     try:
         workload = Workload.model_validate(
-            table | {"timeout": timeout, "phases": split, "profile": True}
+            table | more | {"timeout": timeout, "phases": split, "profile": True}
         )
     except ValidationError as error:
         problem = error.errors()[0]
@@ -67,6 +73,13 @@ def for_config(
     root = Repository.containing(repo)[1]
     say_if_edits_are_left_out([commit], root, [config_path] if config_path else [])
     return commit, config
+
+
+def _numbers(sizes: str) -> list[int]:
+    words = sizes.replace(",", " ").split()
+    if not all(word.isdecimal() and word[0] != "0" for word in words):
+        raise InputError(f"--sizes takes whole numbers, as in 250,500,1000, and not `{sizes}`.")
+    return list(map(int, words))
 
 
 def _pairs(option: str, shape: str, texts: Sequence[str]) -> list[tuple[str, str]]:

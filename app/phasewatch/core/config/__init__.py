@@ -189,6 +189,7 @@ class Config(ConfigTable):
             texts.append((("check", index), [check.run, check.cwd, *check.env.values()], running))
         for index, workload in enumerate(self.workloads):
             known = running | {"trace_flags"} | ({"file", "stem"} if workload.files else set())
+            known |= {"n"} if workload.sizes else set()
             texts += [
                 (("workload", index, key), words, known) for key, words in workload.texts().items()
             ]

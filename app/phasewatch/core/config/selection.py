@@ -10,7 +10,7 @@ from phasewatch.core.config.placeholders import expand, hint
 from phasewatch.core.config.tables import CounterName, TrainingMode, Variant, Workload
 from phasewatch.core.config.variants import Combination, axes
 from phasewatch.core.errors import InputError
-from phasewatch.core.metrics import METRICS
+from phasewatch.core.metrics import GROWTH, METRICS
 from phasewatch.core.records import Record, Text, grouped
 
 
@@ -127,7 +127,7 @@ def _recognise(
 
 
 def _keep_to(metrics: Sequence[str], workload: Workload) -> Workload:
-    built_in = tuple(name for name in metrics if name in METRICS)
+    built_in = tuple(name for name in metrics if name in METRICS and name != GROWTH)
     own = {name: metric for name, metric in workload.measure.items() if name in metrics}
     sections = workload.sections and "size" in metrics
     kept = {"metrics": built_in, "program_metrics": built_in, "measure": own, "sections": sections}

@@ -1,6 +1,7 @@
 """The tables of .phasewatch.toml. Their docstrings become the JSON Schema's descriptions."""
 
 import shlex
+from itertools import chain, pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,9 +16,11 @@ from pydantic import (
 from phasewatch.core.config import values
 from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.placeholders import hint, names_in
-from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
+from phasewatch.core.metrics import DEFAULT_METRICS, GROWTH, METRICS
 
 _BUILD_TIMEOUT_S = 4 * 3600
+# Between nearer sizes, any unevenness would pass for a curve.
+_LEAST_SIZES, _LEAST_STEP = 3, 1.2
 
 
 def known_metric(name: str) -> str:
@@ -168,6 +171,22 @@ _ExitCodes = Annotated[
 ]
 
 
+def _in_order(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    ordered = tuple(sorted(set(sizes)))
+    if sizes and len(ordered) < _LEAST_SIZES:
+        raise ValueError("a curve takes three different sizes, such as [250, 500, 1000]")
+    if any(larger < _LEAST_STEP * smaller for smaller, larger in pairwise(ordered)):
+        raise ValueError(f"each size must be at least {_LEAST_STEP} times the one before it")
+    return ordered
+
+
+_Sizes = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=10**12)], ...],
+    Field(max_length=10, fail_fast=True),
+    AfterValidator(_in_order),
+]
+
+
 class Task(values.ConfigTable):
     name: values.Title
     inputs: values.Globs = ()
@@ -213,6 +232,10 @@ class Workload(Task):
     """Runs what the compiler made. Measured as the subject `program`."""
     files: values.Globs = ()
     """One workload for each file of {inputs} that matches, as {file} and {stem}."""
+    sizes: _Sizes = ()
+    """It runs at each, as {n}, and gains the metric `growth`. Its other rows are the largest's."""
+    max_growth: Annotated[float, Field(ge=1)] | None = None
+    """A check fails if a function's exponent is above this."""
     suite: values.Title | None = None
     """Workloads of one suite share a table with a geometric mean."""
     metrics: MetricNames = DEFAULT_METRICS
@@ -251,6 +274,10 @@ class Workload(Task):
             raise ValueError("`edit` needs warm = true")
         if self.sections and not self.output:
             raise ValueError("`sections` needs an `output`")
+        if not self.sizes and (self.max_growth or GROWTH in self.metrics):
+            raise ValueError(f"`{'max_growth' if self.max_growth else GROWTH}` needs `sizes`")
+        if self.sizes and "n" not in names_in(*chain(*self.texts().values())):
+            raise ValueError("`sizes` needs `{n}` in a command, such as the one in `setup`")
         return self
 
     @property
@@ -258,8 +285,8 @@ class Workload(Task):
         if self.stdin is None or self.stdin.startswith("/"):
             return self.stdin
         first = self.stdin.partition("/")[0]
-        # A stem is a file's name. Every other placeholder that can stand first is a whole path.
-        is_placed = first.startswith("{") and names_in(first) != {"stem"}
+        # A stem and a size are part of a name. Any other placeholder here is a whole path.
+        is_placed = first.startswith("{") and not names_in(first) <= {"stem", "n"}
         return self.stdin if is_placed else f"{{inputs}}/{self.stdin.removeprefix('./')}"
 
     def texts(self) -> dict[str, list[str]]:

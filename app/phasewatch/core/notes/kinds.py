@@ -178,6 +178,10 @@ class NoteKind(Enum):
         "verdicts are inconclusive. `{{inputs}}` holds the base's files on every side, and a "
         "relative `cwd` starts there. Run the compiler as `{{compiler}}` or from `{{src}}`."
     )
+    SIZES_CHANGE_NOTHING = (
+        "There is no `growth`, since the largest size takes under 1% more instructions than the "
+        "smallest. Check that `{{n}}` reaches the input, or choose larger sizes."
+    )
     # Guilty calls, lines of source and discovered phases.
     NO_DEBUG_INFO = "Build with {flag} to see what each changed line costs."
     NO_CALLS = "The calls could not be recorded, so it was counted without them. {cause}"

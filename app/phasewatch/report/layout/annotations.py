@@ -3,6 +3,7 @@
 from phasewatch.core.comparison import Annotation, Comparison
 from phasewatch.core.metrics import worsening
 from phasewatch.report.labels import amount, case_label
+from phasewatch.report.layout import growth
 from phasewatch.report.layout.guilty_calls import CALLS_SHOWN, costly_lines, culprits, sentence
 from phasewatch.report.provenance import is_in_repository
 from phasewatch.report.templating import plain_line
@@ -11,9 +12,14 @@ _MAX_LINE = 2**31 - 1
 
 
 def annotations_of(comparison: Comparison) -> list[Annotation]:
-    """At most one for a line, the most telling first: the guilty calls, then the changed lines."""
+    """At most one for a line, the most telling first: blow-ups, guilty calls, changed lines."""
     messages: dict[tuple[str, int], list[str]] = {}
     guilty = set()
+    for workload, each in growth.changes(comparison)[:CALLS_SHOWN]:
+        if each.verdict == "regressed" and each.file and each.line:
+            text = plain_line(growth.change_sentence(workload, each))
+            messages.setdefault((each.file, each.line), []).append(f"{text}.")
+            guilty.add((each.file, each.line))
     for culprit in culprits(comparison)[:CALLS_SHOWN]:
         path = culprit.path
         if path.file and path.line:

@@ -20,6 +20,7 @@ _CAUSES = {
     "runtime": "The program has no allocator that can be counted.",
     "one-side": "Only one side has a number.",
     "foreign-code": "The side's own compiler did not run.",
+    "sizes": "The work hardly rises from one size to the next.",
 }
 _LEFT_OUT = {
     "fetch": "Both sides got the base's dependencies. To measure the new ones, name the file in "

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from phasewatch.core.comparison import Comparison, Row
+from phasewatch.core.metrics import margin_of
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import grouped
 from phasewatch.core.seeds import is_beyond
@@ -33,6 +34,7 @@ from phasewatch.report.labels import (
 )
 from phasewatch.report.layout import (
     caveats,
+    growth,
     guilty_calls,
     outputs,
     problems,
@@ -113,6 +115,7 @@ def comparison_document(
         *problems.first_then_folded(suites, len(suites), "suites", limits),
         *runtime_work.luck_blocks(comparison),
         *problems.first_then_folded(details, len(details), "breakdowns", above_why),
+        *growth.change_blocks(comparison, provenance),
         *why,
         *caveats.edit_blocks(comparison),
         *problems.check_blocks(comparison, limits),
@@ -138,6 +141,7 @@ def findings(comparison: Comparison, limits: Limits, *, has_totals: bool = True)
         *caveats.doubt_blocks(comparison, limits),
         *runtime_work.luck_blocks(comparison),
         *problems.first_then_folded(details, len(details), "breakdowns", limits),
+        *growth.change_blocks(comparison, Provenance()),
         *guilty_calls.why_blocks(comparison, Provenance()),
         *caveats.edit_blocks(comparison),
         *problems.check_blocks(comparison, limits),
@@ -155,6 +159,7 @@ def folded_details(
     shown = limits.folded_sections if limits.complete else limits.sections
     profiles = workload_profiles(profile, shown, limits) if profile else []
     return [
+        *fold("Growth with size", growth.every_workload(comparison, head_name, provenance, limits)),
         *fold("Threads over time", waiting.timelines(comparison, head_name, limits)),
         *fold("Flame graph", differential_flames(comparison, trees, limits)),
         *fold("Calls and lines", guilty_calls.every_call(comparison, provenance, limits)),
@@ -210,6 +215,8 @@ def _totals(
 def _threshold(row: Row) -> str:
     if row.threshold is None or not row.headline:
         return "informs"
+    if row.unit == "exponent":
+        return f"{margin_of(row.metric, row.base, row.threshold):.2f}"
     text = f"{row.threshold * 100:.3g}%" + (" (learned)" if row.threshold_learned else "")
     is_noisy = row.noise and is_beyond(row.noise, row.threshold)
     return f"{text}, noise ±{row.noise:.2%}" if is_noisy else text

@@ -37,6 +37,7 @@ from phasewatch.report.labels import (
     shares,
     short_name,
 )
+from phasewatch.report.layout import growth
 from phasewatch.report.layout.problems import failure_blocks, note_blocks
 from phasewatch.report.layout.runtime_work import shares_of_work
 from phasewatch.report.layout.side_by_side import variant_table
@@ -106,7 +107,8 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
             drawn += 1
             pictures = _pictures(own) if drawn <= limits.flames else []
         heading = Heading(case_label(*case))
-        sections.append([heading, *pictures, *_profile(measurements, own, limits)])
+        curves = growth.profile_blocks(own, limits) if own else []
+        sections.append([heading, *curves, *pictures, *_profile(measurements, own, limits)])
     unfolded = limits.sections if limits.complete else len(sections)
     blocks += [block for section in sections[:unfolded] for block in section]
     blocks += fold("More workloads", [b for section in sections[unfolded:] for b in section])

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from shutil import which
 from typing import NamedTuple
 
+from phasewatch.core.records import storable
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -30,6 +31,13 @@ class SourcePlace(NamedTuple):
     line: int
 
 
+class SourceFrame(NamedTuple):
+    function: str
+    # As the debug information has it.
+    file: str
+    line: int
+
+
 # By program and address: its line, and then those of the calls that it was inlined into.
 Places = Mapping[tuple[str, int], Sequence[SourcePlace]]
 
@@ -45,17 +53,41 @@ def places_of(
 ) -> Places:
     """The lines of these addresses, where they lie in the repository's own files."""
     places: dict[tuple[str, int], list[SourcePlace]] = {}
-    # LLVM's is much faster on a large program.
-    reader = "llvm-addr2line"
-    reader = reader if which(reader, path=bench.machine.env["PATH"]) else "addr2line"
     in_repository = cache(diff.repository_path)
-    for program in list(addresses)[:_MAX_PROGRAMS]:
-        argv = [reader, "--addresses", "--inlines", f"--exe={program}"]
-        asked = "".join(f"{at:#x}\n" for at in sorted(addresses[program]))
-        answer = ask_about_program(bench, setting, f"`{reader}`", argv, asked)
+    for program, answer in _answers(bench, setting, addresses):
         for address, place in _places_in(answer, in_repository):
             places.setdefault((program, address), []).append(place)
     return places
+
+
+def frames_of(
+    bench: Workbench, setting: RunSetting, addresses: Mapping[str, Iterable[int]]
+) -> dict[tuple[str, int], list[SourceFrame]]:
+    """By program and address: its function, and then those that it was inlined into."""
+    frames: dict[tuple[str, int], list[SourceFrame]] = {}
+    for program, answer in _answers(bench, setting, addresses, "-f", "-C"):
+        address, function = 0, ""
+        for line in answer.splitlines():
+            if not (found := _ANSWER.fullmatch(line)):
+                function = line
+            elif found[1]:
+                address = int(found[1], 16)
+            elif found[2] != "??":
+                frame = SourceFrame(storable(function), storable(found[2]), int(found[3]))
+                frames.setdefault((program, address), []).append(frame)
+    return frames
+
+
+def _answers(
+    bench: Workbench, setting: RunSetting, addresses: Mapping[str, Iterable[int]], *options: str
+) -> Iterator[tuple[str, str]]:
+    # LLVM's is much faster on a large program.
+    reader = "llvm-addr2line"
+    reader = reader if which(reader, path=bench.machine.env["PATH"]) else "addr2line"
+    for program in list(addresses)[:_MAX_PROGRAMS]:
+        argv = [reader, "--addresses", "--inlines", *options, f"--exe={program}"]
+        asked = "".join(f"{at:#x}\n" for at in sorted(addresses[program]))
+        yield program, ask_about_program(bench, setting, f"`{reader}`", argv, asked)
 
 
 def ask_about_program(

@@ -24,7 +24,7 @@ MAX_FILES_PER_WORKLOAD = 10_000
 _INPUT_PATH = re.compile(r"\{inputs\}/([^\s'\";:,]+)")
 _SHAPES_THE_WORK = {"run", "setup", "warm", "edit", "after", "output", "program", "env", "cwd"}
 # These join a digest only where they are used, so that older series go on.
-_SHAPES_IT_IF_SET = {"stdin", "exit_code", "cores"}
+_SHAPES_IT_IF_SET = {"stdin", "exit_code", "cores", "sizes"}
 # Spelled out, so that a new key of the config changes no digest.
 _SHAPES_A_VARIANT = {"name", "axis", "flags", "env", "label"}
 _SHAPES_A_VARIANT |= {"build_flags", "build_env", "training"}
@@ -70,15 +70,17 @@ def cases_of(workload: Workload, config: Config, files: Sequence[str]) -> Iterat
     if len(files) > MAX_FILES_PER_WORKLOAD:
         raise MeasurementError(f"`files` matches more than {MAX_FILES_PER_WORKLOAD:,} files.")
     stems = Counter(PurePosixPath(path).stem for path in files)
+    size = {"n": str(workload.sizes[-1])} if workload.sizes else {}
     for variant in variants_of(workload, config):
         if not workload.files:
-            yield Case(workload.name, workload, variant, workload.suite)
+            yield Case(workload.name, workload, variant, workload.suite, size)
         for path in files:
             stem = PurePosixPath(path).stem
             shown = {"file": path, "stem": stem if stems[stem] == 1 else path}
             named = bool(names_in(workload.name) & set(shown))
             name = expand(workload.name, shown) if named else f"{workload.name}: {path}"
-            yield Case(name, workload, variant, suite_of(workload), {"file": path, "stem": stem})
+            values = {"file": path, "stem": stem, **size}
+            yield Case(name, workload, variant, suite_of(workload), values)
 
 
 def require_distinct_names(config: Config, files_of: Callable[[Workload], Sequence[str]]) -> None:
@@ -124,4 +126,5 @@ def named_inputs(case: Case) -> list[str]:
     paths = [*_INPUT_PATH.findall(texts), case.values.get("file", "")]
     if (stdin := workload.stdin_path or "").startswith("{inputs}/"):
         paths.append(expand(stdin.removeprefix("{inputs}/"), case.values))
-    return [path.rstrip("/") for path in paths if path]
+    sizes = [{"n": str(size)} for size in workload.sizes] or [{}]
+    return [expand(path, size).rstrip("/") for path in paths if path for size in sizes]

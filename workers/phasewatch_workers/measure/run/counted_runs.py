@@ -64,10 +64,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         own_paths=runnable.own_paths,
         reach_paths=[*map(runnable.bench.path, ("src", "inputs")), *runnable.users_checkout],
         calls=runnable.records_calls,
-        # Only the run that confirms a change has a diff to put the costs on.
-        lines_path=runnable.bench.path("src")
-        if runnable.records_calls and runnable.seed > 1
-        else None,
+        lines_path=runnable.lines_path,
     )
 
 

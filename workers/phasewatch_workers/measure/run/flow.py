@@ -1,4 +1,4 @@
-"""The stages in their order: native runs, first counts, more seeds, the clock, explanations."""
+"""The stages in their order: native runs, counts, more seeds, the clock, growth, explanations."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,6 +25,7 @@ from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.run.stages import explanations
 from phasewatch_workers.measure.run.stages.clock import hear_the_clock
 from phasewatch_workers.measure.run.stages.discovery import counts_in_phases
+from phasewatch_workers.measure.run.stages.growth import growth
 from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
 from phasewatch_workers.measure.run.stages.repeated_work import unless_work_was_skipped
@@ -64,6 +65,7 @@ def run_cases(
             runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
             results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
         results = scheduler.run(hear_the_clock(job, results, earlier))
+        results += scheduler.run(growth(job, runnables, results))
         for change in changes:
             yield from scheduler.run(change.gather(runnables, results))
         scheduler.clear()

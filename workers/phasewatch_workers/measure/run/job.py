@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import ClassVar, TypeVar
 
 from phasewatch.core.records import Note, grouped
-from phasewatch.core.results import Failure, Measurement
+from phasewatch.core.results import CheckResult, Failure, Measurement
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
@@ -17,7 +17,7 @@ from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sides import Disproof, Side
 
 # A mapping has fields of the case's WorkloadDetails.
-Finding = Measurement | Note | Disproof | Failure | Mapping[str, object]
+Finding = Measurement | Note | Disproof | Failure | CheckResult | Mapping[str, object]
 Kind = TypeVar("Kind", bound="Result")
 
 

@@ -4,10 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
-from phasewatch.core.metrics import Probe, metric_named
+from phasewatch.core.metrics import GROWTH, Probe, metric_named
 from phasewatch.core.profiles import trimmed
 from phasewatch.core.records import Note, grouped
-from phasewatch.core.results import Measurement, Subject, Unmeasured, WorkloadDetails
+from phasewatch.core.results import (
+    Measurement,
+    Subject,
+    Unmeasured,
+    UnmeasuredCause,
+    WorkloadDetails,
+)
 from phasewatch_workers.measure.plan.cases import inputs_digest
 from phasewatch_workers.measure.run.job import (
     FailedCase,
@@ -24,6 +30,8 @@ from phasewatch_workers.measure.sides import Entry, WorkloadNote
 
 # Over all cases of a large job, to bound its memory.
 _FUNCTIONS_HELD = 250_000
+# Why a machine that has the means may still give no number.
+_CAUSES: dict[Probe, UnmeasuredCause] = {Probe.COUNTER: "runtime", Probe.SIZES: "sizes"}
 
 
 def failures_in(results: Sequence[Result]) -> list[Entry]:
@@ -78,19 +86,21 @@ def _unmeasured(runnable: Runnable, findings: Sequence[Finding]) -> Iterator[Unm
     case, subject, machine = runnable.case, runnable.subject, runnable.bench.machine
     totals = (each for each in findings if isinstance(each, Measurement) and each.phase is None)
     measured = {each.metric for each in totals if each.subject is subject}
-    for metric in (each for each in runnable.metrics if each not in measured):
+    sized = [GROWTH] if case.workload.sizes and subject is Subject.COMPILER else []
+    for metric in (e for e in dict.fromkeys([*runnable.metrics, *sized]) if e not in measured):
         probe = metric_named(metric).probe
         if metric_named(metric).is_optional and metric not in case.named_metrics:
             continue
         # Sizes are among the default metrics even where there is no output.
         if probe is not Probe.FILE and case.thresholds[metric] is not None:
-            has_means = probe is Probe.COUNTER and machine.engine and machine.offers(metric)
+            has_means = machine.engine and machine.offers(metric)
+            cause = _CAUSES.get(probe, "machine") if has_means else "machine"
             yield Unmeasured(
                 workload=case.name,
                 variant=case.variant.name,
                 subject=subject,
                 metric=metric,
-                cause="runtime" if has_means else "machine",
+                cause=cause,
             )
 
 

@@ -61,6 +61,8 @@ class Runnable:
     own_paths: Sequence[str] = ()
     # Whether its counted runs record who calls whom.
     records_calls: bool = False
+    # With that, the folder whose code they count by address.
+    lines_path: str | None = None
     # Whether `phases.functions` came from the call tree, and not from the config.
     has_discovered_phases: bool = False
     # The toolchain's serial flags that this side's compiler does not know.
@@ -201,7 +203,7 @@ class Runnable:
     def _repeats(self, metric: str) -> bool:
         probe, engine = metric_named(metric).probe, self.bench.machine.engine
         if probe is not Probe.COUNTER or engine is None:
-            return probe is Probe.FILE
+            return probe in (Probe.FILE, Probe.SIZES)
         # A runtime that follows the clock spreads its counts, which a wide threshold hides.
         spread = self.timers.threshold if self.timers else None
         return engine.abilities.repeats and (spread or 0) <= (self.case.thresholds[metric] or 0)

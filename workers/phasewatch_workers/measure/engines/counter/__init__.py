@@ -71,7 +71,7 @@ class Counter(ValgrindTool):
         options += [f"--cores={request.cores}"] if request.cores else []
         options += [f"--own-path={path.rstrip('/')}" for path in request.own_paths]
         options += [f"--reach-path={path}" for path in request.reach_paths]
-        options += [f"--lines-path={request.lines_path}"] if request.lines_path else []
+        options += [f"--lines-path={path.rstrip('/')}" for path in [request.lines_path] if path]
         options += [f"--main-stacksize={_STACK_BYTES}"] if request.source_functions else []
         switches = "functions", "heap", "pages", "readings", "source-functions", "calls"
         wanted = (name for name in switches if getattr(request, name.replace("-", "_")))

@@ -63,9 +63,9 @@ def _group_of(job: JobContext, samples: Samples) -> object:
 
 def _up_to(seeds: int, samples: Samples, to_explain: Collection[Runnable]) -> Stage[list[Result]]:
     runnable, numbers = samples.runnable, range(samples.seeds + 1, seeds + 1)
-    seeded = [
-        replace(runnable, seed=n, records_calls=n == 2 and runnable in to_explain) for n in numbers
-    ]
+    seeded = [replace(runnable, seed=n, records_calls=False) for n in numbers]
+    if runnable in to_explain and numbers[0] == 2:
+        seeded[0] = replace(seeded[0], records_calls=True, lines_path=runnable.bench.path("src"))
     runs = [count_run(f"Confirming {each.title} with seed {each.seed}", each) for each in seeded]
     for seed, done in zip(numbers, (yield from outcomes_of(runs)), strict=True):
         if isinstance(done, MeasurementError):
