@@ -5,7 +5,7 @@ RUN_PACKAGES := bubblewrap binutils gcc git libc6-dev make python3-venv valgrind
 TEST_PACKAGES := $(RUN_PACKAGES) postgresql redis-server openssl chromium docker-compose \
 	python3-setuptools shellcheck binaryen ccache clang-14 clang-15 g++ ldc lld lld-14 llvm-14 \
 	xz-utils zstd default-jdk-headless ghc golang-go libdevel-nytprof-perl \
-	automake cabal-install cmake dub meson
+	automake cabal-install cmake dub meson libbenchmark-dev librust-criterion-dev
 
 # The tests that need no server and little building. They take about two minutes with the lint.
 QUICK_TESTS := tests/core tests/report tests/timing tests/counter tests/test_manual.py \

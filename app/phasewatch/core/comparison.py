@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, Self
 
+from phasewatch.core.benchmarks import BenchmarkChange, benchmark_changes
 from phasewatch.core.calls.findings import (
     ClockCause,
     Explanation,
@@ -177,6 +178,7 @@ class Comparison(Record):
     failures: list[SideFailure] = []
     unmeasured: list[Unmeasured] = []
     left_out: list[LeftOut] = []
+    benchmarks: list[BenchmarkChange] = []
     edits: list[EditedFunction] = []
     # Whether the head may also change the compiler outside those functions.
     has_other_edits: bool = False
@@ -225,6 +227,8 @@ class Comparison(Record):
     @property
     def misses_the_change(self) -> bool:
         """Whether the numbers may not show what the head really costs."""
+        if any(row.doubt is Doubt.EDITED_BENCHMARK for row in self.headline_totals):
+            return True
         return bool(self.withheld_gains) or any(each.may_matter for each in self.left_out)
 
     @property
@@ -289,6 +293,9 @@ def compare(
         rows = [_without_gain(row, suspect) for row in rows]
     if objecting := [row for row in rows if row.objects and row.verdict.moved]:
         rows = [_unless_overruled(row, objecting) for row in rows]
+    benchmarks = list(benchmark_changes(base, head))
+    if edited := {each.workload for each in benchmarks if each.change == "edited"}:
+        rows = [_with_edited_code(row) if row.workload in edited else row for row in rows]
     emptied = list(emptied_outputs(base, head))
     if failed := {(each.workload, each.variant) for each in emptied}:
         rows = [row for row in rows if not any(case in failed for case in _cases_behind(row))]
@@ -304,6 +311,7 @@ def compare(
         checks=list(_check_changes(base, head)),
         failures=[_with_edited_input(each, head.left_out) for each in failures],
         left_out=head.left_out,
+        benchmarks=benchmarks,
         edits=head.edits,
         has_other_edits=head.has_other_edits,
         unmeasured=list(_unmeasured(base, head, rows)),
@@ -339,6 +347,7 @@ def merge(parts: Sequence[Comparison]) -> Comparison:
         failures=list({(f.side, f.workload, f.variant, f.message): f for f in failures}.values()),
         unmeasured=[each for part in parts for each in part.unmeasured],
         left_out=list(dict.fromkeys(each for part in parts for each in part.left_out)),
+        benchmarks=list(dict.fromkeys(each for part in parts for each in part.benchmarks)),
         edits=EditedFunction.merged(each for part in parts for each in part.edits),
         has_other_edits=any(part.has_other_edits for part in parts if part.edits),
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
@@ -395,6 +404,11 @@ def _judged_by_function(row: Row, growth: Mapping[tuple[str, str | None], list[G
 def _without_a_verdict(row: Row) -> Row:
     doubt = Doubt.FOREIGN_CODE if row.doubt is Doubt.FOREIGN_CODE else Doubt.ONE_SIDED_PATTERN
     return row.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "doubt": doubt})
+
+
+def _with_edited_code(row: Row) -> Row:
+    withheld = {"verdict": Verdict.INCONCLUSIVE, "doubt": Doubt.EDITED_BENCHMARK}
+    return row.model_copy(update=withheld) if row.verdict.moved else row
 
 
 def _without_gain(row: Row, suspect: Mapping[CaseName, Doubt]) -> Row:
@@ -499,7 +513,8 @@ def _row(base: Measurement, head: Measurement) -> Row:
 
 
 def _suite_means(rows: Iterable[Row]) -> list[SuiteMean]:
-    unsound = Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN, *SIGNS_OF_GIVING_UP
+    unsound = {Doubt.FOREIGN_CODE, Doubt.ONE_SIDED_PATTERN, Doubt.EDITED_BENCHMARK}
+    unsound.update(SIGNS_OF_GIVING_UP)
     sound = (row for row in rows if row.headline and row.doubt not in unsound)
     totals = (row for row in sound if row.suite and row.phase is None and row.metric != GROWTH)
     return [

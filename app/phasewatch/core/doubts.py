@@ -38,6 +38,7 @@ class Doubt(StrEnum):
     LEARNED_THRESHOLD = "learned-threshold"
     CLOCK_DISAGREES = "clock-disagrees"
     CLOCK_UNSETTLED = "clock-unsettled"
+    EDITED_BENCHMARK = "edited-benchmark"
     OUTPUT_SHRANK = "output-shrank"
     NEW_ERRORS = "new-errors"
     PRINTS_LESS = "prints-less"

@@ -26,8 +26,8 @@ RUNTIME_PARTS: tuple[RuntimePart, ...] = get_args(RuntimePart)
 # A time is far from what the counts predict, and further rounds have shown that or left it open.
 Objection = Literal["holds", "open"]
 # machine: it lacks the means. runtime: the program has no such thing. one-side: only one has.
-# sizes: they change nothing.
-UnmeasuredCause = Literal["machine", "runtime", "one-side", "foreign-code", "sizes"]
+# sizes: they change nothing. clock: it goes on until its time is up.
+UnmeasuredCause = Literal["machine", "runtime", "one-side", "foreign-code", "sizes", "clock"]
 # A derived workload's may be negative.
 _Count = Annotated[int, Field(strict=True, ge=-(2**53), le=2**53)]
 
@@ -199,6 +199,17 @@ class LeftOut(Record):
         return self.cause != "input"
 
 
+class ListedBenchmark(Record):
+    """One that a side's harness has, whether or not the other side has it too."""
+
+    workload: Text
+    variant: Text | None = None
+    # The name of the config's workload.
+    suite: Text
+    # Of its own code.
+    digest: str
+
+
 class EditedFunction(Record):
     """A function of the compiler that the head adds or changes."""
 
@@ -310,6 +321,7 @@ class RevisionResult(Record):
     failures: list[Failure] = []
     unmeasured: list[Unmeasured] = []
     left_out: list[LeftOut] = []
+    benchmarks: list[ListedBenchmark] = []
     edits: list[EditedFunction] = []
     # Whether the head may also change the compiler outside those functions.
     has_other_edits: bool = False

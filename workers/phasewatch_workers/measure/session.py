@@ -24,6 +24,7 @@ from phasewatch_workers.measure.plan import has_compiler, make_plan, testbed_for
 from phasewatch_workers.measure.purpose import JobSettings
 from phasewatch_workers.measure.run.checks import run_checks
 from phasewatch_workers.measure.run.flow import run_cases, with_head_start
+from phasewatch_workers.measure.run.harness.listing import list_benchmarks
 from phasewatch_workers.measure.run.job import JobContext
 from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.sides import (
@@ -116,5 +117,6 @@ def _build_and_run(
         if build.failure:
             yield build.side, build.failure
     yield from measure_builds(job.bench, builder, builds)
+    yield from list_benchmarks(job, builds)
     yield from run_cases(job, scheduler, builds)
     yield from run_checks(job, builds)

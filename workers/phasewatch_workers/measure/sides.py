@@ -20,6 +20,7 @@ from phasewatch.core.results import (
     EditedFunction,
     Failure,
     LeftOut,
+    ListedBenchmark,
     Measurement,
     Unmeasured,
     WorkloadDetails,
@@ -86,6 +87,7 @@ Entry = tuple[
     | Failure
     | Unmeasured
     | LeftOut
+    | ListedBenchmark
     | EditedFunction
     | OtherEdits
     | Note
@@ -152,6 +154,7 @@ def results_of(
             failures=own[Failure],
             unmeasured=own[Unmeasured],
             left_out=list(dict.fromkeys(own[LeftOut])),
+            benchmarks=own[ListedBenchmark],
             edits=own[EditedFunction],
             has_other_edits=bool(own[OtherEdits]),
             notes=[*notes, *own[Note], *located_notes[side]],

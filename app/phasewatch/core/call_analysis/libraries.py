@@ -15,7 +15,7 @@ _FILES = re.compile(
 )
 # What is linked into the program itself, by language: C, C++, Rust, D, Go, OCaml, Zig and Java.
 _NAMES = re.compile(
-    r"_start$|__libc_|_dl_|__rust_|__rdl_|__cxa_|_Unwind_|(m|c|re)alloc$|free$"
+    r"_start$|__libc_|_dl_|__rust_|__rustc::|__rdl_|__cxa_|_Unwind_|(m|c|re)alloc$|free$"
     r"|_init$|_fini$|frame_dummy$|(de)?register_tm_clones$|__do_global_"
     r"|operator (new|delete)|(std|__gnu_cxx)::"
     r"|(<(&(mut )?|\[)?)?(core|alloc|std|hashbrown)::|<(\w|[iu]\d+|[iu]size|str) as (core|alloc)::"

@@ -78,6 +78,10 @@ class Config(ConfigTable):
     def phases_of(self, workload: tables.Workload) -> Phases:
         if workload.phases is not None:
             return workload.phases
+        if workload.harness and (self.toolchain or self.phases.has_timers):
+            # A benchmark program takes none of the compiler's flags.
+            kept = self.phases.model_dump(include={"functions", "allocators"})
+            return Phases(discover=True, **kept)
         return self.phases.model_copy(update={"toolchain": self.phases.toolchain or self.toolchain})
 
     def threshold(self, metric: str, workload: tables.Workload | None = None) -> float | None:
@@ -138,7 +142,7 @@ class Config(ConfigTable):
 
     def _bad_references(self) -> Iterator[tuple[Location, str]]:
         variants = {variant.name for variant in self.variants}
-        workloads = {workload.name for workload in self.workloads if not workload.files}
+        workloads = {each.name for each in self.workloads if not (each.files or each.harness)}
         metrics = {*METRICS, *(name for workload in self.workloads for name in workload.measure)}
         references: list[tuple[Location, str, Iterable[str], set[str]]] = [
             (("thresholds",), "metric", self.thresholds, metrics)

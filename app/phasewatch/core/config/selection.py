@@ -106,7 +106,7 @@ def _chosen_workloads(config: Config, selection: Selection) -> list[Workload]:
 def suite_of(workload: Workload) -> str | None:
     """A suite without a name has its workload's, with the glob in place of the file."""
     if workload.suite or not workload.files:
-        return workload.suite
+        return workload.suite or (workload.name if workload.harness else None)
     folders = shared_folders(workload.files)
     files = workload.files[0] if len(workload.files) == 1 else "/".join([*folders, "*"])
     files = "files" if files == "*" else files

@@ -1,6 +1,7 @@
 """The tables of .phasewatch.toml. Their docstrings become the JSON Schema's descriptions."""
 
 import shlex
+from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -171,6 +172,14 @@ _ExitCodes = Annotated[
 ]
 
 
+_HarnessName = Annotated[
+    Literal["go", "criterion", "google-benchmark", "pytest-benchmark"],
+    BeforeValidator(values.keyword),
+]
+# They are about a whole process, or about what it leaves behind.
+_NOT_WITH_A_HARNESS = ("files", "output", "measure", "program", "best_of")
+
+
 def _in_order(sizes: tuple[int, ...]) -> tuple[int, ...]:
     ordered = tuple(sorted(set(sizes)))
     if sizes and len(ordered) < _LEAST_SIZES:
@@ -232,6 +241,10 @@ class Workload(Task):
     """Runs what the compiler made. Measured as the subject `program`."""
     files: values.Globs = ()
     """One workload for each file of {inputs} that matches, as {file} and {stem}."""
+    harness: _HarnessName | None = None
+    """`run` starts a benchmark program of this kind. Each of its benchmarks becomes a case."""
+    benchmarks: values.Phrases = ()
+    """Keep to the harness's benchmarks whose names match these globs."""
     sizes: _Sizes = ()
     """It runs at each, as {n}, and gains the metric `growth`. Its other rows are the largest's."""
     max_growth: Annotated[float, Field(ge=1)] | None = None
@@ -278,7 +291,18 @@ class Workload(Task):
             raise ValueError(f"`{'max_growth' if self.max_growth else GROWTH}` needs `sizes`")
         if self.sizes and "n" not in names_in(*chain(*self.texts().values())):
             raise ValueError("`sizes` needs `{n}` in a command, such as the one in `setup`")
+        if self.benchmarks and not self.harness:
+            raise ValueError("`benchmarks` needs a `harness`")
+        for problem in self._harness_problems() if self.harness else ():
+            raise ValueError(f"with a `harness`, {problem}")
         return self
+
+    def _harness_problems(self) -> Iterator[str]:
+        if len(self.run) > 1:
+            yield "`run` must be one command. Give each benchmark program a workload"
+        yield from (f"there is no `{key}`" for key in _NOT_WITH_A_HARNESS if getattr(self, key))
+        if self.phases and self.phases.has_timers:
+            yield "phases go by function, and not by a compiler's timers"
 
     @property
     def stdin_path(self) -> str | None:

@@ -5,12 +5,12 @@ each straight piece of code and each call has an exponent of its own.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from phasewatch.core.call_analysis.libraries import is_library
-from phasewatch.core.calls.graph import OUTSIDE, CallGraph
+from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.calls.growth import WHOLE_RUN, Growth
 from phasewatch.core.growth.exponents import Three, blows_up, exponent, projected, summed
 from phasewatch.core.records import grouped
@@ -52,25 +52,35 @@ class _Part(NamedTuple):
 def culprits(sizes: Three, runs: Sequence[SizedRun], metric: str) -> list[Culprit]:
     """All that matter or nearly do, the steepest first."""
     [total] = _by_key([{metric: run.totals[metric]} for run in runs]).values()
-    found = dict(_Calls(sizes, runs, metric).steepest_parts(total))
-    wholes = {name: summed(each.costs for each in parts) for name, parts in found.items()}
-    steep = {name: costs for name, costs in wholes.items() if blows_up(sizes, costs)}
-    if blows_up(sizes, total) and not steep and total[2] >= _LEAST_COSTS[metric]:
-        wholes[WHOLE_RUN] = steep[WHOLE_RUN] = total
-    listed, linear = [], _less(total, summed(steep.values()))
-    for name, costs in wholes.items():
-        matters = _far_share(sizes, costs, total) >= _SHARE_THAT_MATTERS
-        growth = Growth(
-            function=name,
-            metric=metric,
-            head=round(exponent(sizes, costs), 2),
-            cost=costs[2],
-            share=min(1, costs[2] / max(total[2], 1)),
-            matters=matters,
-            half_at=_half_at(sizes, costs, linear) if matters and name in steep else None,
+    steep, plain = _Calls(sizes, runs, metric).parts_by_function()
+    # Each blow-up is held against this alone, so that one does not hide the next.
+    linear = _less(total, summed(each.costs for parts in steep.values() for each in parts))
+    if blows_up(sizes, total) and not steep:
+        steep, linear = {WHOLE_RUN: [_Part(total)]}, (0, 0, 0)
+    listed = []
+    for name in {**plain, **steep}:
+        by_power = grouped(
+            steep.get(name, ()), lambda each: max(2, round(exponent(sizes, each.costs)))
         )
-        pieces = [each.piece for each in found.get(name, ()) if each.piece and name in steep]
-        listed += [Culprit(growth, pieces)] * (matters or name in steep)
+        # Its steepest parts that are worth a look, or else the rest of it.
+        for parts in [*(by_power[n] for n in sorted(by_power, reverse=True)), plain.get(name, [])]:
+            costs = summed(each.costs for each in parts)
+            is_steep = parts is not plain.get(name)
+            share = _far_share(sizes, costs, linear if is_steep else _less(total, costs))
+            if costs[2] >= _LEAST_COSTS[metric] and share >= (
+                _SHARE_KEPT if is_steep else _SHARE_THAT_MATTERS
+            ):
+                growth = Growth(
+                    function=name,
+                    metric=metric,
+                    head=round(exponent(sizes, costs), 2),
+                    cost=costs[2],
+                    share=min(1, costs[2] / max(total[2], 1)),
+                    matters=share >= _SHARE_THAT_MATTERS,
+                    half_at=_half_at(sizes, costs, linear) if is_steep else None,
+                )
+                listed.append(Culprit(growth, [each.piece for each in parts if is_steep]))
+                break
     return sorted(listed, key=lambda each: worst_first(each.growth))[:_FUNCTIONS_KEPT]
 
 
@@ -93,27 +103,18 @@ class _Calls:
         # The library's functions that never call back, and so are all their caller's cost.
         self._leaves = self._libraries - self._above(set(largest.names) - self._libraries)
 
-    def steepest_parts(self, total: Three) -> Iterator[tuple[str, list[_Part]]]:
-        """For each function, what blows up most steeply in it, or else all of it."""
-        sizes, steep, plain = self._sizes, defaultdict[str, list[_Part]](list), {}
-
-        def is_worth_a_look(parts: Iterable[_Part]) -> bool:
-            costs = summed(each.costs for each in parts)
-            is_large = costs[2] >= _LEAST_COSTS[self._metric]
-            return is_large and _far_share(sizes, costs, total) >= _SHARE_KEPT
-
+    def parts_by_function(self) -> tuple[dict[str, list[_Part]], dict[str, list[_Part]]]:
+        """Those that blow up, and the others."""
+        steep, plain = defaultdict[str, list[_Part]](list), {}
         for name, parts in self._parts().items():
-            rising = [each for each in parts if blows_up(sizes, each.costs)]
-            if not rising:
-                plain[name] = parts
-            elif 2 * self._cost_of_extra_calls(name) < sum(each.costs[2] for each in rising):
-                steep[self._owner(name)] += rising
-                plain[name] = [each for each in parts if each not in rising]
-        for name in {**plain, **steep}.keys() - self._libraries:
-            by_power = grouped(steep[name], lambda each: max(2, round(exponent(sizes, each.costs))))
-            kinds = [*(by_power[n] for n in sorted(by_power, reverse=True)), plain.get(name, [])]
-            if parts := next(filter(is_worth_a_look, kinds), []):
-                yield name, parts
+            by_kind = grouped(parts, lambda each: blows_up(self._sizes, each.costs))
+            rising = summed(each.costs for each in by_kind.get(True, ()))
+            if name not in self._libraries:
+                plain[name] = by_kind.get(False, [])
+            if 2 * self._cost_of_extra_calls(name) < rising[2]:
+                *_, callee, owner = name, *self._way_to_owner(name)
+                steep[owner] += by_kind[True] if owner == name else [_Part(rising, callee)]
+        return {name: own for name, own in steep.items() if name not in self._libraries}, plain
 
     def _parts(self) -> dict[str, list[_Part]]:
         parts = defaultdict[str, list[_Part]](list)
@@ -131,16 +132,14 @@ class _Calls:
         edges = self._callers.get(name, ())
         return sum(self._costs[e][2] for e in edges if blows_up(self._sizes, self._calls[e]))
 
-    def _owner(self, name: str) -> str:
+    def _way_to_owner(self, name: str) -> list[str]:
         """A loop in the library, such as `std::find_if`, is that of the code that calls it."""
-        seen = {name}
-        while name in self._libraries:
-            edges = [edge for edge in self._callers.get(name, ()) if edge[0] not in seen]
-            if not edges:
-                return OUTSIDE
-            name = max(edges, key=lambda edge: self._beyond_a_line(self._costs[edge]))[0]
-            seen.add(name)
-        return name
+        way = [name]
+        while way[-1] in self._libraries:
+            if not (edges := [e for e in self._callers.get(way[-1], ()) if e[0] not in way]):
+                break
+            way.append(max(edges, key=lambda edge: self._beyond_a_line(self._costs[edge]))[0])
+        return way
 
     def _beyond_a_line(self, costs: Three) -> float:
         first, second, third = self._sizes
@@ -169,10 +168,9 @@ def _less(whole: Three, part: Three) -> Three:
     return max(0, whole[0] - part[0]), max(0, whole[1] - part[1]), max(0, whole[2] - part[2])
 
 
-def _far_share(sizes: Three, costs: Three, total: Three) -> float:
-    """As if all else were linear, so that one blow-up does not hide the next."""
+def _far_share(sizes: Three, costs: Three, rest: Three) -> float:
     own = projected(sizes, costs, exponent(sizes, costs), _FAR)
-    return own / max(own + projected(sizes, _less(total, costs), 1, _FAR), 1)
+    return own / max(own + projected(sizes, rest, 1, _FAR), 1)
 
 
 def _half_at(sizes: Three, costs: Three, linear: Three) -> int | None:

@@ -178,6 +178,11 @@ class NoteKind(Enum):
         "verdicts are inconclusive. `{{inputs}}` holds the base's files on every side, and a "
         "relative `cwd` starts there. Run the compiler as `{{compiler}}` or from `{{src}}`."
     )
+    SELF_TIMED = (
+        "The workload times itself: on a faster clock it does less work. So twice the cost would "
+        "read as no change, and its counts and times are left out. Set `harness`, or give it a "
+        "fixed number of iterations."
+    )
     SIZES_CHANGE_NOTHING = (
         "There is no `growth`, since the largest size takes under 1% more instructions than the "
         "smallest. Check that `{{n}}` reaches the input, or choose larger sizes."

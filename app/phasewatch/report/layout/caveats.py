@@ -20,6 +20,7 @@ _CAUSES = {
     "runtime": "The program has no allocator that can be counted.",
     "one-side": "Only one side has a number.",
     "foreign-code": "The side's own compiler did not run.",
+    "clock": "Its work follows the clock. Set `harness`, or fix its number of iterations.",
     "sizes": "The work hardly rises from one size to the next.",
 }
 _LEFT_OUT = {
@@ -32,6 +33,11 @@ _LEFT_OUT = {
     "Have the workload read it from `{src}`.",
     "library": "Both sides read the base's copy, from `{inputs}`. If it is part of the compiler, "
     "such as its library, have the workload read it from `{src}`.",
+}
+_BENCHMARKS = {
+    "edited": ("Edited by this change: ", "."),
+    "added": ("Added by this change: ", ". There is no base to compare with."),
+    "removed": ("Removed by this change: ", "."),
 }
 GAVE_UP: dict[Doubt | None, str] = {
     Doubt.OUTPUT_SHRANK: "the output shrank by more than half",
@@ -47,6 +53,7 @@ _DOUBTS = {
     Doubt.ONE_COLLECTION: "The sides differ by about one collection, which may be luck.",
     Doubt.CLOCK_DISAGREES: "The clock says the opposite.",
     Doubt.CLOCK_UNSETTLED: "That is far from what the counts predict, but too noisy to tell.",
+    Doubt.EDITED_BENCHMARK: "The change edits the benchmark too, so the sides may do other work.",
     Doubt.UNCONFIRMED: "No second seed confirmed it.",
 }
 
@@ -76,6 +83,9 @@ def unmeasured_blocks(comparison: Comparison, limits: Limits) -> list[Block]:
         files = [[Code(name)] for name in dict.fromkeys(each.file for each in left)]
         what = ["Left out: the change to ", *_listed(files, ", ")]
         lines.append([*what, ". ", Prose(_LEFT_OUT[reason])])
+    for change, changed in grouped(comparison.benchmarks, lambda each: each.change).items():
+        titles = _listed([case_label(each.workload, None) for each in changed], "; ", _EDITS_NAMED)
+        lines.append([*_BENCHMARKS[change][:1], *titles, *_BENCHMARKS[change][1:]])
     return [*blocks, Bullets(lines[: limits.rows])] if lines else blocks
 
 

@@ -76,11 +76,13 @@ def headline(comparison: Comparison) -> str:
         news.append(f"{counted(len(left), 'changed file')} not measured")
     if comparison.changed_code_never_ran:
         news.append("no workload runs the changed code")
+    changed = grouped(comparison.benchmarks, lambda each: each.change)
+    benchmarks = [f"{counted(len(own), 'benchmark')} {change}" for change, own in changed.items()]
     if not _has_a_verdict(comparison):
-        return ", ".join(news) or "no verdict"
+        return ", ".join([*(news or ["no verdict"]), *benchmarks])
     if comparison.undecided:
         news.append(f"no verdict on {counted(len(comparison.undecided), 'total')}")
-    return ", ".join(news) or "no change"
+    return ", ".join([*(news or ["no change"]), *benchmarks])
 
 
 def _has_a_verdict(comparison: Comparison) -> bool:

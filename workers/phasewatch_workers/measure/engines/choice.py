@@ -48,6 +48,7 @@ def _suffices(abilities: Abilities, workload: Workload, phases: Phases) -> bool:
     counted = {name for name in workload.metrics if metric_named(name).probe is Probe.COUNTER}
     if not counted or counted - abilities.metrics or workload.program or workload.cores:
         return False
-    if (phases.functions or phases.allocators or workload.sizes) and not abilities.sees_functions:
+    by_function = phases.functions or phases.allocators or workload.sizes or workload.harness
+    if by_function and not abilities.sees_functions:
         return False
     return (timers := phases.timers()) is None or abilities.answers(timers)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from phasewatch.core.calls.findings import Timeline
 from phasewatch.core.calls.graph import CallGraph
+from phasewatch.core.config.harnesses import StopwatchRule
 from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import Note, NoteField
@@ -68,6 +69,8 @@ class CountRequest:
     calls: bool = False
     # With that, count the code of the programs and libraries in this folder by address.
     lines_path: str | None = None
+    # Count only while a benchmark's harness times, as these or the program itself tell.
+    stopwatch: Sequence[StopwatchRule] | None = None
     # Have the simulator say what each function's misses cost.
     stalls: bool = False
 

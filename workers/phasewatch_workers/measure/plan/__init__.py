@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from phasewatch.core.config import Config
+from phasewatch.core.config.harnesses import Harness
 from phasewatch.core.config.placeholders import VARIABLE_PREFIX, names_in
 from phasewatch.core.config.tables import (
     Build,
@@ -17,10 +18,11 @@ from phasewatch.core.config.tables import (
     OtherRepository,
     Task,
     Training,
+    Workload,
 )
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError, PhasewatchError
-from phasewatch.core.metrics import DEFAULT_METRICS, METRICS
+from phasewatch.core.metrics import DEFAULT_METRICS, GROWTH, METRICS
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import Failure
@@ -68,13 +70,16 @@ class Plan:
     build: BuildPlan
     derived: Sequence[Derived]
     cases: list[Case] = field(default_factory=list)
+    # Each of these gives cases once its benchmark program is built, and has listed them.
+    harnessed: list[Case] = field(default_factory=list)
     checks: list[tuple[Check, Combination]] = field(default_factory=list)
     # Why a workload or a check cannot be run, as far as that shows without a build.
     failures: list[Failure] = field(default_factory=list)
 
     @property
     def builds(self) -> list[Combination]:
-        variants = [case.variant for case in self.cases] + [each for _, each in self.checks]
+        variants = [case.variant for case in (*self.cases, *self.harnessed)]
+        variants += [each for _, each in self.checks]
         return list({each.for_build.name: each.for_build for each in variants}.values())
 
     @cached_property
@@ -97,6 +102,10 @@ class Plan:
             cases = [case for case in cases if case.name not in self.families]
         starts = range(0, len(cases), CASES_PER_BATCH)
         return [*first, *(cases[start : start + CASES_PER_BATCH] for start in starts)]
+
+    def add(self, cases: Sequence[Case]) -> None:
+        self.cases += cases
+        vars(self).pop("batches", None)
 
     @property
     def notes(self) -> list[Note]:
@@ -144,7 +153,8 @@ def make_plan(config: Config, sources: Sources, engine: Engine | None, has_compi
             for case in cases_of(workload, config, files):
                 with plan.trying(case.name, case.variant.name):
                     require_inputs(workload, case.variant)
-                    plan.cases.append(_resolved(case, config, engine))
+                    cases = plan.harnessed if workload.harness else plan.cases
+                    cases.append(_resolved(case, config, engine))
     for check in config.checks:
         for variant in variants_of(check, config):
             with plan.trying(check.name, variant.name):
@@ -174,6 +184,7 @@ def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
     thresholds = {name: config.threshold(name, workload) for name in (*METRICS, *workload.measure)}
     return replace(
         case,
+        workload=_for_harness(workload, case.harness, engine) if case.harness else workload,
         phases=phases,
         commands=commands,
         thresholds=thresholds,
@@ -181,6 +192,24 @@ def _resolved(case: Case, config: Config, engine: Engine | None) -> Case:
         config_digest=config_digest(config, case),
         repeatable=config.repeatable if workload.repeatable is None else workload.repeatable,
     )
+
+
+def _for_harness(workload: Workload, harness: Harness, engine: Engine | None) -> Workload:
+    """Only a count can be had of a part of a process."""
+    if not (engine and engine.abilities.sees_functions):
+        raise MeasurementError("A `harness` needs the counter, which this job does not have.")
+    countable = engine.abilities.metrics - {"critical-path", "code-pages"} | {GROWTH}
+    lacking = [name for name in workload.metrics if name not in countable]
+    if lacking and (lacking[0] not in DEFAULT_METRICS or len(lacking) == len(workload.metrics)):
+        raise MeasurementError(
+            f"`{lacking[0]}` cannot be measured for one iteration of a benchmark."
+        )
+    changes = {
+        "metrics": tuple(name for name in workload.metrics if name in countable),
+        "cwd": harness.cwd if workload.cwd == "{out}" else workload.cwd,
+        "env": {**harness.env, **workload.env},
+    }
+    return workload.model_copy(update=changes)
 
 
 def testbed_for(config: Config, machine: Machine, sources: Sources) -> Testbed:

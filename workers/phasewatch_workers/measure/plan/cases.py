@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from phasewatch.core.config import Config
+from phasewatch.core.config.harnesses import HARNESSES, Harness
 from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.placeholders import expand, names_in
 from phasewatch.core.config.selection import suite_of
@@ -24,7 +25,7 @@ MAX_FILES_PER_WORKLOAD = 10_000
 _INPUT_PATH = re.compile(r"\{inputs\}/([^\s'\";:,]+)")
 _SHAPES_THE_WORK = {"run", "setup", "warm", "edit", "after", "output", "program", "env", "cwd"}
 # These join a digest only where they are used, so that older series go on.
-_SHAPES_IT_IF_SET = {"stdin", "exit_code", "cores", "sizes"}
+_SHAPES_IT_IF_SET = {"stdin", "exit_code", "cores", "sizes", "harness"}
 # Spelled out, so that a new key of the config changes no digest.
 _SHAPES_A_VARIANT = {"name", "axis", "flags", "env", "label"}
 _SHAPES_A_VARIANT |= {"build_flags", "build_env", "training"}
@@ -46,6 +47,13 @@ class Case:
     repeatable: bool = True
     # The metrics that the config asks for by name, and not just by default.
     named_metrics: frozenset[str] = frozenset()
+    # For a benchmark: a digest of its code on the base, and the names of the sides that have it.
+    code_digest: str | None = None
+    only_on: frozenset[str] | None = None
+
+    @property
+    def harness(self) -> Harness | None:
+        return HARNESSES[self.workload.harness] if self.workload.harness else None
 
     @property
     def cores(self) -> int | None:
@@ -73,7 +81,7 @@ def cases_of(workload: Workload, config: Config, files: Sequence[str]) -> Iterat
     size = {"n": str(workload.sizes[-1])} if workload.sizes else {}
     for variant in variants_of(workload, config):
         if not workload.files:
-            yield Case(workload.name, workload, variant, workload.suite, size)
+            yield Case(workload.name, workload, variant, suite_of(workload), size)
         for path in files:
             stem = PurePosixPath(path).stem
             shown = {"file": path, "stem": stem if stems[stem] == 1 else path}
@@ -112,11 +120,11 @@ def config_digest(config: Config, case: Case) -> str:
 
 def inputs_digest(case: Case, sources: Sources) -> str:
     """A digest of the case's own file, else of its declared inputs, else of the files it names."""
-    workload = case.workload
+    workload, shas = case.workload, sources.repository_shas
+    code = [case.code_digest] if case.code_digest else []
     if workload.inputs and not workload.files:
-        return stable_digest(sources.inputs(workload.inputs).digest, sources.repository_shas)
-    digests = [sources.digest_of(path) for path in named_inputs(case)]
-    return stable_digest(digests, sources.repository_shas)
+        return stable_digest(sources.inputs(workload.inputs).digest, shas, *code)
+    return stable_digest([sources.digest_of(path) for path in named_inputs(case)], shas, *code)
 
 
 def named_inputs(case: Case) -> list[str]:

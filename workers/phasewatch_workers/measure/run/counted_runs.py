@@ -17,6 +17,7 @@ from phasewatch_workers.measure.engines.interface import (
     RecordedCalls,
     Tally,
 )
+from phasewatch_workers.measure.engines.iterations import per_iteration
 from phasewatch_workers.measure.engines.simulator import find_simulator
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
@@ -63,6 +64,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         cores=runnable.case.cores,
         own_paths=runnable.own_paths,
         reach_paths=[*map(runnable.bench.path, ("src", "inputs")), *runnable.users_checkout],
+        stopwatch=runnable.case.harness.stopwatch if runnable.case.harness else None,
         calls=runnable.records_calls,
         lines_path=runnable.lines_path,
     )
@@ -88,6 +90,15 @@ def simulate(runnable: Runnable) -> Counts:
     if not (simulator := machine.simulator or find_simulator(machine.home / "tools")):
         raise MeasurementError("There is no simulator.")
     return _count_once(runnable, simulator, CountRequest(stalls=True)).counts
+
+
+def instructions_at_pace(runnable: Runnable, ns_per_instruction: int) -> int:
+    usual, counter = request_for(runnable), runnable.bench.machine.engine
+    assert counter, "only a case that has been counted is tried again"
+    request = CountRequest(
+        clock="instructions", ns_per_count=ns_per_instruction, seed=usual.seed, cores=usual.cores
+    )
+    return _count_once(runnable, counter, request).counts.total.instructions
 
 
 def reach_of_scripts(runnable: Runnable) -> Reach:
@@ -162,6 +173,9 @@ def _count_once(runnable: Runnable, counter: Engine, request: CountRequest) -> C
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         argvs = runnable.argvs(workdir)
         counts, streams = run_counted(runnable, workdir, counter, request, argvs)
+        if harness := runnable.case.harness:
+            # What it prints is the harness's report, and no sign of the work that was done.
+            return Counted(per_iteration(counts, harness, streams[0]), None)
         if runnable.subject is Subject.PROGRAM or not runnable.case.workload.output:
             return Counted(counts, None, produced=produced(streams, None))
         runnable.finish(workdir)

@@ -29,6 +29,7 @@ from phasewatch_workers.measure.run.stages.growth import growth
 from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
 from phasewatch_workers.measure.run.stages.repeated_work import unless_work_was_skipped
+from phasewatch_workers.measure.run.stages.self_timing import unless_self_timed
 from phasewatch_workers.measure.run.stages.traces import traces
 from phasewatch_workers.measure.sides import Entry, SideBuild, failure_of
 
@@ -102,6 +103,7 @@ def _counted_runs(
 
     def count(part: Sequence[Runnable]) -> Stage[list[Result]]:
         first = yield from counts_in_phases(job, part, earlier)
+        first = yield from unless_self_timed(job, first, earlier)
         return (yield from more_seeds(job, [*first, *explanations.choose(first, earlier)]))
 
     # No workload waits for another, unless one is derived from it or they vie for the last trees.
@@ -128,7 +130,8 @@ def _place(
     """Each case on each side that is built for it, and the failures where it cannot run."""
     placed, failures = [], list[Entry]()
     for case, build in product(cases, builds):
-        if build.built and build.variant.name == case.variant.for_build.name:
+        is_there = case.only_on is None or build.side.name in case.only_on
+        if build.built and is_there and build.variant.name == case.variant.for_build.name:
             try:
                 built = job.python_setup.built_for(case, build, build.built)
                 placed.append(watched(place(job.bench, case, build.side, built, job.sources)))

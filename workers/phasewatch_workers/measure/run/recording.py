@@ -1,6 +1,6 @@
 """Turning the results of a batch's stages into the measurements, notes and details of its sides."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from phasewatch.core.comparison import FUNCTIONS_KEPT
@@ -25,6 +25,7 @@ from phasewatch_workers.measure.run.job import (
 )
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.stages.first_counts import Foreign, Samples
+from phasewatch_workers.measure.run.stages.self_timing import SelfTimed
 from phasewatch_workers.measure.run.stages.traces import Traces
 from phasewatch_workers.measure.sides import Entry, WorkloadNote
 
@@ -50,9 +51,10 @@ def entries_of(
         for (title, side), own in grouped(of_case, lambda each: each.where).items():
             if (title, side) not in by_place:
                 continue
-            findings = _findings(by_place[title, side])
+            timed = {each.runnable.subject for each in working(by_place[title, side], SelfTimed)}
+            findings = [e for e in _findings(by_place[title, side]) if not _is_cost_of(timed, e)]
             details[side] = _details(job, own[0], findings)
-            yield from ((side, gap) for each in own for gap in _unmeasured(each, findings))
+            yield from ((side, gap) for each in own for gap in _unmeasured(each, findings, timed))
             for each in findings if title in paths else _without_path(findings):
                 if not isinstance(each, Mapping):
                     yield side, WorkloadNote(title, each) if isinstance(each, Note) else each
@@ -82,7 +84,15 @@ def _findings(results: Sequence[Result]) -> list[Finding]:
     ]
 
 
-def _unmeasured(runnable: Runnable, findings: Sequence[Finding]) -> Iterator[Unmeasured]:
+def _is_cost_of(subjects: Collection[Subject], finding: Finding) -> bool:
+    if not (isinstance(finding, Measurement) and finding.subject in subjects):
+        return False
+    return metric_named(finding.metric).probe is not Probe.FILE
+
+
+def _unmeasured(
+    runnable: Runnable, findings: Sequence[Finding], self_timed: Collection[Subject]
+) -> Iterator[Unmeasured]:
     case, subject, machine = runnable.case, runnable.subject, runnable.bench.machine
     totals = (each for each in findings if isinstance(each, Measurement) and each.phase is None)
     measured = {each.metric for each in totals if each.subject is subject}
@@ -100,7 +110,7 @@ def _unmeasured(runnable: Runnable, findings: Sequence[Finding]) -> Iterator[Unm
                 variant=case.variant.name,
                 subject=subject,
                 metric=metric,
-                cause=cause,
+                cause="clock" if subject in self_timed else cause,
             )
 
 

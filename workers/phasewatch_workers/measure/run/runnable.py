@@ -32,6 +32,7 @@ _SHAPES_A_RUN = {"setup", "warm", "edit", "after", "output", "stdin", "exit_code
 # Change it in a release whose runs give the same program other numbers. Each series then has one
 # step that blames nobody.
 METHOD = "0.3"
+_PLUGIN_FOLDER = Path(__file__).parent / "harness/plugin"
 
 
 # The title of a case, and a side.
@@ -233,6 +234,9 @@ def place(bench: Workbench, case: Case, side: Side, built: Built, sources: Sourc
         values["file"] = f"{bench.path('inputs')}/{values['file']}"
     serial_env = timers.serial_env if timers else {}
     setting = replace(setting.adding(values=values), env={**serial_env, **setting.env})
+    if case.harness and case.harness.has_plugin:
+        path = ":".join(filter(None, [setting.env.get("PYTHONPATH"), "{plugin}"]))
+        setting = setting.adding({"plugin": Mount(_PLUGIN_FOLDER)}, env={"PYTHONPATH": path})
     metrics = workload.metrics
     if workload.profile and metrics == DEFAULT_METRICS:
         metrics += ("peak-heap",)

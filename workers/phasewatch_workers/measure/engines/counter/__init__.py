@@ -13,6 +13,7 @@ from phasewatch.core.errors import InputError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.engines.cachegrind import cachegrinds_fingerprint
+from phasewatch_workers.measure.engines.counter.laps import triggers_of
 from phasewatch_workers.measure.engines.counter.patterns import patterns_of
 from phasewatch_workers.measure.engines.counter.report import read_report
 from phasewatch_workers.measure.engines.interface import Abilities, CountRequest, Counts, Tally
@@ -73,6 +74,9 @@ class Counter(ValgrindTool):
         options += [f"--reach-path={path}" for path in request.reach_paths]
         options += [f"--lines-path={path.rstrip('/')}" for path in [request.lines_path] if path]
         options += [f"--main-stacksize={_STACK_BYTES}"] if request.source_functions else []
+        if request.stopwatch is not None:
+            triggers = triggers_of(request.stopwatch)
+            options += ["--stopwatch=yes", *(word for each in triggers for word in each.options)]
         switches = "functions", "heap", "pages", "readings", "source-functions", "calls"
         wanted = (name for name in switches if getattr(request, name.replace("-", "_")))
         return options + [f"--{name}=yes" for name in wanted]

@@ -29,12 +29,12 @@
     waited NS             a wait moved the clock on
     overflow              the clock passed 2**63 ns
 
-Counts are those since the last `start`. The other *_report.py files have more lines.
+Counts are those since the last `start`. laps.py and the *_report.py files have more lines.
 """
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -45,7 +45,12 @@ from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, RUNTIME_PARTS, RuntimeWork
 from phasewatch_workers.measure.engines import report_files
-from phasewatch_workers.measure.engines.counter import call_report, reach_report, schedule_report
+from phasewatch_workers.measure.engines.counter import (
+    call_report,
+    laps,
+    reach_report,
+    schedule_report,
+)
 from phasewatch_workers.measure.engines.counter.patterns import GlobOption, patterns_of, phase_names
 from phasewatch_workers.measure.engines.interface import Chance, CountRequest, Counts, Tally
 
@@ -69,8 +74,13 @@ T = TypeVar("T")
 def read_report(report_dir: Path, request: CountRequest) -> Counts:
     report = _Report(request)
     reader = report_files.LineReader(report_dir)
-    for name in report_files.list_files(report_dir, ".counts"):
-        report.add_process(name, reader.lines(name))
+    names = report_files.list_files(report_dir, ".counts")
+    processes: Mapping[str, Iterable[str]] = {name: reader.lines(name) for name in names}
+    if request.stopwatch is not None:
+        whole = {name: list(lines) for name, lines in processes.items()}
+        processes = laps.timed_only(whole, request.stopwatch)
+    for name, lines in processes.items():
+        report.add_process(name, lines)
     return report.counts()
 
 
@@ -323,7 +333,8 @@ class _Report:
     def schedule(self) -> schedule_report.Schedule | None:
         """Threads that take no turns have no clocks of their own."""
         has_clocks = self.threads == 1 or "turns" in self.events
-        return self.steps.schedule(self.request.cores) if has_clocks else None
+        is_whole = self.request.stopwatch is None
+        return self.steps.schedule(self.request.cores) if has_clocks and is_whole else None
 
     def _total(self, has_allocator: bool, has_sizes: bool, has_heap: bool) -> Tally:
         total = self.total.as_tally(has_allocator, has_sizes, has_heap)

@@ -137,7 +137,9 @@ def _is_bases_compiler(runnable: Runnable) -> bool:
 
 
 def _workload_of(runnable: Runnable) -> tuple[str, str | None]:
-    return runnable.case.workload.name, runnable.case.variant.name
+    """Each of a harness's benchmarks may run another part of the compiler."""
+    case = runnable.case
+    return case.name if case.harness else case.workload.name, case.variant.name
 
 
 def _key_of(of_base: Runnable) -> str:

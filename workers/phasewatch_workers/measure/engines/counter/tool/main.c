@@ -131,6 +131,11 @@ static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt a
     }
     clock_after_syscall(thread, number, arguments, result);
     paths_after_syscall(number, arguments, result);
+    if (stopwatch_ends_lap(thread, number)) {
+        report_and_announce("end");
+        own_clocks_restart(thread);
+        announce_start();
+    }
     if (sr_isError(result)) return;
     relatives_after_syscall(number, arguments, sr_Res(result));
     if (number == __NR_write) v8_note_written(arguments[0], (HChar *)arguments[1], sr_Res(result));

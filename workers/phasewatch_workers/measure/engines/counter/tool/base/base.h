@@ -15,6 +15,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NO_PHASE (-1)
 #define MAX_MARKS 200
+#define MAX_TRIGGERS 16
 #define PAGE_SHIFT_BITS 12
 
 /* A repeated move or store costs this to start, and then one instruction for each 16 bytes. That is
@@ -80,6 +81,11 @@ typedef struct {
     Int size_argument; /* an allocator's, from 1; 0 if unknown */
 } Pattern;
 
+/* A call by which a benchmark's harness works its stopwatch. Both are globs. */
+typedef struct {
+    const HChar *callee, *caller; /* NULL for any caller */
+} Trigger;
+
 typedef struct {
     const HChar **items;
     Int count;
@@ -96,6 +102,9 @@ typedef struct {
     Pattern *patterns;
     Int pattern_count;
     Int phase_count; /* with phase 0, which takes all that no other does */
+    Trigger triggers[MAX_TRIGGERS];
+    Int trigger_count;
+    Bool has_stopwatch;
     Clock clock;
     ULong ns_per_count;
     ULong seed;   /* 0 for none */

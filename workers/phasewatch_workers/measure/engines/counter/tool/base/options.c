@@ -28,11 +28,21 @@ static void add_folder(Folders *folders, const HChar *path) {
     folders->items[folders->count++] = path;
 }
 
+static void add_trigger(const HChar *argument, const HChar *glob, Bool is_caller) {
+    if (options.trigger_count == (is_caller ? 0 : MAX_TRIGGERS))
+        VG_(fmsg_bad_option)(argument, "Expected 1 to %d triggers.\n", MAX_TRIGGERS);
+    if (is_caller) options.triggers[options.trigger_count - 1].caller = glob;
+    else options.triggers[options.trigger_count++].callee = glob;
+}
+
 Bool options_read(const HChar *argument) {
     const HChar *value;
     if VG_STR_CLO (argument, "--report-prefix", options.report_prefix) {}
     else if VG_STR_CLO (argument, "--phase", value) add_pattern(argument, value, True);
     else if VG_STR_CLO (argument, "--allocator", value) add_pattern(argument, value, False);
+    else if VG_BOOL_CLO (argument, "--stopwatch", options.has_stopwatch) {}
+    else if VG_STR_CLO (argument, "--trigger", value) add_trigger(argument, value, False);
+    else if VG_STR_CLO (argument, "--trigger-within", value) add_trigger(argument, value, True);
     else if VG_XACT_CLO (argument, "--clock=instructions", options.clock, CLOCK_IS_INSTRUCTIONS) {}
     else if VG_XACT_CLO (argument, "--clock=allocations", options.clock, CLOCK_IS_ALLOCATIONS) {}
     else if VG_XACT_CLO (argument, "--clock=allocated-bytes", options.clock, CLOCK_IS_BYTES) {}
@@ -58,6 +68,9 @@ void options_print_usage(void) {
         "    --report-prefix=PATH   append the counts to PATH.PID.counts (required)\n"
         "    --phase=N:GLOB         matching functions start phase N\n"
         "    --allocator=N:GLOB     matching functions allocate; argument N is the size\n"
+        "    --stopwatch=no|yes     cut the report into laps where the program says so [no]\n"
+        "    --trigger=GLOB         also at the first clock call after such a function's call\n"
+        "    --trigger-within=GLOB  but only where such a function makes that call\n"
         "    --clock=instructions|allocations|allocated-bytes   answer clock calls with this\n"
         "    --ns-per-count=N       the speed of that clock [1000]\n"
         "    --seed=N --stream=0    make the run repeat, unless N is 0 [0]\n"

@@ -7,6 +7,7 @@
 #include "phases/phases.h"
 #include "runtimes/runtimes.h"
 #include "stacks/stacks.h"
+#include "syscalls/syscalls.h"
 
 #include "pub_tool_machine.h"
 #include "pub_tool_threadstate.h"
@@ -95,6 +96,8 @@ static Addr sp_of_java_call(const Registers *registers, Addr sp) {
 void stack_enter(const Registers *registers, Function *function) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
     Addr sp = sp_at_entry(registers);
+    if (function->triggers)
+        stopwatch_enter(function, functions_find(RETURN_ADDRESS(registers) - 1).function);
     if (function->role == CALLS_JAVA) sp = sp_of_java_call(registers, sp);
     if (function->role != NO_ROLE) function = runtime_enter(registers, function);
     if (function->role == REBUILDS_FRAME) enter_rebuilding(sp);

@@ -150,10 +150,11 @@ static Function *describe(const Object *object, const Symbol *first, const Symbo
         function->role = function->role ?: runtime_role_of(symbol);
         apply_runtimes_table(object, function, symbol);
         is_c_librarys |= after_prefix(symbol, "__libc_") != NULL;
-        if (!options.pattern_count) continue;
+        if (!options.pattern_count && !options.trigger_count) continue;
         Name name = name_of(function, symbol);
         name.source = first->source;
         apply_patterns(object, function, name, &phase_pattern);
+        stopwatch_describe(function, &name);
     }
     if (function->allocator.kind != ALLOCATOR_NONE)
         function->part = part_of_allocator(object, function->allocator, is_c_librarys);

@@ -41,6 +41,7 @@ static inline Addr direct_call_target(Addr address) {
 /* A call leaves its return address in a register. The counter reckons as if it were pushed, so
  * that here too a function has ended once the stack pointer is above where it was on entry. */
 #define UNPUSHED_BYTES 8
+#define RETURN_ADDRESS(at_entry) ((at_entry)->guest_X30)
 /* swapcontext ends by jumping to it. */
 #define CONTEXT_SWITCHING_FUNCTION "setcontext"
 

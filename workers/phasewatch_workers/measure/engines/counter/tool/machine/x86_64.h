@@ -31,6 +31,7 @@ static inline Addr direct_call_target(Addr address) {
 
 /* A call pushes its return address. */
 #define UNPUSHED_BYTES 0
+#define RETURN_ADDRESS(at_entry) word_at((at_entry)->guest_RSP)
 #define CONTEXT_SWITCHING_FUNCTION "swapcontext"
 
 static inline Bool jump_leaves_frames(Addr address) { return True; }

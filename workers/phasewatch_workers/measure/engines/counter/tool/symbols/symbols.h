@@ -158,6 +158,7 @@ struct Function {
     Role role;
     Part part;
     HeapUse heap_use;
+    UShort triggers, triggers_as_caller; /* a bit for each one of the options */
     Addr helper;
     Bool is_local_code; /* Haskell's, which has no symbol and lies before this one */
     Allocator allocator;
@@ -166,7 +167,8 @@ struct Function {
 
 static inline Bool function_is_a_runtimes(const Function *function) {
     return function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
-           || function->part != OWN_WORK || function->heap_use != NO_HEAP_USE;
+           || function->part != OWN_WORK || function->heap_use != NO_HEAP_USE
+           || function->triggers;
 }
 
 /* Whether stack_enter must hear of its calls, even where not all calls are recorded. */

@@ -145,7 +145,7 @@ static void answer(ThreadId thread, UInt number, const UWord *arguments) {
     }
 }
 
-static Bool reads_clock(UInt number) {
+Bool reads_clock(UInt number) {
     return number == __NR_clock_gettime || number == __NR_gettimeofday || number == __NR_time
            || number == __NR_times || number == __NR_getrusage;
 }

@@ -12,6 +12,7 @@
 
 /* Nothing can ever be there, so looking does no harm without the counter. */
 #define MARK_FOLDER "/proc/phasewatch/"
+#define STOPWATCH_FOLDER "/proc/phasewatch-stopwatch/"
 
 static Bool has_used_own_file;
 
@@ -58,6 +59,7 @@ void paths_after_syscall(UInt number, const UWord *arguments, SysRes result) {
         if (heaps_are_split_by_phase) heaps_settle(VG_(get_running_tid)());
         tally_mark(mark);
     }
+    if (options.has_stopwatch && (mark = after_prefix(path, STOPWATCH_FOLDER))) stopwatch_mark(mark);
     if (sr_isError(result) || (number != __NR_open && number != __NR_openat)) return;
     if (options.reach_paths.count || (options.own_paths.count && !has_used_own_file))
         note_opened(sr_Res(result));

@@ -3,7 +3,7 @@
 #ifndef SYSCALLS_H
 #define SYSCALLS_H
 
-#include "base/base.h"
+#include "symbols/symbols.h"
 
 #include "pub_tool_libcfile.h"
 
@@ -25,6 +25,13 @@ void relatives_after_syscall(UInt number, const UWord *arguments, UWord result);
 void relatives_report(void);
 void relatives_forget(void);
 
+/* stopwatch.c */
+
+void stopwatch_describe(Function *function, const Name *name);
+void stopwatch_enter(const Function *function, const Function *caller);
+void stopwatch_mark(const HChar *action);
+Bool stopwatch_ends_lap(ThreadId thread, UInt number);
+
 /* paths.c */
 
 void paths_note_use(const HChar *path);
@@ -33,6 +40,7 @@ void paths_after_syscall(UInt number, const UWord *arguments, SysRes result);
 /* clock.c */
 
 extern Bool clock_was_read;
+Bool reads_clock(UInt number);
 void clock_start(void);
 void clock_forget_waits(void);
 void clock_before_syscall(ThreadId thread, UInt number, const UWord *arguments);

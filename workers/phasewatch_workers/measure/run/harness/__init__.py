@@ -1,0 +1,1 @@
+"""A project's own benchmarks, each as a case with the cost of one iteration."""
