@@ -114,7 +114,12 @@ def test_no_text_of_an_artifact_becomes_markup():
     line = {"file": HOSTILE, "line": 1, "instructions": 1}
     path = guilty(HOSTILE, HOSTILE, explains=1, share=1, file=HOSTILE).model_dump()
     why = {"paths": [path], "lines": [line], "output_diff": HOSTILE}
+    growth = {"function": HOSTILE, "metric": HOSTILE, "head": 2, "verdict": "regressed"}
+    curves = {"sizes": [], "totals": {}, "exponents": {HOSTILE: 1}, "phases": {HOSTILE: [1]}}
+    why["growth"], why["curves"] = [growth | line], {"base": curves, "head": curves}
+    details |= {"growth": why["growth"], "curves": curves}
     forged = {
+        "benchmarks": [{"workload": HOSTILE, "change": "edited"}],
         "base": {"label": HOSTILE},
         "head": side,
         "notes": [HOSTILE, f"{HOSTILE}."],
@@ -126,6 +131,7 @@ def test_no_text_of_an_artifact_becomes_markup():
             count,
             phase,
             total | {"suite": HOSTILE},
+            total | {"metric": "growth", "unit": "exponent"},
             total | {"workload": None, "best_of": 2},
             total | {"doubt": "pool-chunk"},
             phase | {"doubt": "one-sided-pattern"},

@@ -19,7 +19,12 @@ class Project:
     def files(self, passes=1):
         path, text = self.library
         library = {path: text.replace("PASSES", self.once * passes)}
-        return {".phasewatch.toml": self.config, **library, **dict([self.benchmarks]), **self.others}
+        return {
+            ".phasewatch.toml": self.config,
+            **library,
+            **dict([self.benchmarks]),
+            **self.others,
+        }
 
 
 def config(build, harness, run, more=""):
@@ -107,9 +112,7 @@ func BenchmarkScan(b *testing.B) {
 )
 
 GOOGLE = Project(
-    config(
-        "g++ -O1 -g -o bench cc.cpp bench.cpp -lbenchmark", "google-benchmark", "{src}/bench"
-    ),
+    config("g++ -O1 -g -o speed cc.cpp bench.cpp -lbenchmark", "google-benchmark", "{src}/speed"),
     (
         "cc.cpp",
         """\
@@ -156,7 +159,7 @@ CRITERION = Project(
         "find target -type f -executable -name 'speed-*' -exec cp {} speed ';'",
         "criterion",
         "{src}/speed",
-    ).replace('"off" }', '"off" }\nartifacts = ["speed"]\ncaches = []'),
+    ).replace("[build]", '[build]\nartifacts = ["speed"]'),
     (
         "src/lib.rs",
         """\
@@ -224,8 +227,12 @@ debian.directory = "/usr/share/cargo/registry"
 )
 
 PYTEST = Project(
-    config("true", "pytest-benchmark", f"{sys.executable} -m pytest test_speed.py").replace(
-        "harness =", 'env.PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"\nenv.PYTEST_PLUGINS = "pytest_benchmark.plugin"\nharness ='
+    config(
+        "true",
+        "pytest-benchmark",
+        f"{sys.executable} -m pytest -p pytest_benchmark.plugin test_speed.py",
+        # The other plugins that are installed here would take long to load.
+        'env.PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"',
     ),
     (
         "cc.py",

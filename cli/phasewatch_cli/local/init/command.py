@@ -70,6 +70,11 @@ def set_up(folder: Path, options: InitOptions) -> None:
         draft, next_step = first_draft(found), f"Kept {root / CONFIG_FILE}."
     else:
         draft, next_step = _write_config(repository, found, existing, options, branch)
+    if draft.offers and not is_kept:
+        kinds = " and ".join(dict.fromkeys(each.workload["harness"] for each in draft.offers))
+        _tell(
+            f"The project has benchmarks for {kinds}. The config's last lines say how to add them."
+        )
     if options.action:
         packages, uses = draft.recipe.project.system.packages, options.uses
         _tell(*workflows.write_workflows(root, branch, packages, uses, force=options.force))

@@ -9,6 +9,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.globs import matcher
 from phasewatch.report.templating import render
+from phasewatch_cli.local.init.reading.benchmarks import Offer, offers
 from phasewatch_cli.local.init.reading.existing import ExistingConfig
 from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
 from phasewatch_cli.local.init.reading.survey import Survey
@@ -36,6 +37,8 @@ class Draft:
     warnings: Sequence[str] = ()
     # How much of the compiler the workloads run, as a sentence.
     reach: str | None = None
+    # The project's own benchmarks, shown as comments, since each makes the build longer.
+    offers: Sequence[Offer] = ()
 
     @property
     def text(self) -> str:
@@ -58,6 +61,7 @@ def first_draft(found: Survey, existing: ExistingConfig | None = None) -> Draft:
         artifacts=existing.artifacts,
         skip_submodules=existing.skip_submodules,
         guessed_phases=found.phases,
+        offers=offers(found),
     )
 
 

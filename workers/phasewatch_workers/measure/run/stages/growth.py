@@ -15,18 +15,19 @@ from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import CheckResult, Subject
 from phasewatch_workers.measure.engines.interface import Counts
 from phasewatch_workers.measure.explain import hot_loops
-from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.git.repository import Commit
+from phasewatch_workers.measure.run.counted_runs import Counted, count, request_for
 from phasewatch_workers.measure.run.job import FailedCase, Finding, JobContext, Result, working
 from phasewatch_workers.measure.run.requests import (
     RunRequest,
     Stage,
+    counted_run,
     outcomes_of,
     together,
     value_of,
 )
 from phasewatch_workers.measure.run.runnable import Runnable
-from phasewatch_workers.measure.run.stages.first_counts import Samples, count_run
+from phasewatch_workers.measure.run.stages.first_counts import Samples
 
 # From the smallest size to the largest. With less, the sizes hardly reach the compiler.
 _LEAST_RISE = 1.01
@@ -45,7 +46,7 @@ def growth(
 
 def _at_each_size(runnable: Runnable) -> Stage[list[Result]]:
     sizes, counts = runnable.case.workload.sizes, []
-    runs = [count_run(f"Counting {runnable.title} at {n:,}", _sized(runnable, n)) for n in sizes]
+    runs = [_run_at(size, runnable) for size in sizes]
     for size, done in zip(sizes, (yield from outcomes_of(runs)), strict=True):
         if isinstance(done, MeasurementError):
             error = MeasurementError(f"{done} That was at the size {size:,}.", done.log)
@@ -55,16 +56,17 @@ def _at_each_size(runnable: Runnable) -> Stage[list[Result]]:
     return [Result(runnable, found=(yield from value_of(fitting)))]
 
 
-def _sized(runnable: Runnable, size: int) -> Runnable:
+def _run_at(size: int, runnable: Runnable) -> RunRequest[Counted]:
     is_built = isinstance(runnable.side.revision, Commit)
-    return replace(
+    sized = replace(
         runnable,
         metrics=GROWING_METRICS,
         setting=runnable.setting.adding(values={"n": str(size)}),
-        digest=runnable.digest and cache_key(runnable.digest, size),
         records_calls=runnable.sees_functions,
         lines_path=runnable.bench.path("src") if is_built else "/",
     )
+    step, asked = f"Counting {runnable.title} at {size:,}", (request_for(sized), size)
+    return counted_run(step, sized, asked, Counted, partial(count, sized))
 
 
 def _findings(runnable: Runnable, counts: Sequence[Counts]) -> Iterator[Finding]:
