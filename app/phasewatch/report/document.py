@@ -215,7 +215,7 @@ def _height(block: Block) -> int:
     match block:
         case Table(rows=items) | Bullets(lines=items):
             return min(len(items), _BOX_LINES) + 2
-        case Flame() | Threads() | Log():
+        case Flame() | Threads() | Plot() | Log():
             return _BOX_LINES
         case Fold() if block.starts_open:
             return sum(map(_height, block.blocks)) + 2

@@ -38,7 +38,7 @@ class SizedRun:
     pieces: Mapping[tuple[str, Hashable], int] = field(default_factory=dict)
 
 
-class Culprit(NamedTuple):
+class GrowingFunction(NamedTuple):
     growth: Growth
     # The keys of its pieces that blow up, and the names of the callees in which it does.
     pieces: Sequence[Hashable]
@@ -49,7 +49,7 @@ class _Part(NamedTuple):
     piece: Hashable = None
 
 
-def culprits(sizes: Three, runs: Sequence[SizedRun], metric: str) -> list[Culprit]:
+def culprits(sizes: Three, runs: Sequence[SizedRun], metric: str) -> list[GrowingFunction]:
     """All that matter or nearly do, the steepest first."""
     [total] = _by_key([{metric: run.totals[metric]} for run in runs]).values()
     steep, plain = _Calls(sizes, runs, metric).parts_by_function()
@@ -79,7 +79,7 @@ def culprits(sizes: Three, runs: Sequence[SizedRun], metric: str) -> list[Culpri
                     matters=share >= _SHARE_THAT_MATTERS,
                     half_at=_half_at(sizes, costs, linear) if is_steep else None,
                 )
-                listed.append(Culprit(growth, [each.piece for each in parts if is_steep]))
+                listed.append(GrowingFunction(growth, [each.piece for each in parts if is_steep]))
                 break
     return sorted(listed, key=lambda each: worst_first(each.growth))[:_FUNCTIONS_KEPT]
 

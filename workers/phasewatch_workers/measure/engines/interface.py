@@ -69,6 +69,8 @@ class CountRequest:
     calls: bool = False
     # With that, count the code of the programs and libraries in this folder by address.
     lines_path: str | None = None
+    # Turn a runtime's JIT off, so that the same work always costs the same.
+    interpreted: bool = False
     # Count only while a benchmark's harness times, as these or the program itself tell.
     stopwatch: Sequence[StopwatchRule] | None = None
     # Have the simulator say what each function's misses cost.

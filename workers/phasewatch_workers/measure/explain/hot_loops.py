@@ -11,7 +11,7 @@ from phasewatch.core.call_analysis.libraries import is_library
 from phasewatch.core.call_analysis.names import last_word
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.calls.growth import CLEAR_RISE, Growth
-from phasewatch.core.growth.culprits import Culprit
+from phasewatch.core.growth.culprits import GrowingFunction
 from phasewatch.core.profiles import without_parameters
 from phasewatch.core.records import grouped
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
@@ -49,7 +49,7 @@ def placed(
     setting: RunSetting,
     revision: Revision,
     calls: RecordedCalls,
-    culprits: Sequence[Culprit],
+    culprits: Sequence[GrowingFunction],
 ) -> list[Growth]:
     source = None
     if isinstance(revision, Commit):
@@ -73,7 +73,7 @@ def _stretches(calls: RecordedCalls) -> Iterator[tuple[Piece, Stretch]]:
 
 
 def _code_of(
-    culprit: Culprit, stretches: Mapping[str, list[tuple[Piece, Stretch]]], graph: CallGraph
+    culprit: GrowingFunction, stretches: Mapping[str, list[tuple[Piece, Stretch]]], graph: CallGraph
 ) -> _Weights:
     """Its loop, or else the calls in which it blows up, or else its start."""
     own, rising = stretches.get(culprit.growth.function, []), set(culprit.pieces)

@@ -64,6 +64,7 @@ def request_for(runnable: Runnable) -> CountRequest:
         cores=runnable.case.cores,
         own_paths=runnable.own_paths,
         reach_paths=[*map(runnable.bench.path, ("src", "inputs")), *runnable.users_checkout],
+        interpreted=runnable.is_interpreted,
         stopwatch=runnable.case.harness.stopwatch if runnable.case.harness else None,
         calls=runnable.records_calls,
         lines_path=runnable.lines_path,

@@ -64,6 +64,8 @@ class Runnable:
     records_calls: bool = False
     # With that, the folder whose code they count by address.
     lines_path: str | None = None
+    # Whether they turn a runtime's JIT off.
+    is_interpreted: bool = False
     # Whether `phases.functions` came from the call tree, and not from the config.
     has_discovered_phases: bool = False
     # The toolchain's serial flags that this side's compiler does not know.

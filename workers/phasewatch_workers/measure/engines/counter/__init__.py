@@ -74,6 +74,7 @@ class Counter(ValgrindTool):
         options += [f"--reach-path={path}" for path in request.reach_paths]
         options += [f"--lines-path={path.rstrip('/')}" for path in [request.lines_path] if path]
         options += [f"--main-stacksize={_STACK_BYTES}"] if request.source_functions else []
+        options += ["--interpreted=yes"] * request.interpreted
         if request.stopwatch is not None:
             triggers = triggers_of(request.stopwatch)
             options += ["--stopwatch=yes", *(word for each in triggers for word in each.options)]

@@ -62,6 +62,8 @@ def _run_at(size: int, runnable: Runnable) -> RunRequest[Counted]:
         runnable,
         metrics=GROWING_METRICS,
         setting=runnable.setting.adding(values={"n": str(size)}),
+        # A JIT makes the larger sizes cheaper, and so hides a blow-up.
+        is_interpreted=True,
         records_calls=runnable.sees_functions,
         lines_path=runnable.bench.path("src") if is_built else "/",
     )

@@ -104,7 +104,7 @@ typedef struct {
     Int phase_count; /* with phase 0, which takes all that no other does */
     Trigger triggers[MAX_TRIGGERS];
     Int trigger_count;
-    Bool has_stopwatch;
+    Bool has_stopwatch, interpreted;
     Clock clock;
     ULong ns_per_count;
     ULong seed;   /* 0 for none */

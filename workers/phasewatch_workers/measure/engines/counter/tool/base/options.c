@@ -40,6 +40,7 @@ Bool options_read(const HChar *argument) {
     if VG_STR_CLO (argument, "--report-prefix", options.report_prefix) {}
     else if VG_STR_CLO (argument, "--phase", value) add_pattern(argument, value, True);
     else if VG_STR_CLO (argument, "--allocator", value) add_pattern(argument, value, False);
+    else if VG_BOOL_CLO (argument, "--interpreted", options.interpreted) {}
     else if VG_BOOL_CLO (argument, "--stopwatch", options.has_stopwatch) {}
     else if VG_STR_CLO (argument, "--trigger", value) add_trigger(argument, value, False);
     else if VG_STR_CLO (argument, "--trigger-within", value) add_trigger(argument, value, True);
@@ -68,6 +69,7 @@ void options_print_usage(void) {
         "    --report-prefix=PATH   append the counts to PATH.PID.counts (required)\n"
         "    --phase=N:GLOB         matching functions start phase N\n"
         "    --allocator=N:GLOB     matching functions allocate; argument N is the size\n"
+        "    --interpreted=no|yes   turn a runtime's JIT off [no]\n"
         "    --stopwatch=no|yes     cut the report into laps where the program says so [no]\n"
         "    --trigger=GLOB         also at the first clock call after such a function's call\n"
         "    --trigger-within=GLOB  but only where such a function makes that call\n"

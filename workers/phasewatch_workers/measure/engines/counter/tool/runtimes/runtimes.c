@@ -17,7 +17,9 @@ static const HChar *const NAMES[] = {
 /* Enough to take the parallel paths, and the same on any machine. */
 #define USUAL_CORES 4
 
-typedef enum { TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS, TO_SHOW_MAGLEVS_FUNCTIONS } Purpose;
+typedef enum {
+    TO_RUN, TO_REPEAT, TO_SHOW_FUNCTIONS, TO_SHOW_MAGLEVS_FUNCTIONS, TO_INTERPRET, TO_STOP_MAGLEV
+} Purpose;
 
 /* With no variable, the value is an argument. `%s` is the counter's folder, `%u` the seed and
  * `%d` the number of cores. */
@@ -47,6 +49,10 @@ static const struct {
     {NODE, TO_SHOW_MAGLEVS_FUNCTIONS, "--no-maglev-inlining"},
     {NODE, TO_SHOW_FUNCTIONS, "--logfile=/dev/null"},
     {NODE, TO_SHOW_FUNCTIONS, "--no-logfile-per-isolate"},
+    {NODE, TO_INTERPRET, "--no-opt"},
+    {NODE, TO_INTERPRET, "--no-sparkplug"},
+    {NODE, TO_STOP_MAGLEV, "--no-maglev"},
+    {JVM, TO_INTERPRET, "-Xint", "JAVA_TOOL_OPTIONS", " "},
     {PYTHON, TO_REPEAT, "%u", "PYTHONHASHSEED"},
     {PYTHON, TO_SHOW_FUNCTIONS, "%s/python-functions.so", "LD_PRELOAD", ":"},
 };
@@ -69,6 +75,8 @@ void runtime_report(void) {
 }
 
 static Bool is_wanted(Purpose purpose) {
+    if (purpose >= TO_INTERPRET)
+        return options.interpreted && (purpose == TO_INTERPRET || knows_maglev);
     if (purpose == TO_SHOW_MAGLEVS_FUNCTIONS && !knows_maglev) return False;
     return purpose == TO_RUN || (purpose == TO_REPEAT ? options.seed : options.source_functions);
 }
