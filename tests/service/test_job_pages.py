@@ -98,6 +98,7 @@ def test_three_revisions_have_all_details_and_numbers_under_their_headings(page,
     for table in page.locator("table").all():
         heading, *rows = table.evaluate(edges)
         assert heading == sorted(set(heading))
+        assert heading[-1] <= PHONE["width"]
         assert all(each == heading for each in rows)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 

@@ -1,5 +1,6 @@
 """Renders the files of templates/, with the filters that keep foreign text harmless."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
@@ -24,6 +25,7 @@ from phasewatch.resources import TEMPLATES
 
 _TERMINAL_NAME_LENGTH = 72
 _PLACE_LENGTH = 70
+_BETWEEN_FIGURES = re.compile(r"(?<=[,;→]) | (?=\()")
 # Under templates/static, in the order in which they load.
 FLAME_SCRIPTS = ("d3/d3.min.js", "d3-flame-graph/d3-flamegraph.umd.min.js", "flame.js")
 CHART_SCRIPTS = ("uplot/uPlot.iife.min.js", "chart.js")
@@ -46,6 +48,7 @@ def _environment() -> Environment:
         "markdown": lambda line: "".join(map(_markdown, line)),
         "plain": plain_line,
         "html": lambda line: Markup().join(map(_html, line)),
+        "html_figures": _html_figures,
         "aligned": _aligned,
     }
     plain = amount, percent, code_block, code_span, markdown_name, markdown_prose, printable
@@ -109,6 +112,16 @@ def _html(span: Span) -> Markup:
         case Place(url=url):
             code = _html(Code(_place_text(span)))
             return Markup('<a href="{}">{}</a>').format(url, code) if url else code
+
+
+def _html_figures(cell: Line) -> Markup:
+    """A narrow page may break the cell between its figures, but not inside one."""
+    if not all(isinstance(span, str) for span in cell):
+        return Markup().join(map(_html, cell))
+    figures = _BETWEEN_FIGURES.split(plain_line(cell))
+    if len(figures) == 1:
+        return escape(figures[0])
+    return Markup(" ").join(Markup("<span>{}</span>").format(each) for each in figures)
 
 
 def plain_line(line: Line) -> str:
