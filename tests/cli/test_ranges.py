@@ -97,7 +97,8 @@ def test_log_skips_what_does_not_build_and_follows_a_change_of_the_build(lab):
 def test_commits_from_before_the_config_and_its_inputs_use_todays(lab):
     toy = Toy(lab, {".phasewatch.toml": None, "input.txt": None})
     toy.commit("Emit more", adding(1500))
-    lab.write("repo/.phasewatch.toml", CONFIG)
+    keeps = 'artifacts = ["compiler.sh", "sizes", "newer.h"]\n[[workload]]'
+    lab.write("repo/.phasewatch.toml", CONFIG.replace("[[workload]]", keeps))
     lab.write("repo/input.txt", "x" * 4000)
     done = toy.run("log")
     assert "+10.00%" in done.out

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from phasewatch.core.ranges.changes import LoggedCommit, NamedCommit, has_numbers
 from phasewatch.core.results import Failure
-from phasewatch_cli.local.ranges.measuring import RangeMeasurer
+from phasewatch_cli.local.ranges.measuring import RangeMeasurer, lacks_an_artifact
 
 
 def log_commits(measurer: RangeMeasurer, line: Sequence[NamedCommit]) -> Iterator[LoggedCommit]:
@@ -27,7 +27,9 @@ def _against(measurer: RangeMeasurer, base: str, commit: NamedCommit) -> LoggedC
             return LoggedCommit(**dict(commit), state="compared", comparison=comparison)
         failures = [*comparison.failures]
         builds_alike = not footing.config.fetch and measurer.config_of(commit.sha) == footing.config
-        if builds_alike and all(each.step == "build" for each in failures):
+        if builds_alike and all(
+            each.step == "build" and not lacks_an_artifact(each) for each in failures
+        ):
             return LoggedCommit(**dict(commit), state="skipped", failures=failures)
     # It may need a config, dependencies or inputs of its own, and so may all that follow it.
     _, alone = measurer.footing_of(commit.sha)

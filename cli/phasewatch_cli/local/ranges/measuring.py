@@ -79,7 +79,7 @@ class RangeMeasurer:
                 unbuilt = (f.config for f, standing in tried if _did_not_build(standing))
                 # Only a training reads the inputs before a workload does.
                 if footing.config.training or footing.config not in unbuilt:
-                    tried.append((footing, self._kept(Standing, [sha], footing, _standing_of)))
+                    tried.append(self._try(sha, footing))
                     if not tried[-1][1].failures:
                         break
             best = min(tried, key=lambda each: (not each[1].has_numbers, len(each[1].failures)))
@@ -104,6 +104,15 @@ class RangeMeasurer:
         if self.cancelled():
             raise Cancelled
         return results
+
+    def _try(self, sha: str, footing: Footing) -> tuple[Footing, Standing]:
+        standing = self._kept(Standing, [sha], footing, _standing_of)
+        if footing.config.build.artifacts and any(map(lacks_an_artifact, standing.failures)):
+            # It has built, but not all that later commits do. Then its whole tree is kept.
+            build = footing.config.build.model_copy(update={"artifacts": ()})
+            config = footing.config.model_copy(update={"build": build})
+            return self._try(sha, replace(footing, config=config))
+        return footing, standing
 
     @cached_property
     def _todays(self) -> Config:
@@ -148,7 +157,7 @@ class RangeMeasurer:
         if standing.has_numbers and footing.inputs.sha != sha:
             self.notes["Some commits lack the workloads' inputs, and used today's."] = None
         own = self._own_config(sha)
-        if standing.has_numbers and own and own != footing.config:
+        if standing.has_numbers and own and footing.config == self._todays != own:
             self.notes["Some commits fail with their own config, and used today's."] = None
 
     def _kept(
@@ -180,6 +189,10 @@ def _standing_of(results: Sequence[RevisionResult]) -> Standing:
     [alone] = results
     has_numbers = not alone.failures or any(each.workload for each in alone.measurements)
     return Standing(failures=alone.failures, has_numbers=has_numbers)
+
+
+def lacks_an_artifact(failure: Failure) -> bool:
+    return failure.step == "build" and "in `artifacts` matches no file" in failure.message
 
 
 def _did_not_build(standing: Standing) -> bool:
