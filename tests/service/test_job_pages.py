@@ -86,7 +86,7 @@ def test_a_huge_report_is_short_and_its_contents_lead_everywhere(page, lab):
 
 
 def test_three_revisions_have_all_details_and_numbers_under_their_headings(page, lab):
-    base, *heads = sides({("main", "slow"): (123_456_789, 0)}, {("main", "check"): (900, 0)})
+    base, *heads = sides({("main", "slow"): (123_456, 0)}, {("main", "check"): (900, 0)})
     trees = [profiles_by_case([base, head]) for head in heads]
     page.set_viewport_size(PHONE)
     show(page, lab, partial(revisions_document, [compare(base, each) for each in heads], trees))
