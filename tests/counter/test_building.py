@@ -60,16 +60,23 @@ def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_pa
     assert (plain.kind, plain.note.kind, counter.note) == ("counter", "slow-counter", None)
     assert "another Valgrind" in plain.note
 
-    counts = []
+    counts, calls = [], []
     for each in (counter, plain):
         # The folder's path is in the program's environment, so both must use the same.
         place = tmp_path / "place"
         shutil.rmtree(place, ignore_errors=True)
         moved = replace(each, directory=shutil.copytree(each.directory, place / "lib"))
+        bench = Bench(moved, place)
         request = {"phases": {"inner": ["inner"]}, "functions": True, "heap": True}
-        counts.append(Bench(moved, place).count(program("flow.cpp"), "throw", **request))
+        counts.append(bench.count(program("flow.cpp"), "throw", **request))
+        # Copied code logs its calls and has them replayed, where VEX's blocks tell of each at once.
+        runs = [("flow.cpp", "throw"), ("flow.cpp", "recurse"), ("coroutines.c", "heap")]
+        runs += [("calls.c", shape) for shape in ("recursion", "signal", "heap", "wide")]
+        recorded = [bench.count(program(name), way, calls=True, **request) for name, way in runs]
+        calls.append([each.calls.graph for each in recorded])
 
     assert counts[0] == counts[1]
+    assert calls[0] == calls[1]
 
 
 def test_without_valgrind_there_is_no_counter(tmp_path, monkeypatch):

@@ -140,7 +140,7 @@ def build_counter(valgrind: Valgrind, cache_dir: Path) -> Counter:
 def _flags_for(architecture: Architecture) -> list[str]:
     name = architecture.name
     macros = f"VGA_{name}", "VGO_linux", f"VGP_{name}_linux", f"VGPV_{name}_linux_vanilla"
-    return [*architecture.compile_flags, *(f"-D{macro}=1" for macro in macros)]
+    return [f"-D{macro}=1" for macro in macros]
 
 
 def _c_compiler() -> list[str]:

@@ -23,15 +23,13 @@ class Architecture:
     machine: str
     name: str
     options: tuple[str, ...] = ()
-    compile_flags: tuple[str, ...] = ()
 
     @property
     def platform(self) -> str:
         return f"{self.name}-linux"
 
 
-# The copier's helpers run while the vector registers are the program's.
-X86_64 = Architecture("x86_64", "amd64", compile_flags=("-mno-sse",))
+X86_64 = Architecture("x86_64", "amd64")
 # On the CPU itself, an atomic update has to be tried again whenever an interrupt falls into it.
 AARCH64 = Architecture("aarch64", "arm64", options=("--sim-hints=fallback-llsc",))
 PLATFORM = X86_64.platform

@@ -17,12 +17,20 @@ typedef struct Stretch {
     UChar count, lengths[];
 } Stretch;
 
-extern Stretch *last_stretch;
+/* A call that starts nothing else, or a return at home that ends nothing but calls. */
+typedef struct {
+    Addr sp;
+    ULong instructions;
+    Callee *callee; /* NULL for a return */
+    Stretch *site;  /* a call takes it from `last_stretch`, if there are lines */
+} CallEvent;
+
+extern Stretch no_stretch, *last_stretch;
 /* NULL where only the function's count is kept. */
 Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count);
 Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes);
-Bool calls_try_to_enter(Addr sp, ULong instructions, const Function *function);
-Bool calls_try_to_return(Addr sp, ULong instructions);
+/* Nothing else may have happened since the first. Their counts start from `instructions`. */
+void calls_replay(const CallEvent *event, const CallEvent *end, ULong instructions);
 void calls_note_pause(Part part, ULong instructions);
 void calls_note_allocation(ULong size_bytes);
 void calls_note_release(ULong waited);

@@ -12,7 +12,6 @@
 #define LEAST_SAMPLED_BYTES 4096
 /* Code that cost less than this part of the run is not reported. */
 #define SMALLEST_PART_OF_CODE 2000000
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 struct Call {
     Addr entry_sp;
@@ -24,9 +23,7 @@ struct Call {
 
 static Stack *open_stack;
 static Call *top, *last_room; /* of the open stack */
-/* Where the stack pointer is while calls need no more than the two quick helpers. */
-static Addr plain_high, plain_bytes;
-static Link first_link;
+static Link first_link, *last_link = links;
 static Cost reported;
 static ULong next_sample, paused_instructions;
 
@@ -41,28 +38,25 @@ static inline void open_call(Call *call, Callee *callee, ULong instructions) {
     call->site->depth++;
 }
 
+static inline void close_for_instructions(const Call *call, ULong unpaused, Bool has_site) {
+    ULong spent = unpaused - call->at_start.instructions;
+    call->link->cost.instructions += spent;
+    link_callee(call->link)->depth--;
+    if (has_site) call->site->called_instructions += spent & -(ULong)(--call->site->depth == 0);
+}
+
 static inline void close_call(const Call *call, ULong instructions) {
     Link *link = call->link;
-    ULong spent = instructions - paused_instructions - call->at_start.instructions;
-    link->cost.instructions += spent;
+    close_for_instructions(call, instructions - paused_instructions, True);
     link->cost.allocations += process_tally.allocations - call->at_start.allocations;
     link->cost.bytes += process_tally.allocated_bytes - call->at_start.bytes;
     link->cost.system_calls += process_tally.system_calls - call->at_start.system_calls;
-    link_callee(link)->depth--;
-    call->site->called_instructions += spent & -(ULong)(--call->site->depth == 0);
 }
 
-static inline void push(Callee *callee, Link *link, Addr sp, Addr watermark, ULong instructions) {
-    Stretch *site = last_stretch->within == link_callee(top->link) ? last_stretch : &no_stretch;
-    last_stretch = &no_stretch;
+static inline Stretch *site_of(const Call *caller, Stretch *last, Callee *callee) {
+    Stretch *site = last->within == link_callee(caller->link) ? last : &no_stretch;
     site->called = callee;
-    link->calls++;
-    Call *call = ++top;
-    call->entry_sp = sp;
-    call->watermark = calls_watermark = watermark;
-    call->link = link;
-    call->site = site;
-    open_call(call, callee, instructions);
+    return site;
 }
 
 static void place_running_calls(void) {
@@ -90,7 +84,6 @@ static void close_stack(void) {
         close_call(call, process_tally.instructions);
     open_stack->top_call = top;
     open_stack = NULL;
-    plain_high = plain_bytes = 0;
 }
 
 void calls_follow_stack(void) {
@@ -104,8 +97,6 @@ void calls_follow_stack(void) {
             open_call(call, link_callee(call->link), process_tally.instructions);
     }
     calls_watermark = top->watermark;
-    plain_high = visited ? 0 : running->high;
-    plain_bytes = visited ? 0 : running->size_bytes;
 }
 
 void calls_end_below(Addr sp) {
@@ -136,46 +127,87 @@ static void make_room(void) {
     last_room = running->calls + running->call_capacity - 1;
 }
 
-void calls_enter(Callee *callee, Addr sp) {
+static void enter(Callee *callee, Addr sp, Stretch *last) {
     if (callee->depth && goes_back_to(callee, sp)) return;
     if (top == last_room) make_room();
-    Link *link = link_between(top->link->to, link_key(callee, callee->depth != 0));
-    push(callee, link, sp, stack_is_home(sp) ? sp : 0, process_tally.instructions);
-}
-
-/* These two do what stack_enter and stack_after_return would, for nearly all calls. They return
- * False for the others. */
-
-Bool calls_try_to_enter(Addr sp, ULong now, const Function *function) {
-    if (stack_hides_calls) return True;
-    Callee *callee = function->callee;
     Bool is_inner = callee->depth != 0;
-    if (RARELY(plain_high - sp > plain_bytes || sp + is_inner > calls_watermark || top == last_room))
-        return False;
-    Node *from = top->link->to;
-    UWord key = link_key(callee, is_inner);
-    Link *link = callee->last_link;
-    if (!link_is(link, from, key)) {
-        link = *link_bucket(from, key);
-        if (RARELY(!link || !link_is(link, from, key))) return False;
-        callee->last_link = link;
-    }
-    push(callee, link, sp, sp, now);
-    stack_watermark = VG_MIN(frames_watermark, sp);
-    return True;
+    Link *link = link_find_quickly(top->link->to, callee, is_inner, last_link)
+                     ?: link_between(top->link->to, link_key(callee, is_inner));
+    last_link = link;
+    link->calls++;
+    calls_watermark = stack_is_home(sp) ? sp : 0;
+    top[1] = (Call){sp, calls_watermark, link, site_of(top, last, callee)};
+    open_call(++top, callee, process_tally.instructions);
 }
 
-Bool calls_try_to_return(Addr sp, ULong now) {
-    if (RARELY(plain_high - sp > plain_bytes || sp > frames_watermark || now >= next_sample
-               || stack_hides_calls))
-        return False;
-    Call *call = top;
-    /* At home, a call that was entered on another stack has ended too. */
-    while (call->watermark < sp) close_call(call--, now);
+void calls_enter(Callee *callee, Addr sp) {
+    enter(callee, sp, last_stretch);
+    last_stretch = &no_stretch;
+}
+
+/* Does what calls_end_below and calls_enter would, up to the first event that is out of the usual.
+ * No allocation comes between events, so a call that begins and ends here has only instructions. */
+static inline __attribute__((always_inline)) const CallEvent *
+replay_usual(const CallEvent *event, const CallEvent *end, ULong instructions, Bool has_sites) {
+    Call *call = top, *last_old = top;
+    const Addr high = running->high, size_bytes = running->size_bytes;
+    const ULong unpaused = instructions - paused_instructions;
+    for (; event < end; event++) {
+        Addr sp = event->sp;
+        Callee *callee = event->callee;
+        if (!callee) {
+            if (RARELY(instructions + event->instructions >= next_sample) && call->watermark < sp) break;
+            /* At home, a call that was entered on another stack has ended too. */
+            for (; call->watermark < sp; call--) {
+                if (call == last_old) close_call(last_old--, instructions + event->instructions);
+                else close_for_instructions(call, unpaused + event->instructions, has_sites);
+            }
+            continue;
+        }
+        Bool is_inner = callee->depth != 0;
+        if (RARELY(high - sp > size_bytes || sp + is_inner > call->watermark || call == last_room))
+            break;
+        Link *link = link_find_quickly(call->link->to, callee, is_inner, last_link);
+        if (RARELY(!link)) break;
+        last_link = link;
+        if (has_sites) (call[1].site = site_of(call, event->site, callee))->depth++;
+        call++;
+        call->entry_sp = call->watermark = sp;
+        call->link = link;
+        call->at_start.instructions = unpaused + event->instructions;
+        link->calls++;
+        callee->depth++;
+    }
     top = call;
     calls_watermark = call->watermark;
-    stack_watermark = VG_MIN(frames_watermark, calls_watermark);
-    return True;
+    for (; call > last_old; call--) {
+        call->at_start = cost_so_far(call->at_start.instructions);
+        if (!has_sites) call->site = &no_stretch;
+    }
+    return event;
+}
+
+static void replay_one(const CallEvent *event, ULong instructions) {
+    process_tally.instructions = instructions + event->instructions;
+    calls_end_below(event->sp);
+    if (event->callee) enter(event->callee, event->sp, options.lines_path ? event->site : &no_stretch);
+}
+
+/* A hidden call gives back the site that it took. */
+static void drop(const CallEvent *first, const CallEvent *end) {
+    while (options.lines_path && last_stretch == &no_stretch && end-- > first)
+        if (end->callee) last_stretch = end->site;
+}
+
+void calls_replay(const CallEvent *event, const CallEvent *end, ULong instructions) {
+    if (stack_hides_calls) drop(event, end);
+    while (!stack_hides_calls && event < end) {
+        if (open_stack == running && !visited)
+            event = options.lines_path ? replay_usual(event, end, instructions, True)
+                                       : replay_usual(event, end, instructions, False);
+        if (event < end) replay_one(event++, instructions);
+    }
+    stack_set_watermark();
 }
 
 void calls_note_pause(Part part, ULong instructions) {

@@ -6,7 +6,6 @@
 
 Callee outside = {.anywhere.callee = &outside, .name = "(outside any function)"};
 static WordFM *callees;
-static Link no_link;
 static UInt callee_count, report_number = 1;
 
 static Word compare_names(UWord left, UWord right) {
@@ -14,10 +13,9 @@ static Word compare_names(UWord left, UWord right) {
 }
 
 static Callee *new_callee(Name name, const HChar *file) {
-    Callee *callee = VG_(perm_malloc)(sizeof(Callee), sizeof(ULong));
+    Callee *callee = VG_(perm_malloc)(sizeof(Callee), CACHE_LINE_BYTES);
     *callee = (Callee){.number = ++callee_count, .name = printable_copy(name.full)};
     callee->anywhere.callee = callee;
-    callee->last_link = &no_link;
     callee->bare = VG_(strcmp)(name.bare, name.full) ? printable_copy(name.bare) : NULL;
     callee->file = file ? printable_copy(file) : NULL;
     callee->source = name.source;

@@ -4,30 +4,30 @@
 
 #include "pub_tool_libcassert.h"
 
+#define BUCKET_BITS 19
 #define MAX_LINKS (1 << 21)
 /* The rest is for the graph, which must be whole. */
 #define MAX_LINKS_OF_THE_TREE (1 << 20)
 
 /* Only the part that is used takes memory. A mapping of its own would show in /proc/self/maps, and
  * so change the count of a program that reads that. */
-static Link room[MAX_LINKS], *next_in_bucket[MAX_LINKS];
-Link *link_buckets[1 << BUCKET_BITS], *links = room, *links_end = room;
+Link links[MAX_LINKS + 1], *links_end = links;
+/* These hold the number of a link plus one. */
+static UInt buckets[1 << BUCKET_BITS], next_in_bucket[MAX_LINKS];
 
-/* What is found moves to the front, where frames.c looks first. */
-static Link *find(const Node *from, UWord key) {
-    Link **bucket = link_bucket(from, key);
-    for (Link **place = bucket, *link; (link = *place); place = &next_in_bucket[link - room]) {
-        if (!link_is(link, from, key)) continue;
-        *place = next_in_bucket[link - room];
-        next_in_bucket[link - room] = *bucket;
-        return *bucket = link;
-    }
+static UInt *bucket_of(const Node *from, UWord key) {
+    return &buckets[((UWord)from * 0x2545F491 + key) * 0x9E3779B97F4A7C15ULL >> (64 - BUCKET_BITS)];
+}
+
+Link *link_find(const Node *from, UWord key) {
+    for (UInt i = *bucket_of(from, key); i; i = next_in_bucket[i - 1])
+        if (link_is(&links[i - 1], from, key)) return &links[i - 1];
     return NULL;
 }
 
 static void place(Link *link, Bool is_sample) {
     if (!node_is_placed(link->from) || node_is_placed(link->to)) return;
-    const Link *twin = find(link->from, link->key ^ 1);
+    const Link *twin = link_find(link->from, link->key ^ 1);
     if (twin && node_is_placed(twin->to)) link->to = twin->to;
     else link->to = tree_new_child(link->from, link_callee(link), is_sample) ?: link->to;
 }
@@ -35,16 +35,17 @@ static void place(Link *link, Bool is_sample) {
 void link_place(Link *link) { place(link, True); }
 
 Link *link_between(Node *from, UWord key) {
-    Link *link = find(from, key), **bucket = link_bucket(from, key);
+    Link *link = link_find(from, key);
     if (link) return link;
     if (node_is_placed(from) && links_end - links >= MAX_LINKS_OF_THE_TREE)
         return link_between(&from->callee->anywhere, key);
     tl_assert2(links_end - links < MAX_LINKS, "The program has too many different calls.");
     link = links_end++;
     *link = (Link){from, key};
-    next_in_bucket[link - room] = *bucket;
     link->to = &link_callee(link)->anywhere;
-    *bucket = link;
+    UInt *bucket = bucket_of(from, key);
+    next_in_bucket[link - links] = *bucket;
+    *bucket = links_end - links;
     place(link, False);
     return link;
 }

@@ -6,6 +6,9 @@
 
 #include "calls/calls.h"
 
+#define CACHE_LINE_BYTES 64
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
 typedef struct {
     ULong instructions, allocations, bytes, system_calls;
 } Cost;
@@ -27,11 +30,13 @@ typedef struct Node {
     Bool is_kept;
 } Node;
 
+#define RECENT_LINKS 15
+
 /* All the code of one name: a function with its clones, or each compiled form of a script's. */
 struct Callee {
     UInt depth; /* how often it is on the running stack */
+    UInt recent_links[RECENT_LINKS]; /* to it; they fill the cache line */
     UInt number;
-    struct Link *last_link;
     Node anywhere; /* stands for its calls that have no node in the tree */
     const HChar *name, *bare, *file, *source;
     UInt size_bytes; /* of its largest piece of machine code */
@@ -49,10 +54,9 @@ typedef struct Link {
     Node *to;
     ULong calls;
     Cost cost; /* with callees */
-} __attribute__((aligned(64))) Link;
+} __attribute__((aligned(CACHE_LINE_BYTES))) Link;
 
-#define BUCKET_BITS 17
-extern Link *link_buckets[1 << BUCKET_BITS], *links, *links_end;
+extern Link links[], *links_end;
 
 static inline UWord link_key(const Callee *callee, Bool is_inner) { return (UWord)callee + is_inner; }
 static inline Callee *link_callee(const Link *link) { return (Callee *)(link->key & ~1UL); }
@@ -61,11 +65,22 @@ static inline Bool link_is(const Link *link, const Node *from, UWord key) {
     return link->from == from && link->key == key;
 }
 
-static inline Link **link_bucket(const Node *from, UWord key) {
-    return &link_buckets[((UWord)from * 0x2545F491 + key) * 0x9E3779B97F4A7C15ULL >> (64 - BUCKET_BITS)];
+Link *link_find(const Node *from, UWord key); /* or NULL */
+Link *link_between(Node *from, UWord key);    /* new, if need be */
+
+/* The same as link_find. Most of a call's cost is in waiting for memory, so this first tries the
+ * callee's recent links, and then the one that was made after the last call's. */
+static inline Link *link_find_quickly(const Node *from, Callee *callee, Bool is_inner, Link *last) {
+    UWord key = link_key(callee, is_inner), hash = (UInt)((UWord)from * 0x9E3779B1U);
+    UInt *recent = &callee->recent_links[hash * RECENT_LINKS >> 32];
+    Link *link = &links[*recent];
+    if (RARELY(!link_is(link, from, key))) {
+        link = link_is(last + 1, from, key) ? last + 1 : link_find(from, key);
+        if (link) *recent = link - links;
+    }
+    return link;
 }
 
-Link *link_between(Node *from, UWord key);
 /* Gives it a node in the tree, even though only samples still get one. */
 void link_place(Link *link);
 
@@ -90,7 +105,6 @@ void tree_reset(void);
 
 /* stretches.c */
 
-extern Stretch no_stretch;
 void stretches_report(ULong least_instructions);
 void stretches_reset(void);
 

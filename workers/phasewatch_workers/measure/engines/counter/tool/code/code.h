@@ -24,7 +24,6 @@ void reach_forget(void);
 
 void stack_start_program(ThreadId thread);
 void stack_enter(const Registers *registers, Function *function);
-Bool stack_try_to_stay_in_phase(Addr sp, ULong instructions, const Function *function);
 void stack_after_return(const Registers *registers);
 void stack_after_jump(const Registers *registers);
 void stack_after_tail_jump(const Registers *registers); /* which pops no return address */

@@ -114,14 +114,6 @@ void stack_enter(const Registers *registers, Function *function) {
     stack_set_watermark();
 }
 
-/* Where a phase is a whole file, most calls are from within it. False if stack_enter is needed. */
-Bool stack_try_to_stay_in_phase(Addr sp, ULong instructions, const Function *function) {
-    const Frame *top = running->top;
-    if (top->phase != function->phase || top == running->frames || function_is_a_runtimes(function))
-        return False;
-    return !function->starts_call || calls_try_to_enter(sp, instructions, function);
-}
-
 static void pop_ended_frames(const Registers *registers, Addr sp, Bool has_result) {
     process_tally.instructions = registers[1].COUNT_REGISTER;
     /* Calls are closed by a count from which this pause has been taken. */

@@ -89,16 +89,22 @@ static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **ar
     return call;
 }
 
+static void replay(Addr sp, const Registers *registers, Callee *callee) {
+    CallEvent event = {sp, registers[1].COUNT_REGISTER, callee, last_stretch};
+    if (callee) last_stretch = &no_stretch;
+    calls_replay(&event, &event + 1, 0);
+}
+
 static void at_entry(const Registers *registers, Function *function) {
-    if (function_is_special(function)
-        || !calls_try_to_enter(sp_at_entry(registers), registers[1].COUNT_REGISTER, function))
-        stack_enter(registers, function);
+    if (function_is_special(function)) stack_enter(registers, function);
+    else replay(sp_at_entry(registers), registers, function->callee);
 }
 
 static void after_return(const Registers *registers) {
     Addr sp = registers->STACK_POINTER;
-    if (!options.calls || !calls_try_to_return(sp, registers[1].COUNT_REGISTER))
-        stack_after_return(registers);
+    Bool ends_only_calls = sp <= frames_watermark && stack_is_home(sp) && !stack_hides_calls;
+    if (ends_only_calls) replay(sp, registers, NULL);
+    else stack_after_return(registers);
 }
 
 static void add_entry(IRSB *block, const Function *function) {

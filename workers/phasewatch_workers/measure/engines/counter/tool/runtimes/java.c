@@ -110,20 +110,7 @@ static Function *find_function(Addr method) {
     return source_function(full, without_package, NULL, 0);
 }
 
-Function *java_function_of(Addr method) {
-    static WordFM *functions;
-    static struct {
-        Addr method;
-        UWord function;
-    } recent[4096], *slot;
-    slot = &recent[method / sizeof(Addr) % COUNT_OF(recent)];
-    if (slot->method == method && slot->function) return (Function *)slot->function;
-    if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.java", VG_(free), NULL);
-    if (!VG_(lookupFM)(functions, NULL, &slot->function, method))
-        VG_(addToFM)(functions, method, slot->function = (UWord)find_function(method));
-    slot->method = method;
-    return (Function *)slot->function;
-}
+Function *java_function_of(Addr method) { return source_function_at(method, find_function); }
 
 static WordFM *compiled_methods; /* by their entry */
 /* These are being given their code, whose entry is known once that is done. */

@@ -7,7 +7,6 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 #include "pub_tool_options.h"
-#include "pub_tool_wordfm.h"
 
 static const HChar *const NAMES[] = {
     [GO] = "Go", [GHC] = "GHC", [JVM] = "JVM", [NODE] = "Node",
@@ -115,18 +114,13 @@ void runtime_set_up(ThreadId thread) {
 }
 
 /* python_functions.c passes "LINE:FILE:NAME", at an address that is never used again. */
-static Function *python_function_of(Addr text) {
-    static WordFM *functions;
-    if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.python", VG_(free), NULL);
-    UWord known;
-    if (VG_(lookupFM)(functions, NULL, &known, text)) return (Function *)known;
+static Function *find_python_function(Addr text) {
     HChar *copy = printable_copy(readable_text(text) ?: ""), *file;
     Long line = VG_(strtoll10)(copy, &file);
     HChar *name = *file ? VG_(strrchr)(++file, ':') : NULL;
     if (name) *name++ = '\0';
     Function *function = name ? source_function(name, name, file, line) : NULL;
     VG_(free)(copy);
-    VG_(addToFM)(functions, text, (UWord)function);
     return function;
 }
 
@@ -145,7 +139,9 @@ Function *runtime_enter(const Registers *registers, Function *function) {
     case RUNS_GOROUTINE: run_goroutine(registers->STACK_POINTER); break;
     case LEAVES_GOROUTINE: switch_to_threads_stack(); break;
     case MOVES_STACK: switch_expect_move(); break;
-    case CALLS_PYTHON: return python_function_of(call_argument(registers, False, 4)) ?: function;
+    case CALLS_PYTHON:
+        return source_function_at(call_argument(registers, False, 4), find_python_function)
+                   ?: function;
     case CALLS_JAVA: return java_function_of(registers->JAVA_METHOD_REGISTER);
     case INSTALLS_JAVA:
         java_note_compiled(word_at(call_argument(registers, False, 1)),

@@ -9,6 +9,8 @@
 
 /* One that an interpreter runs. `file` may be NULL, and `line` 0. */
 Function *source_function(const HChar *full, const HChar *bare, const HChar *file, Long line);
+/* The one that the runtime knows by this address. `find` is asked only once. */
+Function *source_function_at(Addr address, Function *(*find)(Addr));
 
 /* runtimes.c */
 

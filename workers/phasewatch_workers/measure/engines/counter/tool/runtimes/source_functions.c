@@ -4,6 +4,7 @@
 #include "runtimes/runtimes.h"
 
 #include "pub_tool_libcprint.h"
+#include "pub_tool_wordfm.h"
 
 static Int phase_of_source_function(const HChar *full, const HChar *bare, const HChar *file,
                                     const HChar *placed) {
@@ -36,4 +37,19 @@ Function *source_function(const HChar *full, const HChar *bare, const HChar *fil
     Name name = {file ? placed : full, bare};
     if (function->starts_call) function->callee = calls_callee_named(name, file, 0);
     return function;
+}
+
+Function *source_function_at(Addr address, Function *(*find)(Addr)) {
+    static WordFM *functions;
+    static struct {
+        Addr address;
+        UWord function;
+    } recent[4096], *slot;
+    slot = &recent[address / sizeof(Addr) % COUNT_OF(recent)];
+    if (slot->address == address && slot->function) return (Function *)slot->function;
+    if (!functions) functions = VG_(newFM)(VG_(malloc), "counter.sources", VG_(free), NULL);
+    if (!VG_(lookupFM)(functions, NULL, &slot->function, address))
+        VG_(addToFM)(functions, address, slot->function = (UWord)find(address));
+    slot->address = address;
+    return (Function *)slot->function;
 }

@@ -188,13 +188,12 @@ static void begin_block(const Place *place, const Reading *reading) {
     Stretch *stretch = stretch_new(&place->extent, start, reading->lengths, reading->count);
     if (loops || is_watched || stretch || place->is_generated) {
         Bool are_flags_live = may_read_flags(place, reading);
-        Bool parks = are_flags_live || is_watched || place->is_generated;
+        Bool parks = are_flags_live || place->is_generated;
         /* What has taken the place of generated code may read them. */
-        if (parks) emit_park(are_flags_live || place->is_generated);
+        if (parks) emit_park(True);
         if (place->is_generated) generated_check(start, last->next);
         if (loops) check_for_pause(start, parks);
-        if (is_watched)
-            emit_helper_call(function_is_special(function) ? AT_SPECIAL_ENTRY : AT_ENTRY, function);
+        if (is_watched) entries_enter(function, parks);
         if (stretch) count_stretch(place, last, stretch);
         if (parks) emit_unpark(are_flags_live);
     }

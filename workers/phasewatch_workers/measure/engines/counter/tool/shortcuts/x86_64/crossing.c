@@ -66,6 +66,7 @@ static const void *start_afresh_at(Addr target) {
 
 const void *crossing_after_exit(const Exit *in_code) {
     Exit exit = *in_code;
+    entries_replay();
     Bool is_indirect = exit.reason == TO_INDIRECT || exit.reason == TO_INDIRECT_PAUSE;
     Addr target = is_indirect ? spills.target : exit.target;
     if (exit.reason == TO_INDIRECT_PAUSE) return go_to_core(target, True);
@@ -95,6 +96,7 @@ const void *crossing_after_arrival(Registers *registers) {
     for (Int stolen = SCRATCH; stolen <= COUNT; stolen++)
         spills.stolen[stolen - SCRATCH] = *register_of(registers, stolen);
     match_thread_pointer(VG_(get_running_tid)(), registers->THREAD_POINTER);
+    entries_follow_stack();
 
     Block *block = cache_find(registers->guest_RIP);
     if (!block || block->is_outdated) {
@@ -115,34 +117,38 @@ const void *crossing_after_arrival(Registers *registers) {
 }
 
 static Registers *settled_registers(void) {
+    entries_replay();
     registers_take_stolen();
     return spills.registers;
 }
 
-static void help_at_entry(Function *function) { stack_enter(settled_registers(), function); }
+static void help_at_entry(Function *function) {
+    stack_enter(settled_registers(), function);
+    entries_follow_stack();
+}
 
-static void help_after_return(void) { stack_after_return(settled_registers()); }
+static void help_after_return(void) {
+    Registers *registers = settled_registers();
+    if (spills.sp > stack_watermark) stack_after_return(registers);
+    entries_follow_stack();
+}
 
 static void help_after_jump(void) {
-    if (spills.sp > stack_watermark) stack_after_jump(settled_registers());
+    Registers *registers = settled_registers();
+    if (spills.sp > stack_watermark) stack_after_jump(registers);
+    entries_follow_stack();
 }
 
 static void help_after_switch(const Function *function) {
     switch_after_load(settled_registers(), spills.target, spills.sp,
                       function->role == SWITCHES_STACKS);
+    entries_follow_stack();
 }
 
 const void *const CROSSING_HELPERS[HELPER_COUNT] = {
-    [AT_ENTRY] = help_at_entry,       [AT_SPECIAL_ENTRY] = help_at_entry,
-    [AFTER_JUMP] = help_after_jump,   [AFTER_RETURN] = help_after_return,
-    [AFTER_SWITCH] = help_after_switch,
+    [AT_ENTRY] = help_at_entry,     [AFTER_RETURN] = help_after_return,
+    [AFTER_JUMP] = help_after_jump, [AFTER_SWITCH] = help_after_switch,
 };
-
-const void *crossing_attempt(Helper helper) {
-    if (helper == AT_ENTRY) return calls_try_to_enter;
-    if (helper == AT_SPECIAL_ENTRY && options.phase_count > 1) return stack_try_to_stay_in_phase;
-    return helper == AFTER_RETURN && options.calls ? calls_try_to_return : NULL;
-}
 
 void shortcuts_prepare_thread(ThreadId thread) { faults_prepare_thread(); }
 

@@ -8,12 +8,6 @@
  * An outdated copy stays, since others jump to it. Its start becomes a jump to the new one. */
 #include "shortcuts/x86_64/shortcut.h"
 
-static void compare_bytes(Addr start, UInt offset, UInt size_bytes, const UChar *if_changed) {
-    emit_with_operands((Opcode){size_bytes == 1 ? 0x80 : 0x81}, COMPARE, at(SCRATCH, offset));
-    emit_bytes((const UChar *)start + offset, size_bytes);
-    emit_jump(IF_NOT_EQUAL, if_changed);
-}
-
 static const UChar *cold_exit(Addr start, Bool is_parked) {
     cache_switch_areas();
     const UChar *exit = emit_cursor;
@@ -26,8 +20,16 @@ void generated_check(Addr start, Addr end) {
     const UChar *if_changed = cold_exit(start, True);
     UInt size_bytes = end - start, step = size_bytes < sizeof(UInt) ? 1 : sizeof(UInt);
     emit_load_constant(SCRATCH, start);
-    for (UInt offset = 0; offset < size_bytes; offset += step)
-        compare_bytes(start, VG_MIN(offset, size_bytes - step), step, if_changed);
+    for (UInt offset = 0; offset < size_bytes; offset += step) {
+        /* A difference skips from one of these short jumps to the next, up to the long one. */
+        if (offset) emit_number(0x70 | IF_NOT_EQUAL, 2);
+        UChar *compare = emit_cursor;
+        UInt from = VG_MIN(offset, size_bytes - step);
+        emit_with_operands((Opcode){step == 1 ? 0x80 : 0x81}, COMPARE, at(SCRATCH, from));
+        emit_bytes((const UChar *)start + from, step);
+        if (offset) compare[-1] = emit_cursor - compare;
+    }
+    emit_jump(IF_NOT_EQUAL, if_changed);
 }
 
 static void divert(UChar *code, const UChar *target) {

@@ -133,27 +133,8 @@ static void emit_ways(void) {
     emit_jump_through(GLOBAL(spills.resume));
 }
 
-/* `attempt` gets the stack pointer, the count and the function. It uses no vector register, and
- * says whether it has done all that `helper` would. */
-static void emit_attempt(const void *attempt) {
-    static const UChar CLOBBERED[] = {RAX, RCX, RDX, RSI, RDI, R8, R9, SCRATCH, COUNT};
-    for (UInt i = 0; i < COUNT_OF(CLOBBERED); i++) emit_push(CLOBBERED[i]);
-    emit_load(RDI, GLOBAL(spills.sp));
-    emit_load(RSI, GLOBAL(spills.next_pause));
-    emit_arithmetic(ADD, in_register(RSI), COUNT);
-    emit_load(RDX, in_register(SCRATCH));
-    emit_call(attempt);
-    emit_bytes("\x84\xC0", 2); /* test %al, %al */
-    for (Int i = COUNT_OF(CLOBBERED) - 1; i >= 0; i--) emit_pop(CLOBBERED[i]);
-    UChar *if_undone = emit_jump(IF_EQUAL, NULL);
-    emit_load(SCRATCH, GLOBAL(spills.sp));
-    emit_number(0xC3, 1); /* ret */
-    emit_aim(if_undone, emit_cursor);
-}
-
-static const UChar *emit_helper(const void *attempt, const void *helper) {
+static const UChar *emit_helper(const void *helper) {
     const UChar *start = emit_cursor;
-    if (attempt) emit_attempt(attempt);
     emit_saving();
     emit_push(RAX); /* to align the stack */
     emit_call(helper);
@@ -166,7 +147,7 @@ static const UChar *emit_helper(const void *attempt, const void *helper) {
 void routines_start(void) {
     emit_ways();
     for (Helper helper = 0; helper < HELPER_COUNT; helper++)
-        routines.helpers[helper] = emit_helper(crossing_attempt(helper), CROSSING_HELPERS[helper]);
+        routines.helpers[helper] = emit_helper(CROSSING_HELPERS[helper]);
 }
 
 /* The core moves this code, so it holds no relative address. */

@@ -80,6 +80,7 @@ Bool decode_may_read_flags(const NSegment *mapping, Addr address);
 /* emit.c: no load or store here changes the flags. */
 
 enum {
+    IF_BELOW = 2,
     IF_EQUAL = 4,
     IF_NOT_EQUAL,
     IF_ABOVE = 7,
@@ -164,14 +165,7 @@ typedef struct {
 typedef enum {
     TO_BLOCK, TO_ENTRANCE, TO_INDIRECT, TO_NEW_COPY, TO_VEX, TO_PAUSE, TO_INDIRECT_PAUSE
 } ExitReason;
-typedef enum {
-    AT_ENTRY,
-    AT_SPECIAL_ENTRY,
-    AFTER_RETURN,
-    AFTER_JUMP,
-    AFTER_SWITCH,
-    HELPER_COUNT
-} Helper;
+typedef enum { AT_ENTRY, AFTER_RETURN, AFTER_JUMP, AFTER_SWITCH, HELPER_COUNT } Helper;
 
 /* It follows the jump with which copied code leaves. */
 typedef struct __attribute__((packed)) {
@@ -186,10 +180,19 @@ void crossing_start(const VexTranslateArgs *request);
 const void *crossing_after_exit(const Exit *exit);
 const void *crossing_after_arrival(Registers *registers);
 extern const void *const CROSSING_HELPERS[HELPER_COUNT];
-const void *crossing_attempt(Helper helper); /* a quicker function to try first, or NULL */
 /* Into the guest state. The first also puts the count there. */
 void registers_take_stolen(void);
 void registers_set_flags(ULong flags);
+
+/* entries.c */
+
+/* Each visit to C starts with the first, and ends with the second if the stack may have changed. */
+void entries_replay(void);
+void entries_follow_stack(void);
+/* These emit code that changes the flags. The last is for parked code above the watermark. */
+void entries_enter(const Function *function, Bool is_parked);
+UChar *entries_if_above_watermark(const UChar *target);
+void entries_leave(Helper helper);
 
 /* routines.c */
 

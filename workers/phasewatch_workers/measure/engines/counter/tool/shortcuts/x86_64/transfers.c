@@ -74,11 +74,6 @@ static void jump_to_target(void) {
     emit_jump_through(entry);
 }
 
-static UChar *if_above_watermark(const UChar *target) {
-    emit_with_operands((Opcode){0x3B, REX_W}, RSP, GLOBAL(stack_watermark)); /* cmp */
-    return emit_jump(IF_ABOVE, target);
-}
-
 static void return_through_slot(UInt popped) {
     go_to_slot(-(Int)(sizeof(Addr) + popped), 0);
     emit_number(0xC3, 1); /* ret */
@@ -91,10 +86,10 @@ static const UChar *emit_return(Bool is_counted, UInt popped) {
     if (popped) emit_load_address(RSP, at(RSP, popped));
     emit_park(True);
     if (is_counted) emit_arithmetic(ADD, at(SCRATCH, 0), COUNT);
-    UChar *if_above = if_above_watermark(NULL);
+    UChar *if_above = entries_if_above_watermark(NULL);
     return_through_slot(popped);
     emit_aim(if_above, emit_cursor);
-    emit_helper_call(AFTER_RETURN, NULL);
+    entries_leave(AFTER_RETURN);
     return_through_slot(popped);
     return start;
 }
@@ -111,7 +106,7 @@ static void emit_return_routines(void) {
 
 static void emit_jump_routines(void) {
     routines.rare_jump = emit_cursor;
-    emit_helper_call(AFTER_JUMP, NULL);
+    entries_leave(AFTER_JUMP);
     emit_test(COUNT);
     UChar *if_pause_is_due = emit_jump(IF_NOT_NEGATIVE, NULL);
     emit_load(SCRATCH, GLOBAL(spills.target));
@@ -213,7 +208,7 @@ void transfer_call(const Place *place, const Instruction *it) {
 void transfer_indirectly(const Place *place, const Instruction *it) {
     copy_load_target(it);
     leave_for_target(place);
-    if_above_watermark(routines.rare_jump);
+    entries_if_above_watermark(routines.rare_jump);
     emit_test(COUNT);
     emit_jump(IF_NOT_NEGATIVE, routines.rare_jump);
     jump_to_target();
