@@ -4,6 +4,8 @@ import os
 import re
 import signal
 import subprocess
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
@@ -180,6 +182,29 @@ def test_bisect_blames_nobody_for_no_change_or_a_creep(lab):
     for size in (100_080, 100_160):
         toy.commit("Emit a little more", adding(size))
     assert toy.run("bisect").out.startswith("Bisection: no single commit did it")
+
+
+class Unavailable(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(503)
+
+
+@pytest.fixture
+def broken_server():
+    with HTTPServer(("127.0.0.1", 0), Unavailable) as server:
+        Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_old_submodule_whose_server_is_away_does_not_end_the_log(lab, broken_server):
+    toy = Toy(lab, {".gitmodules": f'[submodule "old"]\npath = old\nurl = {broken_server}/old\n'})
+    toy.repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},old")
+    toy.repo.git("commit", "--quiet", "--message", "Add a submodule")
+    toy.start = toy.repo.git("rev-parse", "HEAD")
+    toy.commit("Drop it", {".gitmodules": None})
+    toy.commit("Emit more", adding(1100))
+    assert toy.changes() == ["first", 100]
 
 
 def test_a_range_in_which_nothing_builds_says_why(lab):

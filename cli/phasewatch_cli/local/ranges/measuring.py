@@ -12,7 +12,7 @@ from phasewatch.core.comparison import Comparison, compare
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.selection import Selection, select
-from phasewatch.core.errors import Cancelled, InputError
+from phasewatch.core.errors import Cancelled, InputError, PassingFault
 from phasewatch.core.records import Record
 from phasewatch.core.results import Failure, RevisionResult
 from phasewatch_cli.local.progress import Display
@@ -168,14 +168,11 @@ class RangeMeasurer:
         sum_up: Callable[[list[RevisionResult]], Kept],
     ) -> Kept:
         """A kept tree holds only its last build, so a rerun could not even find the counts."""
-        config = footing.config.model_dump_json()
-        if config not in self._surroundings:
-            sources = Sources(self.cache, footing.inputs, footing.config, is_own=True)
-            testbed = testbed_for(footing.config, self.machine, sources)
-            self._surroundings[config] = cache_key(
-                __version__, testbed.id, testbed.stamp, sources.repository_shas
-            )
-        key = cache_key(shas, config, footing.inputs.tree_id, self._surroundings[config])
+        try:
+            key = self._key(shas, footing)
+        except PassingFault:
+            # Such as the server of an old submodule. Measuring makes it this commit's failure.
+            return sum_up(self.measure(shas, footing))
         if not self.cache.fresh and (text := self.cache.recall("ranges", key)):
             with suppress(ValueError):
                 return kind.model_validate_json(text)
@@ -183,6 +180,16 @@ class RangeMeasurer:
         if not any(map(_may_pass, found.failures)):
             self.cache.keep("ranges", key, found.model_dump_json())
         return found
+
+    def _key(self, shas: Sequence[str], footing: Footing) -> str:
+        config = footing.config.model_dump_json()
+        if config not in self._surroundings:
+            sources = Sources(self.cache, footing.inputs, footing.config, is_own=True)
+            testbed = testbed_for(footing.config, self.machine, sources)
+            self._surroundings[config] = cache_key(
+                __version__, testbed.id, testbed.stamp, sources.repository_shas
+            )
+        return cache_key(shas, config, footing.inputs.tree_id, self._surroundings[config])
 
 
 def _standing_of(results: Sequence[RevisionResult]) -> Standing:
