@@ -57,6 +57,18 @@ SAMPLES = {
             "CoroConditionalWrapper": 0,
         },
     ),
+    "clang-json.txt": Sample(
+        "llvm-timers",
+        "s",
+        0.003301382064819336 + 0.0005702972412109375 + 0.0014777183532714844,
+        {
+            "Front end": 0.003301382064819336,
+            "LLVM IR generation": 0.0005702972412109375,
+            "AlwaysInlinerPass": 0.0008320808410644531,
+        },
+        unlisted=7,
+        style="json",
+    ),
     "gcc.txt": Sample(
         "gcc-time-report",
         "s",

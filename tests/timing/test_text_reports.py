@@ -389,3 +389,63 @@ def test_any_number_of_rustcs_passes_with_an_argument_nest_in_their_parent():
     passes += [(1.75, "encode_query_results"), (2, "total")]
     text = "".join(f"time: {time:.3f}; rss: 1MB -> 1MB ( +0MB)\t{name}\n" for time, name in passes)
     assert self_times(read(text))["encode_query_results"] == 0.25
+
+
+def tsc_report(check, total):
+    return f"Instantiations: 9\nCheck time: {check}s\nTotal time: {total}s\n"
+
+
+def test_the_total_of_projects_that_were_built_at_once_is_their_builds():
+    sums = "Projects built: 2\nAggregate Check time: 0.900s\nAggregate Total time: 0.600s\n"
+    build = tsc_report("0.400", "0.450") + tsc_report("0.500", "0.580") + sums
+    timing = read(tsc_report("0.100", "0.200") + build + build)
+    assert (timing.total, self_times(timing)) == (1.4, {"Check": 1.9})
+    assert "built at once" in timing.warnings[0]
+
+
+def test_clangs_json_names_a_pass_again_for_each_run():
+    cells = {"pass.cse": 0.25, "pass.isel": 0.125, "sdag.isel": 0.1, "clang.codegen": 1}
+    rows = [f'\t"time.{name}.wall": {time:e}' for name, time in [*cells.items(), ("pass.cse", 0.5)]]
+    report = "a.c:1:1: warning: odd\n{\n" + ",\n".join(rows) + "\n}\n"
+    for text in (report, report.replace(",\n", ",")):
+        assert self_times(read(text)) == {
+            "cse": 0.75,
+            "isel": 0.125,
+            "Machine code generation": 0.125,
+        }
+    assert read(report + report).total == 2
+    with pytest.raises(InputError, match="truncated"):
+        read(report[:-3])
+
+
+def sarif(timers, indent=None, diagnostics=0):
+    run = {
+        "tool": {"driver": {"rules": ['say "gcc/timeReport": x'] * diagnostics}},
+        "invocations": [{"properties": {"gcc/timeReport": {"timevars": timers}} if timers else {}}],
+    }
+    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=indent)
+
+
+@pytest.mark.parametrize(("indent", "diagnostics"), [(None, 0), (1, 0), (None, 40_000)])
+def test_gccs_timers_in_sarif_are_read_like_its_table(indent, diagnostics):
+    times = {"phase parsing": 0.25, "|name lookup": 0.1, "parser (global)": 0.2, "TOTAL": 0.5}
+    timers = [{"name": name, "elapsed": {"wall": e, "ggc_mem": 9}} for name, e in times.items()]
+    report = sarif(timers, indent, diagnostics)
+    timing = read(f"{report}\n{report}")
+    assert (timing.total, self_times(timing), timing.warnings) == (1, {"phase parsing": 0.5}, ())
+    assert self_times(read(report, by_pass=True)) == {"other": 0.3, "parser (global)": 0.2}
+    with pytest.raises(InputError, match="truncated"):
+        read(report[: report.index("TOTAL")])
+
+
+@pytest.mark.parametrize(
+    ("timers", "message"),
+    [
+        ([], "Give GCC -ftime-report"),
+        ([{"name": "TOTAL", "elapsed": {"wall": float("nan")}}], "`wall` time"),
+        ([{"name": 7, "elapsed": {"wall": 1}}], "each with a name"),
+    ],
+)
+def test_sarif_without_usable_timers_says_so(timers, message):
+    with pytest.raises(InputError, match=message):
+        read(sarif(timers))

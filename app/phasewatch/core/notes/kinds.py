@@ -123,6 +123,9 @@ class NoteKind(Enum):
     PASSES_OVERLAP = (
         "The passes add up to more than the total: some nest in a way that is not known."
     )
+    PROJECTS_OVERLAP = (
+        "The phases add up to more than the total, since projects were built at once."
+    )
     LIST_DISPLAY = (
         "The list display gives no nesting, so a pass includes its analyses. Use the tree."
     )

@@ -9,6 +9,7 @@ from phasewatch_workers.measure.phases.model import Unreadable
 MAX_LINE_CHARACTERS = 65_536
 MAX_LINES = 2_000_000
 MAX_TEXT_CHARACTERS = 256_000_000
+_MAX_MARKERS_AT_ONCE = 1000
 
 # Every repetition is bounded, so that a line of digits cannot make a search slow.
 NUMBER = r"-?[0-9]{1,20}+(?:\.[0-9]{1,20}+)?+(?:[eE][-+]?[0-9]{1,2}+)?+"
@@ -42,6 +43,22 @@ class Lines:
                 is_skipping = is_unfinished
             elif line := _INVISIBLE.sub("", line).rstrip():
                 yield line
+
+    def following(self, marker: re.Pattern[str], length: int) -> Iterator[str]:
+        """From the start again, at least so much of the text after each marker, if there is."""
+        self._text.seek(0)
+        self.too_long_count, pending = 0, ""
+        for _ in range(0, MAX_TEXT_CHARACTERS, length):
+            pending += (more := self._text.read(length))
+            # What begins in the part just read waits for the next.
+            ready = len(pending) - len(more)
+            starts = [each.end() for each in marker.finditer(pending) if each.start() < ready]
+            if len(starts) > _MAX_MARKERS_AT_ONCE:
+                raise Unreadable("has more reports than a compiler writes. Check what wrote it.")
+            yield from (pending[start:] for start in starts)
+            pending = more
+            if not more:
+                return
 
 
 def squeezed(text: str) -> str:

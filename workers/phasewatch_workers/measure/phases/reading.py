@@ -41,6 +41,7 @@ _UNITS: dict[str, model.Unit] = {"s": "s", "ms": "ms", "us": "us", "µs": "us", 
 
 _HEAD_CHARACTERS = 1 << 16
 _JSON_START = re.compile(r'\s*+(?:\{\s*+(?:"|$)|\[\s*+(?:[{\]]|$))')
+_SARIF_KEY = re.compile(r'"runs"\s*+:\s*+\[\s*+\{\s*+"(?:tool|invocations)"')
 _TRACE_KEY = re.compile(r'"(?:traceEvents|ph)"\s*+:')
 
 
@@ -149,6 +150,11 @@ def _detect(text: TextIO, head: str) -> list[str]:
             del unseen[name]
     if found:
         return found
+    # SARIF may be one line, too long to be read as such.
+    if _SARIF_KEY.search(head):
+        if any(Lines(text).following(gcc_time_report.IN_SARIF, _HEAD_CHARACTERS)):
+            return ["gcc-time-report"]
+        raise model.Absent("is SARIF without timers. Give GCC -ftime-report as well.")
     if is_json or has_trace_key:
         return ["chrome-trace"]
     raise model.Absent(

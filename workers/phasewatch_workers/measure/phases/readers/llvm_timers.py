@@ -1,13 +1,13 @@
-"""LLVM's timer tables: clang's and Zig's -ftime-report, and -time-passes of opt and llc."""
+"""LLVM's timers: -ftime-report of clang and Zig, clang's JSON, and -time-passes of opt and llc."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from phasewatch.core.notes.kinds import NoteKind
-from phasewatch.core.records import Note
+from phasewatch.core.records import Note, grouped
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import (
@@ -18,7 +18,12 @@ from phasewatch_workers.measure.phases.tally import (
     plain,
 )
 
-MARKER = re.compile(r"--- Name ---$|^Total Execution Time: \S+ seconds \(\S+ wall clock\)")
+_HEADING = re.compile(r"--- Name ---$|^Total Execution Time: \S+ seconds \(\S+ wall clock\)")
+# Its group, name and clock. Keys repeat, once for each run of a pass, so no JSON parser will do.
+_JSON_ROW = re.compile(
+    rf'"time\.([^".]{{1,100}}+)\.([^"]{{1,999}})\.(wall|user|sys)" ?: ?({NUMBER})'
+)
+MARKER = re.compile(f"{_HEADING.pattern}|{_JSON_ROW.pattern}")
 
 _RULE = re.compile(r"===-{10,}+===")
 _TIME_COLUMN = re.compile(r"User Time|System Time|User\+System|Wall Time")
@@ -46,6 +51,21 @@ _TABLES_INSIDE_PASSES = {
     "Instruction Selection and Scheduling",
     "Register Allocation",
 }
+# JSON has the short names of what the tables call so.
+_TITLES = {
+    "pass": _PASS_TABLE,
+    "analysis": "Analysis execution timing report",
+    "sdag": "Instruction Selection and Scheduling",
+    "regalloc": "Register Allocation",
+    "dwarf": "DWARF Emission",
+    "clang": "Clang time report",
+}
+_CLANG_ROWS = {
+    "frontend": "Front end",
+    "irgen": "LLVM IR generation",
+    "optimizer": "Optimizer",
+    "codegen": "Machine code generation",
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +80,7 @@ class _Timers:
     title: str
     rows: tuple[_Row, ...]
     total: _Row
+    style: str | None = None
 
 
 def read(lines: Lines, fold: PhaseOf) -> Timing:
@@ -79,8 +100,8 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
     wall = sum((table.total.wall for table in tables), ZERO)
     cpu = sum((table.total.cpu for table in tables), ZERO)
     mixed, details = clocks_differ(wall, cpu, _ROUNDING * len(tables)), {"tables": listed}
-    total = plain(tally.total)
-    return Timing("llvm-timers", "s", total, tally.phases(), warnings, mixed, details=details)
+    total, style = plain(tally.total), tables[0].style if tables else None
+    return Timing("llvm-timers", "s", total, tally.phases(), warnings, mixed, style, details)
 
 
 def _tables(lines: Lines) -> Iterator[_Timers]:
@@ -89,13 +110,19 @@ def _tables(lines: Lines) -> Iterator[_Timers]:
     row_pattern = None
     rows: list[_Row] = []
     is_open = ends_in_heading = False
+    in_json: list[tuple[str, ...]] = []
     for raw in lines:
         line = squeezed(raw)
-        if _RULE.fullmatch(line):
+        if (cells_in_json := _JSON_ROW.findall(line)) or in_json:
+            in_json += cells_in_json
+            if line.endswith("}"):
+                yield from _json_tables(in_json)
+                in_json = []
+        elif _RULE.fullmatch(line):
             if row_pattern:
                 raise truncated('a table has no "Total" row')
             title, most_indented, ends_in_heading = most_indented[1], (0, ""), True
-        elif MARKER.search(line):
+        elif _HEADING.search(line):
             is_open = True
             if columns := _TIME_COLUMN.findall(line):
                 counts = r" ?-?[0-9]{1,20}+" * min(len(_COUNT_COLUMN.findall(line)), 2)
@@ -115,8 +142,24 @@ def _tables(lines: Lines) -> Iterator[_Timers]:
             most_indented = max(most_indented, (len(raw) - len(raw.lstrip()), line))
             # Statistics have the same heading as timers, and no total.
             ends_in_heading &= not title.startswith("... Statistics")
+    if in_json:
+        raise truncated("its JSON has no end")
     if is_open or ends_in_heading:
         raise truncated('its last table has no "Total" row')
+
+
+def _json_tables(cells: Sequence[tuple[str, ...]]) -> Iterator[_Timers]:
+    for group, own in grouped(cells, lambda each: each[0]).items():
+        rows: list[_Row] = []
+        for _, name, clock, printed in own:
+            time = Decimal(printed)
+            if clock == "wall":
+                shown = _CLANG_ROWS.get(name, name) if group == "clang" else name
+                rows.append(_Row(_REPEAT.sub("", shown), time, ZERO))
+            elif rows:
+                rows[-1] = replace(rows[-1], cpu=rows[-1].cpu + time)
+        total = _Row("Total", sum((e.wall for e in rows), ZERO), sum((e.cpu for e in rows), ZERO))
+        yield _Timers(_TITLES.get(group, group), tuple(rows), total, "json")
 
 
 def _is_unknown(table: _Timers) -> bool:

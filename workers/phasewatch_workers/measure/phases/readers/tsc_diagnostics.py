@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from phasewatch.core.notes.kinds import NoteKind
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, plain
@@ -12,6 +13,7 @@ MARKER = re.compile(
 )
 
 _ROW = re.compile(rf"(?:([^:]{{1,80}}) time|(I/O \w{{1,5}})) ?: ?({NUMBER}) ?s")
+_PROJECTS_BUILT = re.compile(r"Projects built ?: ?([0-9]{1,9})")
 _PHASES = {"Config", "BuildInfo read", "Parse", "Bind", "Check", "Emit", "Changes compute"}
 # Where there is a "Program" row, it contains "Parse".
 _PHASES_WITH_PROGRAM = {"Program", "Bind", "Check", "Emit"}
@@ -21,14 +23,24 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
     tally, names = PhaseTally(fold), Names()
     rows: dict[str, Decimal] = {}
     overlapping: dict[str, Decimal] = {}
-    total, is_open = ZERO, False
+    is_open = False
+    # Each report's total, of which a build's last ones give way to its own.
+    totals: list[Decimal] = []
+    projects, has_overlap = 0, False
     for line in map(squeezed, lines):
         is_open |= bool(MARKER.search(line))
-        # `tsc --build` ends with the sums of its projects' reports.
-        if not (found := _ROW.fullmatch(line)) or line.startswith("Aggregate "):
+        if built := _PROJECTS_BUILT.fullmatch(line):
+            projects = int(built[1])
+        if not (found := _ROW.fullmatch(line)):
             continue
         name, time = found[1] or found[2], Decimal(found[3])
-        if name != "Total":
+        if name.startswith("Aggregate "):
+            # `tsc --build` ends with the sums of its projects' reports. Only 7 has this one, which
+            # is no sum: its projects run at once, and their totals include waiting for each other.
+            if name == "Aggregate Total":
+                totals[max(0, len(totals) - projects) :] = [time]
+                projects, has_overlap = 0, tally.total > sum(totals)
+        elif name != "Total":
             if name in rows and name in _PHASES:
                 raise truncated('a report has no "Total time"')
             names.number(name)
@@ -40,10 +52,12 @@ def read(lines: Lines, fold: PhaseOf) -> Timing:
                     tally.add(row_name, row_time)
                 else:
                     overlapping[row_name] = overlapping.get(row_name, ZERO) + row_time
-            total, rows, is_open = total + time, {}, False
+            totals.append(time)
+            rows, is_open = {}, False
     if is_open:
         raise truncated('its last report has no "Total time"')
     listed = {name: {"inclusive": plain(time)} for name, time in overlapping.items()}
-    return Timing(
-        "tsc-diagnostics", "s", plain(total), tally.phases(), details={"overlapping": listed}
-    )
+    warnings = (NoteKind.PROJECTS_OVERLAP.note(),) if has_overlap else ()
+    details = {"overlapping": listed}
+    total = sum(totals, ZERO)
+    return Timing("tsc-diagnostics", "s", plain(total), tally.phases(), warnings, details=details)
