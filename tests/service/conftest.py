@@ -1,12 +1,16 @@
 import shutil
+from contextlib import closing
 from uuid import uuid4
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from demo.stand_in import StandIn
+from phasewatch.settings import Settings
+from phasewatch.store.schema import open_database
 from tests.service.bot import Bot
 from tests.service.contract import assert_conforms
+from tests.service.feeding import Feed, web_for
 from tests.service.projects import Gate, Project, toy_config
 from tests.service.servers import Postgres, Redis
 
@@ -68,6 +72,33 @@ def bot(request):
 @pytest.fixture
 def github(bot):
     return bot.github
+
+
+def _web(folder, database_url=None):
+    settings = Settings(home=folder, database_url=database_url)
+    with closing(open_database(settings)) as database:
+        yield web_for(settings, database)
+
+
+@pytest.fixture(scope="session")
+def sqlite_web(tmp_path_factory):
+    yield from _web(tmp_path_factory.mktemp("web"))
+
+
+@pytest.fixture(scope="session")
+def postgres_web(tmp_path_factory, postgres):
+    yield from _web(tmp_path_factory.mktemp("web"), postgres.new_database())
+
+
+@pytest.fixture
+def web(request):
+    """The pages and the API in this process, with no workers. By default on SQLite."""
+    return request.getfixturevalue(getattr(request, "param", "sqlite") + "_web")
+
+
+@pytest.fixture
+def feed(web):
+    return Feed(web)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A made-up history: 50 workloads with four metrics each, noise, and planted shifts."""
 
-import hashlib
 import random
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -10,6 +9,7 @@ from phasewatch.core.results import Measurement
 from phasewatch.jobs.history.analysis import analyse
 from phasewatch.store import repositories
 from phasewatch.store.history import commits, measurements
+from tests.service.feeding import sha_at
 
 NAME = "example/large"
 # Each metric's level, and its noise as a share of that.
@@ -39,10 +39,6 @@ PLANTED = [
     # Less than the floor of 1 MiB.
     Plant(900, range(50), 1.025, ("peak-rss",)),
 ]
-
-
-def sha_at(position):
-    return hashlib.sha1(b"%d" % position).hexdigest()
 
 
 def fill(database, count=1000):

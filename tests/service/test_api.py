@@ -151,21 +151,29 @@ def test_no_route_or_page_betrays_a_private_repository(bot, make_project, gate):
         "/jobs/{job_id}",
         *(
             f"/repos/{{owner}}/{{name}}{end}"
-            for end in ("", "/series", "/series.csv", "/compare", "/summary", "/overlay")
+            for end in (
+                "",
+                "/series",
+                "/series.csv",
+                "/compare",
+                "/summary",
+                "/overlay",
+                "/findings/{id}",
+            )
         ),
     ]
     query = {"metric": "size", "workload": "emit", "base": sha, "head": sha}
 
     def get(path, name, job, secret):
         url = bot.url + path.format(
-            owner="acme", name=name.partition("/")[2], job_id=job, backfill_id=1
+            owner="acme", name=name.partition("/")[2], job_id=job, backfill_id=1, id="0"
         )
         headers = {"Authorization": f"Bearer {secret}"} if secret else {}
         params = {"head": sha} if path.endswith("/summary") else query
         return requests.get(url, params=params, headers=headers, timeout=30)
 
     for path in api + pages:
-        assert get(path, project.name, job_id, token).ok or "backfill" in path
+        assert get(path, project.name, job_id, token).ok or path.endswith(("{backfill_id}", "{id}"))
         for secret in (None, outsider):
             hidden = get(path, project.name, job_id, secret)
             assert project.name not in hidden.text

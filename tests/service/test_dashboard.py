@@ -105,7 +105,7 @@ def test_a_layer_that_is_switched_off_leaves_no_colour_behind(bot, page):
 
 
 def test_marking_takes_a_token_that_may_write_and_a_form_of_our_own(bot, page):
-    name, shas = history(bot)
+    name, _ = history(bot)
     writer, reader = new_token(bot, name), new_token(bot, name, write=False)
     sign_in(page, bot, reader)
     page.goto(f"/repos/{name}")
@@ -113,7 +113,11 @@ def test_marking_takes_a_token_that_may_write_and_a_form_of_our_own(bot, page):
 
     sign_in(page, bot, writer)
     page.reload()
-    form = {"sha": shas[4], "state": "noise", "reason": "x", "kind": "step"}
+    form = {
+        "finding": page.locator("[name=finding]").input_value(),
+        "state": "noise",
+        "reason": "x",
+    }
     csrf = page.locator("[name=csrf]").input_value()
     for token, sent, site in ((writer, "", ""), (reader, csrf, ""), (writer, csrf, "cross-site")):
         how = {"cookies": {"phasewatch_token": token}, "headers": {"Sec-Fetch-Site": site}}

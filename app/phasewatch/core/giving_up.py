@@ -12,24 +12,27 @@ CaseName = tuple[str | None, str | None]
 
 def emptied_outputs(base: RevisionResult, head: RevisionResult) -> Iterator[Failure]:
     for before, after in shared_details(base, head):
-        sizes = [each.produced and each.produced.output_bytes for each in (before, after)]
-        if sizes[0] and sizes[1] == 0:
-            message = f"The output is empty. The base's has {sizes[0]:,} bytes."
+        if before.produced and is_emptied(before.produced, after.produced):
+            message = f"The output is empty. The base's has {before.produced.output_bytes:,} bytes."
             yield Failure(
                 step="workload", message=message, workload=after.workload, variant=after.variant
             )
 
 
+def is_emptied(base: Produced | None, head: Produced | None) -> bool:
+    return bool(base and head and base.output_bytes and head.output_bytes == 0)
+
+
 def suspect_gains(base: RevisionResult, head: RevisionResult) -> dict[CaseName, Doubt]:
     """The cases whose work fell while their result collapsed. A smaller result alone is a gain."""
     signs: dict[CaseName, Doubt | None] = {
-        (after.workload, after.variant): _sign_of_giving_up(before.produced, after.produced)
+        (after.workload, after.variant): sign_of_giving_up(before.produced, after.produced)
         for before, after in shared_details(base, head)
     }
     return {case: sign for case, sign in signs.items() if sign and _works_less(base, head, case)}
 
 
-def _sign_of_giving_up(base: Produced | None, head: Produced | None) -> Doubt | None:
+def sign_of_giving_up(base: Produced | None, head: Produced | None) -> Doubt | None:
     if base is None or head is None:
         return None
     if head.has_errors and not base.has_errors:

@@ -1,11 +1,13 @@
 """Lasting changes in a series of one value per commit."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from phasewatch.core.metrics import EXACT_THRESHOLD
@@ -28,8 +30,16 @@ _MIN_EVIDENCE = 4.0
 _FIT_EVIDENCE = 3.0
 _SLOPE_LAG = 10
 _SLOPE_EVIDENCE = 5.0
-_MIN_DRIFT_LENGTH = 20
-_MIN_DRIFT = 0.005
+# A jump between neighbours of so many times the noise is no part of a trend.
+_SHARP = 8.0
+_STAIRS = 3
+# A shift that was found before stays until it has less than this share of the evidence it needs.
+_STILL_STANDS = 0.5
+# Another place for a shift is ruled out once it fits worse by this sum of squares, in units of
+# noise. That is odds of 1,000 to 1. No one value adds more than a miss by four times the noise.
+_RULED_OUT, _WORST_FIT = 14.0, 16.0
+MIN_DRIFT_LENGTH = 20
+MIN_DRIFT = 0.005
 # The upper quartile of the difference of two standard normal values.
 _QUARTILE_OF_DIFFERENCES = 1.627
 
@@ -55,11 +65,12 @@ class Drift:
     change: float
 
 
-def find_shifts(values: Sequence[float]) -> list[Shift]:
+def find_shifts(values: Sequence[float], known: Sequence[int] = ()) -> list[Shift]:
     """The lasting shifts of a series, in order. Outliers, blips and slow drift are none.
 
     A kernel that saturates proposes them, so that an outlier counts no more than any other odd
     value. Then the weakest is dropped until each stands clear of the noise around it.
+    Less will do at a `known` index, so that a shift does not come and go as values arrive.
     """
     levels = _levels(values)
     if len(levels) < 2 * _SHORTEST or np.ptp(levels) == 0:
@@ -72,6 +83,15 @@ def find_shifts(values: Sequence[float]) -> list[Shift]:
         del bounds[weakest + 1], strengths[weakest]
         for n in range(max(0, weakest - 1), min(weakest + 1, len(strengths))):
             strengths[n] = _strength(levels, noise, *bounds[n : n + 3])
+    bounds = _without_halves(levels, noise, bounds)
+    bounds = sorted({*bounds, *(n for at in bounds[1:-1] for n in _stairs(levels, noise, at))})
+    places = _places(levels, noise, bounds) if known else []
+    for index in known:
+        has_moved = any(each.start - _LASTING <= index < each.stop + _LASTING for each in places)
+        if 0 < index < len(levels) and index not in bounds and not has_moved:
+            at = bisect(bounds, index)
+            if _strength(levels, noise, bounds[at - 1], index, bounds[at]) >= _STILL_STANDS:
+                bounds.insert(at, index)
     return [
         Shift(
             index,
@@ -80,6 +100,14 @@ def find_shifts(values: Sequence[float]) -> list[Shift]:
         )
         for start, index, end in zip(bounds, bounds[1:], bounds[2:], strict=False)
     ]
+
+
+def possible_places(values: Sequence[float], shifts: Sequence[Shift]) -> list[range]:
+    """For each shift of a noisy series, the indexes at which it may truly lie."""
+    if not shifts:
+        return []
+    levels = _levels(values)
+    return _places(levels, _noise(levels), [0, *(each.index for each in shifts), len(levels)])
 
 
 def find_steps(
@@ -116,17 +144,22 @@ def find_drift(values: Sequence[float], shifts: Sequence[Shift] | None = None) -
     indexes = [each.index for each in (find_shifts(values) if shifts is None else shifts)]
     drifts = []
     for start, end in pairwise([0, *indexes, len(levels)]):
-        if end - start < _MIN_DRIFT_LENGTH:
+        if end - start < MIN_DRIFT_LENGTH:
             continue
         stretch = levels[start:end]
-        quarters = [float(np.median(part)) for part in np.array_split(stretch, 4)]
-        rise = (quarters[-1] - quarters[0]) * 4 / 3
         noise = _noise(stretch)
-        # Noise is correlated from commit to commit, so a small but "significant" trend is common.
-        least = max(_MIN_DRIFT, 2 * noise, 20 * noise / math.sqrt(len(stretch)))
-        if abs(rise) > least and all((b - a) * rise > 0 for a, b in pairwise(quarters)):
-            drifts.append(Drift(start, end - 1, math.expm1(rise)))
+        # A short creep in a long stretch shows only when it is looked at alone.
+        for part in (_moving_part(stretch, noise), range(len(stretch))):
+            is_long = len(part) >= MIN_DRIFT_LENGTH
+            if is_long and (rise := _steady_rise(stretch[part.start : part.stop], noise)):
+                drifts.append(Drift(start + part[0], start + part[-1], math.expm1(rise)))
+                break
     return drifts
+
+
+def noise_of(values: Sequence[float]) -> float:
+    """The relative standard deviation of two values or more."""
+    return _noise(_levels(values))
 
 
 def cheapest_cuts(signal: Levels, penalty: float) -> list[int]:
@@ -173,6 +206,77 @@ def _noise(*stretches: Levels) -> float:
     return max(spread, EXACT_THRESHOLD / 10)
 
 
+def _steady_rise(stretch: Levels, noise: float) -> float:
+    """0 unless each quarter goes on from the one before, and the whole is clear of the noise."""
+    quarters = [float(np.median(part)) for part in np.array_split(stretch, 4)]
+    rise = (quarters[-1] - quarters[0]) * 4 / 3
+    # Noise is correlated from commit to commit, so a small but "significant" trend is common.
+    least = max(MIN_DRIFT, 2 * noise, 20 * noise / math.sqrt(len(stretch)))
+    is_steady = all((b - a) * rise > 0 for a, b in pairwise(quarters))
+    return rise if abs(rise) > least and is_steady else 0
+
+
+def _moving_part(stretch: Levels, noise: float) -> range:
+    """What lies between a flat start and a flat end, if those are far apart."""
+    padded = np.pad(stretch, _SHORTEST, mode="symmetric")
+    smooth = np.median(sliding_window_view(padded, 2 * _SHORTEST + 1), axis=1)
+    smooth *= math.copysign(1, smooth[-1] - smooth[0])
+    if smooth[-1] - smooth[0] < _SHARP * noise:
+        return range(0)
+    first = int(np.flatnonzero(smooth <= smooth[0] + noise / 2)[-1])
+    last = int(np.flatnonzero(smooth >= smooth[-1] - noise / 2)[0])
+    # So few values are flat only because they were smoothed.
+    first = first if first > _LASTING else 0
+    last = last if last < len(smooth) - _LASTING else len(smooth) - 1
+    is_flat = max(np.ptp(smooth[: first + 1]), np.ptp(smooth[last:])) < _SHARP * noise
+    return range(first, last + 1) if is_flat else range(0)
+
+
+def _without_halves(levels: Levels, noise: float, bounds: Sequence[int]) -> list[int]:
+    """Noise can split one step in two, with a few values halfway. The larger half stands for it."""
+    kept = list(bounds[:2])
+    for index, end in pairwise(bounds[1:]):
+        if len(kept) > 2 and index - kept[-2] < _LASTING:
+            start, first = kept[-3:-1]
+            parts = levels[start:first][-_WINDOW:], levels[first:index], levels[index:end][:_WINDOW]
+            halves = np.diff([np.median(each) for each in parts])
+            if halves.prod() > 0 and np.abs(halves).min() < _SHARP * noise:
+                del kept[-1 if abs(halves[0]) > abs(halves[1]) else -2]
+        kept.append(end)
+    return kept
+
+
+def _stairs(levels: Levels, noise: float, index: int) -> list[int]:
+    """The sharp jumps in one direction that lie around a shift, too close to last one by one."""
+    jumps = np.diff(levels, prepend=levels[0])
+    sharp = np.flatnonzero(np.abs(jumps) > max(_SHARP * noise, EXACT_THRESHOLD))
+    for run in np.split(sharp, np.flatnonzero(np.diff(sharp) >= _SHORTEST) + 1):
+        if len(run) >= _STAIRS and index in run and len(set(np.sign(jumps[run]))) == 1:
+            return [int(each) for each in run]
+    return []
+
+
+def _places(levels: Levels, noise: float, bounds: Sequence[int]) -> list[range]:
+    places = []
+    for start, index, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
+        low, high = max(start, index - _WINDOW), min(end, index + _WINDOW)
+        sides = levels[low:index], levels[index:high]
+        spread = max(noise, _noise(*sides)) if high - low > 2 else noise
+        old, new = (
+            np.minimum(np.square((levels[low:high] - np.median(side)) / spread), _WORST_FIT)
+            for side in sides
+        )
+        # The cost of each place from low + 1 on, but for a constant.
+        costs = np.cumsum(old - new)[:-1]
+        fitting = low + 1 + np.flatnonzero(costs <= costs[index - low - 1] + _RULED_OUT)
+        # However well it fits, the value on either side may be an outlier. Halfway to the next
+        # shift, that one's places begin.
+        first = max(int(fitting[0]) - 1, (start + index) // 2 + 1 if start else 1)
+        last = min(int(fitting[-1]) + 1, (index + end) // 2 if end < len(levels) else end - 1)
+        places.append(range(first, last + 1))
+    return places
+
+
 def _strength(levels: Levels, noise: float, start: int, index: int, end: int) -> float:
     """Below 1, the shift at `index` is not to be believed."""
     if min(index, len(levels) - index) < _SHORTEST:
@@ -192,6 +296,9 @@ def _strength(levels: Levels, noise: float, start: int, index: int, end: int) ->
     explained = (
         max(0, *(math.copysign(1, step) * each for each in slopes)) * (len(before) + len(after)) / 2
     )
+    jump = math.copysign(1, step) * (levels[index] - levels[index - 1])
+    if jump > _SHARP * noise and abs(jump - abs(step)) < abs(step) / 3:
+        explained = 0
     step = 0 if 2 * explained > abs(step) else abs(step) - explained
     error = noise * math.sqrt(1 / len(before) + 1 / len(after))
     return step / max(EXACT_THRESHOLD, _MIN_EFFECT * noise, _MIN_EVIDENCE * error)

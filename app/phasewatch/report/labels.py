@@ -14,6 +14,7 @@ from phasewatch.report.document import Line, Name, Span
 from phasewatch.report.text_safety import shorten
 
 LUCK_MARK = " †"
+_OF_BUILD = {"wall": "build time", "size": "stripped size"}
 _MARKS = {Verdict.REGRESSED: "🔴 ", Verdict.IMPROVED: "🟢 "}
 _BLOW_UPS = {Verdict.REGRESSED: "a new blow-up", Verdict.IMPROVED: "a blow-up less"}
 _SOURCES: dict[PhaseSource, str] = {
@@ -56,7 +57,9 @@ def short_name(name: str) -> str:
     return (own[1] if own else name).replace("\0", "<…>")
 
 
-def metric_label(metric: str, subject: Subject) -> list[Span]:
+def metric_label(metric: str, subject: Subject, of_build: bool = False) -> list[Span]:
+    if of_build and metric in _OF_BUILD:
+        return [f"the compiler's {_OF_BUILD[metric]}"]
     if metric not in METRICS:
         return [Name(metric)]
     whose = "" if subject is Subject.COMPILER else f"{subject} "
@@ -65,8 +68,9 @@ def metric_label(metric: str, subject: Subject) -> list[Span]:
 
 def series_label(series: Series) -> list[Span]:
     if series.workload is None:
-        what = "build time" if series.metric == "wall" else "stripped size"
-        return [*case_label("compiler", series.variant), f" ({what})"]
+        known = _OF_BUILD.get(series.metric)
+        what = [known] if known else metric_label(series.metric, series.subject)
+        return [*case_label("compiler", series.variant), " (", *what, ")"]
     metric = metric_label(series.metric, series.subject)
     derived = ", derived" if series.derived_from else ""
     return [*case_label(series.workload, series.variant), " (", *metric, f"{derived})"]

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from phasewatch.core.comparison import Acceptance, Comparison
@@ -39,6 +39,8 @@ class StoredRepository(Base):
     last_served_at: Mapped[datetime | None]
     # Since its shifts were last looked for.
     history_changes: Mapped[int] = mapped_column(default=0, server_default="0")
+    # Whether the next search covers all of history, as after an upgrade or a move.
+    whole_history_due: Mapped[bool] = mapped_column(default=False, server_default=false())
     # No event from before this time can still be missing. None: from before `created_at`.
     caught_up_at: Mapped[datetime | None]
 
@@ -50,6 +52,16 @@ class StoredRepository(Base):
     def private(self) -> bool:
         """Whether reading it needs a token."""
         return not (self.is_public_on_github if self.published is None else self.published)
+
+
+class FormerName(Base):
+    """So that links from before a repository was renamed still lead to it."""
+
+    __tablename__ = "former_names"
+
+    # In lower case.
+    name: Mapped[str] = mapped_column(primary_key=True)
+    repository_id: Mapped[int] = mapped_column(ForeignKey("repositories.id"))
 
 
 class PullRequest(Base):

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from phasewatch.store.columns import utc_now
 from phasewatch.store.database import upsert
-from phasewatch.store.models import PullRequest, StoredRepository
+from phasewatch.store.models import FormerName, PullRequest, StoredRepository
 
 
 def by_github_id(session: Session, github_id: int) -> StoredRepository | None:
@@ -18,6 +18,19 @@ def by_name(session: Session, full_name: str) -> StoredRepository | None:
         func.lower(StoredRepository.full_name) == full_name.lower()
     )
     return session.scalar(query.order_by(StoredRepository.named_at.desc()).limit(1))
+
+
+def by_former_name(session: Session, full_name: str) -> StoredRepository | None:
+    query = select(StoredRepository).join(FormerName).where(FormerName.name == full_name.lower())
+    return session.scalar(query)
+
+
+def rename(session: Session, repository: StoredRepository, full_name: str) -> None:
+    """Of all that ever had a name, the last to give it up keeps its links."""
+    owner = {"repository_id": repository.id}
+    former = upsert(session, FormerName).values(name=repository.full_name.lower(), **owner)
+    session.execute(former.on_conflict_do_update(index_elements=["name"], set_=owner))
+    repository.full_name, repository.named_at = full_name, utc_now()
 
 
 def add(

@@ -14,7 +14,15 @@ from phasewatch.resources import MIGRATIONS
 from phasewatch.settings import Settings
 from phasewatch.store import models, profiles, tokens
 from phasewatch.store.database import STALL_LIMIT_S, Database, unusable
-from phasewatch.store.history import commit_names, commits, marks, measurements, shifts, testbeds
+from phasewatch.store.history import (
+    commit_names,
+    commits,
+    findings,
+    marks,
+    measurements,
+    shifts,
+    testbeds,
+)
 
 _ADVISORY_LOCK = int.from_bytes(b"phasewat")
 # Importing a module of tables adds them to this.
@@ -22,6 +30,7 @@ METADATA = models.StoredRepository.metadata
 _MODULES_WITH_TABLES = (
     commit_names,
     commits,
+    findings,
     marks,
     measurements,
     models,

@@ -23,6 +23,8 @@ _KNOWN_FROM_GITHUB = (
 _IDENTITY = {
     "jobs": ("repository_id", "head_sha", "created_at"),
     "parts": ("job_id", "created_at", "config"),
+    "shifts": ("series_id", "after_id", "kind"),
+    "marks": ("finding_id", "marked_at"),
     "ranges": ("repository_id", "created_at"),
 }
 
@@ -48,6 +50,9 @@ def _merge(theirs: StoredRepository, into: StoredRepository) -> None:
             setattr(into, name, getattr(theirs, name))
     elif theirs.github_id and into.created_at != theirs.created_at:
         into.caught_up_at = min(each.caught_up_at or each.created_at for each in (theirs, into))
+    if into.created_at != theirs.created_at:
+        # Each side found its shifts without the other's values.
+        into.whole_history_due, into.history_changes = True, into.history_changes + 1
     into.created_at = min(into.created_at, theirs.created_at)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -95,12 +96,19 @@ WriterDep = Annotated[Viewer, Depends(_writer)]
 
 
 def _repository(
-    owner: Owner, name: RepositoryPath, session: SessionDep, viewer: ViewerDep
+    request: Request, owner: Owner, name: RepositoryPath, session: SessionDep, viewer: ViewerDep
 ) -> StoredRepository:
-    repository = repositories.by_name(session, f"{owner}/{name}")
+    asked = f"{owner}/{name}"
+    found = repositories.by_name(session, asked)
+    repository = found or repositories.by_former_name(session, asked)
     # The same answer for both, since even a private repository's existence is private.
     if repository is None or not viewer.may_read(repository):
         raise HTTPException(404, "There is no such repository.")
+    if found is None:
+        path = request.scope["path"].replace(f"/repos/{asked}", f"/repos/{repository.full_name}", 1)
+        moved = quote(path) + (f"?{request.url.query}" if request.url.query else "")
+        # Not for good, since another repository may yet take the old name.
+        raise HTTPException(307, f"It is now called {repository.full_name}.", {"Location": moved})
     return repository
 
 

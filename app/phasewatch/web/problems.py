@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from phasewatch.jobs.queue.attempts import first_line
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.store.database import UNAVAILABLE
+from phasewatch.web.api.parameters import UnclearCommit
 from phasewatch.web.pages.rendering import page
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,14 @@ def answer_errors_with_problems(app: FastAPI) -> None:
     def refused(request: Request, error: HTTPException) -> Response:
         headers = _allowed_methods(request) if error.status_code == 405 else None
         return _answer(request, error.status_code, error.detail, headers or error.headers)
+
+    @app.exception_handler(UnclearCommit)
+    def unclear(request: Request, error: UnclearCommit) -> Response:
+        if request.url.path.startswith("/api/"):
+            return problem(error.status_code, error.detail)
+        return page(
+            request, "choose_commit", status=404, repository=error.repository, unclear=error
+        )
 
     @app.exception_handler(RequestValidationError)
     def bad_parameter(request: Request, error: RequestValidationError) -> Response:

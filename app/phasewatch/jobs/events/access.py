@@ -84,7 +84,7 @@ def look_up(
 
 def _follow(session: Session, repository: StoredRepository, info: RepositoryInfo) -> None:
     if info.full_name != repository.full_name:
-        repository.full_name, repository.named_at = info.full_name, utc_now()
+        repositories.rename(session, repository, info.full_name)
     repository.clone_url = info.clone_url or repository.clone_url
     follow_default_branch(session, repository.id, info.default_branch or repository.default_branch)
 

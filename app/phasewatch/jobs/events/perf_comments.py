@@ -25,6 +25,9 @@ from phasewatch.jobs.history import bisection, triage
 from phasewatch.jobs.queue import lifecycle, status
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories
+from phasewatch.store.history import findings
+from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.findings import StoredFinding
 from phasewatch.store.history.marks import TriageState
 from phasewatch.store.history.shifts import Range, ShiftKind
 from phasewatch.store.models import Cause, PullRequest, StoredRepository
@@ -112,9 +115,9 @@ class _ServiceHost:
         command, pull = self.comment.command, self.comment.pull
         if self.comment.refusal or not (isinstance(command, Accept) and pull):
             return None
-        found = triage.findings(self.session, self.repository.id) if pull.state != "open" else []
-        own = [each for each in triage.regressions(found) if each.commit.pr == self.number]
-        steps = [each for each in own if each.lead.kind is ShiftKind.STEP]
+        is_ours = StoredCommit.pr == self.number, StoredFinding.kind == ShiftKind.STEP
+        found = findings.listed(self.session, self.repository.id, *is_ours)
+        steps = [each for each in found if each.state and each.stands and pull.state != "open"]
         for finding in steps:
             decision = triage.TriageStatus(TriageState.ACCEPTED, command.reason, self.comment.login)
             triage.decide(self.session, finding, decision)
@@ -153,6 +156,7 @@ class _ServiceHost:
         pull.acceptance = Acceptance(
             by=self.comment.login, reason=reason, rows=job.comparison.regressions
         )
+        triage.update_for_pull_request(self.session, self.repository.id, self.number)
         outbox.update_check(self.session, job)
         outbox.update_report(self.session, job)
         return Answer("+1")

@@ -5,47 +5,51 @@ from datetime import timedelta
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from phasewatch.jobs.history import triage
-from phasewatch.jobs.history.analysis import has_steps
+from phasewatch.jobs.history.tracking.seen import overlap
+from phasewatch.jobs.history.triage import HistoryFinding
 from phasewatch.store.columns import utc_now
+from phasewatch.store.history import findings
 from phasewatch.store.history.commits import StoredCommit, find_commit
+from phasewatch.store.history.findings import StoredFinding
 from phasewatch.store.history.marks import TriageState
-from phasewatch.store.history.shifts import ShiftKind, StoredShift
+from phasewatch.store.history.shifts import ShiftKind, StoredShift, Suspects
 from phasewatch.store.models import ACTIVE, Job, JobKind
 from phasewatch.store.post_contents import IssuePost, WebhookPost
 from phasewatch.store.queue import outbox
 
 _NEWS_FOR = timedelta(days=14)
+_WANDERS_BY = 5
 
 
 def request_alerts(session: Session, repository_id: int) -> None:
     """Also where none is set up, so that setting one up later does not tell of the past."""
     since = utc_now() - _NEWS_FOR
-    is_news = (StoredCommit.repository_id == repository_id) & (StoredCommit.news_at > since)
-    if not session.scalar(select(StoredShift.id).join(StoredShift.after).where(is_news).limit(1)):
-        return
-    told = _told(session, repository_id)
-    for finding in triage.regressions(triage.findings(session, repository_id), TriageState.OPEN):
-        shift, commit = finding.lead, finding.commit
-        if shift.kind is not ShiftKind.STEP or not commit.news_at or commit.news_at < since:
+    is_new_step = (StoredFinding.kind == ShiftKind.STEP) & (StoredCommit.news_at > since)
+    news = findings.listed(
+        session, repository_id, is_new_step, StoredFinding.state == TriageState.OPEN
+    )
+    told = _told(session, repository_id) if news else []
+    for finding in map(HistoryFinding.of, news):
+        commit, suspects = finding.commit, finding.suspects.positions
+        # A noisy step may since have moved to any of its suspects, or a little further.
+        slack = _WANDERS_BY if finding.witness.is_uncertain else 0
+        places = range(suspects.start - slack, suspects.stop + slack) if slack else suspects[-1:]
+        if any(overlap(places, each) for each in told):
             continue
-        position, slack = commit.position or 0, 0 if has_steps(shift.series) else triage.WANDERS_BY
-        if any(low - slack < position <= high + slack for low, high in told):
-            continue
-        if not _is_being_bisected(session, shift):
-            told.append((shift.before.position or 0, position))
-            ends = {"sha": commit.sha, "before": shift.before.sha}
+        if not _is_being_bisected(session, finding.witness):
+            told.append(suspects)
+            ends = {"sha": commit.sha, "before": finding.suspects.before.sha}
             for alert in (IssuePost(**ends), WebhookPost(**ends)):
                 outbox.request(session, repository_id, commit.sha, alert)
 
 
-def _told(session: Session, repository_id: int) -> list[tuple[int, int]]:
+def _told(session: Session, repository_id: int) -> list[range]:
     """As ranges of positions, since a shift may yet move to another commit."""
     ranges = []
     for alert in outbox.recent(session, repository_id, WebhookPost, within=2 * _NEWS_FOR):
         first, last = (find_commit(session, repository_id, e) for e in (alert.before, alert.sha))
         if first and last and last.position:
-            ranges.append((first.position or last.position - 1, last.position))
+            ranges.append(Suspects(first, last).positions)
     return ranges
 
 

@@ -12,7 +12,6 @@ from sqlalchemy.orm import Session
 
 from phasewatch.core.ranges.search import next_commit
 from phasewatch.core.records import grouped
-from phasewatch.jobs.history import analysis
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.report.templating import render
 from phasewatch.store.history import shifts
@@ -67,7 +66,7 @@ def gaps(session: Session, repository_id: int) -> list[Gap]:
     judged = [
         each
         for each in steps
-        if analysis.has_steps(each.series) and each.series.threshold is not None and each.is_worse
+        if each.series.has_steps and each.series.threshold is not None and each.is_worse
     ]
     return list(map(Gap, grouped(judged, lambda each: (each.before_id, each.after_id)).values()))
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from phasewatch.core.comparison import Comparison, compare
 from phasewatch.core.records import Note
 from phasewatch.core.results import RevisionResult, Unmeasured
-from phasewatch.jobs.history.analysis import coincidence
+from phasewatch.jobs.history.tracking.causes import coincidence
 from phasewatch.report.labels import counted
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.shifts import Coincidence

@@ -50,7 +50,8 @@ def _follow(service: Service, repository: StoredRepository) -> None:
         # Changes made meanwhile stay counted, and the shifts may not reflect them yet.
         left = StoredRepository.history_changes - repository.history_changes
         ours = update(StoredRepository).where(StoredRepository.id == repository.id)
-        ours = ours.values(history_changes=left)
+        done = {"whole_history_due": False} if repository.whole_history_due else {}
+        ours = ours.values(history_changes=left, **done)
         if session.scalar(ours.returning(StoredRepository.history_changes)):
             return
         if repository.active and service.admits(repository):
@@ -60,6 +61,8 @@ def _follow(service: Service, repository: StoredRepository) -> None:
 
 def _reach(service: Service, repository: StoredRepository) -> int | None:
     """How many of the newest commits to analyse. None is all, for a range that lies before them."""
+    if repository.whole_history_due:
+        return None
     with service.database.reading() as session:
         recent = snapshots.position_before_last(session, repository.id, analysis.RECENT_COMMITS)
         older = select(Range.id).where(

@@ -12,8 +12,8 @@ from phasewatch.jobs.service import Service
 from phasewatch.report.document import Line
 from phasewatch.report.layout.guilty_calls import culprits, sentence
 from phasewatch.report.provenance import Provenance
-from phasewatch.store.history.commits import StoredCommit
-from phasewatch.store.history.shifts import ShiftKind, StoredShift
+from phasewatch.store.history.commits import StoredCommit, is_revision_number
+from phasewatch.store.history.shifts import ShiftKind
 from phasewatch.store.models import StoredRepository
 from phasewatch.store.queue import jobs
 
@@ -36,21 +36,24 @@ class Addresses:
 
     def commit(self, sha: str) -> str | None:
         """LNT's revision numbers lead nowhere."""
-        return (
-            None if len(sha) < 12 and sha.isdecimal() else f"{self.on_github}/commit/{quote(sha)}"
-        )
+        return None if is_revision_number(sha) else f"{self.on_github}/commit/{quote(sha)}"
 
-    def suspects(self, shift: StoredShift) -> str | None:
+    def suspects(self, finding: HistoryFinding) -> str | None:
         """The commit, or the commits that it may have been."""
-        if shift.is_blamed or not self.commit(shift.after.sha):
-            return self.commit(shift.after.sha)
-        return f"{self.on_github}/compare/{quote(shift.before.sha)}...{quote(shift.after.sha)}"
+        before, last = finding.suspects.before.sha, finding.suspects.last.sha
+        if finding.is_blamed or not self.commit(last):
+            return self.commit(last)
+        return f"{self.on_github}/compare/{quote(before)}...{quote(last)}"
 
     def pull_request(self, commit: StoredCommit) -> str | None:
         return f"{self.on_github}/pull/{commit.pull_request}" if commit.pull_request else None
 
-    def comparison(self, shift: StoredShift) -> str | None:
-        query = urlencode({"base": shift.before.sha, "head": shift.after.sha})
+    def comparison(self, finding: HistoryFinding) -> str | None:
+        before, after = finding.ends
+        return self.comparison_of(before.sha, after.sha, finding.testbed)
+
+    def comparison_of(self, base: str, head: str, testbed: str | None) -> str | None:
+        query = urlencode({"base": base, "head": head} | ({"testbed": testbed} if testbed else {}))
         return self.service.page_url(f"/repos/{quote(self.repository.full_name)}/compare?{query}")
 
     def guilty_call(self, session: Session, finding: HistoryFinding) -> GuiltyCall | None:
@@ -62,7 +65,7 @@ class Addresses:
         job = jobs.newest(session, self.repository.id, *ours)
         if job is None or job.comparison is None:
             return None
-        moved = {each.shift.series.key for each in finding.having(Verdict.REGRESSED)}
+        moved = {each.series.key for each in finding.shifts if each.verdict is Verdict.REGRESSED}
         for culprit in culprits(job.comparison):
             if culprit.total.key in moved and culprit.total.verdict is Verdict.REGRESSED:
                 where = job.comparison, culprit.path.file, culprit.path.line

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.jobs.history import triage
 from phasewatch.jobs.service import Service
 from phasewatch.store.history import commit_names, commits
 from phasewatch.store.models import StoredRepository
@@ -19,8 +20,8 @@ def name_pushed_commit(service: Service, repository: StoredRepository, sha: str)
     with suppress(GitHubRefused, GitHubUnavailable):
         number = service.client(repository).pull_request_that_merged(sha)
         with service.changing(repository.id) as session:
-            if commit := commits.find_commit(session, repository.id, sha):
-                commit.pr = number or commit.pr
+            if number and (commit := commits.find_commit(session, repository.id, sha)):
+                triage.note_pull_request(session, commit, number)
             knows_tags = commit_names.has_tags(session, repository.id)
         if not knows_tags:
             read_tags(service, repository)

@@ -1,102 +1,142 @@
 """What happened in a stretch of history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import median
+from datetime import datetime
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from phasewatch.core.metrics import Direction
-from phasewatch.core.records import grouped
-from phasewatch.core.results import Subject
-from phasewatch.core.verdicts import Verdict, geomean_change
-from phasewatch.jobs.history import triage
-from phasewatch.jobs.history.analysis import has_steps
+from phasewatch.core.verdicts import Verdict
+from phasewatch.jobs.history.overall import OverallChange, overall_changes
+from phasewatch.jobs.history.tracking.drift import stepped_by
 from phasewatch.jobs.history.triage import HistoryFinding
-from phasewatch.store.history import snapshots
-from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history import findings
+from phasewatch.store.history.commits import StoredCommit, find_commit
+from phasewatch.store.history.dates import believable_date
+from phasewatch.store.history.findings import StoredFinding
 from phasewatch.store.history.marks import TriageState
-from phasewatch.store.history.measurements import StoredSeries, StoredValue, measured_commits
+from phasewatch.store.history.measurements import (
+    FIRST_POSITION,
+    StoredValue,
+    measured_commits,
+    points,
+)
+from phasewatch.store.history.shifts import ShiftKind, StoredShift
 
-# How far back from an end a series' last value may lie.
-_COMMITS_AT_AN_END = 20
-_VALUES_IN_A_LEVEL = 5
-
-
-@dataclass(frozen=True)
-class OverallChange:
-    """The geometric mean over the series of one metric."""
-
-    subject: Subject
-    metric: str
-    unit: str
-    better: Direction
-    series: int
-    change: float
+# The overview has the rest, so that a summary costs no more as they pile up.
+_OLD_ONES_SHOWN = 20
+_IS_OPEN = StoredFinding.state == TriageState.OPEN
 
 
 @dataclass(frozen=True)
 class PeriodSummary:
     base: StoredCommit
     head: StoredCommit
+    dates: tuple[datetime, datetime]
     overall: list[OverallChange]
     # The totals that lack an end, or whose testbed, config or inputs changed on the way.
     left_out: int
+    # Each has only the shifts that went its way, and of a drift the part within the period.
     regressions: list[HistoryFinding]
     improvements: list[HistoryFinding]
-    # Also those from before.
-    still_open: list[HistoryFinding]
+    # The largest, and how many there are in all.
+    open_from_before: list[HistoryFinding]
+    count_from_before: int
 
     @property
-    def open_from_before(self) -> list[HistoryFinding]:
-        return [each for each in self.still_open if _at(each) <= (self.base.position or 0)]
+    def still_open(self) -> list[HistoryFinding]:
+        """Each whole, and once."""
+        stored = dict.fromkeys(each.stored for each in (*self.regressions, *self.open_from_before))
+        return _largest_first(HistoryFinding.of(e) for e in stored if e.state is TriageState.OPEN)
 
 
 def summarise(session: Session, repository_id: int, after: int, last: int) -> PeriodSummary | None:
     """Of the commits beyond the position `after`, up to `last`. None if none was measured."""
-    ends = [
-        measured_commits(session, repository_id, before=each + 1, limit=_COMMITS_AT_AN_END)
-        for each in (after, last)
-    ]
-    if not ends[1] or (ends[1][0].position or 0) <= after:
+    bases, heads = (
+        measured_commits(session, repository_id, before=each + 1, limit=1) for each in (after, last)
+    )
+    if not heads or (heads[0].position or 0) <= after:
         return None
-    if not ends[0]:
-        ends[0] = [_first_measured(session, repository_id)]
-    every = [each for each in triage.findings(session, repository_id) if _at(each) <= last]
-    inside = [each for each in every if _at(each) > after]
-    upset = {m.shift.series_id for each in inside for m in each.having(Verdict.INCONCLUSIVE)}
-    newer = [each for each in ends[1] if each not in ends[0]]
-    old, new = (snapshots.values_at(session, commits) for commits in (ends[0], newer))
-    totals = snapshots.totals(session, repository_id)
-    comparable = (old.keys() & new.keys()) - upset
-    compared = [each for each in totals if each.id in comparable]
-    overall = [
-        OverallChange(*kind, len(own), change)
-        for kind, own in grouped(
-            compared, lambda s: (s.subject, s.metric, s.unit, s.better)
-        ).items()
-        for pairs in [[(_level(s, old[s.id]), _level(s, new[s.id])) for s in own]]
-        if (change := geomean_change(pairs)) is not None
-    ]
-    improved = [HistoryFinding(own) for each in inside if (own := each.having(Verdict.IMPROVED))]
+    base, head = bases[0] if bases else _first_measured(session, repository_id), heads[0]
+    at, is_drift = StoredCommit.position, StoredFinding.kind == ShiftKind.DRIFT
+    recent = findings.listed(
+        session, repository_id, StoredFinding.stands.is_(True), at > after, (at <= last) | is_drift
+    )
+    inside = list(filter(None, (_within(session, each, after, last) for each in recent)))
+    drifting = (each for each in recent if each.kind is ShiftKind.DRIFT)
+    begun = _only(Verdict.REGRESSED, (_within(session, e, FIRST_POSITION, after) for e in drifting))
+    begun = [each for each in begun if each.lead.state is TriageState.OPEN]
+    old = findings.listed(session, repository_id, _IS_OPEN, at <= after, limit=_OLD_ONES_SHOWN)
+    from_before = _only(Verdict.REGRESSED, [*map(HistoryFinding.of, old), *begun])
+    upset = {shift.series_id for each in inside for shift in each.shifts if shift.coincides_with}
+    ends = base.position or 0, head.position or 0
+    overall, left_out = overall_changes(session, repository_id, *ends, upset)
     return PeriodSummary(
-        base=ends[0][0],
-        head=ends[1][0],
+        base=base,
+        head=head,
+        dates=(believable_date(session, base), believable_date(session, head)),
         overall=overall,
-        left_out=len(new) - len(compared),
-        regressions=triage.regressions(inside),
-        improvements=sorted(improved, key=lambda each: -each.moved[0].size),
-        still_open=triage.regressions(every, TriageState.OPEN),
+        left_out=left_out,
+        regressions=_only(Verdict.REGRESSED, inside),
+        improvements=_only(Verdict.IMPROVED, inside),
+        open_from_before=from_before[:_OLD_ONES_SHOWN],
+        count_from_before=len(begun)
+        + findings.how_many(session, repository_id, _IS_OPEN, at <= after),
     )
 
 
-def _at(finding: HistoryFinding) -> int:
-    return finding.commit.position or 0
+def _only(verdict: Verdict, found: Iterable[HistoryFinding | None]) -> list[HistoryFinding]:
+    return _largest_first(filter(None, (each and each.only(verdict) for each in found)))
 
 
-def _level(series: StoredSeries, values: Sequence[float]) -> float:
-    return values[-1] if has_steps(series) else median(values[-_VALUES_IN_A_LEVEL:])
+def _largest_first(found: Iterable[HistoryFinding]) -> list[HistoryFinding]:
+    return sorted(found, key=lambda each: -each.lead.size)
+
+
+def _within(
+    session: Session, stored: StoredFinding, after: int, last: int
+) -> HistoryFinding | None:
+    standing: Sequence[StoredShift] = [each for each in stored.shifts if not each.withdrawn]
+    if stored.kind is ShiftKind.DRIFT:
+        standing = list(filter(None, (_part(session, each, after, last) for each in standing)))
+    return HistoryFinding.of(stored, standing) if standing else None
+
+
+def _part(session: Session, drift: StoredShift, after: int, last: int) -> StoredShift | None:
+    """What crept between two positions, as a shift that is never stored."""
+    series, whole = drift.series, (drift.before.position or 0, drift.position)
+    span = max(after, whole[0]), min(last, whole[1])
+    if span == whole or span[0] >= span[1]:
+        return drift if span == whole else None
+    ends = [
+        point
+        for position in span
+        for is_there in [StoredCommit.position <= position]
+        for point in points(
+            session, series.repository_id, [series.id], is_there, limit=1, newest_first=True
+        )
+    ]
+    if len(ends) < 2 or ends[0].position == ends[1].position:
+        return None
+    if series.repeats:
+        old, new = ends[0].value, ends[1].value / stepped_by(session, series, *span)
+    else:
+        # In so short a time, noise would drown the trend.
+        shares = ((each.position - whole[0]) / (whole[1] - whole[0]) for each in ends)
+        growth = drift.after_value / drift.before_value
+        old, new = (drift.before_value * growth**each for each in shares)
+    if (new - old) * drift.difference <= 0 or abs(new - old) <= series.margin(old):
+        return None
+    before, end = (find_commit(session, series.repository_id, each.sha) for each in ends)
+    kept = ("series", "series_id", "kind", "coincides_with", "state", "reason", "decided_by")
+    return StoredShift(
+        **{name: getattr(drift, name) for name in kept},
+        before=before,
+        after=end,
+        before_value=old,
+        after_value=new,
+    )
 
 
 def _first_measured(session: Session, repository_id: int) -> StoredCommit:

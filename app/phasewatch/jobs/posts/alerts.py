@@ -10,13 +10,16 @@ from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 
 from phasewatch.core.config.globs import covers_repository
 from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.core.verdicts import Verdict
 from phasewatch.github.issues import open_issue
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.jobs.history import triage
 from phasewatch.jobs.history.links import Addresses
+from phasewatch.jobs.history.triage import HistoryFinding
 from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
 from phasewatch.store.history.marks import TriageState
+from phasewatch.store.history.shifts import ShiftKind
 from phasewatch.store.models import Post, StoredRepository
 
 # For the difference between GitHub's clock and ours.
@@ -61,10 +64,10 @@ def _text(service: Service, post: Post, template: str) -> str | None:
     """None if somebody has dealt with it meanwhile."""
     with service.database.reading() as session:
         addresses = Addresses(service, session.get_one(StoredRepository, post.repository_id))
-        found = triage.regressions(triage.findings(session, post.repository_id), TriageState.OPEN)
-        for finding in found:
-            if finding.commit.sha == post.key and finding.lead.kind == "step":
-                call = addresses.guilty_call(session, finding)
-                values = {"finding": finding, "addresses": addresses, "call": call}
-                return render(template, escape=lambda text: escape(text, quote=False), **values)
+        found = triage.regression_at(session, post.repository_id, post.key, ShiftKind.STEP)
+        is_open = found and found.state is TriageState.OPEN
+        if found and is_open and (finding := HistoryFinding.of(found).only(Verdict.REGRESSED)):
+            call = addresses.guilty_call(session, finding)
+            values = {"finding": finding, "addresses": addresses, "call": call}
+            return render(template, escape=lambda text: escape(text, quote=False), **values)
     return None

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, ForeignKey, and_, delete, exists, or_, sel
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.store.columns import Base
-from phasewatch.store.history.commits import StoredCommit, find_commits_named
+from phasewatch.store.history.commits import StoredCommit, find_commit, find_commits_named
 from phasewatch.store.history.measurements import StoredValue
 
 _MAX_WORDS = 10
@@ -34,10 +34,13 @@ def meant_by(session: Session, repository_id: int, name: str, limit: int) -> lis
     """One commit if the name is clear. A tag or a sha goes before a title that mentions it."""
     if tag := session.get(Tag, (repository_id, name)):
         return find_commits_named(session, repository_id, tag.sha)
-    if number := re.fullmatch("#([0-9]{1,9})", name):
-        # Of a pull request that was rebased, the last commit stands for all.
-        found = _measured(session, repository_id, _of_pull_request(number[1]), limit)
-        return [each for each in found if each.pull_request == int(number[1])][:1]
+    # A revision of LNT is a number too. But few digits hardly mean the start of a sha.
+    number = re.fullmatch("#?([0-9]{1,9})", name)
+    if number and not find_commit(session, repository_id, name):
+        found = _merged_as(session, repository_id, int(number[1]), limit)
+        if found or name.startswith("#"):
+            # Of a pull request that was rebased, the last commit stands for all.
+            return found[:1]
     if found := find_commits_named(session, repository_id, name):
         return found
     found = _measured(session, repository_id, _has_words(name), limit)
@@ -45,18 +48,25 @@ def meant_by(session: Session, repository_id: int, name: str, limit: int) -> lis
 
 
 def search(session: Session, repository_id: int, text: str, limit: int) -> list[StoredCommit]:
-    """Measured commits, newest first."""
+    """Measured commits: those of a pull request with that number, then the newest."""
     tagged = select(Tag.sha).where(
         Tag.repository_id == repository_id, Tag.name.icontains(text, autoescape=True)
     )
     ways = [_has_words(text), StoredCommit.sha.in_(tagged)]
     ways.append(StoredCommit.sha.startswith(text.lower(), autoescape=True))
-    ways += [_of_pull_request(number) for number in re.findall("^#?([0-9]{1,9})$", text)]
-    return _measured(session, repository_id, or_(*ways), limit)
+    numbers = map(int, re.findall("^#?([0-9]{1,9})$", text))
+    merged = [each for n in numbers for each in _merged_as(session, repository_id, n, limit)]
+    found = _measured(session, repository_id, or_(*ways), limit)
+    return list(dict.fromkeys([*merged, *found]))[:limit]
 
 
-def _of_pull_request(number: str) -> ColumnElement[bool]:
-    return (StoredCommit.pr == int(number)) | StoredCommit.title.contains(f"#{number}")
+def _merged_as(session: Session, repository_id: int, number: int, limit: int) -> list[StoredCommit]:
+    title = StoredCommit.title
+    is_named = title.endswith(f"(#{number})") | (title + " ").startswith(
+        f"Merge pull request #{number} "
+    )
+    found = _measured(session, repository_id, (StoredCommit.pr == number) | is_named, limit)
+    return [each for each in found if each.pull_request == number]
 
 
 def _has_words(text: str) -> ColumnElement[bool]:

@@ -121,10 +121,15 @@ def place_imported(session: Session, repository_id: int, new: Sequence[StoredCom
         position -= commit.push_size or 1
 
 
-def sequence_of(commit: StoredCommit) -> float:
-    # LNT names a revision by its number.
-    is_number = commit.sha.isdecimal() and len(commit.sha) < 12
-    return int(commit.sha) if is_number else commit.committed_at.timestamp()
+def is_revision_number(name: str) -> bool:
+    """LNT names a revision by a number, or by several, as in 489.2.10."""
+    return bool(re.fullmatch(r"[0-9]{1,11}(?:\.[0-9]{1,11})*", name))
+
+
+def sequence_of(commit: StoredCommit) -> tuple[float, ...]:
+    if is_revision_number(commit.sha):
+        return tuple(map(int, commit.sha.split(".")))
+    return (commit.committed_at.timestamp(),)
 
 
 def place_uploaded(session: Session, commit: StoredCommit, position: int) -> None:

@@ -26,8 +26,8 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from phasewatch.core import results
-from phasewatch.core.metrics import Direction
-from phasewatch.core.records import Number
+from phasewatch.core.metrics import Direction, margin_of
+from phasewatch.core.records import Number, grouped
 from phasewatch.core.results import SeriesKey, Subject
 from phasewatch.store.columns import Base, Id
 from phasewatch.store.database import upsert
@@ -67,6 +67,15 @@ class StoredSeries(Base):
     @property
     def key(self) -> SeriesKey:
         return SeriesKey(self.workload, self.variant, self.subject, self.metric, self.phase)
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether two commits can show a shift: it is exact, or seeds have measured its noise."""
+        return self.repeats or self.noise is not None
+
+    def margin(self, level: float) -> float:
+        """As for a verdict, a change of no more than this is none."""
+        return margin_of(self.metric, level, self.threshold or 0)
 
 
 class StoredValue(Base):
@@ -161,6 +170,19 @@ def tools_of(commit: StoredCommit) -> dict[str, str]:
     return dict((commit.context or {}).get(_TOOLS, {}))
 
 
+def add_binaries(commit: StoredCommit, digests: Mapping[tuple[str, str], str]) -> None:
+    """Of the programs that the compiler made, by testbed and workload."""
+    for testbed, own in grouped(digests, lambda key: key[0]).items():
+        known = (commit.context or {}).get(f"binaries on {testbed}", {})
+        every = known | {key[1]: digests[key] for key in own}
+        commit.context = (commit.context or {}) | {f"binaries on {testbed}": every}
+
+
+def binary_at(commit: StoredCommit, series: StoredSeries) -> str | None:
+    digests: dict[str | None, str] = (commit.context or {}).get(f"binaries on {series.testbed}", {})
+    return digests.get(series.workload)
+
+
 def add_context(commit: StoredCommit, details: Sequence[results.WorkloadDetails]) -> None:
     commit.context = (commit.context or {}) | {
         context_key(each.workload, each.variant): {
@@ -168,9 +190,17 @@ def add_context(commit: StoredCommit, details: Sequence[results.WorkloadDetails]
             "inputs": each.inputs_digest,
             "repeatable": each.repeatable,
             "setup": each.setup,
+            "produced": each.produced and each.produced.model_dump(),
         }
         for each in details
     }
+
+
+def produced_at(
+    commit: StoredCommit, workload: str, variant: str | None
+) -> results.Produced | None:
+    stored = (commit.context or {}).get(context_key(workload, variant), {}).get("produced")
+    return results.Produced.model_validate(stored) if stored else None
 
 
 def add_measurements(

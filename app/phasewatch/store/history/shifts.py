@@ -1,15 +1,17 @@
-"""What was found in a repository's history, and the ranges of it that were asked for."""
+"""The shifts of each series, and the ranges of history that were asked for."""
 
-from collections.abc import Sequence
+import sys
+from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, ForeignKey, UniqueConstraint, case, select, update
-from sqlalchemy.orm import Mapped, Session, aliased, joinedload, mapped_column, relationship
+from sqlalchemy import ColumnElement, ForeignKey, case, select, update
+from sqlalchemy.orm import Mapped, Session, aliased, mapped_column, relationship, selectinload
 
 from phasewatch.core.metrics import worsening
 from phasewatch.core.verdicts import Verdict, relative_change
 from phasewatch.store.columns import Base, CreatedAt, Id, Leased
 from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.marks import Mark, TriageState
 from phasewatch.store.history.measurements import StoredSeries
 from phasewatch.store.models import StoredRepository
 
@@ -25,25 +27,102 @@ class Coincidence(StrEnum):
     TESTBED = "testbed"
     CONFIG = "config"
     INPUTS = "inputs"
+    # The compiler began to give up early, or ceased to.
+    WORK_DONE = "work-done"
+    # A program ran differently, although the compiler made the very same one.
+    SAME_BINARY = "same-binary"
+
+
+class Withdrawal(StrEnum):
+    """Why a shift is none after all."""
+
+    TAKEN_BACK = "taken-back"
+    UNCONFIRMED = "unconfirmed"
+    OFF_BRANCH = "off-branch"
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """The commits after `before`, up to and with `last`."""
+
+    before: StoredCommit
+    last: StoredCommit
+
+    @property
+    def positions(self) -> range:
+        last = self.last.position or 0
+        return range((self.before.position or last - 1) + 1, last + 1)
+
+    @property
+    def count(self) -> int:
+        """At least so many. Imported files need not tell of the commits that they skipped."""
+        is_across = (self.before.position or 0) < 0 < (self.last.position or 0)
+        return (self.last.push_size or 1) if is_across else max(1, len(self.positions))
+
+    @property
+    def is_count_known(self) -> bool:
+        is_in_git = (self.before.position or 0) > 0
+        return is_in_git or (self.last.follows == self.before.sha and bool(self.last.push_size))
+
+    def __str__(self) -> str:
+        if self.count > 1:
+            return f"one of {'' if self.is_count_known else 'at least '}{self.count:,} commits"
+        return "this commit" + ("" if self.is_count_known else ", or an unmeasured one before it")
 
 
 class StoredShift(Base):
+    """Later commits may move it, resize it or withdraw it. It is never deleted."""
+
     __tablename__ = "shifts"
-    __table_args__ = (UniqueConstraint("series_id", "after_id", "kind"),)
 
     id: Mapped[Id]
-    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
     kind: Mapped[ShiftKind]
     # The last measured commit at the old level and the first at the new one, or a drift's ends.
     before_id: Mapped[int] = mapped_column(ForeignKey("commits.id"))
     after_id: Mapped[int] = mapped_column(ForeignKey("commits.id"), index=True)
     before_value: Mapped[float]
+    # For a drift, without the steps on its way.
     after_value: Mapped[float]
     coincides_with: Mapped[Coincidence | None]
+    # Where noise leaves its place open: the last commit that is surely at the old level, and the
+    # first that is surely at the new one. `after` is then only the likeliest.
+    surely_before_id: Mapped[int | None] = mapped_column(ForeignKey("commits.id"))
+    surely_after_id: Mapped[int | None] = mapped_column(ForeignKey("commits.id"))
+    withdrawn: Mapped[Withdrawal | None]
+    finding_id: Mapped[int | None] = mapped_column(ForeignKey("findings.id"), index=True)
+    # The commit that took it back.
+    fixed_at_id: Mapped[int | None] = mapped_column(ForeignKey("commits.id"))
+    # The last mark that was made with this shift in view.
+    mark_id: Mapped[int | None] = mapped_column(ForeignKey("marks.id"))
+    # What follows from all that. None unless it is, or was, a regression.
+    state: Mapped[TriageState | None]
+    reason: Mapped[str] = mapped_column(default="", server_default="")
+    decided_by: Mapped[str] = mapped_column(default="", server_default="")
 
     series: Mapped[StoredSeries] = relationship()
     before: Mapped[StoredCommit] = relationship(foreign_keys=[before_id])
     after: Mapped[StoredCommit] = relationship(foreign_keys=[after_id])
+    surely_before: Mapped[StoredCommit | None] = relationship(foreign_keys=[surely_before_id])
+    surely_after: Mapped[StoredCommit | None] = relationship(foreign_keys=[surely_after_id])
+    fixed_at: Mapped[StoredCommit | None] = relationship(foreign_keys=[fixed_at_id])
+    mark: Mapped[Mark | None] = relationship()
+
+    @property
+    def position(self) -> int:
+        return self.after.position or 0
+
+    @property
+    def is_uncertain(self) -> bool:
+        return self.surely_before_id is not None
+
+    @property
+    def suspects(self) -> Suspects:
+        return Suspects(self.surely_before or self.before, self.surely_after or self.after)
+
+    @property
+    def size(self) -> float:
+        return sys.float_info.max if self.change is None else abs(self.change)
 
     @property
     def change(self) -> float | None:
@@ -65,35 +144,34 @@ class StoredShift(Base):
 
     @property
     def commits_between(self) -> int:
-        """At least so many. Imported files need not tell of the commits that they skipped."""
-        first, last = self.before.position or 0, self.after.position or 0
-        return (self.after.push_size or 1) - 1 if first < 0 < last else max(0, last - first - 1)
-
-    @property
-    def is_range_known(self) -> bool:
-        is_in_git = (self.before.position or 0) > 0
-        return is_in_git or (self.after.follows == self.before.sha and bool(self.after.push_size))
+        return Suspects(self.before, self.after).count - 1
 
     @property
     def is_blamed(self) -> bool:
         """Whether the commit `after` itself is known to have made it."""
-        is_step = self.kind is ShiftKind.STEP and not self.coincides_with
-        return is_step and self.is_range_known and not self.commits_between
+        is_step = self.kind is ShiftKind.STEP and not (self.coincides_with or self.is_uncertain)
+        return is_step and self.suspects.is_count_known and self.suspects.count == 1
 
     @property
     def cause(self) -> str:
+        return self.cause_among(self.suspects)
+
+    def cause_among(self, suspects: Suspects) -> str:
+        if self.coincides_with is Coincidence.SAME_BINARY:
+            return "not the compiler, since the binary is the same"
         if self.kind is ShiftKind.DRIFT:
-            return f"slow drift over {self.commits_between + 2:,} commits"
+            return f"slow drift over {suspects.count + 1:,} commits"
+        if self.coincides_with is Coincidence.WORK_DONE:
+            return f"the compiler {'no longer gives' if self.is_worse else 'may give'} up early"
         if self.coincides_with:
             return f"the {self.coincides_with} changed"
-        if self.commits_between:
-            least = "" if self.is_range_known else "at least "
-            return f"one of {least}{self.commits_between + 1:,} commits"
-        return "this commit" if self.is_blamed else "this commit, or an unmeasured one before it"
+        if not self.is_uncertain:
+            return str(suspects)
+        return f"{suspects}, likeliest this one" if suspects.count > 1 else f"probably {suspects}"
 
     @property
     def place_in_commit(self) -> int:
-        """Orders a commit's shifts. Their ids would not do: each analysis gives new ones."""
+        """Orders a commit's shifts."""
         return 2 * self.series_id + (self.kind is ShiftKind.STEP)
 
 
@@ -134,38 +212,39 @@ def follow_default_branch(session: Session, repository_id: int, name: str) -> No
 
 AFTER = aliased(StoredCommit)
 PLACE_IN_COMMIT = 2 * StoredShift.series_id + case((StoredShift.kind == ShiftKind.STEP, 1), else_=0)
+WITH_COMMITS = [
+    selectinload(each)
+    for each in (
+        *(StoredShift.series, StoredShift.before, StoredShift.after),
+        *(StoredShift.surely_before, StoredShift.surely_after),
+    )
+]
 
 
 def newest_first(
     session: Session, repository_id: int, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[StoredShift]:
-    """Conditions may name StoredSeries, and AFTER for the commit."""
-    related = StoredShift.series, StoredShift.before, StoredShift.after
+    """Those that stand. Conditions may name StoredSeries, and AFTER for the commit."""
     query = (
         select(StoredShift)
         .join(StoredShift.series)
         .join(AFTER, StoredShift.after)
         .where(AFTER.repository_id == repository_id, AFTER.position.is_not(None), *conditions)
         .where(StoredShift.before.has(StoredCommit.position.is_not(None)))
-        .options(*map(joinedload, related))
+        .where(StoredShift.withdrawn.is_(None))
+        .options(*WITH_COMMITS)
         .order_by(AFTER.position.desc(), PLACE_IN_COMMIT.desc())
     )
     return list(session.scalars(query.limit(limit)))
 
 
-def replace(session: Session, repository_id: int, found: Sequence[StoredShift], since: int) -> None:
-    """Those that start before the position `since` stay, unless they left the branch."""
-    new = {(each.series_id, each.after_id, each.kind): each for each in found}
-    is_outdated = StoredCommit.position.is_(None) | (StoredCommit.position >= since)
-    stored = (
-        select(StoredShift, is_outdated)
-        .join(StoredShift.before)
-        .where(StoredCommit.repository_id == repository_id)
+def open_to_revision(session: Session, repository_id: int, since: int) -> list[StoredShift]:
+    """Withdrawn or not: the steps from this position on, all drift, and what left the branch."""
+    has_left = AFTER.position.is_(None) & StoredShift.withdrawn.is_distinct_from(
+        Withdrawal.OFF_BRANCH
     )
-    for shift, outdated in session.execute(stored).all():
-        if again := new.pop((shift.series_id, shift.after_id, shift.kind), None):
-            for column in ("before_id", "before_value", "after_value", "coincides_with"):
-                setattr(shift, column, getattr(again, column))
-        elif outdated:
-            session.delete(shift)
-    session.add_all(new.values())
+    query = select(StoredShift).join(AFTER, StoredShift.after)
+    query = query.where(AFTER.repository_id == repository_id).where(
+        (AFTER.position >= since) | (StoredShift.kind == ShiftKind.DRIFT) | has_left
+    )
+    return list(session.scalars(query.options(*WITH_COMMITS).order_by(StoredShift.id)))

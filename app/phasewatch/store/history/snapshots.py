@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
 from phasewatch.core import results
@@ -18,6 +18,7 @@ from phasewatch.store.history.measurements import (
     StoredSeries,
     StoredValue,
     find_series,
+    produced_at,
 )
 from phasewatch.store.history.testbeds import TestbedLink
 from phasewatch.store.models import Job, Part
@@ -56,9 +57,46 @@ def values_since(
     session: Session, repository_id: int, series_ids: Sequence[int], position: int
 ) -> dict[int, list[CommitValue]]:
     """By series, oldest first."""
-    rows = session.connection().execute(_values_query(repository_id, series_ids, position)).all()
+    return _by_series(session, _values_query(repository_id, series_ids, position))
+
+
+def values_before(
+    session: Session, repository_id: int, series_ids: Sequence[int], position: int, limit: int
+) -> dict[int, list[CommitValue]]:
+    """The last so many of each series, oldest first. It reads all, so it is for sparse ones."""
+    query = _values_query(repository_id, series_ids, FIRST_POSITION)
+    found = _by_series(session, query.where(StoredCommit.position < position))
+    return {id: values[-limit:] for id, values in found.items()}
+
+
+def values_around(
+    session: Session, repository_id: int, position: int, commits: int
+) -> dict[int, list[CommitValue]]:
+    """Of each total, at so many measured commits up to this position, and as many after it."""
+    measured = select(StoredCommit.id).where(
+        StoredCommit.repository_id == repository_id,
+        exists().where(StoredValue.commit_id == StoredCommit.id),
+    )
+    at = StoredCommit.position
+    sides = (
+        measured.where(at <= position).order_by(at.desc()),
+        measured.where(at > position).order_by(at),
+    )
+    ids = [id for side in sides for id in session.scalars(side.limit(commits))]
+    query = (
+        select(StoredValue.series_id, at, StoredCommit.id, _VALUE)
+        .join(StoredSeries, StoredValue.series_id == StoredSeries.id)
+        .join(StoredCommit, StoredValue.commit_id == StoredCommit.id)
+        .where(StoredSeries.phase.is_(None), StoredValue.commit_id.in_(ids))
+    )
+    return _by_series(session, query.order_by(at))
+
+
+def _by_series(
+    session: Session, query: Select[int, int | None, int, Any]
+) -> dict[int, list[CommitValue]]:
     found: dict[int, list[CommitValue]] = {}
-    for series_id, at, commit_id, value in rows:
+    for series_id, at, commit_id, value in session.connection().execute(query).all():
         found.setdefault(series_id, []).append(CommitValue(at or 0, commit_id, value))
     return found
 
@@ -76,20 +114,6 @@ def with_runtime(
         for commit_id, value, samples, evidence in session.connection().execute(rows)
         if evidence and "runtime" in evidence
     }
-
-
-def values_at(session: Session, commits: Sequence[StoredCommit]) -> dict[int, list[float]]:
-    """Of each total, oldest first."""
-    query = (
-        select(StoredValue.series_id, _VALUE)
-        .join(StoredSeries)
-        .join(StoredCommit, StoredValue.commit_id == StoredCommit.id)
-        .where(StoredSeries.phase.is_(None), StoredCommit.id.in_([each.id for each in commits]))
-    )
-    found: dict[int, list[float]] = {}
-    for series_id, value in session.execute(query.order_by(StoredCommit.position)):
-        found.setdefault(series_id, []).append(value)
-    return found
 
 
 def phases_at(
@@ -172,7 +196,7 @@ def stored_results(
         RevisionResult(
             revision=RevisionInfo(sha=commit.sha),
             measurements=by_commit[commit.id],
-            details=_details(session, commit),
+            details=_details(session, commit) or _uploaded_details(commit, by_commit[commit.id]),
         )
         for commit in commits
     ]
@@ -234,6 +258,17 @@ def _details(session: Session, commit: StoredCommit) -> list[results.WorkloadDet
     parts = session.get_one(Job, commit.job_id).parts if commit.job_id else []
     measured = [result for part in parts for result in results_of_part(session, part)]
     return [each for result in measured for each in result.details]
+
+
+def _uploaded_details(
+    commit: StoredCommit, own: Sequence[results.Measurement]
+) -> list[results.WorkloadDetails]:
+    cases = dict.fromkeys((each.workload, each.variant) for each in own)
+    return [
+        results.WorkloadDetails(workload=workload, variant=variant, produced=produced)
+        for workload, variant in cases
+        if workload and (produced := produced_at(commit, workload, variant))
+    ]
 
 
 def with_thresholds(

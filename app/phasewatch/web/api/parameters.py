@@ -7,13 +7,14 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, and_, true
 from sqlalchemy.orm import Session
 
 from phasewatch.core.records import Time
 from phasewatch.core.results import Subject
 from phasewatch.store.history import commit_names, measurements
 from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.dates import first_position_from
 from phasewatch.store.history.measurements import FIRST_POSITION, StoredSeries
 from phasewatch.store.models import StoredRepository
 from phasewatch.web.dependencies import STORABLE, ServiceDep
@@ -102,10 +103,12 @@ def named(workload: str | None, metric: str | None) -> ColumnElement[bool]:
 
 
 class UnclearCommit(HTTPException):
-    def __init__(self, parameter: str, candidates: list[StoredCommit]) -> None:
+    def __init__(
+        self, repository: StoredRepository, parameter: str, candidates: list[StoredCommit]
+    ) -> None:
         why = "Several stored commits fit that" if candidates else _NO_COMMIT
         super().__init__(404, f"{parameter}: {why}.")
-        self.parameter, self.candidates = parameter, candidates
+        self.repository, self.parameter, self.candidates = repository, parameter, candidates
 
 
 def named_commit(
@@ -113,7 +116,7 @@ def named_commit(
 ) -> StoredCommit:
     found = commit_names.meant_by(session, repository.id, name.strip(), _CANDIDATES)
     if len(found) != 1:
-        raise UnclearCommit(parameter, found)
+        raise UnclearCommit(repository, parameter, found)
     return found[0]
 
 
@@ -132,15 +135,11 @@ class RangeChoice:
 
     def positions(self, session: Session, repository: StoredRepository) -> tuple[int, int]:
         """Of its first and its last commit."""
-        ours = StoredCommit.repository_id == repository.id
         first, last = FIRST_POSITION, LAST_POSITION
         if self.since:
-            later = select(func.min(StoredCommit.position)).where(ours)
-            first = session.scalar(later.where(StoredCommit.committed_at >= self.since)) or last
-        if self.until:
-            earlier = select(func.max(StoredCommit.position)).where(ours)
-            found = session.scalar(earlier.where(StoredCommit.committed_at < self.until))
-            last = found or FIRST_POSITION
+            first = first_position_from(session, repository.id, self.since) or last
+        if self.until and (beyond := first_position_from(session, repository.id, self.until)):
+            last = beyond - 1
         ends = {"base": first, "head": last}
         for parameter, name in (("base", self.base), ("head", self.head)):
             if name:

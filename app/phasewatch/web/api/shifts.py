@@ -27,6 +27,10 @@ class ShiftSummary(BaseModel):
     before_sha: str = Field(description="The last one at the old level, or a drift's start.")
     commits_between: int = Field(description="How many unmeasured ones, at least.", examples=[0])
     blamed: bool = Field(False, description="Whether `sha` itself is known to have made the step.")
+    surely_before_sha: str | None = Field(
+        None, description="If noise leaves its place open: it lies after this commit."
+    )
+    surely_after_sha: str | None = Field(None, description="And no later than this one.")
     before: float
     after: float
     change: float | None = Field(examples=[0.102])
@@ -45,6 +49,8 @@ class ShiftSummary(BaseModel):
             committed_at=shift.after.committed_at,
             before_sha=shift.before.sha,
             commits_between=shift.commits_between,
+            surely_before_sha=shift.surely_before.sha if shift.surely_before else None,
+            surely_after_sha=shift.surely_after.sha if shift.surely_after else None,
             before=shift.before_value,
             after=shift.after_value,
             change=shift.change,

@@ -14,9 +14,11 @@ from phasewatch.jobs.history import triage
 from phasewatch.jobs.history.links import Addresses
 from phasewatch.jobs.history.summary import PeriodSummary, summarise
 from phasewatch.jobs.history.triage import HistoryFinding, TriageStatus
-from phasewatch.jobs.service import Service
 from phasewatch.report.templating import render
 from phasewatch.report.text_safety import printable
+from phasewatch.store.history import findings
+from phasewatch.store.history.dates import believable_date
+from phasewatch.store.history.findings import StoredFinding
 from phasewatch.store.history.marks import TriageState
 from phasewatch.store.history.measurements import measured_commits
 from phasewatch.store.history.shifts import ShiftKind
@@ -31,13 +33,28 @@ router = APIRouter(tags=["triage"])
 MAX_REASON_LENGTH = 500
 _USUAL_PERIOD = timedelta(days=7)
 
+FindingId = Annotated[str, Path(pattern=STORABLE, description="Its id.", examples=["4f0c9a1be27d"])]
+
 
 class TriagedShift(ShiftSummary):
     state: TriageState | None = Field(description="Null unless it is a regression.")
 
 
+class MarkSummary(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    state: TriageState
+    reason: str
+    marked_by: str
+    marked_at: datetime
+
+
 class FindingSummary(BaseModel):
-    sha: str
+    id: str = Field(description="It stays, also if `sha` moves.", examples=["4f0c9a1be27d"])
+    sha: str = Field(description="The likeliest cause, or a drift's end.")
+    blamed: bool = Field(description="Whether `sha` itself is known to be the cause.")
+    before_sha: str = Field(description="The cause lies after this commit.")
+    last_sha: str = Field(description="And no later than this one.")
     kind: ShiftKind
     title: str
     committed_at: datetime
@@ -46,6 +63,7 @@ class FindingSummary(BaseModel):
     state: TriageState | None = Field(description="`open` while any of its regressions is.")
     reason: str
     marked_by: str
+    marks: list[MarkSummary] = Field(description="All that were ever made, oldest first.")
     shifts: list[TriagedShift] = Field(description="The largest open regression comes first.")
 
     @classmethod
@@ -53,26 +71,31 @@ class FindingSummary(BaseModel):
         status = finding.status or TriageStatus()
         return cls(
             **dict(CommitSummary.model_validate(finding.commit)),
+            id=finding.stored.key,
+            blamed=finding.is_blamed,
+            before_sha=finding.suspects.before.sha,
+            last_sha=finding.suspects.last.sha,
+            marks=[MarkSummary.model_validate(each) for each in finding.marks],
             kind=finding.lead.kind,
             change=finding.lead.change,
             state=finding.status.state if finding.status else None,
             reason=status.reason,
             marked_by=status.by,
             shifts=[
-                TriagedShift(
-                    **dict(ShiftSummary.of(each.shift)),
-                    state=each.status.state if each.status else None,
-                )
-                for each in finding.moved
+                TriagedShift(**dict(ShiftSummary.of(each)), state=each.state)
+                for each in finding.shifts
             ],
         )
 
 
 class Decision(Body):
-    state: TriageState
+    state: Literal["open", "accepted", "fixed", "noise"]
     reason: str = Field(
         min_length=1, max_length=MAX_REASON_LENGTH, examples=["The new warning needs this pass."]
     )
+
+
+class DecisionAtCommit(Decision):
     kind: ShiftKind = ShiftKind.STEP
 
 
@@ -82,8 +105,10 @@ class MetricChange(BaseModel):
     subject: Subject
     metric: str = Field(examples=["instructions"])
     better: Direction
+    of_build: bool = Field(description="Whether it is the compiler's own build time or size.")
     series: int
     change: float = Field(description="The geometric mean over its series.", examples=[0.012])
+    unconfirmed: int = Field(description="Noisy series whose level rests on one value that jumped.")
 
 
 class SummaryOfPeriod(BaseModel):
@@ -93,7 +118,8 @@ class SummaryOfPeriod(BaseModel):
     left_out: int = Field(description="Series that `overall` cannot compare.")
     regressions: list[FindingSummary]
     improvements: list[FindingSummary]
-    still_open: list[FindingSummary] = Field(description="Also those from before the period.")
+    still_open: list[FindingSummary] = Field(description="Also the 20 largest from before it.")
+    open_from_before: int = Field(description="How many are open from before it, in all.")
 
 
 @router.get("/repos/{owner}/{name}/regressions")
@@ -101,13 +127,36 @@ def list_regressions(
     repository: RepositoryDep,
     session: SessionDep,
     pager: PagerDep,
-    state: Annotated[TriageState | None, Query(description="Only those in this state.")] = None,
+    state: Annotated[
+        TriageState | None, Query(description="By default, all but the withdrawn.")
+    ] = None,
 ) -> Page[FindingSummary]:
-    """One for each commit, with all the series that it moved. The largest comes first."""
-    found = triage.regressions(triage.findings(session, repository.id), state)
+    """One for each cause, with all the series that it moved. The largest comes first."""
     seen, _ = pager.after() or (0, 0)
-    page = pager.cut(list(enumerate(found, start=1))[seen:], lambda pair: pair[:1])
-    return Page(items=[FindingSummary.of(each) for _, each in page])
+    wanted = StoredFinding.state == state if state else StoredFinding.state != TriageState.WITHDRAWN
+    found = findings.listed(session, repository.id, wanted, skip=seen, limit=pager.limit + 1)
+    page = pager.cut(list(enumerate(found, start=seen + 1)), lambda pair: pair[:1])
+    return Page(items=[FindingSummary.of(HistoryFinding.of(each)) for _, each in page])
+
+
+@router.get("/repos/{owner}/{name}/findings/{id}")
+def get_finding(repository: RepositoryDep, session: SessionDep, id: FindingId) -> FindingSummary:
+    """If it proved to be part of another finding, that one."""
+    return FindingSummary.of(HistoryFinding.of(finding_with(session, repository, id)))
+
+
+@router.post("/repos/{owner}/{name}/findings/{id}/mark")
+def mark_finding(
+    viewer: WriterDep,
+    repository: RepositoryDep,
+    service: ServiceDep,
+    id: FindingId,
+    decision: Decision,
+) -> FindingSummary:
+    """Marks its regressions as accepted, fixed or noise, or opens them again."""
+    by = viewer.must_write(repository.full_name)
+    with service.changing(repository.id) as session:
+        return mark(session, finding_with(session, repository, id), decision, by)
 
 
 @router.post("/repos/{owner}/{name}/regressions/{sha}/mark")
@@ -115,30 +164,32 @@ def mark_regression(
     viewer: WriterDep,
     repository: RepositoryDep,
     service: ServiceDep,
-    sha: Annotated[str, Path(pattern=STORABLE, description="Its commit.", examples=["8fd73db"])],
-    decision: Decision,
+    sha: Annotated[
+        str,
+        Path(pattern=STORABLE, description="A commit that it may lie at.", examples=["8fd73db"]),
+    ],
+    decision: DecisionAtCommit,
 ) -> FindingSummary:
-    """Marks a commit's regressions as accepted, fixed or noise, or opens them again."""
-    return mark(service, repository, sha, decision, viewer.must_write(repository.full_name))
-
-
-def mark(
-    service: Service, repository: StoredRepository, sha: str, decision: Decision, by: str
-) -> FindingSummary:
+    """The same, for the regression at a commit."""
+    by = viewer.must_write(repository.full_name)
     with service.changing(repository.id) as session:
+        if (found := triage.regression_at(session, repository.id, sha, decision.kind)) is None:
+            raise HTTPException(404, "sha: That is not the commit of one regression. Use its id.")
+        return mark(session, found, decision, by)
 
-        def find() -> HistoryFinding:
-            every = triage.regressions(triage.findings(session, repository.id))
-            of_kind = [each for each in every if each.lead.kind is decision.kind]
-            found = [each for each in of_kind if each.commit.sha == sha]
-            found = found or [each for each in of_kind if each.commit.sha.startswith(sha.lower())]
-            if len(found) != 1:
-                raise HTTPException(404, "sha: That is not the commit of one regression.")
-            return found[0]
 
-        triage.decide(session, find(), TriageStatus(decision.state, printable(decision.reason), by))
-        session.expire_all()
-        return FindingSummary.of(find())
+def finding_with(session: Session, repository: StoredRepository, id: str) -> StoredFinding:
+    if (found := findings.by_key(session, repository.id, printable(id))) is None:
+        raise HTTPException(404, "There is no such finding.")
+    return found
+
+
+def mark(session: Session, finding: StoredFinding, decision: Decision, by: str) -> FindingSummary:
+    if finding.state is None:
+        raise HTTPException(409, "That finding is no regression, so it cannot be marked.")
+    status = TriageStatus(TriageState(decision.state), printable(decision.reason), by)
+    triage.decide(session, finding, status)
+    return FindingSummary.of(HistoryFinding.of(finding))
 
 
 @router.get(
@@ -167,6 +218,7 @@ def get_summary(
         head=CommitSummary.model_validate(summary.head),
         overall=[MetricChange.model_validate(each) for each in summary.overall],
         left_out=summary.left_out,
+        open_from_before=summary.count_from_before,
         **{name: list(map(FindingSummary.of, getattr(summary, name))) for name in lists},
     )
 
@@ -176,7 +228,7 @@ def summary_of(
 ) -> PeriodSummary | None:
     if not period.is_given:
         for newest in measured_commits(session, repository.id, limit=1):
-            period = RangeChoice(since=newest.committed_at - _USUAL_PERIOD)
+            period = RangeChoice(since=believable_date(session, newest) - _USUAL_PERIOD)
     first, last = period.positions(session, repository)
     # What a base itself changed is not part of it.
     return summarise(session, repository.id, first if period.base else first - 1, last)

@@ -3,11 +3,19 @@
 import re
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Path
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictBool, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    StrictBool,
+    ValidationError,
+)
 from sqlalchemy.orm import Session
 
 from phasewatch.core import results
@@ -36,9 +44,17 @@ _NEWS_WITHIN = timedelta(days=3)
 
 _Real = Annotated[float, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
 _Count = Annotated[int, Field(strict=True, ge=-_LARGEST, le=_LARGEST)]
+_Bytes = Annotated[int, Field(ge=0, le=_LARGEST), WHOLE]
 _SIZE = re.compile("[0-9]{1,15}")
 # The database indexes it.
 _Metric = Annotated[str, Field(max_length=200, examples=["instructions"])]
+
+
+def _as_integers(value: Any, depth: int = 2) -> Any:
+    """In JSON 1.0 is an integer."""
+    if isinstance(value, dict) and depth:
+        return {key: _as_integers(each, depth - 1) for key, each in value.items()}
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class _Names(BaseModel):
@@ -73,7 +89,7 @@ class UploadedRow(_Names):
     large_blocks: dict[str, _Count | _Real] = Field(
         {}, max_length=_MAX_LISTED, description="By size in bytes. Other keys are ignored."
     )
-    runtime: list[results.RuntimeWork] = Field(
+    runtime: list[Annotated[results.RuntimeWork, BeforeValidator(_as_integers)]] = Field(
         [], max_length=_MAX_LISTED, description="For instructions, its part of each sample."
     )
 
@@ -84,6 +100,14 @@ class UploadedRow(_Names):
         return results.Measurement(**fields | {"testbed": testbed, "large_blocks": blocks})
 
 
+class UploadedOutput(BaseModel):
+    """What one run gave, which shows a compiler that gives up early."""
+
+    output_bytes: _Bytes | None
+    printed_bytes: _Bytes
+    has_errors: StrictBool
+
+
 class UploadedWorkload(_Names):
     workload: str
     variant: str | None = None
@@ -91,6 +115,7 @@ class UploadedWorkload(_Names):
     inputs_digest: Text | None = None
     repeatable: StrictBool | None = None
     setup: dict[results.Subject, list[Text]] = {}
+    produced: UploadedOutput | None = None
     tools: dict[Text, Text] = Field(
         {}, max_length=_MAX_TOOLS, description="Digests of what built the commit, by any name."
     )

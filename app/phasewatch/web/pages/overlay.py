@@ -24,13 +24,18 @@ _OFFERED = 50
 
 
 def matching(series: Iterable[StoredSeries], text: str) -> list[StoredSeries]:
-    """Those whose names have every word."""
+    """Those whose names have every word, as they are stored or as a page shows them."""
 
     def names(each: StoredSeries) -> str:
-        return " ".join(filter(None, (*each.key, each.suite, each.testbed))).casefold()
+        whose = "" if each.workload else "the compiler itself"
+        shown = plain_line(series_label(snapshots.as_measurement(each, [0])))
+        return " ".join(
+            filter(None, (*each.key, each.suite, each.testbed, whose, shown))
+        ).casefold()
 
     words = text.casefold().split()
-    return [each for each in series if all(word in names(each) for word in words)]
+    named = ((each, names(each) if words else "") for each in series)
+    return [each for each, own in named if all(word in own for word in words)]
 
 
 @router.get("/repos/{owner}/{name}/overlay")

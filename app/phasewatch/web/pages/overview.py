@@ -8,9 +8,10 @@ from fastapi.responses import HTMLResponse
 
 from phasewatch.core.metrics import METRICS
 from phasewatch.core.records import grouped
-from phasewatch.jobs.history import triage
 from phasewatch.jobs.history.links import Addresses
-from phasewatch.store.history import measurements, snapshots
+from phasewatch.jobs.history.triage import HistoryFinding
+from phasewatch.store.history import findings, measurements, snapshots
+from phasewatch.store.history.findings import StoredFinding
 from phasewatch.store.history.marks import TriageState
 from phasewatch.store.queue import jobs
 from phasewatch.web.api.jobs import queue_items
@@ -43,9 +44,17 @@ def show_repository(
     series_page: PageNumber = 1,
     jobs_page: PageNumber = 1,
 ) -> HTMLResponse:
-    every = triage.findings(session, repository.id)
-    lists = {str(state): triage.regressions(every, state) for state in TriageState} | {"all": every}
-    shown = Slice.of(lists[show], "shifts_page", shifts_page, _FINDINGS_SHOWN)
+    by_state, standing = findings.counts(session, repository.id)
+    found = findings.listed(
+        session,
+        repository.id,
+        StoredFinding.stands.is_(True) if show == "all" else StoredFinding.state == show,
+        order=findings.NEWEST_FIRST if show == "all" else findings.LARGEST_FIRST,
+        skip=(shifts_page - 1) * _FINDINGS_SHOWN,
+        limit=_FINDINGS_SHOWN + 1,
+    )
+    entries = [HistoryFinding.of(each) for each in found[:_FINDINGS_SHOWN]]
+    shown = Slice(entries, "shifts_page", shifts_page, len(found) > _FINDINGS_SHOWN)
     totals = {each.key: each for each in matching(snapshots.totals(session, repository.id), q)}
     workloads = grouped(totals.values(), lambda each: (each.workload, each.variant))
     newest = jobs.newest_first(session, repository.id, limit=jobs_page * _JOBS_SHOWN + 1)
@@ -54,7 +63,7 @@ def show_repository(
         "repository",
         repository=repository,
         show=show,
-        counts={name: len(found) for name, found in lists.items()},
+        counts={str(state): count for state, count in by_state.items()} | {"all": standing},
         findings=shown,
         guilty_call=partial(Addresses(request.app.state.service, repository).guilty_call, session),
         workloads=Slice.of(list(workloads.items()), "series_page", series_page, _WORKLOADS_SHOWN),

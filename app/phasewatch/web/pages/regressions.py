@@ -1,4 +1,4 @@
-"""The summary of a period, and the form that marks a regression."""
+"""The summary of a period, one finding, and the form that marks a regression."""
 
 from functools import partial
 from typing import Annotated
@@ -8,10 +8,19 @@ from fastapi.responses import HTMLResponse
 from pydantic import ValidationError
 
 from phasewatch.jobs.history.links import Addresses
+from phasewatch.jobs.history.triage import HistoryFinding
 from phasewatch.store import repositories
 from phasewatch.store.history.measurements import measured_commits
 from phasewatch.web.api.parameters import RangeChoiceDep
-from phasewatch.web.api.triage import MAX_REASON_LENGTH, Decision, as_markdown, mark, summary_of
+from phasewatch.web.api.triage import (
+    MAX_REASON_LENGTH,
+    Decision,
+    FindingId,
+    as_markdown,
+    finding_with,
+    mark,
+    summary_of,
+)
 from phasewatch.web.dependencies import (
     Owner,
     RepositoryDep,
@@ -46,6 +55,23 @@ def show_summary(
     )
 
 
+@router.get("/repos/{owner}/{name}/findings/{id}")
+def show_finding(
+    request: Request,
+    repository: RepositoryDep,
+    session: SessionDep,
+    service: ServiceDep,
+    id: FindingId,
+) -> HTMLResponse:
+    return page(
+        request,
+        "finding",
+        repository=repository,
+        finding=HistoryFinding.of(finding_with(session, repository, id)),
+        guilty_call=partial(Addresses(service, repository).guilty_call, session),
+    )
+
+
 @router.post("/repos/{owner}/{name}/marks")
 def mark_from_a_page(
     request: Request,
@@ -66,5 +92,6 @@ def mark_from_a_page(
     except ValidationError:
         why = f"Give a state, and a reason of at most {MAX_REASON_LENGTH} characters."
         raise HTTPException(422, why) from None
-    mark(service, repository, form.get("sha", ""), decision, by)
+    with service.changing(repository.id) as writing:
+        mark(writing, finding_with(writing, repository, form.get("finding", "")), decision, by)
     return redirect(request, form.get("next", "/"))

@@ -24,7 +24,7 @@ from phasewatch.store.profiles import have_expired, results_of_part
 from phasewatch.store.queue import jobs
 from phasewatch.web.api.history import measured_sides
 from phasewatch.web.api.jobs import log_of
-from phasewatch.web.api.parameters import ShaQuery, TestbedQuery, UnclearCommit, named_commit, text
+from phasewatch.web.api.parameters import ShaQuery, TestbedQuery, named_commit, text
 from phasewatch.web.dependencies import JobDep, RepositoryDep, ServiceDep, SessionDep
 from phasewatch.web.pages.rendering import COMMITS_OFFERED, page
 
@@ -84,11 +84,8 @@ def show_comparison(
 ) -> HTMLResponse:
     offered = measurements.measured_commits(session, repository.id, limit=COMMITS_OFFERED)
     show = partial(page, request, repository=repository, commits=offered)
-    try:
-        after = named_commit(session, repository, "head", head)
-        before = named_commit(session, repository, "base", base) if base.strip() else None
-    except UnclearCommit as unclear:
-        return show("choose_commit", status=404, unclear=unclear)
+    after = named_commit(session, repository, "head", head)
+    before = named_commit(session, repository, "base", base) if base.strip() else None
     before = before or measurements.commit_before(session, after, testbed)
     limits, cautions = WHOLE if whole else FULL, []
     if before:

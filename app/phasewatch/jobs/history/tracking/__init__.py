@@ -1,0 +1,1 @@
+"""The steps of the analysis, which keeps shifts and findings true as values arrive."""

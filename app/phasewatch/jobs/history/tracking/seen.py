@@ -1,0 +1,57 @@
+"""What one search of history sees, before it is held against what is stored."""
+
+from dataclasses import dataclass
+
+from phasewatch.core.metrics import worsening
+from phasewatch.core.verdicts import relative_change
+from phasewatch.store.history.measurements import StoredSeries
+from phasewatch.store.history.shifts import Coincidence, ShiftKind
+from phasewatch.store.history.snapshots import CommitValue
+
+Ends = tuple[CommitValue, CommitValue]
+
+
+@dataclass(frozen=True)
+class SeenShift:
+    """A shift as the values show it now. The fields are those of StoredShift."""
+
+    series: StoredSeries
+    kind: ShiftKind
+    ends: Ends
+    before_value: float
+    after_value: float
+    coincides_with: Coincidence | None = None
+    # For a noisy step, the values between which it surely lies.
+    sure_ends: Ends | None = None
+    # The positions from which a stored noisy step may have moved here.
+    reach: range = range(0)
+
+    @property
+    def position(self) -> int:
+        return self.ends[1].position
+
+    @property
+    def suspects(self) -> range:
+        before, last = self.sure_ends or self.ends
+        return range(before.position + 1, last.position + 1)
+
+    @property
+    def difference(self) -> float:
+        return self.after_value - self.before_value
+
+    @property
+    def is_worse(self) -> bool:
+        return worsening(self.difference, self.series.better) > 0
+
+    @property
+    def size(self) -> float:
+        change = relative_change(self.before_value, self.after_value)
+        return float("inf") if change is None else abs(change)
+
+    @property
+    def counts(self) -> bool:
+        return abs(self.difference) > self.series.margin(self.before_value)
+
+
+def overlap(first: range, second: range) -> range:
+    return range(max(first.start, second.start), min(first.stop, second.stop))
