@@ -12,6 +12,7 @@ from sqlalchemy import Engine, event
 from phasewatch.core.errors import InputError
 from phasewatch.imports.files import read_history
 from phasewatch.imports.units import conversion, quantities
+from phasewatch.jobs.history.imported import store_imported
 from phasewatch.report.labels import amount
 from phasewatch_cli.service.import_export import import_files
 from tests.service.history_tools import run
@@ -165,3 +166,114 @@ def test_dmds_names_for_one_run_are_one_workload():
 )
 def test_a_short_time_keeps_its_digits(seconds, text):
     assert amount(seconds, "seconds") == text
+
+
+def lnt_values(*tests):
+    found = read_history(json.dumps(LNT_2 | {"tests": list(tests)}).encode(), "f")
+    every = (each for commit in found.commits for each in commit.measurements)
+    return {(e.subject.value, e.metric, e.unit): e.samples for e in every}, found.left_out
+
+
+def in_format_1(test):
+    short = {"execution": "exec", "code": "code_size"}
+    tests = [
+        {"Name": f"nts.a.{short.get(step, step)}{'.status' * (rest == 'status')}", "Data": [value]}
+        for key, value in test.items()
+        for step, _, rest in [key.partition("_")]
+    ]
+    return LNT_1 | {"Tests": tests}
+
+
+@pytest.mark.parametrize(
+    ("statuses", "kept"),
+    [
+        ({"compile_status": 0, "execution_status": 0}, 4),
+        ({"execution_status": 1}, 2),
+        ({"execution_status": 2}, 2),
+        ({"compile_status": 1}, 0),
+    ],
+)
+def test_what_lnt_measured_in_a_failed_step_is_left_out(statuses, kept):
+    test = {"compile_time": 3, "code_size": 900, "execution_time": 2, "score": 7} | statuses
+    values, left_out = lnt_values({"name": "a", "test_id": 4, "id": 5} | test)
+    assert (list(values.values()), left_out) == ([(3,), (900,), (2,), (7,)][:kept], 4 - kept)
+    assert [each.samples for each in read(in_format_1(test))] == list(values.values())
+
+
+def test_lnts_compile_suite_has_the_same_series_in_both_formats():
+    test = {"wall_time": 3, "user_time": 2, "sys_time": 1, "size_bytes": 8, "mem_bytes": 9}
+    values, _ = lnt_values({"name": "a"} | test)
+    assert {(e.subject.value, e.metric, e.unit) for e in read(in_format_1(test))} == set(values)
+    assert {("compiler", "wall", "seconds"), ("output", "size", "bytes")} < set(values)
+    assert len(lnt_values({"name": "a", "size_status": [0, 1]} | test)[0]) == 4
+
+
+def test_a_result_that_is_no_number_is_left_out_and_counted(lab):
+    samples = [1.0, float("nan"), None, float("inf"), 3.0]
+    assert lnt_values({"name": "a", "score": samples}) == (
+        {("compiler", "score", "value"): (1, 3)},
+        3,
+    )
+    file = lab.write("data.js", data_js([("a", None, "ms"), ("b", "NaN", "ms"), ("c", 1, "ms")]))
+    assert "Left out: 2 results" in lab.run("import", file, "--repository", "a/b").out
+
+
+def test_the_run_time_of_the_same_binary_is_not_the_compilers_doing(feed):
+    for n in range(40):
+        time = (1 if n < 10 else 2 if n < 25 else 3) + n % 3 / 1000
+        test = {"name": "a", "execution_time": time, "hash": "one" if n < 25 else "two"}
+        report = LNT_2 | {"run": {"llvm_project_revision": f"7.{n}"}, "tests": [test]}
+        with feed.database.transaction() as session:
+            store_imported(session, feed.id, read_history(json.dumps(report).encode(), "f").commits)
+    feed.analyse()
+    found = [(each["sha"], each["coincides_with"]) for each in feed.get("shifts")["items"]]
+    assert found == [("7.25", None), ("7.10", "same-binary")]
+    assert "the binary is the same" in feed.page(show="all").text
+
+
+def read_benches(tool, *benches):
+    document = json.loads(data_js([], tool=tool))
+    keys = "name", "value", "unit", "extra"
+    document["entries"]["All"][0]["benches"] = [dict(zip(keys, e, strict=True)) for e in benches]
+    return {(each.workload, each.metric): each.value for each in read(document)}
+
+
+def test_gos_numbers_of_cpus_are_told_apart_only_where_a_run_has_several():
+    sizes = [(8, "9 times"), (4, "9 times\n2 procs"), (2, "9 times\n4 procs")]
+    benches = [("Lex", value, "s/op", extra) for value, extra in sizes]
+    found = read_benches("go", *benches, ("Parse", 1, "s/op", "9 times\n4 procs"))
+    assert {name: e for (name, _), e in found.items()} == {
+        "Lex": 8,
+        "Lex-2": 4,
+        "Lex-4": 2,
+        "Parse": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("tool", "benches", "expected"),
+    [
+        (
+            "go",
+            [
+                ("a", 2, "s/op\t 1.5 tokens\t 64 B/op", ""),
+                *[("a - s/op", 2, "s/op", ""), ("a - tokens", 1.5, "tokens", "")],
+                ("a - B/op", 64, "B/op", ""),
+            ],
+            {"wall": 2, "tokens": 1.5, "allocated-bytes": 64},
+        ),
+        (
+            "julia",
+            [("a", 2, "s", 'gctime=0\nmemory=640\nallocs=5\nparams={"evals":1}')],
+            {"wall": 2, "allocated-bytes": 640, "allocations": 5},
+        ),
+        (
+            "googlecpp",
+            [("a", 2, "ms/iter", "iterations: 9\ncpu: 1.5 ms"), ("a_stddev", 1, "ms/iter", "")],
+            {"wall": 0.002, "cpu": 0.0015},
+        ),
+        ("benchmarkluau", [("a", 5.25, "5ms", "x")], {"wall": 0.00525}),
+    ],
+)
+def test_each_number_of_a_benchmark_is_read_once(tool, benches, expected):
+    assert read_benches(tool, *benches) == {("a", name): each for name, each in expected.items()}

@@ -19,6 +19,8 @@ _ENDINGS: dict[str, tuple[str, Subject, Number]] = {
 # Only hello's binary is of another run, which also links.
 _SAME_RUN = {"hello": "compile_hello_debug", "phobos": "compile_phobos", "vibed": "compile_vibed"}
 _JOINED_METRICS = ("peak-rss", "wall")
+# No run of its own: the whole compile less one without code generation.
+_DERIVED_FROM = {"compile_phobos_codegen": "compile_phobos"}
 _MAX_PUSH_SIZE = 1000
 _COMPILER_SIZE = "dmd_binary_size"
 
@@ -64,6 +66,7 @@ def _measurements(result: _Result) -> Iterator[Measurement]:
             workload=_SAME_RUN.get(workload or "", workload)
             if metric in _JOINED_METRICS
             else workload,
+            derived_from=_DERIVED_FROM.get(workload or ""),
             metric=metric,
             samples=(value,),
             testbed=testbed,

@@ -1,8 +1,10 @@
 """Recognises a file of history by its content, and reads it."""
 
 import json
+import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -45,9 +47,10 @@ def read_history(data: bytes, name: str) -> ImportedFile:
         raise InputError(f"{name}, at {place.removeprefix('.')}: {cause}.") from error
     except OverflowError as error:
         raise InputError(f"{name} has a number that is too large to store.") from error
-    if not any(commit.measurements for commit in imported.commits):
+    measured = [commit for commit in imported.commits if commit.measurements]
+    if not (measured or imported.left_out):
         raise InputError(f"{name} holds no measurements.")
-    return ImportedFile(imported.repository, with_samples_joined(imported.commits))
+    return replace(imported, commits=with_samples_joined(measured))
 
 
 def _parse(data: bytes, name: str) -> Any:
@@ -56,13 +59,22 @@ def _parse(data: bytes, name: str) -> Any:
         # Blanked out rather than cut off, so that an error's line and column stay right.
         text = re.sub(r"\S", " ", assignment[0]) + text[assignment.end() :].rstrip().rstrip(";")
     try:
-        return json.loads(text, parse_int=_whole_number)
+        return json.loads(text, parse_int=_whole_number, parse_float=_finite)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{name}, {place}: not valid JSON, or cut short: {error.msg}.") from error
+    except OverflowError as error:
+        raise InputError(f"{name} has a number that is too large to store.") from error
     except RecursionError as error:
         raise InputError(f"{name} nests its values too deeply.") from error
 
 
 def _whole_number(digits: str) -> int | float:
-    return int(digits) if len(digits) < 20 else float(digits)
+    return int(digits) if len(digits) < 20 else _finite(digits)
+
+
+def _finite(digits: str) -> float:
+    """As infinity, it would pass for a run that gave no number."""
+    if math.isinf(number := float(digits)):
+        raise OverflowError
+    return number

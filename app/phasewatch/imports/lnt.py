@@ -2,31 +2,40 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_pascal
 
 from phasewatch.core.metrics import METRICS
-from phasewatch.core.records import Number
+from phasewatch.core.records import Number, Text, grouped, stable_digest
 from phasewatch.core.results import Measurement, Subject
 from phasewatch.imports import records
 
 _USUAL_REPOSITORY = "llvm/llvm-project"
-# LNT's names in both formats: our metric, its subject and its unit.
+# The fields of LNT's suites `nts` and `compile`: our metric, its subject and its unit.
 _METRICS = {
-    **dict.fromkeys(("compile_time", "compile", "wall"), ("wall", Subject.COMPILER, "seconds")),
-    **dict.fromkeys(("execution_time", "exec"), ("wall", Subject.PROGRAM, "seconds")),
-    **dict.fromkeys(("code_size", "size"), ("size", Subject.OUTPUT, "bytes")),
-    "user": ("user", Subject.COMPILER, "seconds"),
-    "sys": ("sys", Subject.COMPILER, "seconds"),
-    **dict.fromkeys(("mem", "mem_bytes"), ("mem", Subject.COMPILER, "bytes")),
+    **dict.fromkeys(("compile_time", "wall_time"), ("wall", Subject.COMPILER, "seconds")),
+    "execution_time": ("wall", Subject.PROGRAM, "seconds"),
+    **dict.fromkeys(("code_size", "size_bytes"), ("size", Subject.OUTPUT, "bytes")),
+    "user_time": ("user", Subject.COMPILER, "seconds"),
+    "sys_time": ("sys", Subject.COMPILER, "seconds"),
+    "mem_bytes": ("mem", Subject.COMPILER, "bytes"),
+}
+# Format 1 has shorter names.
+_LONG_NAMES = {
+    **{short: f"{short}_time" for short in ("compile", "wall", "user", "sys")},
+    "exec": "execution_time",
+    "size": "size_bytes",
+    "mem": "mem_bytes",
 }
 _MORE_IS_BETTER = ("score",)
-_NOT_MEASUREMENTS = ("name", "hash", "profile")
+_PASSED = ("0", "0.0", "PASS", "NONE")
+_DIGEST_LENGTH = 16
 
 Samples = Annotated[
-    list[records.Value],
+    list[records.ValueIfAny],
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
 ]
 
@@ -48,13 +57,20 @@ class _Test(records.Shape):
     __pydantic_extra__: dict[str, Samples]
 
     name: records.Caption
+    # The steps whose status is not PASS, such as `compile` or `execution`.
+    failed: list[str] = Field([], alias="status")
+    digests: list[Text] = Field([], alias="hash")
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_to_numbers(cls, test: Any) -> Any:
+    def _sort_its_fields(cls, test: Any) -> Any:
         if not isinstance(test, dict):
             return test
-        return {k: v for k, v in test.items() if k == "name" or _is_measured(k, v)}
+        failed = [key for key in test if key.endswith("status") and _has_failed(test[key])]
+        return {k: v for k, v in test.items() if k == "name" or _is_measured(k, v)} | {
+            "status": [key.removesuffix("status").rstrip("_") for key in failed],
+            "hash": [each for each in _listed(test.get("hash")) if isinstance(each, str) and each],
+        }
 
 
 class _LntReport(records.Shape):
@@ -80,15 +96,17 @@ class _OldRun(_OldShape):
 
 class _OldTest(_OldShape):
     name: records.Caption
-    data: list[records.Value] = []
+    data: list[records.ValueIfAny] = []
+    # A status, a hash or some text, in place of numbers.
+    other: Any = None
 
     @model_validator(mode="before")
     @classmethod
     def _keep_to_numbers(cls, test: Any) -> Any:
         if not isinstance(test, dict):
             return test
-        key = str(test.get("Name")).rpartition(".")[2]
-        return test if _is_measured(key, test.get("Data")) else test | {"Data": []}
+        key, data = str(test.get("Name")).rpartition(".")[2], test.get("Data")
+        return test if _is_measured(key, data) else test | {"Data": [], "Other": data}
 
 
 class _OldReport(_OldShape):
@@ -97,14 +115,21 @@ class _OldReport(_OldShape):
     tests: list[_OldTest]
 
 
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _has_failed(status: Any) -> bool:
+    """1 is FAIL, and 2 a failure that was expected."""
+    return any(str(each).strip().upper() not in _PASSED for each in _listed(status))
+
+
 def _is_measured(key: str, value: Any) -> bool:
     """A suite may have fields of its own that hold text. In a known metric, text is a mistake."""
-    if value is None or key in _NOT_MEASUREMENTS or key.endswith("status"):
+    if value is None or key in ("name", "hash", "profile", "id") or key.endswith(("status", "_id")):
         return False
-    values = value if isinstance(value, list) else [value]
-    return key in _METRICS or any(
-        type(each) in (int, float) or _is_numeral(each) for each in values
-    )
+    is_known = _LONG_NAMES.get(key, key) in _METRICS
+    return is_known or any(type(e) in (int, float) or _is_numeral(e) for e in _listed(value))
 
 
 def _is_numeral(value: Any) -> bool:
@@ -113,35 +138,52 @@ def _is_numeral(value: Any) -> bool:
 
 def read(document: Any) -> records.ImportedFile:
     report = _LntReport.model_validate(document)
-    measurements = [
-        _measurement(test.name, key, samples, report.machine)
-        for test in report.tests
-        for key, samples in (test.model_extra or {}).items()
-        if samples
-    ]
-    commit = records.ImportedCommit(
-        report.run.revision, report.run.start_time or report.run.end_time, measurements
-    )
-    return records.ImportedFile(_USUAL_REPOSITORY, [commit])
+    when = report.run.start_time or report.run.end_time
+    return _imported(report.machine, report.run.revision, when, report.tests)
 
 
 def read_format_1(document: Any) -> records.ImportedFile:
-    """Each test's name is the suite's tag, the workload and the metric, joined by dots."""
+    """Each test's name is the suite's tag, the workload and the field, joined by dots."""
     report = _OldReport.model_validate(document)
-    measurements = []
-    for test in (test for test in report.tests if test.data):
-        workload, _, key = test.name.removeprefix(f"{report.run.info.tag}.").rpartition(".")
-        measurements.append(_measurement(workload or key, key, test.data, report.machine))
-    commit = records.ImportedCommit(
-        report.run.info.run_order, report.run.start_time or report.run.end_time, measurements
-    )
-    return records.ImportedFile(_USUAL_REPOSITORY, [commit])
+    tests = []
+    for test in report.tests:
+        name = test.name.removeprefix(f"{report.run.info.tag}.")
+        workload, _, key = name.removesuffix(".status").rpartition(".")
+        field = f"{_step_of(_LONG_NAMES.get(key, key))}_status" if name.endswith(".status") else key
+        data = test.data or test.other
+        tests.append(_Test.model_validate({field: data, "name": workload or key}))
+    when = report.run.start_time or report.run.end_time
+    return _imported(report.machine, report.run.info.run_order, when, tests)
 
 
-def _measurement(
-    workload: str, key: str, samples: Sequence[Number], machine: _Machine
-) -> Measurement:
-    metric, subject, unit = _METRICS.get(key, (key, Subject.COMPILER, "value"))
+def _imported(
+    machine: _Machine, revision: str, when: datetime | None, tests: Sequence[_Test]
+) -> records.ImportedFile:
+    """A test may be listed several times: once for each sample, or for each field."""
+    testbed, measurements, binaries, left_out = f"lnt {machine.name}", [], {}, 0
+    for name, own in grouped(tests, lambda each: each.name).items():
+        failed = {step for each in own for step in each.failed}
+        for key, given in (field for each in own for field in (each.model_extra or {}).items()):
+            field = _LONG_NAMES.get(key, key)
+            # Nothing that follows a failed compilation means anything.
+            has_failed = not failed.isdisjoint(("", "compile", field, _step_of(field)))
+            samples = [] if has_failed else [each for each in given if each is not None]
+            left_out += len(given) - len(samples)
+            measurements += [_measurement(name, field, samples, testbed)] if samples else []
+        digests = {digest for each in own for digest in each.digests}
+        if len(digests) == 1 and failed.isdisjoint(("hash", "compile")):
+            binaries[testbed, name] = stable_digest(*digests)[:_DIGEST_LENGTH]
+    commit = records.ImportedCommit(revision, when, measurements, binaries=binaries)
+    return records.ImportedFile(_USUAL_REPOSITORY, [commit], left_out)
+
+
+def _step_of(field: str) -> str:
+    """Whose status says whether this field was measured."""
+    return "execution" if field == "score" else field.removesuffix("_time").removesuffix("_bytes")
+
+
+def _measurement(workload: str, field: str, samples: Sequence[Number], testbed: str) -> Measurement:
+    metric, subject, unit = _METRICS.get(field, (field, Subject.COMPILER, "value"))
     return Measurement(
         workload=workload,
         subject=subject,
@@ -150,5 +192,5 @@ def _measurement(
         better="higher" if metric in _MORE_IS_BETTER else "lower",
         samples=tuple(map(float, samples) if unit == "seconds" else samples),
         threshold=METRICS["size"].threshold if metric == "size" else None,
-        testbed=f"lnt {machine.name}",
+        testbed=testbed,
     )

@@ -1,8 +1,9 @@
 """What every reader gives, and the kinds of value that they share."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -24,6 +25,8 @@ class ImportedCommit:
     follows: str | None = None
     # How many commits came since that one, including this.
     push_size: int | None = None
+    # By testbed and workload, the digest of the program that the compiler made.
+    binaries: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class ImportedFile:
     # The repository that the file names, or that files of its kind usually belong to.
     repository: str | None
     commits: list[ImportedCommit]
+    # How many results are of runs that failed, or gave no number.
+    left_out: int = 0
 
 
 def with_samples_joined(commits: Iterable[ImportedCommit]) -> list[ImportedCommit]:
@@ -41,7 +46,9 @@ def with_samples_joined(commits: Iterable[ImportedCommit]) -> list[ImportedCommi
         distinct = [run for n, run in enumerate(runs) if run not in runs[max(0, n - 10) : n]]
         every = (each for run in distinct for each in run.measurements)
         by_series = grouped(every, lambda each: (each.key, each.testbed))
-        joined.append(replace(runs[0], measurements=list(map(_joined, by_series.values()))))
+        measurements = list(map(_joined, by_series.values()))
+        binaries = {key: digest for run in distinct for key, digest in run.binaries.items()}
+        joined.append(replace(runs[0], measurements=measurements, binaries=binaries))
     return joined
 
 
@@ -84,6 +91,13 @@ def _number(value: Any) -> Any:
     return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
 
 
+def _unless_missing(value: Any) -> Any:
+    """Python writes NaN where a run gave no number, Java "NaN", and JavaScript null."""
+    if isinstance(value, str) and value.strip().lower().lstrip("+-") in ("nan", "inf", "infinity"):
+        return None
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def _revision(value: Any) -> Any:
     text = str(value).strip() if type(value) in (int, str) else value
     return (
@@ -93,6 +107,7 @@ def _revision(value: Any) -> Any:
 
 Date = Annotated[Time, BeforeValidator(_in_any_spelling)]
 Value = Annotated[int | float, BeforeValidator(_number)]
+ValueIfAny = Annotated[Value | None, BeforeValidator(_unless_missing)]
 RevisionId = Annotated[
     str, StringConstraints(pattern=r"^[\w.+-]{1,64}$"), BeforeValidator(_revision)
 ]

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -39,6 +40,7 @@ def import_files(
     if repository and not re.fullmatch(r"[\w.-]+/[\w.-]+", repository, re.ASCII):
         raise InputError(f"Write --repository as OWNER/NAME, not {repository!r}.")
     by_repository: dict[str, list[ImportedCommit]] = {}
+    left_out: Counter[str] = Counter()
     lines, changed, filled = [], [], []
     with ExitStack() as stack:
         exports = {}
@@ -51,6 +53,7 @@ def import_files(
             if (name := repository or imported.repository) is None:
                 raise InputError(f"{path} does not say whose history it is. Add --repository.")
             by_repository.setdefault(name, []).extend(imported.commits)
+            left_out[name] += imported.left_out
         database = stack.enter_context(closing(_open_for_long_work()))
         with database.transaction() as session:
             for path, source in exports.items():
@@ -67,12 +70,16 @@ def import_files(
                 new = store_imported(session, changed[-1], commits)
                 total = counted(len({each.sha for each in commits}), "commit")
                 lines.append(f"{name}: {total}, {new:,} of them new.")
+                if left_out[name]:
+                    results = counted(left_out[name], "result")
+                    lines.append(f"Left out: {results} of runs that failed or gave no number.")
             for repository_id in dict.fromkeys([*filled, *changed]):
                 stored = repositories.lock(session, repository_id)
                 if private is not None:
                     stored.published = not private
                 lines.append(f"{stored.full_name} is {visibility.in_words(stored)}.")
-        for repository_id in changed:
+            changed += [id for id in filled if repositories.lock(session, id).whole_history_due]
+        for repository_id in dict.fromkeys(changed):
             analyse(database, repository_id, commits=None)
     return lines
 

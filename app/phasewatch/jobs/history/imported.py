@@ -29,6 +29,7 @@ def store_imported(session: Session, repository_id: int, commits: Sequence[Impor
         commit.follows = each.follows or commit.follows
         commit.push_size = each.push_size or commit.push_size
         measurements.add_measurements(session, commit, each.measurements)
+        measurements.add_binaries(commit, each.binaries)
         if each.sha not in known:
             new[each.sha] = commit
     follows = {each.sha: each.follows for each in commits if each.follows in new}
