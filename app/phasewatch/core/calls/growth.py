@@ -19,7 +19,7 @@ class Growth(Record):
     head: float | None = None
     # None: neither side is clearly worse.
     verdict: Literal["regressed", "improved"] | None = None
-    # The rest is the head's, if it has an exponent. At the largest size:
+    # The rest is the head's. At the largest size:
     cost: int = 0
     share: float = 0
     # Whether it would be at least 5% of the run at a hundred times that size.

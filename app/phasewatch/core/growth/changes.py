@@ -36,7 +36,9 @@ def growth_changes(base: Sequence[Growth], head: Sequence[Growth]) -> list[Growt
         elif key in new:
             changes.append(known.model_copy(update=change | {"verdict": "regressed"}))
         elif old and key in gone and not _moved_from(old, gone, new):
-            changes.append(known.model_copy(update=change | {"verdict": "improved"}))
+            # The base's line means nothing in the head's source.
+            mended = now or Growth(function=old.function, metric=old.metric)
+            changes.append(mended.model_copy(update=change | {"verdict": "improved"}))
         elif now and now.matters:
             changes.append(now.model_copy(update=change))
     return sorted(changes, key=worst_first)

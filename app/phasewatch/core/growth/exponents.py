@@ -20,7 +20,7 @@ def summed(costs: Iterable[Three]) -> Three:
     return first, second, third
 
 
-def exponent(sizes: Three, costs: Three) -> float:
+def exponent(sizes: Three, costs: Three, *, may_leap: bool = True) -> float:
     """From the ratio of the two differences, in which any start-up cancels."""
     first, second, third = costs
     if third <= first:
@@ -29,7 +29,7 @@ def exponent(sizes: Three, costs: Three) -> float:
         return 1.0
     fitted = _fitted(sizes, (third - second) / (second - first))
     slowest = _slowest_step(sizes, costs)
-    return fitted if slowest >= _STEADY else min(fitted, max(1, slowest))
+    return fitted if slowest >= _STEADY or not may_leap else min(fitted, max(1, slowest))
 
 
 def blows_up(sizes: Three, costs: Three) -> bool:

@@ -95,7 +95,11 @@ def _findings(runnable: Runnable, counts: Sequence[Counts]) -> Iterator[Finding]
     curves = Curves(
         sizes=list(workload.sizes),
         totals=totals,
-        exponents={m: round(exponent(sizes, (c[-3], c[-2], c[-1])), 2) for m, c in totals.items()},
+        exponents={
+            # One table's leap shows in the heap, but is lost among a whole run's instructions.
+            name: round(exponent(sizes, (c[-3], c[-2], c[-1]), may_leap=name != "instructions"), 2)
+            for name, c in totals.items()
+        },
         phases={name: [each.phases[name].instructions for each in counts] for name in phases},
     )
     yield {"growth": sorted(functions, key=worst_first), "curves": curves}
