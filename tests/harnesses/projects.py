@@ -96,7 +96,7 @@ func BenchmarkScan(b *testing.B) {
 		for i := 0; i < b.N; i++ {
 			scan(10000)
 			b.StopTimer()
-			scan(long)
+			scan(long / 20)
 			b.StartTimer()
 			scan(10000)
 		}

@@ -21,6 +21,7 @@ _NAMES = re.compile(
     r"|(<(&(mut )?|\[)?)?(core|alloc|std|hashbrown)::|<(\w|[iu]\d+|[iu]size|str) as (core|alloc)::"
     r"|(core|std|rt|object)\.|_d_"
     r"|(runtime|sync|fmt|strings|bytes|sort|slices|bufio|reflect|strconv|os|io|syscall|internal/[\w/]+)\."
+    r"|crosscall|threadentry$|x?_cgo_"
     r"|caml_|Stdlib(\.|__)|Camlinternal"
     r"|start\.(posixCallMainAndExit|main|_start|callMain)"
     r"|(java|javax|jdk|sun)\."

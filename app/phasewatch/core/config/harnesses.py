@@ -33,7 +33,8 @@ class Harness:
     # The arguments that list the benchmarks, and a regular expression that finds each name.
     list: tuple[str, ...]
     listed: str
-    # Those that run one iteration of those that match the regular expression {benchmark}.
+    # Those that run those that match the regular expression {benchmark}.
+    # {cores} is the workload's, or else 1. Without {iterations}, they must run one.
     run: tuple[str, ...]
     # Its source files: those that git finds by these globs, and that match `marker`.
     sources: tuple[str, ...]
@@ -46,10 +47,14 @@ class Harness:
     # Between the levels of a name, if it matches each by itself.
     levels: str | None = None
     # Finds how many there were, where a benchmark can insist on more than one.
-    iterations: str | None = None
+    iterations_done: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     # The base's tree, so that both sides read the same data.
     cwd: str = "{inputs}"
+
+    @property
+    def takes_iterations(self) -> bool:
+        return any("{iterations}" in word for word in self.run)
 
     def pattern_for(self, name: str) -> str:
         parts = name.split(self.levels) if self.levels else [name]

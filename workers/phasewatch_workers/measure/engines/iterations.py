@@ -1,4 +1,4 @@
-"""The counts of one iteration, for a benchmark that insists on several."""
+"""The counts of one iteration, for a benchmark that ran several."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,12 +16,15 @@ Key = TypeVar("Key")
 _MAX_OUTPUT_BYTES = 16 << 20
 
 
-def per_iteration(counts: Counts, harness: Harness, streams: Streams) -> Counts:
-    if harness.iterations is None:
-        return counts
+def iterations_done(harness: Harness, streams: Streams) -> int | None:
+    if harness.iterations_done is None:
+        return None
     with open_untrusted(streams.stdout.parent, streams.stdout.name, _MAX_OUTPUT_BYTES) as file:
-        found = re.findall(harness.iterations, decode_output(file.read()))
-    times = int(found[-1][:18]) if found else 1
+        found = re.findall(harness.iterations_done, decode_output(file.read()))
+    return int(found[-1][:18]) if found else None
+
+
+def per_iteration(counts: Counts, times: int) -> Counts:
     if times <= 1:
         return counts
     return replace(

@@ -17,7 +17,7 @@ from phasewatch_workers.measure.engines.interface import (
     RecordedCalls,
     Tally,
 )
-from phasewatch_workers.measure.engines.iterations import per_iteration
+from phasewatch_workers.measure.engines.iterations import iterations_done, per_iteration
 from phasewatch_workers.measure.engines.simulator import find_simulator
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
@@ -175,8 +175,9 @@ def _count_once(runnable: Runnable, counter: Engine, request: CountRequest) -> C
         argvs = runnable.argvs(workdir)
         counts, streams = run_counted(runnable, workdir, counter, request, argvs)
         if harness := runnable.case.harness:
+            times = iterations_done(harness, streams[0]) or runnable.iterations
             # What it prints is the harness's report, and no sign of the work that was done.
-            return Counted(per_iteration(counts, harness, streams[0]), None)
+            return Counted(per_iteration(counts, times), None)
         if runnable.subject is Subject.PROGRAM or not runnable.case.workload.output:
             return Counted(counts, None, produced=produced(streams, None))
         runnable.finish(workdir)

@@ -26,6 +26,7 @@ from phasewatch_workers.measure.run.stages import explanations
 from phasewatch_workers.measure.run.stages.clock import hear_the_clock
 from phasewatch_workers.measure.run.stages.discovery import counts_in_phases
 from phasewatch_workers.measure.run.stages.growth import growth
+from phasewatch_workers.measure.run.stages.iterations import with_iterations
 from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
 from phasewatch_workers.measure.run.stages.repeated_work import unless_work_was_skipped
@@ -57,7 +58,7 @@ def run_cases(
         # Each case stood for one step of the progress, until its own runs would be known.
         job.bench.tracker.expect(-len(batch))
         placed, failures = _place(job, batch, builds)
-        runnables = job.comparable(placed)
+        runnables = scheduler.run(with_iterations(job.comparable(placed)))
         yield from failures
         if not (results := _counts_first(job, scheduler, runnables)):
             head_start = _head_start(job, runnables, earlier)

@@ -58,9 +58,8 @@ def counted_run(
 ) -> RunRequest[Value]:
     """`request` is all that shapes the result, besides the build, the case and the engine."""
     engine, is_fresh = runnable.bench.machine.engine, runnable.bench.cache.fresh
-    digest = cache_key(
-        runnable.digest, engine and engine.directory.name, runnable.commands, request
-    )
+    commands = runnable.commands, runnable.iterations
+    digest = cache_key(runnable.digest, engine and engine.directory.name, commands, request)
     key = digest if runnable.digest else None
     # A fresh job measures each side anew, even if two are the same.
     owner = (runnable.where, runnable.subject, digest) if is_fresh or not key else None

@@ -66,6 +66,8 @@ class Runnable:
     lines_path: str | None = None
     # Whether they turn a runtime's JIT off.
     is_interpreted: bool = False
+    # For a benchmark whose harness takes a number of them.
+    iterations: int = 1
     # Whether `phases.functions` came from the call tree, and not from the config.
     has_discovered_phases: bool = False
     # The toolchain's serial flags that this side's compiler does not know.
@@ -128,9 +130,10 @@ class Runnable:
                 timers.successors[flag] if timers and flag in self.dropped_flags else [flag]
             )
         ]
+        counted = {"iterations": str(self.iterations)} if self.case.harness else {}
         for words, own in zip(self.commands, trace_flags or [()] * len(self.commands), strict=True):
             flags = as_taken_by(expand_words(words, workdir.values), [*serial, *own], timers)
-            argvs.append(expand_words(words, {**workdir.values, "trace_flags": flags}))
+            argvs.append(expand_words(words, {**workdir.values, **counted, "trace_flags": flags}))
         return argvs
 
     @contextmanager

@@ -17,7 +17,7 @@ NEVER_TIMED = (
     "The harness never timed an iteration. Check that the benchmark is not skipped, "
     "and that its program is not stripped of its symbols."
 )
-_TOO_MANY = "The benchmark stops and starts its timer over 1,000 times in one iteration."
+_TOO_MANY = "The benchmark stops and starts its timer over 10,000 times in one run."
 # They are written once, whichever lap they are about.
 _FACTS = {*reach_report.KINDS, "start", "exec", "end", "match", "own", "set", "uses", "unsized"}
 

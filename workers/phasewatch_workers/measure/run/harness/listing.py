@@ -53,10 +53,11 @@ def _title(suite: Case, name: str) -> str:
 
 def _case(suite: Case, name: str, digest: str, sides: Sequence[Side]) -> Case:
     harness = _harness_of(suite)
+    values = {"benchmark": harness.pattern_for(name), "cores": str(suite.cores or 1)}
     return replace(
         suite,
         name=_title(suite, name),
-        values=suite.values | {"benchmark": harness.pattern_for(name)},
+        values=suite.values | values,
         commands=[[*suite.commands[0], *harness.run]],
         code_digest=digest,
         only_on=frozenset(side.name for side in sides),

@@ -5,7 +5,7 @@
 
 #include "pub_tool_threadstate.h"
 
-#define MAX_LAPS 2000
+#define MAX_LAPS 20000
 
 static ThreadId awaited_thread = VG_INVALID_THREADID;
 static Bool is_marked;
