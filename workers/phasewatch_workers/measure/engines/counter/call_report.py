@@ -14,7 +14,7 @@ code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in cal
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from operator import add
+from operator import add, itemgetter
 
 from phasewatch.core.call_analysis.libraries import JAVAS_LIBRARY, is_javas, is_library
 from phasewatch.core.call_analysis.trees import pruned
@@ -131,7 +131,9 @@ class CallReport:
         (names, bare), kept = self._names(), [each for each in _METRICS if each in metrics]
 
         def columns(rows: Sequence[Sequence[int]], first: int) -> dict[str, list[int]]:
-            return {name: [row[first + _METRICS.index(name)] for row in rows] for name in kept}
+            return {
+                name: list(map(itemgetter(first + _METRICS.index(name)), rows)) for name in kept
+            }
 
         tree = Profile.model_construct(
             names=[names[function] for _, function in self._entries],
