@@ -1,4 +1,4 @@
-"""What recording calls adds to a counted run. Exits with 1 if a target is missed.
+"""What counting adds to a native run, and recording calls to that. Exits with 1 on a missed target.
 
 Run from the repository's root: .venv/bin/python -m benchmarks.call_trees
 """
@@ -21,8 +21,10 @@ SIDES = {"plain": {}, "calls": {"calls": True}, "lines": {"calls": True, "lines_
 
 
 def run(counter, workload, side):
-    request = CountRequest(workload.phases, functions=True, seed=2, **SIDES[side])
     with tempfile.TemporaryDirectory() as folder:
+        if side == "native":
+            return cost_of(workload.argv, workload.env, Path(folder))
+        request = CountRequest(workload.phases, functions=True, seed=2, **SIDES[side])
         argv, env = counter.wrap(
             workload.argv, request, directory=str(counter.directory), report_dir=folder
         )
@@ -30,13 +32,13 @@ def run(counter, workload, side):
 
 
 def ratios(counter, workload, rounds):
-    """For calls and for lines: the median ratio of CPU time, and the most memory added."""
-    costs = {side: [] for side in SIDES}
+    """For each side over its baseline: the median ratio of CPU time, and the most memory added."""
+    costs = {side: [] for side in ("native", *SIDES)}
     for number in range(rounds):
-        for side in reversed(SIDES) if number % 2 else SIDES:
+        for side in reversed(costs) if number % 2 else costs:
             costs[side].append(run(counter, workload, side))
-    plain = costs.pop("plain")
-    pairs = [list(zip(own, plain, strict=True)) for own in costs.values()]
+    compared = ("plain", "native"), ("calls", "plain"), ("lines", "plain")
+    pairs = [list(zip(costs[side], costs[baseline], strict=True)) for side, baseline in compared]
     return [
         (median(a.cpu_s / b.cpu_s for a, b in own), max(a.peak_mib - b.peak_mib for a, b in own))
         for own in pairs
@@ -48,7 +50,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--workload", action="append", choices=WORKLOADS)
     options = parser.parse_args()
-    print("| Workload | Calls | Calls and lines |\n|---|--:|--:|")
+    print("| Workload | Counted, over native | Calls | Calls and lines |\n|---|--:|--:|--:|")
     rows = []
     with tempfile.TemporaryDirectory() as cache:
         counter = find_counter(Path(cache))
@@ -61,7 +63,7 @@ def main():
     columns = [list(zip(*column, strict=True)) for column in zip(*rows, strict=True)]
     overall = [(geometric_mean(times), max(mibs)) for times, mibs in columns]
     print(f"| All | {' | '.join(f'{time:.2f}, +{mib:.0f} MiB' for time, mib in overall)} |")
-    return int(any(time > MOST_TIME or mib > MOST_MIB for time, mib in overall))
+    return int(any(time > MOST_TIME or mib > MOST_MIB for time, mib in overall[1:]))
 
 
 if __name__ == "__main__":
