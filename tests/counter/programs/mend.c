@@ -42,8 +42,8 @@ int main(int count, char **arguments) {
     char *pages = mmap(NULL, 4 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     void (*write)(char *) = write_pages;
     if (count > 1) {
-        void *fresh = mmap(NULL, PAGE, PROT_WRITE | PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANON, -1, 0);
-        write = memcpy(fresh, write_pages, 128);
+        int rights = PROT_READ | PROT_WRITE | PROT_EXEC;
+        write = memcpy(mmap(NULL, PAGE, rights, MAP_PRIVATE | MAP_ANON, -1, 0), write_pages, 128);
     }
     write(pages);
     printf("%d faults, %d %d %d %d", faults, pages[0], pages[PAGE], pages[8], pages[4 * PAGE - 1]);

@@ -156,10 +156,11 @@ replay_usual(const CallEvent *event, const CallEvent *end, ULong instructions, B
         Addr sp = event->sp;
         Callee *callee = event->callee;
         if (!callee) {
-            if (RARELY(instructions + event->instructions >= next_sample) && call->watermark < sp) break;
+            ULong now = instructions + event->instructions;
+            if (RARELY(now >= next_sample) && call->watermark < sp) break;
             /* At home, a call that was entered on another stack has ended too. */
             for (; call->watermark < sp; call--) {
-                if (call == last_old) close_call(last_old--, instructions + event->instructions);
+                if (call == last_old) close_call(last_old--, now);
                 else close_for_instructions(call, unpaused + event->instructions, has_sites);
             }
             continue;
