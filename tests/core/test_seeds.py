@@ -105,6 +105,21 @@ def test_an_unchanged_compiler_with_slight_noise_reads_unchanged():
     assert verdicts(normal(0.0003), 0, 500)["unchanged"] >= 497
 
 
+@pytest.mark.parametrize("sigma", [0.001, 0.002, 0.01])
+def test_under_known_noise_a_change_of_nothing_takes_fewer_seeds_than_a_regression(sigma):
+    chance = random.Random(3)
+
+    def seeds(change):
+        def draw():
+            return tuple(
+                round(LEVEL * (level + chance.gauss(0, sigma))) for level in (1, 1 + change)
+            )
+
+        return sum(settled(draw, known=sigma)[1] for _ in range(300))
+
+    assert seeds(0) < seeds(5 * sigma)
+
+
 def test_an_exact_count_takes_a_second_seed_only_when_it_moved():
     assert settled(lambda: (LEVEL, LEVEL + 9000)) == ("unchanged", 1)
     assert settled(lambda: (LEVEL, LEVEL + 11_000)) == ("regressed", 2)

@@ -26,6 +26,8 @@ _MAX_SIGMAS = 20 * math.sqrt(2)
 _SIGMAS_OF_KNOWN_NOISE = 7
 # How often noise may cancel a real change so neatly that the sides look alike.
 _MAX_LUCK = 0.01
+# How far the mean of the seeds so far may lie from that of more.
+_LUCKY_SIGMAS = 1.75
 
 
 def next_seed_count(seeds: int) -> int | None:
@@ -72,7 +74,19 @@ def more_may_tell(base: Measurement, head: Measurement, margin: float) -> bool:
     differences = _differences(base, head)
     has_both_signs = min(differences) < -margin and max(differences) > margin
     is_one_sided = not has_both_signs and abs(fmean(differences)) > margin
-    return len(differences) < _USUAL_MOST_SEEDS or is_one_sided
+    if len(differences) >= _USUAL_MOST_SEEDS:
+        return is_one_sided
+    sigma = (base.noise or 0) * max(abs(base.value), 1)
+    return _can_be_settled(differences, sigma, margin) or 2 * sigma <= margin
+
+
+def _can_be_settled(differences: Sequence[Number], sigma: float, margin: float) -> bool:
+    """Whether the usual number of seeds could give a verdict, with some luck."""
+    # What the head adds to the base's noise is a sign of a change, and no reason to give up.
+    spread = min(_spread(differences), sigma * math.sqrt(2))
+    reach = _sigmas(_USUAL_MOST_SEEDS - 1) * spread / math.sqrt(_USUAL_MOST_SEEDS)
+    middle, luck = abs(fmean(differences)), _LUCKY_SIGMAS * spread / math.sqrt(len(differences))
+    return middle + luck - reach > margin or max(0, middle - luck) + reach < margin
 
 
 def _differences(base: Measurement, head: Measurement) -> list[Number]:
