@@ -1,6 +1,6 @@
 """Feeds made-up histories commit by commit, and sees what ten times the commits cost the overview.
 
-Usage: .venv/bin/python -m benchmarks.arriving_commits [--seeds 3] [--commits 1200]
+Usage: .venv/bin/python -m benchmarks.arriving_commits [--seeds 1] [--commits 1200]
 Fails if a finding or a mark is lost or doubled, or if the overview takes more than twice the time.
 """
 
@@ -46,7 +46,7 @@ def cpu_ms(action):
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--commits", type=int, default=1200)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

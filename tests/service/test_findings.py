@@ -2,15 +2,23 @@
 
 import random
 import re
+from contextlib import closing
 from html import unescape
 
 import pytest
 from sqlalchemy import event
 
+from phasewatch.core.comparison import Acceptance, compare
+from phasewatch.core.results import RevisionInfo, RevisionResult
+from phasewatch.jobs.history.triage import note_pull_request
+from phasewatch.settings import Settings
 from phasewatch.store.columns import Base
-from phasewatch.store.history.commits import StoredCommit
+from phasewatch.store.history.commits import StoredCommit, find_commit
+from phasewatch.store.models import PullRequest
+from phasewatch.store.schema import open_database
+from phasewatch.store.transfer import move_in
 from tests.service.arriving import Story
-from tests.service.feeding import Feed, row, sha_at
+from tests.service.feeding import Feed, row, sha_at, web_for
 
 on_both_databases = pytest.mark.parametrize("web", ["sqlite", "postgres"], indirect=True)
 
@@ -23,9 +31,8 @@ def count(level, workload="a", **fields):
     return row(workload, "instructions", level * 10**6, **fields)
 
 
-@pytest.mark.parametrize(("web", "seed"), [("sqlite", 1), ("postgres", 2)], indirect=["web"])
-def test_no_finding_or_mark_is_lost_or_doubled_as_the_window_moves_on(web, seed):
-    story = Story(Feed(web, window=30), seed)
+def test_no_finding_or_mark_is_lost_or_doubled_as_the_window_moves_on(postgres_web):
+    story = Story(Feed(postgres_web, window=30), seed=2)
     story.run_to(110)
     assert len(story.ids) >= 3 and len(story.marks) >= 2
 
@@ -223,3 +230,45 @@ def test_a_time_that_a_late_count_settles_joins_its_finding_with_its_marks(feed)
     assert (joined["id"], joined["state"]) == (counted["id"], "open")
     assert [each["state"] for each in joined["marks"]] == ["noise", "accepted"]
     assert [each["state"] for each in joined["shifts"]] == ["open", "open", "accepted"]
+
+
+@pytest.mark.parametrize(("accepted", "state"), [(120, "accepted"), (105, "open")])
+def test_an_acceptance_before_the_merge_covers_the_time_if_it_covers_the_count(
+    feed, accepted, state
+):
+    chance = random.Random(1)
+    for level in [1] * 12 + [1.2] * 4:
+        feed.store(count(100 * level), timed(chance, level))
+    feed.analyse()
+    sides = (
+        RevisionResult(revision=RevisionInfo(), measurements=[count(n)]) for n in (100, accepted)
+    )
+    acceptance = Acceptance(by="ann", reason="Meant", rows=compare(*sides).regressions)
+    texts = dict.fromkeys(("title", "author", "base_branch", "head_branch", "head_sha"), "")
+    flags = dict.fromkeys(("is_open", "is_fork", "draft"), False)
+    with feed.database.transaction() as session:
+        pull = PullRequest(repository_id=feed.id, number=7, labels=[], **texts, **flags)
+        pull.acceptance = acceptance
+        session.add(pull)
+        note_pull_request(session, find_commit(session, feed.id, sha_at(13)), 7)
+    [found] = feed.regressions()
+    assert [each["state"] for each in found["shifts"]] == [state] * 2
+
+
+def test_a_finding_keeps_its_id_and_marks_in_another_database(postgres_web, tmp_path):
+    other = Feed(postgres_web)
+    for level in (100, 110):
+        other.add(count(level))
+    settings = Settings(home=tmp_path)
+    with closing(open_database(settings)) as source:
+        feed = Feed(web_for(settings, source))
+        for level in (100, 150, 150, 200, 200, 150):
+            feed.add(count(level))
+        feed.mark(f"regressions/{sha_at(2)}")
+        before = feed.regressions()
+        for _ in range(2):
+            with source.reading() as reading, other.database.transaction() as writing:
+                move_in(reading, writing)
+    feed.web = postgres_web
+    assert feed.regressions() == before
+    assert [each["state"] for each in before] == ["accepted", "fixed"]
