@@ -186,7 +186,7 @@ def test_other_spellings_of_a_date_mean_the_same(date):
     [
         (dmd("a" * 40, "01/02/2026"), "f, at committed_at: .*day or the month"),
         (dmd("a" * 40, count=float("nan")), "f, at metrics.compile_hello_instr"),
-        (data_js((1, None, "ms")), r"f, at entries.All\[0\].benches\[0\].value"),
+        (data_js((1, "fast", "ms")), r"f, at entries.All\[0\].benches\[0\].value"),
         (data_js((1, 2, "ms"))[:-20], r"f, line \d+, column \d+"),
         ("[" * 100_000, "too deeply"),
         ("{}", "is not a result file"),

@@ -192,7 +192,7 @@ def test_a_renamed_repository_keeps_its_comment_and_its_jobs(bot, github, make_p
     gate.wait_until_reached()
     under_the_old_name = github.hook.attempts[-1].delivery
     github.hook.held = held = []
-    github.rename(project.repository, project.name + "-renamed")
+    github.rename(project.repository, (former := project.name) + "-renamed")
     github.hook.held = None
     gate.open()
     bot.settle()
@@ -205,6 +205,7 @@ def test_a_renamed_repository_keeps_its_comment_and_its_jobs(bot, github, make_p
     bot.settle()
     assert "+200.00%" in report(pull)
     assert bot.states(pull) == ["done", "done"]
+    assert bot.get(f"/repos/{former}").url.endswith(f"/repos/{former}-renamed")
 
 
 def test_a_repository_that_moves_to_an_unlisted_owner_runs_nothing(bot, github, project):

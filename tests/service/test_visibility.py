@@ -190,6 +190,10 @@ def test_deleting_takes_all_of_one_repository_and_stops_its_job(bot, make_projec
     ).ok
     assert call(bot, "POST", f"{repo}/backfills", token, first="v1", last="main").ok
     settle_history(bot)
+    with bot.database.transaction() as session:
+        stored = repositories.by_name(session, project.name)
+        for name in (f"{project.name}-for-a-while", project.name):
+            repositories.rename(session, stored, name)
     project.open(3000, gate.files)
     gate.wait_until_reached()
     bot.answer()
