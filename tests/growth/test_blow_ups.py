@@ -144,3 +144,13 @@ def test_sizes_that_change_nothing_earn_no_verdict(lab):
     done = lab.run("profile", "--sizes=1,2,4", "--format=json", "--", "true", "{n}")
     assert "growth" not in {each["metric"] for each in done.json["rows"]}
     assert any("There is no `growth`" in note for note in done.json["notes"])
+
+
+def test_bisect_follows_a_second_blow_up_that_moves_no_other_total(lab):
+    repo = lab.repo(f"{CONFIG}thresholds.instructions = 20", {"toy.c": source(emit=PAIRS)})
+    repo.commit("Before", {"notes": "1"})
+    guilty = repo.commit("Reject duplicates", {"toy.c": source(SEARCH, PAIRS)})
+    repo.commit("After", {"notes": "2"})
+    found = lab.run("bisect", f"{repo.base}..", "--format=json", cwd=repo.path).json
+    assert found["followed"]["metric"] == "growth"
+    assert [each["sha"] for each in found["culprits"]] == [guilty]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from phasewatch.core.comparison import Comparison, Row
 from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import InputError, MeasurementError
-from phasewatch.core.metrics import margin_of
+from phasewatch.core.metrics import GROWTH, margin_of
 from phasewatch.core.ranges.changes import (
     Bisection,
     GuiltyCommit,
@@ -17,7 +17,7 @@ from phasewatch.core.ranges.changes import (
 )
 from phasewatch.core.ranges.search import MAX_SKIPPED, next_commit
 from phasewatch.core.verdicts import relative_change
-from phasewatch.report.labels import counted, percent, series_label
+from phasewatch.report.labels import counted, marked_change, series_label
 from phasewatch.report.layout.build_logs import cut_log
 from phasewatch.report.templating import plain_line
 from phasewatch.report.text_safety import printable
@@ -49,7 +49,7 @@ def bisect(measurer: RangeMeasurer, line: Sequence[str]) -> tuple[Bisection, Foo
     culprits, remainders, measured = list[GuiltyCommit](), list[Remainder](), {*skipped}
     if followed := most_telling(whole.moved):
         what = plain_line(series_label(followed))
-        measurer.display.tell(f"Following {what}: {percent(followed.change, followed.unit)}")
+        measurer.display.tell(f"Following {what}: {plain_line(marked_change(followed))}")
         search = _Search(measurer, footing, followed, skipped, measured)
         culprits, remainders = search.through(ends)
     found = Bisection(
@@ -108,7 +108,7 @@ class _Search:
     _set_aside: list[_Stretch] = field(default_factory=list)
 
     def through(self, line: Sequence[str]) -> tuple[list[GuiltyCommit], list[Remainder]]:
-        whole, culprits = abs(self.followed.difference), list[GuiltyCommit]()
+        whole, culprits = self._amount_of(self.followed), list[GuiltyCommit]()
         self._set_aside.append(_Stretch(line, whole))
         for _ in range(_MAX_SEARCHES):
             largest = max(self._set_aside, key=lambda each: each.amount, default=None)
@@ -197,7 +197,13 @@ class _Search:
 
     def _amount_in(self, comparison: Comparison) -> float | None:
         rows = (row for row in comparison.rows if row.key == self.followed.key)
-        return next((row.difference * self._sign for row in rows), None)
+        return next(map(self._amount_of, rows), None)
+
+    def _amount_of(self, row: Row) -> float:
+        # A second blow-up leaves the highest exponent as it was.
+        if row.metric == GROWTH:
+            return float(row.verdict is self.followed.verdict)
+        return row.difference * self._sign
 
     def _shows_the_change(self, comparison: Comparison) -> bool:
         wanted = self.followed.key, self.followed.verdict

@@ -80,7 +80,7 @@ def _arguments(text: str, name: str) -> Iterator[list[str]]:
         while _OPTIONAL.search(line):
             line = _OPTIONAL.sub(_unless_optional, line)
         with suppress(ValueError):
-            yield shlex.split(re.split(r" [12]?>|\||  ", " ".join(line.split()))[0])
+            yield shlex.split(re.split(r" [12]?>|\|", " ".join(line.split()))[0])
 
 
 def _unless_optional(bracketed: re.Match[str]) -> str:
