@@ -1,6 +1,7 @@
 """A workload that goes on until its time is up."""
 
 from phasewatch.report.layout.comparison import headline
+from tests.harnesses.projects import GO
 from tests.support.lab import row
 
 SOURCE = """\
@@ -47,3 +48,12 @@ def test_it_is_told_so_and_gets_no_figure_but_one_that_only_reads_the_clock_does
 
     lab.compare(repo, repo.base, head)
     assert not lab.did("Trying fixed")
+
+
+def test_a_go_benchmark_without_its_harness_is_told_so(lab):
+    config, _, _ = GO.config.partition("harness =")
+    run = 'run = "{src}/cc.test -test.bench Compile -test.benchtime 50ms"'
+    repo = lab.repo(files=GO.files() | {".phasewatch.toml": config + run})
+    result = lab.run("profile", "--format=json", cwd=repo.path).json
+    assert not [each for each in result["rows"] if each["workload"]]
+    assert any("times itself" in note for note in result["notes"])

@@ -57,6 +57,8 @@ class CountRequest:
     metrics: Sequence[str] = ()
     # Makes the run repeat: it fixes random numbers, the threads' turns and a runtime's settings.
     seed: int | None = None
+    # With a seed: each instruction takes so many nanoseconds, even in a program with one thread.
+    clock_pace: int | None = None
     # How many cores the program sees, and may use at once. None: the machine's, and any number.
     cores: int | None = None
     # Files and folders, as the program sees them. The answer says whether it used any file there.

@@ -94,11 +94,9 @@ def simulate(runnable: Runnable) -> Counts:
 
 
 def instructions_at_pace(runnable: Runnable, ns_per_instruction: int) -> int:
-    usual, counter = request_for(runnable), runnable.bench.machine.engine
+    counter = runnable.bench.machine.engine
     assert counter, "only a case that has been counted is tried again"
-    request = CountRequest(
-        clock="instructions", ns_per_count=ns_per_instruction, seed=usual.seed, cores=usual.cores
-    )
+    request = CountRequest(seed=1, clock_pace=ns_per_instruction, cores=runnable.case.cores)
     return _count_once(runnable, counter, request).counts.total.instructions
 
 

@@ -69,6 +69,7 @@ class Counter(ValgrindTool):
         if request.seed is not None:
             # The tool takes 0 for no seed, and Node takes none beyond 31 bits.
             options += [f"--seed={(request.seed - 1) % MAX_SEED + 1}", "--stream=0"]
+        options += [f"--clock-pace={request.clock_pace}"] if request.clock_pace else []
         options += [f"--cores={request.cores}"] if request.cores else []
         options += [f"--own-path={path.rstrip('/')}" for path in request.own_paths]
         options += [f"--reach-path={path}" for path in request.reach_paths]

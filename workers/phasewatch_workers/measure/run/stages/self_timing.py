@@ -97,7 +97,7 @@ def _follows_the_clock(samples: Samples) -> Stage[bool]:
     fast = yield from at(_FAST_PACE)
     if fast is None or fast >= _SHARE_LEFT * samples.first.counts.total.instructions:
         return False
-    # A later run may also find its work done, or a replaced clock change something else.
+    # A later run may also find its work done, or its first count have had the real clock.
     usual = yield from at(_USUAL_PACE)
     return usual is not None and fast < _SHARE_LEFT * usual
 

@@ -107,6 +107,7 @@ typedef struct {
     Bool has_stopwatch, interpreted;
     Clock clock;
     ULong ns_per_count;
+    ULong clock_pace; /* unless 0, any program gets the steady clock, at so many ns an instruction */
     ULong seed;   /* 0 for none */
     ULong stream; /* this process's place among those of the command */
     ULong cores;  /* that the program sees and may use at once; 0 leaves both alone */

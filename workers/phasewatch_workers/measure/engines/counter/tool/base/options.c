@@ -48,6 +48,7 @@ Bool options_read(const HChar *argument) {
     else if VG_XACT_CLO (argument, "--clock=allocations", options.clock, CLOCK_IS_ALLOCATIONS) {}
     else if VG_XACT_CLO (argument, "--clock=allocated-bytes", options.clock, CLOCK_IS_BYTES) {}
     else if VG_BINT_CLO (argument, "--ns-per-count", options.ns_per_count, 1, 1000000000) {}
+    else if VG_BINT_CLO (argument, "--clock-pace", options.clock_pace, 1, 1000) {}
     else if VG_INT_CLO (argument, "--seed", options.seed) {}
     else if VG_INT_CLO (argument, "--stream", options.stream) {}
     else if VG_BINT_CLO (argument, "--cores", options.cores, 1, 1024) {}
@@ -75,6 +76,7 @@ void options_print_usage(void) {
         "    --trigger-within=GLOB  but only where such a function makes that call\n"
         "    --clock=instructions|allocations|allocated-bytes   answer clock calls with this\n"
         "    --ns-per-count=N       the speed of that clock [1000]\n"
+        "    --clock-pace=N         with a seed, each instruction takes N ns\n"
         "    --seed=N --stream=0    make the run repeat, unless N is 0 [0]\n"
         "    --cores=N              the program sees so many, and no more run at once\n"
         "    --own-path=PATH        say whether a file there was run or opened\n"

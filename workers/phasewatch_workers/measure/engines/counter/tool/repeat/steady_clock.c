@@ -15,10 +15,13 @@ static ULong start_time, skipped_ns, date_at_zero_ns, uptime_at_zero_ns;
 /* The latest, so that it never goes back from one thread to the next. */
 static ULong own_time(void) { return own_clock_time(own_clock_latest()); }
 
-ULong steady_now_ns(void) { return own_time() - start_time + skipped_ns; }
+static ULong ns_per_instruction(void) { return options.clock_pace ?: 1; }
+
+ULong steady_now_ns(void) { return (own_time() - start_time) * ns_per_instruction() + skipped_ns; }
 
 ULong steady_own_time_at(ULong moment_ns) {
-    return moment_ns > NEVER / 2 ? NEVER : start_time + moment_ns - VG_MIN(moment_ns, skipped_ns);
+    ULong worked_ns = moment_ns - VG_MIN(moment_ns, skipped_ns), pace = ns_per_instruction();
+    return moment_ns > NEVER / 2 ? NEVER : start_time + (worked_ns + pace - 1) / pace;
 }
 
 static ULong real_seconds(Int clock) {
@@ -56,7 +59,7 @@ static ULong reading_at_zero_ns(Int clock) {
 }
 
 ULong steady_reading_ns(Int clock) {
-    if (is_cpu_time(clock)) return next_tick(process_tally.instructions);
+    if (is_cpu_time(clock)) return next_tick(process_tally.instructions * ns_per_instruction());
     return next_tick(steady_now_ns()) + reading_at_zero_ns(clock);
 }
 

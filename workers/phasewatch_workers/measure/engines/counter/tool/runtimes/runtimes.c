@@ -63,6 +63,7 @@ void runtime_start(const Elf *executable) {
     knows_maglev = executable->knows_maglev;
     /* These read the clock before they start their first thread. */
     if (kind == GO || kind == GHC || kind == JVM || kind == NODE) turns_start(True);
+    if (options.clock_pace) turns_start(True);
     /* VEX would merge the switch back from a C call with a call that follows it, and the stack
      * pointer would then seem to be on another stack. */
     if (kind == OCAML) VG_(clo_px_file_backed) = VexRegUpdAllregsAtEachInsn;
