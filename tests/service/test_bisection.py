@@ -196,3 +196,12 @@ def test_catching_up_after_a_bisection_does_not_measure_the_tip_again(bot, proje
     bot.wait_for(lambda: caught_up_at() != before, "the bot to catch up")
     settle_history(bot)
     assert measured(project).count(tip) == 1
+
+
+@on_the_embedded_bot
+def test_a_commit_whose_compiler_writes_nothing_is_no_improvement(bot, project):
+    for size in (1000, 0):
+        project.land(size)
+        settle_history(bot)
+    [shift] = shifts(project)
+    assert (shift["verdict"], shift["coincides_with"]) == ("inconclusive", "work-done")
