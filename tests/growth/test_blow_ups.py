@@ -117,7 +117,7 @@ def test_a_sort_is_no_finding_nor_is_a_blow_up_that_gets_another_name(change):
 
 
 def test_a_mended_blow_up_is_an_improvement(change):
-    comparison = change(source(SEARCH), source())
+    comparison = change(source(SEARCH), source(), 'suite = "large"')
     assert row(comparison.rows, "growth")["verdict"] == "improved"
     assert "`find_duplicate` no longer blows up" in render_comment(comparison)
 

@@ -4,9 +4,14 @@ import re
 
 import pytest
 
+from phasewatch.core.config.harnesses import HARNESSES
 from phasewatch.report.formats import render_comment
 from phasewatch.report.layout.comparison import headline
+from phasewatch_workers.measure.explain.benchmark_code import code_digests
+from phasewatch_workers.measure.files.cache import Cache
+from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
+from phasewatch_workers.measure.host.workbench import Tracker, Workbench
 from phasewatch_workers.measure.purpose import Purpose
 from tests.harnesses.projects import CRITERION, GO, GOOGLE, PYTEST
 from tests.init.projects import project as bare_project
@@ -120,3 +125,27 @@ def test_what_init_offers_works_once_it_is_taken_up(lab, project):
     (repo.path / ".phasewatch.toml").write_text(config)
     rows = lab.run("profile", "--metric=instructions", "--format=json", cwd=repo.path).json["rows"]
     assert row(rows)["workload"].endswith(project.compiles)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "edited"),
+    [
+        ("long = 2000000", "long = 5", {"BenchmarkCompile", "BenchmarkScan/a"}),
+        ("func helper() {}", "func helper() { scan(1) }", {"BenchmarkScan/a"}),
+        ("func unused() {}", "// A comment\nfunc TestNew(t *testing.T) {}", set()),
+    ],
+)
+def test_a_benchmarks_code_is_what_it_uses_of_the_harnesss_files(lab, old, new, edited):
+    path, source = GO.benchmarks
+    source = source.replace("b.StopTimer()", "helper()")
+    source += f"\n/*\n {'*' * 150}\n */\nfunc helper() {{}}\n\nfunc unused() {{}}\n"
+    repo = lab.repo(files={path: source})
+    repository, _ = Repository.containing(repo.path)
+    machine, names = Machine.for_service(lab.home), ["BenchmarkCompile", "BenchmarkScan/a"]
+    with Cache(lab.home, fresh=False) as cache:
+        bench = Workbench(machine, machine.testbed, cache, Tracker(lambda _: None), lambda: False)
+        before, after = (
+            code_digests(bench, Commit(repository, sha), HARNESSES["go"], names)
+            for sha in (repo.base, repo.commit("Edit", {path: source.replace(old, new)}))
+        )
+    assert {name for name in names if before[name] != after[name]} == edited

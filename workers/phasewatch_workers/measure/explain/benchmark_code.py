@@ -20,9 +20,10 @@ from phasewatch_workers.measure.host.workbench import Workbench
 
 _MAX_FILES = 300
 _WORD = re.compile(r"\w+")
-# The name to which a line outside the functions gives a value.
-_DEFINED = re.compile(r"^[ \t]*(?:[\w:<>*&]+[ \t*&]+)*?(\w+)(?:\[\w*\]|: [^=\n]*)?[ \t]*=", re.M)
-_LONGEST_START = 200
+# These stand before a `=` too, and name no constant.
+_KEYWORDS = frozenset(
+    {"var", "const", "constexpr", "static", "auto", "int", "char", "str", "string"}
+)
 
 
 class _Definition(NamedTuple):
@@ -83,6 +84,7 @@ def _definitions(path: str, source: bytes, outline: Outline) -> Iterator[_Defini
         yield _Definition(folder, each.word, str(each.digest), "\n".join(lines[own]))
         outside[own] = [""] * len(outside[own])
     for paragraph in re.split(r"\n\s*\n", "\n".join(outside)):
-        starts = "\n".join(line[:_LONGEST_START] for line in paragraph.split("\n"))
-        for name in set(_DEFINED.findall(starts)):
-            yield _Definition(folder, name, stable_digest(paragraph.split()), paragraph)
+        starts = (line.partition("=")[0] for line in paragraph.split("\n") if "=" in line)
+        digest = stable_digest(paragraph.split())
+        for name in {word for start in starts for word in _WORD.findall(start)} - _KEYWORDS:
+            yield _Definition(folder, name, digest, paragraph)
