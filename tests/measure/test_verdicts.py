@@ -43,7 +43,8 @@ def test_noise_is_sampled_named_and_remembered(lab):
     assert verdicts(noisy)[None] == verdicts(noisy)["check"] == "inconclusive"
     assert verdicts(noisy)["parse"] == "unchanged"
     assert (row(noisy.rows)["repeats"], headline(noisy)) == (False, "no verdict")
-    assert len(lab.did("Confirming")) == 2 * 15
+    # Eight seeds teach the noise, and it is then plain that sixteen would give no verdict.
+    assert len(lab.did("Confirming")) == 2 * 7
     assert "The likely cause is random numbers" in render_comment(noisy)
 
     slower = lab.compare(repo, repo.branch("slower", files=toy(NOISE=40_000, SALT=7, WORK=600_000)))
