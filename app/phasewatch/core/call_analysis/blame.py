@@ -5,11 +5,13 @@ its number of calls does not explain stays with it. Work that only moved cancels
 all that stays adds up to the whole change.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
+from operator import itemgetter
 
 from phasewatch.core.call_analysis.pairing import BASE, HEAD, Amounts, PairedFunction
+from phasewatch.core.records import grouped
 
 # How many times the cost of an average call an added call may have. Where the code is the same,
 # even a much dearer call is the doing of its caller.
@@ -66,12 +68,22 @@ def _dead_ends(causes: Mapping[PairedFunction, "_Cause"]) -> set[PairedFunction]
 
 def _solve(passed: list[float], routes: Sequence[_Route]) -> list[float]:
     """What leaves each function is what it passes on of its own, and of what reaches it."""
-    # Slow to import, and only needed once something has moved.
+    onward_from, waiting_for = grouped(routes, itemgetter(0)), Counter(map(itemgetter(1), routes))
+    passed, ready = [*passed], [each for each in onward_from if not waiting_for[each]]
+    while ready:
+        for callee, caller, share, more in onward_from.pop(ready.pop(), ()):
+            passed[caller] += share * more * passed[callee]
+            waiting_for[caller] -= 1
+            ready += [caller] * (not waiting_for[caller])
+    circling = [route for own in onward_from.values() for route in own]
+    return _solve_cycles(passed, circling) if circling else passed
+
+
+def _solve_cycles(passed: list[float], routes: Sequence[_Route]) -> list[float]:
+    # To import it takes longer than a small comparison's counts.
     from scipy.sparse import csc_array, identity
     from scipy.sparse.linalg import spsolve
 
-    if not routes:
-        return passed
     callees, callers, shares, onward = zip(*routes, strict=True)
     rates = [share * more for share, more in zip(shares, onward, strict=True)]
     flow = csc_array((rates, (callers, callees)), shape=(len(passed), len(passed)))

@@ -22,7 +22,11 @@ from phasewatch_workers.measure.explain.edits.functions import (
 )
 from phasewatch_workers.measure.explain.edits.interpreted import RUNTIMES
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
-from phasewatch_workers.measure.explain.source_lines import SourceLines, addresses_of
+from phasewatch_workers.measure.explain.source_lines import (
+    SourceLines,
+    addresses_of,
+    without_repeats,
+)
 
 # By file, all of a side's functions. Those that are not edited have None.
 _Outlines = Mapping[str, Mapping[Function, SourceEdit | None]]
@@ -81,7 +85,7 @@ class EditedCode:
         names = side.graph.names
         bare = dict(zip(names, side.graph.bare, strict=True))
         for program, stretches in side.code.items() if places else ():
-            for stretch in stretches:
+            for stretch in without_repeats(stretches):
                 name, innermost = names[stretch.function], None
                 for address in addresses_of(stretch):
                     chain = [edit_at(each) for each in places.get((program, address), ())]

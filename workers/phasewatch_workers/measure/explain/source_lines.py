@@ -1,8 +1,8 @@
 """Putting the head's costs and guilty calls on its lines of source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
 from itertools import accumulate
 
 from phasewatch.core.call_analysis.names import last_word
@@ -30,7 +30,7 @@ def addresses_to_read(base: CallGraph, head: RecordedCalls) -> dict[str, set[int
         change = abs(after[name] - before[name])
         return bool(change) and sizes.get(name) != head.graph.sizes[function], change
 
-    code = [(program, each) for program, own in head.code.items() for each in own]
+    code = [(program, each) for program, own in head.code.items() for each in without_repeats(own)]
     by_function = grouped(code, lambda each: each[1].function)
     wanted: dict[str, set[int]] = defaultdict(set)
     for function in sorted(by_function, key=interest, reverse=True):
@@ -44,7 +44,8 @@ def addresses_to_read(base: CallGraph, head: RecordedCalls) -> dict[str, set[int
 def addresses_in(side: RecordedCalls, functions: Collection[str]) -> dict[str, set[int]]:
     wanted: dict[str, set[int]] = defaultdict(set)
     for program, stretches in side.code.items():
-        for stretch in (each for each in stretches if side.graph.names[each.function] in functions):
+        own = (each for each in stretches if side.graph.names[each.function] in functions)
+        for stretch in without_repeats(own):
             if len(wanted[program]) < _MAX_ADDRESSES:
                 wanted[program].update(addresses_of(stretch))
     return wanted
@@ -62,6 +63,15 @@ def addresses_of(stretch: Stretch) -> list[int]:
     return list(accumulate(lengths, initial=stretch.start))
 
 
+def without_repeats(stretches: Iterable[Stretch]) -> list[Stretch]:
+    """Each process of a workload lists the same code again."""
+    costs: dict[tuple[int, int | None, int, str], tuple[int, int]] = {}
+    for function, called, start, lengths, runs, called_instructions in stretches:
+        before = costs.get(code := (function, called, start, lengths), (0, 0))
+        costs[code] = before[0] + runs, before[1] + called_instructions
+    return [Stretch(*code, *cost) for code, cost in costs.items()]
+
+
 class SourceLines:
     def __init__(self, head: RecordedCalls, places: Places, diff: SourceDiff) -> None:
         self._graph, self._diff, self.places = head.graph, diff, places
@@ -74,8 +84,9 @@ class SourceLines:
         self._near: dict[str, SourcePlace] = {}
         self._calls: dict[tuple[str, str], Counter[SourcePlace]] = defaultdict(Counter)
         self._starts: dict[str, tuple[int, SourcePlace]] = {}
+        self._edit_near = cache(diff.edit_near)
         for program, stretches in head.code.items() if places else ():
-            for stretch in stretches:
+            for stretch in without_repeats(stretches):
                 self._add(program, stretch, places)
 
     def _is_touched(self, place: SourcePlace) -> bool:
@@ -98,7 +109,7 @@ class SourceLines:
                     spent += stretch.called_instructions
                     self._called[place][program, address] = stretch.called, spent
             for place in () if name in self._near else chain:
-                if line := self._diff.edit_near(*place):
+                if line := self._edit_near(*place):
                     self._near.setdefault(name, SourcePlace(place.file, line))
             if is_call and stretch.called is not None:
                 self._calls[name, self._graph.names[stretch.called]][(touched or chain)[0]] += cost
