@@ -3,6 +3,7 @@
 Usage: .venv/bin/python -m benchmarks.edit_loop CHECKOUT FILE OLD NEW
 CHECKOUT has a committed config without [fetch], and is cloned. Each edit replaces the first OLD in
 FILE by NEW, with a new number for each `#` in it. Exits with 1 if the target is missed.
+On a busy machine, --cpu takes CPU times in place of wall times.
 """
 
 import argparse
@@ -12,60 +13,78 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from statistics import median
 
+from benchmarks.start_up import used_cpu_s
 from phasewatch.core.config.placeholders import expand_script
 from phasewatch_cli.local.measure import own_machine
 from phasewatch_cli.local.revisions import compared_commits
 from phasewatch_workers.measure.host.machine import CORES
-from phasewatch_workers.measure.host.workbench import Progress, Tracker
+from phasewatch_workers.measure.host.workbench import Tracker
 from phasewatch_workers.measure.purpose import JobSettings, Purpose
 from phasewatch_workers.measure.retries import measure
 
 PHASEWATCH = str(Path(sys.executable).with_name("phasewatch"))
 TARGET = 1.2
+Clock = Callable[[], float]
 
 
-def timed(argv: list[str], folder: Path, env: dict[str, str] | None = None) -> tuple[float, str]:
-    started = time.monotonic()
+def timed(
+    argv: list[str], folder: Path, clock: Clock = time.monotonic, env: dict[str, str] | None = None
+) -> tuple[float, str]:
+    started = clock()
     done = subprocess.run(
         argv, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True
     )
     if done.returncode:
         sys.exit(f"{argv} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return time.monotonic() - started, done.stdout
+    return clock() - started, done.stdout
 
 
-def own_build_s(folder: Path) -> float:
+def own_build_s(folder: Path, clock: Clock) -> float:
     with compared_commits(folder, ["HEAD"], None, ()) as (_, config):
         argv = expand_script(
             config.build.run, {"jobs": str(CORES), "src": str(folder), "flags": []}
         )
     (home := folder.with_name("their home")).mkdir(exist_ok=True)
-    return timed(argv, folder, {**own_machine().env, "HOME": str(home), **config.build.env})[0]
+    return timed(argv, folder, clock, {**own_machine().env, "HOME": str(home), **config.build.env})[
+        0
+    ]
 
 
-def counted_runs_s(folder: Path) -> float:
-    """For how long at least one run of the head was being counted."""
-    running: set[str] = set()
-    total_s = since = 0.0
+class _TimingCounts(Tracker):
+    """Adds up for how long at least one run of the head was being counted."""
 
-    def note(progress: Progress) -> None:
-        nonlocal total_s, since
-        step = progress.step
-        if step.startswith(("Counting", "Confirming", "Tracing")) and "(head)" in step:
-            total_s += (time.monotonic() - since) * bool(running)
-            since = time.monotonic()
-            running.symmetric_difference_update([step])
+    def __init__(self, clock: Clock) -> None:
+        super().__init__()
+        self._clock, self._running, self._since, self.total_s = clock, 0, 0.0, 0.0
 
+    @contextmanager
+    def step(self, name: str, *, is_aside: bool = False) -> Iterator[None]:
+        is_count = name.startswith(("Counting", "Confirming", "Tracing")) and "(head)" in name
+        self._note(is_count)
+        yield
+        self._note(-is_count)
+
+    def _note(self, more_running: int) -> None:
+        with self._lock:
+            now = self._clock()
+            self.total_s += (now - self._since) * bool(self._running)
+            self._since, self._running = now, self._running + more_running
+
+
+def counted_runs_s(folder: Path, clock: Clock) -> float:
+    tracker = _TimingCounts(clock)
     with compared_commits(folder, ["HEAD"], None, ()) as (commits, config):
-        measure(
-            config, commits, own_machine(), JobSettings(Purpose.LOCAL_COMPARISON), Tracker(note)
-        )
-    return total_s
+        # CPU time can be given to a step only while no other runs.
+        machine = replace(own_machine(), cores=1 if clock is used_cpu_s else CORES)
+        measure(config, commits, machine, JobSettings(Purpose.LOCAL_COMPARISON), tracker)
+    return tracker.total_s
 
 
 def head_counts(report: str) -> dict[tuple[str, str | None], int]:
@@ -78,7 +97,10 @@ def main() -> None:
     for name in ("checkout", "file", "old", "new"):
         parser.add_argument(name)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cpu", action="store_true")
+    parser.add_argument("--target", type=float, default=TARGET)
     arguments = parser.parse_args()
+    clock: Clock = used_cpu_s if arguments.cpu else time.monotonic
     original, numbers = Path(arguments.checkout, arguments.file).read_text(), count(1)
     if arguments.old not in original:
         parser.error(f"{arguments.file} does not hold that text")
@@ -90,8 +112,11 @@ def main() -> None:
 
     def rounds(ours: Path, theirs: Path) -> Iterator[tuple[float, float, float, float]]:
         for _ in range(arguments.rounds):
-            build_s, counting_s = own_build_s(edit(theirs)), counted_runs_s(edit(ours))
-            answer_s = timed(compare, edit(ours))[0]
+            build_s, counting_s = (
+                own_build_s(edit(theirs), clock),
+                counted_runs_s(edit(ours), clock),
+            )
+            answer_s = timed(compare, edit(ours), clock)[0]
             yield answer_s, build_s, counting_s, answer_s / (build_s + counting_s)
 
     compare = [PHASEWATCH, "compare", "HEAD", "--format", "json"]
@@ -100,8 +125,8 @@ def main() -> None:
         os.environ["PHASEWATCH_HOME"] = f"{scratch}/home"
         for folder in (ours, theirs):
             timed(["git", "clone", "--recurse-submodules", arguments.checkout, str(folder)], Path())
-        own_build_s(theirs)
-        first_s = timed(compare, edit(ours))[0]
+        own_build_s(theirs, clock)
+        first_s = timed(compare, edit(ours), clock)[0]
         answer_s, build_s, counting_s, ratio = map(median, zip(*rounds(ours, theirs), strict=True))
         kept, clean = (
             head_counts(timed([*compare, *how], ours)[1]) for how in ([], ["--no-cache"])
@@ -110,8 +135,8 @@ def main() -> None:
     print("|--:|--:|--:|--:|--:|---|")
     times = " | ".join(f"{each:.1f}" for each in (first_s, answer_s, build_s, counting_s))
     print(f"| {times} | {ratio:.2f} | {'yes' if kept == clean else 'no'} |")
-    if ratio > TARGET or kept != clean:
-        sys.exit(f"The target of {TARGET} is missed, or a clean build counts otherwise.")
+    if ratio > arguments.target or kept != clean:
+        sys.exit(f"The target of {arguments.target} is missed, or a clean build counts otherwise.")
 
 
 if __name__ == "__main__":

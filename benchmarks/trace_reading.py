@@ -84,8 +84,8 @@ def write_trace(path, shape, megabytes):
 
 def read_once(reader, path):
     if reader == "phasewatch":
-        from phasewatch_workers.measure.phases import read_timing
         from phasewatch_workers.measure.phases.readers import chrome_trace  # noqa: F401
+        from phasewatch_workers.measure.phases.reading import read_timing
 
         def read(file):
             return read_timing(file, name=path, fold=lambda name: name.partition(":")[0])

@@ -19,7 +19,7 @@ _INTERFACE = {
     "phasewatch.report.formats": ["render_comment"],
     "phasewatch_workers.measure.git.repository": ["Commit", "Installed", "Repository"],
     "phasewatch_workers.measure.host.machine": ["Machine"],
-    "phasewatch_workers.measure.phases": ["read_timing"],
+    "phasewatch_workers.measure.phases.reading": ["read_timing"],
     "phasewatch_workers.measure.retries": ["measure"],
 }
 __all__ = [name for names in _INTERFACE.values() for name in names]

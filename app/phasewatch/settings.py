@@ -1,10 +1,9 @@
-"""The settings, read from PHASEWATCH_* environment variables."""
+"""The service's settings, read from PHASEWATCH_* environment variables."""
 
-import os
 import re
 import ssl
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, urlencode
 
 from platformdirs import user_cache_path, user_data_path
@@ -24,38 +23,13 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from phasewatch.core.config.globs import covers_repository
 from phasewatch.core.config.values import keyword
 from phasewatch.core.errors import InputError
-from phasewatch.core.text import parse_size
 from phasewatch.data_folder import move_database
+from phasewatch.host_settings import LEASE_S, AbsolutePath, Names, Size, chosen_home, default_home
 
 _DATABASE_FILE = "database/phasewatch.db"
-_LEASE_S = 30
-# The sandbox sets these, or they hold our own secrets or the runner's.
-_NEVER_PASSED = r"HOME|PATH|TMPDIR|PHASEWATCH_.*|ACTIONS_.*|GITHUB_TOKEN"
 
 # Celery verifies nothing unless the address tells it to.
 _VERIFYING = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
-
-
-def _words(value: Any) -> Any:
-    return value.replace(",", " ").split() if isinstance(value, str) else value
-
-
-def _folders(text: Any) -> Any:
-    return [each.strip() for each in re.split("[,:]", text) if each.strip()] if text else ()
-
-
-def _size(value: Any) -> Any:
-    return parse_size(value) if isinstance(value, str) else value
-
-
-def passable(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Of the variables that builds are to get from our environment."""
-    for name in names:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-            raise ValueError("Give only the names of variables, such as CC,CXX.")
-        if re.fullmatch(_NEVER_PASSED, name, re.IGNORECASE):
-            raise ValueError(f"{name} cannot be passed on.")
-    return names
 
 
 def _starting_with(pattern: str, examples: str) -> AfterValidator:
@@ -89,9 +63,7 @@ def _verifying(url: SecretStr) -> SecretStr:
     return SecretStr(f"{address}?{urlencode(options | _VERIFYING)}")
 
 
-NameList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)]
-AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-Size = Annotated[int, BeforeValidator(_size)]
+NameList = Annotated[Names, NoDecode]
 WebAddress = Annotated[str, _starting_with("(?i)https?://[^/]", "https:// or http://")]
 _SecretAddress = Annotated[SecretStr, _starting_with("(?i)https?://[^/]", "https:// or http://")]
 _Database = Annotated[
@@ -102,7 +74,7 @@ _Broker = Annotated[
 ]
 
 
-class _FromEnvironment(BaseSettings):
+class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="PHASEWATCH_",
         allow_inf_nan=False,
@@ -110,29 +82,6 @@ class _FromEnvironment(BaseSettings):
         frozen=True,
         str_strip_whitespace=True,
     )
-
-
-class HostSettings(_FromEnvironment):
-    """What any machine that measures reads, with or without a service."""
-
-    mounts: Annotated[tuple[AbsolutePath, ...], NoDecode, BeforeValidator(_folders)] = ()
-    memory_limit: Size | None = None
-    process_limit: Annotated[int, Field(gt=0, lt=10**9)] | None = None
-    disk_limit: Size | None = None
-    cache_limit: Size | None = None
-    fetch_limit: Size = 10 << 30
-    fetch_stall_s: PositiveFloat = 60
-    lease_s: PositiveFloat = _LEASE_S
-    pass_env: Annotated[NameList, AfterValidator(passable)] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_blanks(cls, values: dict[str, str]) -> dict[str, str]:
-        return {name: text.strip() for name, text in values.items() if text.strip()}
-
-
-class Settings(_FromEnvironment):
-    """The service's."""
 
     home: AbsolutePath
     # For the embedded database. None: it is kept in `home`, beside the caches.
@@ -160,7 +109,7 @@ class Settings(_FromEnvironment):
     worker_labels: NameList = ()
     workloads_per_part: PositiveInt = 4
 
-    lease_s: PositiveFloat = _LEASE_S
+    lease_s: PositiveFloat = LEASE_S
     sweep_s: PositiveFloat = 2
     retry_s: PositiveFloat = 1
     max_attempts: PositiveInt = 3
@@ -200,28 +149,10 @@ class Settings(_FromEnvironment):
         return covers_repository(self.repositories, full_name)
 
 
-def default_home() -> Path:
-    return Path(_chosen_home() or user_cache_path("phasewatch")).expanduser()
-
-
-def _chosen_home() -> str:
-    return os.environ.get("PHASEWATCH_HOME", "").strip()
-
-
-def host_settings() -> HostSettings:
-    try:
-        return HostSettings()
-    except ValidationError as error:
-        problem = error.errors()[0]
-        hint = problem.get("ctx", {}).get("error", "Give a whole number, such as 4096.")
-        name = str(problem["loc"][0]).upper()
-        raise InputError(f"PHASEWATCH_{name} is {problem['input']!r}. {hint}") from None
-
-
 def load_settings(default_home: Path) -> Settings:
     """Also moves a database out of the user's cache folder, which anybody may empty."""
     try:
-        settings = Settings(home=Path(_chosen_home() or default_home))
+        settings = Settings(home=Path(chosen_home() or default_home))
     except ValidationError as error:
         # Pydantic's own text quotes the values, which may be secrets.
         problems = [
@@ -231,7 +162,7 @@ def load_settings(default_home: Path) -> Settings:
         ]
         raise InputError("\n".join(problems)) from None
     data_home = settings.data_home
-    if not (data_home or _chosen_home()) and default_home == user_cache_path("phasewatch"):
+    if not (data_home or chosen_home()) and default_home == user_cache_path("phasewatch"):
         data_home = user_data_path("phasewatch").absolute()
     if data_home and not settings.database_url:
         is_there = move_database(settings.home / _DATABASE_FILE, data_home / _DATABASE_FILE)

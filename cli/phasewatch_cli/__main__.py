@@ -25,9 +25,12 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, interrupt)
     sys.unraisablehook = on_unraisable
+    # To look for plugins, it would read the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
-        from phasewatch_cli.main import app
+        from phasewatch_cli.main import app, keep_only
 
+        keep_only(sys.argv[1:2])
         app(prog_name="phasewatch")
     except (KeyboardInterrupt, Exception):
         # A library that is interrupted while it loads may raise something else, like ImportError.

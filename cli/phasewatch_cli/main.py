@@ -58,3 +58,10 @@ app.command()(commands.upload)
 app.add_typer(repositories.app, name="repository")
 app.add_typer(tokens.app, name="token")
 app.add_typer(action.app, name="action", hidden=True)
+
+
+def keep_only(names: list[str]) -> None:
+    """If they name a command. Typer works out the options of all that it has, at every start."""
+    known = app.registered_commands
+    if named := [e for e in known if e.callback and (e.name or e.callback.__name__) in names]:
+        app.registered_commands, app.registered_groups = named, []

@@ -110,10 +110,11 @@ def test_a_terminal_shows_a_progress_bar_and_the_result_stays_apart(lab):
     assert b"Building base" in shown
 
 
-def test_compare_loads_none_of_the_services_libraries():
-    script = "import sys, phasewatch_cli.main, phasewatch_cli.local; print(*sys.modules)"
+def test_compare_loads_neither_the_services_libraries_nor_slow_ones_that_it_may_not_need():
+    script = "import sys, phasewatch_cli.main, phasewatch_cli.local.measure; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"celery", "fastapi", "sqlalchemy", "github"} & set(loaded)
+    assert not {"celery", "fastapi", "sqlalchemy", "github", "pydantic_settings"} & set(loaded)
+    assert not {"numpy", "scipy", "msgspec", "wcmatch", "regex", "rich.console"} & set(loaded)
 
 
 @pytest.mark.parametrize(

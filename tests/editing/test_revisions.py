@@ -98,7 +98,7 @@ def test_a_heap_of_new_files_is_refused(checkout, tmp_path):
 @pytest.mark.parametrize("system", ["darwin", "win32"])
 def test_another_system_is_told_in_one_line_how_to_use_a_container(lab, system):
     script = f"""
-import os, sys
+import os, sys, zoneinfo
 sys.modules.update(dict.fromkeys(["fcntl", "pwd", "resource", "termios"]))
 del os.sched_getaffinity, os.pidfd_open
 from phasewatch_cli.main import app

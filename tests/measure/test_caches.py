@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from phasewatch_workers.measure.files import trees
+from phasewatch_workers.measure.files import digests, trees
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.host.machine import Machine
 from tests.support.lab import row
@@ -94,13 +94,13 @@ def test_a_host_compiler_upgraded_in_place_is_another_testbed(lab):
 
 
 def test_a_remembered_digest_follows_a_file_that_keeps_its_size_and_date(lab, monkeypatch):
-    monkeypatch.setattr(trees, "_SETTLED_AFTER_S", 0)
+    monkeypatch.setattr(digests, "SETTLED_AFTER_S", 0)
     tool = lab.write("tool", "one")
-    before, dated = trees.digest_installed_file(tool), tool.stat()
+    before, dated = digests.digest_installed_file(tool), tool.stat()
     while tool.stat().st_ctime_ns == dated.st_ctime_ns:
         tool.write_text("two")
         os.utime(tool, ns=(dated.st_atime_ns, dated.st_mtime_ns))
-    assert before != trees.digest_installed_file(tool) == trees.digest_file(tool)
+    assert before != digests.digest_installed_file(tool) == trees.digest_file(tool)
 
 
 def test_a_host_compiler_named_by_its_path_is_watched_too(lab):

@@ -6,7 +6,7 @@ import json
 from typer.testing import CliRunner
 
 from phasewatch_cli.main import app
-from phasewatch_workers.measure.phases import read_timing
+from phasewatch_workers.measure.phases.reading import read_timing
 
 
 def read(content, **options):

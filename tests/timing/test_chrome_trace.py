@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phasewatch.core.errors import InputError
-from phasewatch_workers.measure.phases import PhaseTime, model
+from phasewatch_workers.measure.phases import model
+from phasewatch_workers.measure.phases.model import PhaseTime
 from phasewatch_workers.measure.phases.readers import chrome_trace, trace_events
 from tests.timing.reading import read, read_events, self_times, span
 

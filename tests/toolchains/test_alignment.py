@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.engines.counter.readings import Readings, read_readings
-from phasewatch_workers.measure.phases import read_timing
 from phasewatch_workers.measure.phases.alignment import shares_by_metric
+from phasewatch_workers.measure.phases.reading import read_timing
 
 START, END = [-1, 0, 0, 0, 0], [-2, 9, 9, 9, 9]
 

@@ -23,7 +23,8 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    # A command needs the validators of only a few.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 # The same few names fill thousands of rows.

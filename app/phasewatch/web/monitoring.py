@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from phasewatch.host_settings import host_settings
 from phasewatch.jobs.service import MODELS, Service
-from phasewatch.settings import host_settings
 from phasewatch.store.columns import Leased
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.models import Job, JobState, Post

@@ -1,11 +1,13 @@
 """The job's log, in which the runner obeys any line that looks like a workflow command."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import typer
 
-from phasewatch.core.comparison import Annotation
 from phasewatch.report.text_safety import printable, shorten
+
+if TYPE_CHECKING:
+    from phasewatch.core.comparison import Annotation
 
 _MAX_LINE_LENGTH = 2000
 _IN_A_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
@@ -25,7 +27,7 @@ def annotate(level: Literal["notice", "warning", "error"], text: str) -> None:
     _command(f"{level} title=phasewatch", text)
 
 
-def annotate_line(annotation: Annotation) -> None:
+def annotate_line(annotation: "Annotation") -> None:
     file = _inert(annotation.file).translate(_IN_A_PROPERTY)
     where = f"file={file},line={annotation.line},title=phasewatch"
     _command(f"{annotation.level} {where}", annotation.message)

@@ -18,6 +18,7 @@ from phasewatch.core.config.file import MAX_CONFIG_BYTES, parse_config
 from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import Cancelled, ConfigError, InputError
 from phasewatch.core.results import RevisionResult
+from phasewatch.host_settings import default_home
 from phasewatch.report.as_json import json_text
 from phasewatch.report.document import Document, Limits
 from phasewatch.report.formats import fitted_markdown, standalone_html, terminal_text
@@ -25,7 +26,6 @@ from phasewatch.report.trees.callgrind import callgrind_lines
 from phasewatch.report.trees.folded import folded_lines
 from phasewatch.report.trees.merged import profiles_by_case
 from phasewatch.report.trees.pprof import pprof_bytes
-from phasewatch.settings import default_home
 from phasewatch_cli.console import Format
 from phasewatch_cli.local.progress import progress_display, say
 from phasewatch_workers.measure.git.repository import (

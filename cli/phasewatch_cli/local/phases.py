@@ -11,7 +11,7 @@ from phasewatch_cli.console import Format, FormatOption
 from phasewatch_cli.named_files import open_seekable
 
 if TYPE_CHECKING:
-    from phasewatch_workers.measure.phases import PhaseTime, Timing
+    from phasewatch_workers.measure.phases.model import PhaseTime, Timing
 
 _MAX_PIPED_BYTES = 1 << 30
 _MAX_DECIMALS = 6
@@ -44,7 +44,7 @@ def phases(
 
 
 def _read(path: Path, format: str | None, pattern: str | None, unit: str | None) -> "Timing":
-    from phasewatch_workers.measure.phases import read_timing
+    from phasewatch_workers.measure.phases.reading import read_timing
 
     name = printable(str(path))
     with open_seekable(path, _MAX_PIPED_BYTES) as file:

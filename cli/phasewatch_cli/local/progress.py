@@ -1,16 +1,13 @@
 """Showing what a local run is doing: a live bar on a terminal, and plain lines anywhere else."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
 import typer
-from rich.console import Console, Group
-from rich.live import Live
-from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as ProgressBar
-from rich.text import Text
 
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.host.workbench import Progress, StepOutput
@@ -66,11 +63,20 @@ def _clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds))).removeprefix("0:").removeprefix("0")
 
 
+def _is_terminal() -> bool:
+    """Rich is slow to load, so it is asked only where it may say yes."""
+    is_forced = "FORCE_COLOR" in os.environ or "TTY_COMPATIBLE" in os.environ
+    if not (is_forced or (sys.stderr and sys.stderr.isatty())):
+        return False
+    from rich.console import Console
+
+    return Console(stderr=True).is_terminal
+
+
 @contextmanager
 def progress_display(*, verbose: bool = False, is_terse: bool = False) -> Iterator[Display]:
     """`is_terse` is for many commits, where a line for each count would hide the results."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
+    if not _is_terminal():
 
         def log_plainly(text: str) -> None:
             if verbose or not is_terse or text.startswith(("Building", "Fetching", "Running")):
@@ -79,6 +85,13 @@ def progress_display(*, verbose: bool = False, is_terse: bool = False) -> Iterat
         news = _BuildNews(say if verbose else None)
         yield Display(lambda _: None, log_plainly, news.say_now_and_then, say)
         return
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as ProgressBar
+    from rich.text import Text
+
+    console = Console(stderr=True)
     step = TextColumn("{task.description}", markup=False)
     bar = ProgressBar(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), step)
     task = bar.add_task("")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.errors import InputError
+from phasewatch.host_settings import default_home
 from phasewatch.report.labels import counted
-from phasewatch.settings import default_home
 from phasewatch_cli.local import measure
 from phasewatch_cli.local.progress import say
 from phasewatch_workers.measure.git.repository import Commit, GitError, Repository

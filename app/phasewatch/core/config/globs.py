@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from wcmatch import glob
-
 from phasewatch.core.config.patterns import PatternBudget, has_wildcard
 from phasewatch.core.errors import ConfigError
 
-_FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
 # A glob with many stars can take years over one long name. A usual one takes microseconds.
 _CPU_TO_START_WITH_S, _CPU_FOR_EACH_TRY_S = 1.0, 1e-4
 
@@ -39,6 +36,12 @@ def with_folders(path: str) -> Iterator[str]:
     yield "."
 
 
+def fixed_start(pattern: str) -> str:
+    """The path that all of its matches are, or lie under."""
+    names = (name for name in pattern.split("/") if name not in ("", "."))
+    return "/".join(takewhile(lambda name: not (has_wildcard(name) or "{" in name), names)) or "."
+
+
 def _spelled_out(patterns: Iterable[str]) -> Iterator[str]:
     budget = PatternBudget()
     try:
@@ -51,10 +54,12 @@ def _spelled_out(patterns: Iterable[str]) -> Iterator[str]:
 
 class _Wildcards:
     def __init__(self, globs: list[str]) -> None:
-        # Unlike `re`, it can give up. It is slow to load.
+        # Unlike `re`, it can give up. Both are slow to load.
         import regex
+        from wcmatch import glob
 
-        translated, _ = glob.translate(globs, flags=_FLAGS, limit=0)
+        flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
+        translated, _ = glob.translate(globs, flags=flags, limit=0)
         self._compiled = [regex.compile(each, cache_pattern=False) for each in translated]
         self._left_s = _CPU_TO_START_WITH_S
 

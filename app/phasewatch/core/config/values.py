@@ -1,7 +1,11 @@
 """The kinds of value that the config's tables are made of."""
 
+import ast
+import inspect
 import re
 import shlex
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
@@ -12,10 +16,12 @@ from pydantic import (
     ConfigDict,
     FailFast,
     Field,
+    GetJsonSchemaHandler,
     StringConstraints,
     ValidationInfo,
     model_validator,
 )
+from pydantic_core import CoreSchema
 
 from phasewatch.core.config.patterns import PatternBudget, compile_regex
 
@@ -26,9 +32,7 @@ _MAX_COMMAND_LENGTH = 128 * 1024
 class ConfigTable(BaseModel):
     """A table of the config. Its keys are read in any letter case, and with - for _."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -39,6 +43,26 @@ class ConfigTable(BaseModel):
         if len(spelled) < len(table):
             raise ValueError("a key is given twice, in different spellings")
         return spelled
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        """With `use_attribute_docstrings`, pydantic would parse our source at every start."""
+        schema = handler(core_schema)
+        keys = handler.resolve_ref_schema(schema)["properties"]
+        for table in (each for each in reversed(cls.__mro__) if issubclass(each, ConfigTable)):
+            for name, text in _attribute_docstrings(table):
+                keys[cls.model_fields[name].alias or name]["description"] = text
+        return schema
+
+
+def _attribute_docstrings(table: type) -> Iterator[tuple[str, str]]:
+    [definition] = ast.parse(inspect.getsource(table)).body
+    for statements in pairwise(ast.iter_child_nodes(definition)):
+        match statements:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                yield name, inspect.cleandoc(text)
 
 
 def plain_key(key: str) -> str:

@@ -9,9 +9,9 @@ from stat import S_ISDIR
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.binaries import read_elf, size_of, with_libraries
-from phasewatch_workers.measure.files.trees import follow_links, link_tree, list_tree
+from phasewatch_workers.measure.files.trees import follow_links, link_tree, list_names, list_tree
 from phasewatch_workers.measure.git.repository import Commit
-from phasewatch_workers.measure.git.sources import matching, with_link_targets
+from phasewatch_workers.measure.git.sources import matching, paths_for, with_link_targets
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
 from phasewatch_workers.measure.sandbox.interface import Mount
 
@@ -20,7 +20,7 @@ _FILE_IN_GIT = re.compile(r"\d+ blob \w+ +(\d+)\t(.*)", re.DOTALL)
 
 def compiler_files(tree: Path, mounted_at: str, compiler: str) -> list[str]:
     """The compiler and the shared libraries built for it, with the links that lead to them."""
-    paths = list_tree(tree)
+    paths = list_names(tree)
     way = follow_links(tree, mounted_at, compiler)
     if not way and (tree / compiler).is_symlink():
         # It leads to one of the system's programs, which only the sandbox may follow.
@@ -29,7 +29,7 @@ def compiler_files(tree: Path, mounted_at: str, compiler: str) -> list[str]:
         raise MeasurementError(
             f"The build made no `{compiler}`. Check `build.run` and `build.compiler`."
         )
-    by_name = {PurePosixPath(path).name: path for path in reversed(paths)}
+    by_name = {path.rpartition("/")[2]: path for path in reversed(paths)}
 
     def find(name: str, *_: object) -> Path | None:
         name = PurePosixPath(name).name
@@ -47,9 +47,10 @@ def keep_artifacts(
     tree: Path, mounted_at: str, globs: Sequence[str], also: Sequence[str], destination: Path
 ) -> None:
     """Keeps only the named files, so that workloads read nothing that a count's key leaves out."""
-    paths = list(list_tree(tree))
+    paths = None
     if globs:
-        paths = with_link_targets(tree, mounted_at, [*matching(paths, globs, "artifacts"), *also])
+        named = matching(paths_for(tree, globs), globs, "artifacts")
+        paths = with_link_targets(tree, mounted_at, [*named, *also])
     link_tree(tree, destination, paths)
 
 

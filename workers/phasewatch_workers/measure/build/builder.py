@@ -5,10 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.records import Record
 from phasewatch_workers.measure.build import artifacts, history
 from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, fetch_for, train
 from phasewatch_workers.measure.build.observed import outside
@@ -29,7 +28,7 @@ from phasewatch_workers.measure.sandbox.interface import Mount
 from phasewatch_workers.measure.sides import Built
 
 
-class _Record(BaseModel):
+class _Record(Record):
     digest: str
     size_bytes: int | None
     # None for an incremental build, whose time says nothing beside a clean one's.
@@ -272,7 +271,7 @@ class Builder:
     ) -> None:
         own = self._compiler_files(work)
         self._cut_down(work, own, entry)
-        (entry / "record.json").write_text(self._record(entry, own, seconds))
+        (entry / "record.json").write_text(self._record(entry, digest_tree(entry), own, seconds))
         outside.keep(entry, used)
 
     def _compiler_files(self, work: Path) -> list[str]:
@@ -287,12 +286,12 @@ class Builder:
         for name, beside in self.plan.repositories.items():
             artifacts.keep_artifacts(work / name, path(name), beside.artifacts, [], entry / name)
 
-    def _record(self, entry: Path, own: list[str], seconds: float | None) -> str:
+    def _record(self, entry: Path, digest: str, own: list[str], seconds: float | None) -> str:
         size = artifacts.compiler_bytes(self._bench, entry / "src", own)
         testbed, search_path = self._bench.testbed, self._bench.machine.env["PATH"]
         needs = artifacts.installations_named(entry / "src", own * testbed.timeless, search_path)
         return _Record(
-            digest=digest_tree(entry),
+            digest=digest,
             size_bytes=size,
             seconds=seconds,
             cpu=testbed.cpu,

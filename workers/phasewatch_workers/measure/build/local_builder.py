@@ -1,8 +1,8 @@
 """Building on a user's own machine, where each side keeps its tree for the next run."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from phasewatch.core.config.variants import Combination
 from phasewatch_workers.measure.build import history
@@ -12,6 +12,7 @@ from phasewatch_workers.measure.build.kept import claim_trees
 from phasewatch_workers.measure.build.kept.tree import BuildOrder, KeptTree
 from phasewatch_workers.measure.build.reuse import safe_changes
 from phasewatch_workers.measure.files.cache import cache_key
+from phasewatch_workers.measure.files.trees import digest_tree
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
@@ -88,15 +89,21 @@ class LocalBuilder(Builder):
 
     def _of(self, tree: KeptTree, commit: Commit, *, was_cached: bool) -> Built:
         build, folder = self.plan.build, tree.work
-        own = cache(lambda: self._compiler_files(tree.work))
         globs = [build.artifacts, *(each.artifacts for each in self.plan.repositories.values())]
+        found = tree.memo(
+            cache_key("files", build.compiler), lambda: json.dumps(self._compiler_files(tree.work))
+        )
+        own = json.loads(found)
         if any(globs):
-            self._cut_down(tree.work, own(), folder := self._bench.cache.new_folder())
+            self._cut_down(tree.work, own, folder := self._bench.cache.new_folder())
         assert tree.state
         seconds, used = tree.state.seconds, tree.state.outside
-        record = tree.memo(
-            cache_key(globs, build.compiler), lambda: self._record(folder, own(), seconds)
-        )
+
+        def described() -> str:
+            digest = digest_tree(folder) if any(globs) else tree.digest()
+            return self._record(folder, digest, own, seconds)
+
+        record = tree.memo(cache_key(globs, build.compiler), described)
         return self._built(commit, folder, record, used, was_cached=was_cached)
 
 

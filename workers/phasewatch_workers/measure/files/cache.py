@@ -36,6 +36,7 @@ def cache_key(*parts: object) -> str:
 @dataclass(frozen=True)
 class Entry:
     path: Path
+    digest: str
     was_cached: bool
 
 
@@ -123,14 +124,14 @@ class Cache:
         if not self.fresh and (digest := digest_if_whole(path)):
             self._in_use.setdefault(path, (digest, since_s))
             if is_usable(path):
-                return Entry(path, was_cached=True)
+                return Entry(path, digest, was_cached=True)
         made = self.new_folder()
         make(made)
         since_s, digest = time.time() - _CLOCK_SLACK_S, digest_tree(made)
         # Somebody who is reading the old entry keeps it, and this job uses its own copy.
         if not try_lock(lock, exclusive=True):
             self._in_use[made] = digest, since_s
-            return Entry(made, was_cached=False)
+            return Entry(made, digest, was_cached=False)
         if path.exists():
             path.rename(self.new_folder() / key)
         self._in_use[path] = digest, since_s
@@ -138,7 +139,7 @@ class Cache:
         seal(path, digest)
         made.rename(path)
         try_lock(lock, exclusive=False)
-        return Entry(path, was_cached=False)
+        return Entry(path, digest, was_cached=False)
 
     def has(self, kind: str, key: str) -> bool:
         return not self.fresh and (self.home / "cache" / kind / key).exists()

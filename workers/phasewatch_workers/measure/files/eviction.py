@@ -1,6 +1,7 @@
 """Keeps cache/ and mirrors/ within their limit, by removing what was used longest ago."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,13 +9,15 @@ from pathlib import Path
 from uuid import uuid4
 
 from phasewatch.data_folder import prepare_home
-from phasewatch.settings import host_settings
+from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.locks import is_current, try_lock
-from phasewatch_workers.measure.files.seals import SEAL_SUFFIX
+from phasewatch_workers.measure.files.seals import DIGESTS_SUFFIX, SEAL_SUFFIX
 from phasewatch_workers.measure.files.trees import BYTES_PER_FILE, file_sizes, remove_tree
 
 # The folders of these kinds go on changing, so their sizes cannot be remembered.
 _GROWING = ("compiler-caches", "mirrors")
+# An edit changes little in a kept tree, and to measure it takes a look at every file.
+_SIZE_LASTS_S = {"kept-trees": 600}
 
 
 @dataclass(frozen=True)
@@ -87,11 +90,17 @@ def _items(home: Path) -> Iterator[_Item]:
                     yield _Item(path.with_suffix(""), path, path.stat().st_mtime, BYTES_PER_FILE)
 
 
+def forget_size(folder: Path) -> None:
+    """Of one that may have grown by much."""
+    folder.with_suffix(".size").unlink(missing_ok=True)
+
+
 def _folder_bytes(folder: Path) -> int:
     memo, made_at = folder.with_suffix(".size"), str(folder.stat().st_ctime_ns)
     with suppress(OSError, ValueError):
         remembered_at, remembered = memo.read_text().split()
-        if remembered_at == made_at:
+        age_s = time.time() - memo.stat().st_mtime
+        if remembered_at == made_at or 0 <= age_s < _SIZE_LASTS_S.get(folder.parent.name, 0):
             return int(remembered)
     size_bytes = 0
     with suppress(OSError):
@@ -112,6 +121,7 @@ def _remove(item: _Item, trash: Path) -> bool:
         with suppress(FileNotFoundError):
             os.rename(item.path, trash / uuid4().hex)
         # The hold goes last: without it, a newcomer would start on the entry.
-        for suffix in dict.fromkeys((".size", SEAL_SUFFIX, ".lock", item.hold.suffix)):
+        beside = ".size", DIGESTS_SUFFIX, SEAL_SUFFIX, ".lock", item.hold.suffix
+        for suffix in dict.fromkeys(beside):
             item.path.with_suffix(suffix).unlink(missing_ok=True)
     return True

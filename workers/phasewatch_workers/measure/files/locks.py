@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from phasewatch.core.errors import Cancelled
-from phasewatch.settings import host_settings
+from phasewatch.host_settings import host_settings
 
 _POLL_S = 0.05
 _TOUCH_INTERVAL_S = 0.5

@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.files.trees import digest_tree, list_tree
+from phasewatch_workers.measure.files.digests import remembered_digest
+from phasewatch_workers.measure.files.trees import digest_tree, statuses_by_folder
 
-SEAL_SUFFIX = ".seal"
+SEAL_SUFFIX, DIGESTS_SUFFIX = ".seal", ".digests"
 
 
 def seal(folder: Path, digest: str) -> None:
@@ -20,7 +21,8 @@ def unseal(folder: Path) -> None:
 
 def digest_if_whole(folder: Path) -> str | None:
     with suppress(OSError, MeasurementError):
-        if _seal_of(folder).read_bytes() == (digest := digest_tree(folder)).encode():
+        expected, memo = _seal_of(folder).read_bytes(), folder.with_suffix(DIGESTS_SUFFIX)
+        if expected == (digest := remembered_digest(folder, memo)).encode():
             return digest
     return None
 
@@ -28,8 +30,10 @@ def digest_if_whole(folder: Path) -> str | None:
 def is_still(folder: Path, digest: str, since_s: float) -> bool:
     """Whether it has kept that digest. Only a date after `since_s` makes it worth reading again."""
     with suppress(OSError, MeasurementError):
-        statuses = [folder.stat(), *list_tree(folder).values()]
-        return all(each.st_mtime < since_s for each in statuses) or digest_tree(folder) == digest
+        dates = ([each.st_mtime for each in found] for found in statuses_by_folder(folder))
+        return (
+            all(max(each, default=0) < since_s for each in dates) or digest_tree(folder) == digest
+        )
     return False
 
 

@@ -6,11 +6,12 @@ import os
 import shutil
 import stat
 import subprocess
-import time
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
+from phasewatch.core.config.globs import with_folders
 from phasewatch.core.errors import DiskFull, MeasurementError
 
 MAX_FILES = 2_000_000
@@ -19,69 +20,112 @@ MAX_TREE_BYTES = 200 << 30
 # An empty file takes no block, but it does take an inode.
 BYTES_PER_FILE = 4096
 _MAX_LINKS = 40
-_SETTLED_AFTER_S = 2
+_NAME = attrgetter("name")
+
+# A file's digest, given the root, its path there, and its status.
+FileDigest = Callable[[Path, str, os.stat_result], str]
+
+
+def _folders(
+    root: Path, is_entered: Callable[[str], bool] = lambda _: True
+) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Each folder's path with a slash, and its entries. They can be asked only until the next."""
+    pending = [""]
+    while pending:
+        folder = pending.pop()
+        # Through a descriptor, the kernel need not follow each file's whole path.
+        descriptor = os.open(os.path.join(root, folder), os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            with os.scandir(descriptor) as scan:
+                entries = sorted(scan, key=_NAME)
+            inner = [folder + each.name for each in entries if each.is_dir(follow_symlinks=False)]
+            pending += [f"{path}/" for path in inner if is_entered(path)]
+            yield folder, entries
+        finally:
+            os.close(descriptor)
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Everything under `root`, in a fixed order, each folder before its content."""
-    pending = [""]
-    while pending:
-        folder = pending.pop()
-        with os.scandir(root / folder) as scan:
-            entries = sorted(scan, key=lambda entry: entry.name)
+    for folder, entries in _folders(root):
         for entry in entries:
-            status = entry.stat(follow_symlinks=False)
-            yield folder + entry.name, status
-            if stat.S_ISDIR(status.st_mode):
-                pending.append(f"{folder}{entry.name}/")
+            yield folder + entry.name, entry.stat(follow_symlinks=False)
+
+
+def statuses_by_folder(root: Path) -> Iterator[list[os.stat_result]]:
+    """That of `root`, and then of all under it. Quicker than `walk`, where no path is needed."""
+    yield [root.stat()]
+    for _, entries in _folders(root):
+        yield [each.stat(follow_symlinks=False) for each in entries]
 
 
 def list_tree(root: Path) -> dict[str, os.stat_result]:
     """The files, links and folders of an untrusted tree, within limits."""
     entries, total_bytes = {}, 0
-    try:
+    with _explaining_errors():
         for path, status in walk(root):
             if stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
                 entries[path] = status
                 total_bytes += status.st_size
-            if len(entries) > MAX_FILES or total_bytes > MAX_TREE_BYTES:
-                raise MeasurementError(
-                    f"The tree has more than {MAX_FILES:,} files or {MAX_TREE_BYTES >> 30} GiB."
-                )
-    except OSError as error:
-        raise MeasurementError(f"The tree cannot be read: {error.strerror}.") from error
+            _require_within_limits(len(entries), total_bytes)
     return entries
 
 
-def digest_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def list_names(root: Path, within: Collection[str] = (".",)) -> dict[str, bool]:
+    """The paths of `list_tree`, each with whether it is a folder. It looks at no file.
+
+    Folders are not read unless they lead to a path of `within`, or lie under one.
+    """
+    wanted, names = set(within), dict[str, bool]()
+    on_the_way = {each for path in wanted for each in with_folders(path)}
+
+    def is_entered(folder: str) -> bool:
+        return folder in on_the_way or not wanted.isdisjoint(with_folders(folder))
+
+    with _explaining_errors():
+        for folder, entries in _folders(root, is_entered):
+            for entry in entries:
+                if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                    names[folder + entry.name] = False
+                elif entry.is_dir(follow_symlinks=False):
+                    names[folder + entry.name] = True
+            _require_within_limits(len(names), 0)
+    return names
 
 
-def digest_installed_file(path: Path) -> str:
-    """A worker meets the same tools in every job, so it reads each again only once it changes."""
-    status = path.stat()
-    # Timestamps are coarse: a file that has just changed could change again and keep its own.
-    if time.time() - status.st_ctime < _SETTLED_AFTER_S:
-        return digest_file(path)
-    return _digest_of_version(
-        path, (status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns)
-    )
+def _require_within_limits(files: int, size_bytes: int) -> None:
+    if files > MAX_FILES or size_bytes > MAX_TREE_BYTES:
+        raise MeasurementError(
+            f"The tree has more than {MAX_FILES:,} files or {MAX_TREE_BYTES >> 30} GiB."
+        )
 
 
-@lru_cache(maxsize=1024)
-def _digest_of_version(path: Path, _version: tuple[int, ...]) -> str:
-    return digest_file(path)
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MeasurementError(f"The tree cannot be read: {error.strerror}.") from error
 
 
-def digest_tree(root: Path) -> str:
+def digest_file(path: Path | str) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(1 << 16):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def digest_tree(
+    root: Path, digest_of: FileDigest = lambda root, path, _: digest_file(f"{root}/{path}")
+) -> str:
     """Changes with any name, content, link or execute bit."""
     digest = hashlib.sha256()
     for path, status in list_tree(root).items():
         if stat.S_ISLNK(status.st_mode):
             content = "-> " + os.readlink(root / path)
         elif stat.S_ISREG(status.st_mode):
-            content = f"{status.st_mode & stat.S_IXUSR} {digest_file(root / path)}"
+            content = f"{status.st_mode & stat.S_IXUSR} {digest_of(root, path, status)}"
         else:
             content = "/"
         digest.update(os.fsencode(f"{path}\0{content}\0"))
@@ -91,17 +135,23 @@ def digest_tree(root: Path) -> str:
 def link_tree(source: Path, destination: Path, paths: Iterable[str] | None = None) -> None:
     """A copy for reading only: it shares its files with `source` where it can."""
     destination.mkdir(parents=True, exist_ok=True)
+    copied_bytes, folders = 0, {""}
+    # Without Path, which would cost more than the links.
     for path in list_tree(source) if paths is None else paths:
-        original, copy = source / path, destination / path
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        if original.is_symlink():
-            copy.symlink_to(os.readlink(original))
-        elif original.is_dir():
-            copy.mkdir(exist_ok=True)
+        original, copy = f"{source}/{path}", f"{destination}/{path}"
+        if (folder := path.rpartition("/")[0]) not in folders:
+            os.makedirs(f"{destination}/{folder}", exist_ok=True)
+            folders.add(folder)
+        status = os.lstat(original)
+        if stat.S_ISLNK(status.st_mode):
+            os.symlink(os.readlink(original), copy)
+        elif stat.S_ISDIR(status.st_mode):
+            os.makedirs(copy, exist_ok=True)
         else:
             try:
                 os.link(original, copy)
             except OSError:
+                _require_within_limits(0, copied_bytes := copied_bytes + status.st_size)
                 shutil.copy2(original, copy)
 
 
@@ -127,7 +177,21 @@ def copy_tree(source: Path, destination: Path) -> None:
 
 def reclaim(*roots: Path) -> None:
     """Undo whatever hostile code did to the permissions."""
-    subprocess.run(["chmod", "-R", "u+rwX,ug-s", "--", *roots], capture_output=True, check=False)
+    # It would give every file a new change time, and so make its digest unknown again.
+    if closed := [root for root in roots if not _is_open(root)]:
+        command = ["chmod", "-R", "u+rwX,ug-s", "--", *map(str, closed)]
+        subprocess.run(command, capture_output=True, check=False)
+
+
+def _is_open(root: Path) -> bool:
+    def is_fine(mode: int) -> bool:
+        needed = 0o700 if stat.S_ISDIR(mode) or mode & 0o111 else 0o600
+        return mode & (needed | stat.S_ISUID | stat.S_ISGID) == needed
+
+    with suppress(OSError):
+        modes = ({each.st_mode for each in found} for found in statuses_by_folder(root))
+        return all(all(map(is_fine, each)) for each in modes)
+    return False
 
 
 def remove_tree(root: Path) -> None:
@@ -153,7 +217,7 @@ def follow_links(root: Path, mounted_at: str, path: str) -> list[str]:
             if not reached:
                 return []
             reached.pop()
-        elif os.path.islink(root / here):
+        elif os.path.islink(f"{root}/{here}"):
             links.append(here)
             target = PurePosixPath(os.readlink(root / here))
             if target.is_relative_to(mounted_at):

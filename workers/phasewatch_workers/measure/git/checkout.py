@@ -112,10 +112,11 @@ class Checkouts:
         """Each file's mode and blob, by its path."""
         files = {}
         for folder, source, commit in self.parts(repository, sha):
+            prefix = posixpath.join(folder, "")
             for line in source.git("ls-tree", "-rz", "--full-tree", commit).split("\0"):
                 summary, _, path = line.partition("\t")
                 if " blob " in summary:
-                    files[posixpath.join(folder, path)] = summary.replace(" blob", "")
+                    files[prefix + path] = summary.replace(" blob", "")
         return files
 
     def write_some(

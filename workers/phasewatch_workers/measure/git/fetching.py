@@ -13,7 +13,7 @@ from pathlib import Path
 
 from phasewatch.core.errors import Cancelled, GitUnavailable
 from phasewatch.core.text import size_text
-from phasewatch.settings import host_settings
+from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.disk import says_full
 from phasewatch_workers.measure.git.repository import GitError, git_environment, git_error
 from phasewatch_workers.measure.sandbox import footprint

@@ -11,7 +11,7 @@ from stat import S_ISREG
 from typing import Self
 
 from phasewatch.core.text import size_text
-from phasewatch.settings import host_settings
+from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.trees import digest_file, walk
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
 from phasewatch_workers.measure.git.fetching import FetchTooLarge

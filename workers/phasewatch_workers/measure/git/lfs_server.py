@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from phasewatch.core.errors import Cancelled, GitUnavailable
+from phasewatch.core.records import Record
+from phasewatch.host_settings import host_settings
 from phasewatch.report.text_safety import printable, shorten
-from phasewatch.settings import host_settings
 from phasewatch_workers.measure.git.mirror import Mirror, basic_authorization
 from phasewatch_workers.measure.git.repository import GitError
 
@@ -37,23 +38,23 @@ class Pointer:
     size_bytes: int
 
 
-class _Link(BaseModel):
+class _Link(Record):
     href: str
     # The credentials for this address. Our token never goes there.
     header: dict[str, str] | None = None
 
 
-class _Problem(BaseModel):
+class _Problem(Record):
     message: str = ""
 
 
-class _Object(BaseModel):
+class _Object(Record):
     oid: str
     actions: dict[str, _Link | None] | None = None
     error: _Problem | None = None
 
 
-class _Batch(BaseModel):
+class _Batch(Record):
     objects: list[_Object]
 
 

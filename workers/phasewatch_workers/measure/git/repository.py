@@ -46,6 +46,7 @@ class Repository:
         # A commit never changes, and each question to git costs a process.
         self._known_commits: set[str] = set()
         self._trees: dict[str, str] = {}
+        self._last_changes = ("", ""), ""
         self._env: dict[str, str] = {}
         # The git folders that hold some commits of submodules, besides the usual ones.
         self.submodule_folders: dict[str, Path] = {}
@@ -172,8 +173,11 @@ class Repository:
 
     def changed_paths(self, first: str, second: str) -> list[str]:
         commits = self.resolve(first), self.resolve(second)
-        self.require_within_limits(second)
-        listing = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *commits)
+        known, listing = self._last_changes
+        if known != commits:
+            self.require_within_limits(second)
+            listing = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", *commits)
+            self._last_changes = commits, listing
         return [path for path in listing.split("\0") if path]
 
     def describe(self, shas: Collection[str]) -> list[Described]:

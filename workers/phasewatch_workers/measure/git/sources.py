@@ -1,5 +1,6 @@
 """The files that a job starts from: the base's tree, and the repositories beside it."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -7,10 +8,9 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from stat import S_ISDIR
 
 from phasewatch.core.config import Config
-from phasewatch.core.config.globs import matcher, with_folders
+from phasewatch.core.config.globs import fixed_start, matcher, with_folders
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
@@ -86,14 +86,15 @@ class Sources:
         return self._inputs[globs]
 
     def input_files(self, globs: Sequence[str]) -> list[str]:
-        files = [path for path, is_folder in self._base_paths.items() if not is_folder]
+        paths = paths_for(self._base_tree, globs)
+        files = [path for path, is_folder in paths.items() if not is_folder]
         return sorted(matching(files, globs, "files", folders=False))
 
     def digest_of(self, path: str) -> str:
         """Of a file or folder in the base's tree. Empty if there is none."""
         if path not in self._digests:
             place = self._base_tree / path
-            is_folder = self._base_paths.get(path) if not place.is_symlink() else None
+            is_folder = self._kind_of(path) if not place.is_symlink() else None
             digest = trees.digest_tree if is_folder else trees.digest_file
             self._digests[path] = "" if is_folder is None else digest(place)
         return self._digests[path]
@@ -140,10 +141,17 @@ class Sources:
         tree = self.content_id(self._base) if isinstance(self._base, Commit) else None
         if not globs:
             return Inputs(self._base_tree, tree)
-        folder = self.cache.new_folder()
-        paths = matching(list(self._base_paths), globs, "inputs")
-        trees.link_tree(self._base_tree, folder, with_link_targets(self._base_tree, "/", paths))
-        return Inputs(folder, trees.digest_tree(folder) if tree else None)
+
+        def link(folder: Path) -> None:
+            root = self._base_tree
+            paths = matching(paths_for(root, globs), globs, "inputs")
+            trees.link_tree(root, folder, with_link_targets(root, "/", paths))
+
+        if tree is None:
+            link(folder := self.cache.new_folder())
+            return Inputs(folder, None)
+        entry = self.cache.folder("inputs", cache_key(tree, globs), link)
+        return Inputs(entry.path, entry.digest)
 
     @cached_property
     def _base_tree(self) -> Path:
@@ -153,12 +161,13 @@ class Sources:
         key = self.content_id(base)
         return self.cache.folder("trees", key, lambda to: self.write(base, to)).path
 
-    @cached_property
-    def _base_paths(self) -> dict[str, bool]:
-        return {
-            path: S_ISDIR(status.st_mode)
-            for path, status in trees.list_tree(self._base_tree).items()
-        }
+    def _kind_of(self, path: str) -> bool | None:
+        """Whether it is a folder of the base's tree. None if it is absent, or behind a link."""
+        place, (_, *above) = self._base_tree / path, with_folders(path)
+        is_plain = not {"", ".", ".."}.intersection(path.split("/"))
+        if not is_plain or any(os.path.islink(self._base_tree / each) for each in above[:-1]):
+            return None
+        return True if os.path.isdir(place) else False if os.path.isfile(place) else None
 
     def write(self, commit: Commit, folder: Path, only: Collection[str] | None = None) -> None:
         if only is None:
@@ -182,8 +191,13 @@ class Sources:
         return self._checkouts_by_base[base]
 
 
+def paths_for(root: Path, globs: Sequence[str]) -> dict[str, bool]:
+    """Those that may match, each with whether it is a folder."""
+    return trees.list_names(root, [*map(fixed_start, globs)])
+
+
 def matching(
-    paths: Sequence[str], globs: Sequence[str], key: str, *, folders: bool = True
+    paths: Iterable[str], globs: Sequence[str], key: str, *, folders: bool = True
 ) -> list[str]:
     """A glob that matches nothing is a mistake, and would hide the files that were meant."""
     found = list(filter(matcher(globs, folders=folders), paths))
@@ -199,7 +213,7 @@ def with_link_targets(root: Path, mounted_at: str, paths: Sequence[str]) -> list
     """Adds what the links among `paths` lead to within `root`, so that none is left dangling."""
     ways = (trees.follow_links(root, mounted_at, path) for path in paths)
     targets = {target for way in ways for target in way if target}
-    everything = trees.list_tree(root)
     linked_folders = tuple(f"{target}/" for target in targets.difference(paths))
     wanted = targets.union(paths)
-    return [path for path in everything if path in wanted or path.startswith(linked_folders)]
+    near = trees.list_names(root, wanted)
+    return [path for path in near if path in wanted or path.startswith(linked_folders)]

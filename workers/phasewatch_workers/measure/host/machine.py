@@ -12,10 +12,11 @@ from phasewatch.core.errors import SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
-from phasewatch.settings import host_settings
+from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
 from phasewatch_workers.measure.engines.interface import Engine
 from phasewatch_workers.measure.engines.simulator import SIMULATED, find_simulator
+from phasewatch_workers.measure.files.digests import remembering_installed_files
 from phasewatch_workers.measure.files.disk import require_home
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes
 from phasewatch_workers.measure.host.testbed import (
@@ -166,7 +167,9 @@ class Machine:
         home, notes, passed = _prepare(home), Notes(), passed_variables(pass_env)
         env = env | passed
         limit_open_files()
-        counter, launcher = find_counter(home / "tools"), find_launcher(home / "tools")
+        digests = home / "tools/installed.digests"
+        with remembering_installed_files(digests):
+            counter, launcher = find_counter(home / "tools"), find_launcher(home / "tools")
         limits = Quota.if_asked_for(home) if is_own else Quota.from_environment(home)
         # A worker shows only what its operator has mounted, whatever lies in its own HOME.
         managers = Managers({}, []) if is_service else find_managers(env)
@@ -193,7 +196,8 @@ class Machine:
         if limits and not os.path.exists("/proc/thread-self/children"):
             notes["limits"] = NoteKind.WEAK_LIMITS.note()
         fingerprint, memo = counter.fingerprint if counter else "none", home / "cache/mounts"
-        testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
+        with remembering_installed_files(digests):
+            testbed = find_testbed(fingerprint, env["PATH"], mounts, memo, timeless=timeless)
         testbed = with_variables(with_stamps_of(testbed, managers.installed()), passed)
         links = managers.in_home
         return cls(home, sandbox, counter, launcher, testbed, env, is_own, notes, limits, links)

@@ -13,7 +13,8 @@ from pathlib import Path
 from phasewatch.core.records import stable_digest, testbed_id
 from phasewatch.core.results import TestbedInfo
 from phasewatch_workers.measure.files.cache import cache_key
-from phasewatch_workers.measure.files.trees import digest_file, digest_installed_file, walk
+from phasewatch_workers.measure.files.digests import digest_installed_file
+from phasewatch_workers.measure.files.trees import digest_file, walk
 
 # Builds reach these without naming them, through make's own rules or another compiler.
 _BASIC_TOOLS = ("cc", "gcc", "as", "ld")
@@ -96,7 +97,7 @@ def with_stamps_of(testbed: Testbed, paths: Iterable[Path]) -> Testbed:
     stamps = [
         # Without times, a file that only names a version may keep its size.
         digest_file(path)
-        if _is_short(path) and testbed.timeless
+        if testbed.timeless and _is_short(path)
         else _stamp(str(path), testbed.timeless)
         for path in paths
     ]
@@ -199,7 +200,7 @@ def _stamp(path: str, timeless: bool) -> tuple[str, int, int] | None:
         status = os.stat(path)
     except OSError:
         return None
-    return ascii(os.path.basename(path)), status.st_size, 0 if timeless else status.st_mtime_ns
+    return ascii(path.rpartition("/")[2]), status.st_size, 0 if timeless else status.st_mtime_ns
 
 
 def _stamp_tree(root: Path, timeless: bool = False) -> Iterator[tuple[str, int, int]]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from phasewatch.core.errors import InputError
-from phasewatch.settings import host_settings, passable
+from phasewatch.host_settings import host_settings, passable
 
 # Only these are ever named in a comment, which a pull request's author can read.
 _OFTEN_NEEDED = (

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 # Each one's usual folder in HOME, and the variable that moves it.
@@ -38,7 +39,7 @@ class Managers:
         for folder in self.folders:
             yield from [folder] if folder.is_file() else ()
             for pattern in _INSTALLED:
-                yield from sorted(folder.glob(pattern))
+                yield from sorted(folder.glob(pattern), key=attrgetter("parts"))
 
 
 def find_managers(env: Mapping[str, str]) -> Managers:

@@ -7,8 +7,7 @@ from phasewatch.core.metrics import METRICS
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import NoteField, Number
 from phasewatch.core.results import OTHER_PHASE
-from phasewatch_workers.measure.phases import Timing
-from phasewatch_workers.measure.phases.model import MAX_LISTED_RUNS, NS_PER_UNIT
+from phasewatch_workers.measure.phases.model import MAX_LISTED_RUNS, NS_PER_UNIT, Timing
 
 MAX_PHASES = 10_000
 _MAX_NAME_LENGTH = 500

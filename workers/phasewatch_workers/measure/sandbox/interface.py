@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol, Self
 
-from phasewatch.settings import host_settings
+from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.eviction import disk_size_bytes
 
 

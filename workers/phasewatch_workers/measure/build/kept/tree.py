@@ -15,6 +15,8 @@ from phasewatch_workers.measure.build.observed.ledger import (
     folders_in,
 )
 from phasewatch_workers.measure.build.observed.outside import first_changed
+from phasewatch_workers.measure.files.digests import remembered_digest
+from phasewatch_workers.measure.files.eviction import forget_size
 from phasewatch_workers.measure.files.trees import copy_tree, remove_tree
 from phasewatch_workers.measure.git.repository import Commit, GitError
 from phasewatch_workers.measure.git.sources import Sources
@@ -51,6 +53,9 @@ class KeptTree:
             self.state.memos[key] = make()
             self.state.save(self._state_file)
         return self.state.memos[key]
+
+    def digest(self) -> str:
+        return remembered_digest(self.work, self._folder / "digests")
 
     def relabel(self, settings: str) -> None:
         assert self.state
@@ -90,6 +95,7 @@ class KeptTree:
     ) -> bool:
         if outdated.matters:
             order.log(f"Building {order.commit.short_name}, incrementally")
+        is_small_step = start is self and bool(self.state and self.state.is_built)
         self._forget()
         if start is not self:
             self._clear()
@@ -101,7 +107,7 @@ class KeptTree:
         ledger.remove(outdated, folders_in(self.work))
         if outdated.matters:
             self._build(order, ledger)
-        self._note(order, ledger)
+        self._note(order, ledger, is_small_step=is_small_step)
         return outdated.matters
 
     def _write(self, order: BuildOrder, old: Files, new: Files) -> None:
@@ -128,7 +134,10 @@ class KeptTree:
         seconds: float | None = None,
         *,
         is_built: bool = True,
+        is_small_step: bool = False,
     ) -> None:
+        if not is_small_step:
+            forget_size(self._folder)
         ledger.save(self._ledger_file)
         self.state = TreeState(
             order.settings, order.commit.tree_id, ledger.outside, is_built, seconds
@@ -143,4 +152,5 @@ class KeptTree:
     def _clear(self) -> None:
         self._forget()
         remove_tree(self._folder)
+        forget_size(self._folder)
         self._folder.mkdir(exist_ok=True)

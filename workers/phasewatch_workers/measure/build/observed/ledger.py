@@ -9,7 +9,6 @@ import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from stat import S_ISDIR
 from typing import Any, Self
 
 from phasewatch.core.config import CONFIG_FILE
@@ -25,7 +24,7 @@ from phasewatch_workers.measure.build.observed.steps import (
     lineage,
     stale_steps,
 )
-from phasewatch_workers.measure.files.trees import list_tree
+from phasewatch_workers.measure.files.trees import list_names
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
 from phasewatch_workers.measure.host.workbench import FailedExit
 
@@ -308,12 +307,12 @@ def _place(folders: Folders, path: str) -> tuple[Path, str]:
 
 
 def _files_in(folders: Folders) -> set[str]:
-    paths = (
+    paths = [
         f"{name}/{path}"
         for name, folder in folders.items()
-        for path, status in list_tree(folder).items()
-        if not S_ISDIR(status.st_mode)
-    )
+        for path, is_folder in list_names(folder).items()
+        if not is_folder
+    ]
     return {path for path in paths if not path.startswith(STORES)}
 
 

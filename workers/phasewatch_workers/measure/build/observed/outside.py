@@ -10,7 +10,7 @@ from stat import S_ISREG
 from typing import Any, NamedTuple
 
 from phasewatch.core.records import stable_digest
-from phasewatch_workers.measure.files.trees import digest_installed_file
+from phasewatch_workers.measure.files.digests import digest_installed_file
 from phasewatch_workers.measure.host.workbench import Workbench
 
 # The package database answers for these, and is part of every key.

@@ -14,7 +14,7 @@ from phasewatch.core.records import Note
 from phasewatch.resources import table_beside
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, versioned
 from phasewatch_workers.measure.engines.valgrind.messages import explain_failure, read_messages
-from phasewatch_workers.measure.files.trees import digest_installed_file
+from phasewatch_workers.measure.files.digests import digest_installed_file
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch_workers.measure.files.trees import list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.host.workbench import Workdir
-from phasewatch_workers.measure.phases import NoReport, Timing, read_timing
+from phasewatch_workers.measure.phases.model import NoReport, Timing
 from phasewatch_workers.measure.plan.flag_placement import Argv, with_flags
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sandbox.process import Streams
@@ -69,6 +69,9 @@ def _writing_to(output: str, argv: Argv, timers: Toolchain) -> Argv:
 
 
 def read_reports(workdir: Workdir, timers: Toolchain, streams: Sequence[Streams]) -> list[Timing]:
+    # The readers are slow to load, and most workloads have no timers.
+    from phasewatch_workers.measure.phases.reading import read_timing
+
     def no_phases(cause: object) -> MeasurementError:
         return MeasurementError(
             f"There are no phases. {cause} "
