@@ -1,0 +1,1 @@
+"""This folder is put on the path of the project's own pytest."""
