@@ -6,9 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from phasewatch.core.config.harnesses import Harness
-from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls, Tally
-from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.sandbox.process import Streams
 
 Key = TypeVar("Key")
@@ -19,8 +17,7 @@ _MAX_OUTPUT_BYTES = 16 << 20
 def iterations_done(harness: Harness, streams: Streams) -> int | None:
     if harness.iterations_done is None:
         return None
-    with open_untrusted(streams.stdout.parent, streams.stdout.name, _MAX_OUTPUT_BYTES) as file:
-        found = re.findall(harness.iterations_done, decode_output(file.read()))
+    found = re.findall(harness.iterations_done, streams.printed(_MAX_OUTPUT_BYTES))
     return int(found[-1][:18]) if found else None
 
 

@@ -8,9 +8,7 @@ from shutil import which
 from typing import NamedTuple
 
 from phasewatch.core.records import storable
-from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
-from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import CommandIo
 
@@ -97,9 +95,8 @@ def ask_about_program(
     with bench.cpu(), bench.workdir(RunSetting({"src": setting.mounts["src"]})) as workdir:
         (workdir.folder / "out/question").write_text(question)
         io = CommandIo("{out}/question")
-        answer = workdir.run(what, argv, timeout_s=_TIMEOUT_S, io=io)[1].stdout
-        with open_untrusted(answer.parent, answer.name, _MAX_ANSWER_BYTES) as file:
-            return decode_output(file.read())
+        streams = workdir.run(what, argv, timeout_s=_TIMEOUT_S, io=io)[1]
+        return streams.printed(_MAX_ANSWER_BYTES)
 
 
 def _places_in(

@@ -12,7 +12,6 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import Probe
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Subject
-from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.build.artifacts import stripped
 from phasewatch_workers.measure.explain.output_diff import MAX_OUTPUT_BYTES
 from phasewatch_workers.measure.files import binaries
@@ -101,8 +100,7 @@ def _sizes(runnable: Runnable, file: Path) -> Iterator[Measurement]:
 def _own_metric(workdir: Workdir, name: str, metric: OwnMetric) -> Number:
     what = f"The command for `{name}`"
     _, streams = workdir.run(what, expand_script(metric.run, workdir.values))
-    with open_untrusted(streams.stdout.parent, streams.stdout.name, _MAX_PRINTED_BYTES) as file:
-        text = "\n".join(decode_output(file.read()).splitlines())
+    text = "\n".join(streams.printed(_MAX_PRINTED_BYTES).splitlines())
     if metric.pattern:
         found = search(metric.pattern, text, timeout_s=3, flags=re.MULTILINE)
         text = (found[1 if found.re.groups else 0] or "") if found else ""

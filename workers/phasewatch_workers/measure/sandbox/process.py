@@ -14,8 +14,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
+from phasewatch.core.text import decode_output
 from phasewatch.report.layout.build_logs import with_fatal_error
 from phasewatch_workers.measure.files.c_programs import compiled
+from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.sandbox.interface import Command, Mount, Sandbox
 from phasewatch_workers.measure.sandbox.watchdog import Watchdog
 
@@ -94,6 +96,11 @@ class Streams:
 
     def size_bytes(self) -> int:
         return sum(path.stat().st_size for path in {self.stdout, self.stderr})
+
+    def printed(self, limit_bytes: int) -> str:
+        """All of its standard output. More than the limit is an error."""
+        with open_untrusted(self.stdout.parent, self.stdout.name, limit_bytes) as file:
+            return decode_output(file.read())
 
     def tail(self) -> str:
         lines: list[str] = []

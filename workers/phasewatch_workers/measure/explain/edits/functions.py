@@ -14,11 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from phasewatch.core.call_analysis.names import last_word
 from phasewatch.core.errors import MeasurementError
-from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_file
-from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import Mount
 
@@ -133,6 +131,5 @@ def _run_outline(bench: Workbench, sources: Sequence[tuple[str, bytes]]) -> str:
             (workdir.folder / "out" / name).write_bytes(text)
         start = [bench.path(f"python/bin/{python.name}"), "-S", "-P", "-B"]
         argv = [*start, bench.path(f"parser/{_PROGRAM.name}"), bench.path("libraries"), *names]
-        answer = workdir.run("The parser", argv, timeout_s=_TIMEOUT_S)[1].stdout
-        with open_untrusted(answer.parent, answer.name, _MAX_ANSWER_BYTES) as file:
-            return decode_output(file.read())
+        streams = workdir.run("The parser", argv, timeout_s=_TIMEOUT_S)[1]
+        return streams.printed(_MAX_ANSWER_BYTES)

@@ -10,10 +10,8 @@ from phasewatch.core.config.harnesses import Harness
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.records import storable
 from phasewatch.core.results import ListedBenchmark
-from phasewatch.core.text import decode_output
 from phasewatch_workers.measure.explain.benchmark_code import code_digests
 from phasewatch_workers.measure.files.cache import cache_key
-from phasewatch_workers.measure.files.untrusted import open_untrusted
 from phasewatch_workers.measure.plan.cases import MAX_FILES_PER_WORKLOAD, Case
 from phasewatch_workers.measure.run.job import JobContext
 from phasewatch_workers.measure.run.runnable import Runnable, place
@@ -98,6 +96,5 @@ def _listing(runnable: Runnable) -> str:
     with runnable.bench.cpu(), runnable.prepared() as workdir:
         [argv] = runnable.argvs(workdir)
         io = runnable.case.io(runnable.subject)
-        answer = workdir.run("Listing the benchmarks", argv, io=io)[1].stdout
-        with open_untrusted(answer.parent, answer.name, _MAX_LISTING_BYTES) as file:
-            return decode_output(file.read())
+        streams = workdir.run("Listing the benchmarks", argv, io=io)[1]
+        return streams.printed(_MAX_LISTING_BYTES)
