@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Protocol
 
 from sqlalchemy import ColumnElement, ForeignKey, case, select, update
 from sqlalchemy.orm import Mapped, Session, aliased, mapped_column, relationship, selectinload
@@ -70,7 +71,37 @@ class Suspects:
         return "this commit" + ("" if self.is_count_known else ", or an unmeasured one before it")
 
 
-class StoredShift(Base):
+class _HasLevels(Protocol):
+    @property
+    def before_value(self) -> float: ...
+    @property
+    def after_value(self) -> float: ...
+    @property
+    def series(self) -> StoredSeries: ...
+
+
+class LevelChange:
+    """What follows from the two levels of a shift, stored or not."""
+
+    @property
+    def change(self: _HasLevels) -> float | None:
+        return relative_change(self.before_value, self.after_value)
+
+    @property
+    def size(self: _HasLevels) -> float:
+        change = relative_change(self.before_value, self.after_value)
+        return sys.float_info.max if change is None else abs(change)
+
+    @property
+    def difference(self: _HasLevels) -> float:
+        return self.after_value - self.before_value
+
+    @property
+    def is_worse(self: _HasLevels) -> bool:
+        return worsening(self.after_value - self.before_value, self.series.better) > 0
+
+
+class StoredShift(LevelChange, Base):
     """Later commits may move it, resize it or withdraw it. It is never deleted."""
 
     __tablename__ = "shifts"
@@ -119,22 +150,6 @@ class StoredShift(Base):
     @property
     def suspects(self) -> Suspects:
         return Suspects(self.surely_before or self.before, self.surely_after or self.after)
-
-    @property
-    def size(self) -> float:
-        return sys.float_info.max if self.change is None else abs(self.change)
-
-    @property
-    def change(self) -> float | None:
-        return relative_change(self.before_value, self.after_value)
-
-    @property
-    def difference(self) -> float:
-        return self.after_value - self.before_value
-
-    @property
-    def is_worse(self) -> bool:
-        return worsening(self.difference, self.series.better) > 0
 
     @property
     def verdict(self) -> Verdict:

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 
-from phasewatch.core.metrics import worsening
-from phasewatch.core.verdicts import relative_change
 from phasewatch.store.history.measurements import StoredSeries
-from phasewatch.store.history.shifts import Coincidence, ShiftKind
+from phasewatch.store.history.shifts import Coincidence, LevelChange, ShiftKind
 from phasewatch.store.history.snapshots import CommitValue
 
 Ends = tuple[CommitValue, CommitValue]
 
 
 @dataclass(frozen=True)
-class SeenShift:
+class SeenShift(LevelChange):
     """A shift as the values show it now. The fields are those of StoredShift."""
 
     series: StoredSeries
@@ -34,19 +32,6 @@ class SeenShift:
     def suspects(self) -> range:
         before, last = self.sure_ends or self.ends
         return range(before.position + 1, last.position + 1)
-
-    @property
-    def difference(self) -> float:
-        return self.after_value - self.before_value
-
-    @property
-    def is_worse(self) -> bool:
-        return worsening(self.difference, self.series.better) > 0
-
-    @property
-    def size(self) -> float:
-        change = relative_change(self.before_value, self.after_value)
-        return float("inf") if change is None else abs(change)
 
     @property
     def counts(self) -> bool:
