@@ -57,30 +57,35 @@ def culprits(sizes: Three, runs: Sequence[SizedRun], metric: str) -> list[Growin
     linear = _less(total, summed(each.costs for parts in steep.values() for each in parts))
     if blows_up(sizes, total) and not steep:
         steep, linear = {WHOLE_RUN: [_Part(total)]}, (0, 0, 0)
-    listed = []
-    for name in {**plain, **steep}:
-        by_power = grouped(
-            steep.get(name, ()), lambda each: max(2, round(exponent(sizes, each.costs)))
+
+    def if_worth_a_look(
+        name: str, parts: Sequence[_Part], is_steep: bool
+    ) -> GrowingFunction | None:
+        costs = summed(each.costs for each in parts)
+        share = _far_share(sizes, costs, linear if is_steep else _less(total, costs))
+        least_share = _SHARE_KEPT if is_steep else _SHARE_THAT_MATTERS
+        if costs[2] < _LEAST_COSTS[metric] or share < least_share:
+            return None
+        growth = Growth(
+            function=name,
+            metric=metric,
+            head=round(exponent(sizes, costs), 2),
+            cost=costs[2],
+            share=min(1, costs[2] / max(total[2], 1)),
+            matters=share >= _SHARE_THAT_MATTERS,
+            half_at=_half_at(sizes, costs, linear) if is_steep else None,
         )
-        # Its steepest parts that are worth a look, or else the rest of it.
-        for parts in [*(by_power[n] for n in sorted(by_power, reverse=True)), plain.get(name, [])]:
-            costs = summed(each.costs for each in parts)
-            is_steep = parts is not plain.get(name)
-            share = _far_share(sizes, costs, linear if is_steep else _less(total, costs))
-            if costs[2] >= _LEAST_COSTS[metric] and share >= (
-                _SHARE_KEPT if is_steep else _SHARE_THAT_MATTERS
-            ):
-                growth = Growth(
-                    function=name,
-                    metric=metric,
-                    head=round(exponent(sizes, costs), 2),
-                    cost=costs[2],
-                    share=min(1, costs[2] / max(total[2], 1)),
-                    matters=share >= _SHARE_THAT_MATTERS,
-                    half_at=_half_at(sizes, costs, linear) if is_steep else None,
-                )
-                listed.append(GrowingFunction(growth, [each.piece for each in parts if is_steep]))
-                break
+        return GrowingFunction(growth, [each.piece for each in parts if is_steep])
+
+    def of_function(name: str) -> GrowingFunction | None:
+        """Its steepest parts that are worth a look, or else the rest of it."""
+        by_power = grouped(steep.get(name, ()), lambda e: max(2, round(exponent(sizes, e.costs))))
+        for power in sorted(by_power, reverse=True):
+            if found := if_worth_a_look(name, by_power[power], is_steep=True):
+                return found
+        return if_worth_a_look(name, plain.get(name, []), is_steep=False)
+
+    listed = filter(None, map(of_function, {**plain, **steep}))
     return sorted(listed, key=lambda each: worst_first(each.growth))[:_FUNCTIONS_KEPT]
 
 
@@ -91,7 +96,7 @@ def worst_first(growth: Growth) -> tuple[bool, bool, int, float]:
 
 class _Calls:
     def __init__(self, sizes: Three, runs: Sequence[SizedRun], metric: str) -> None:
-        self._sizes, self._metric = sizes, metric
+        self._sizes = sizes
         graphs, largest = [run.graph for run in runs], runs[-1].graph
         self._own = _by_key(dict(zip(g.names, g.own.get(metric, ()), strict=False)) for g in graphs)
         self._costs = _by_key(_by_edge(g, g.costs.get(metric, ())) for g in graphs)
