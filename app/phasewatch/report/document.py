@@ -6,6 +6,9 @@ from typing import Any, ClassVar, Literal
 
 from phasewatch.core.calls.findings import Timeline
 
+# As many as the style sheet has.
+PHASE_COLOURS = 7
+
 # On a page, a longer table or list scrolls by itself. A picture takes about as much room.
 _BOX_LINES = 30
 _OPEN_FOLD_LINES = 250

@@ -9,6 +9,7 @@ from phasewatch.core.metrics import GROWTH
 from phasewatch.core.records import grouped
 from phasewatch.core.results import OTHER_PHASE, Subject, WorkloadDetails
 from phasewatch.report.document import (
+    PHASE_COLOURS,
     Block,
     Bullets,
     Code,
@@ -26,8 +27,6 @@ from phasewatch.report.labels import amount, case_label, metric_label, short_nam
 from phasewatch.report.provenance import Provenance
 
 _SENTENCES = 3
-# As many as the style sheet has.
-_COLOURS = 7
 _WHAT_GROWS = {
     "allocations": "its allocations grow",
     "peak-heap": "its part of the peak heap grows",
@@ -161,7 +160,7 @@ def _pictured(
 def _plot(sides: Mapping[str, Curves]) -> Iterator[Plot]:
     *earlier, head = sides.values()
     largest = sorted(head.phases, key=lambda name: -sum(head.phases[name]))
-    phases = [name for name in largest if name != OTHER_PHASE][:_COLOURS]
+    phases = [name for name in largest if name != OTHER_PHASE][:PHASE_COLOURS]
     drawn = [
         (name, counts, side is not head)
         for side in (*earlier, head)

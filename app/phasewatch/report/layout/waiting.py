@@ -8,6 +8,7 @@ from phasewatch.core.comparison import Comparison, Row, WorkloadChange
 from phasewatch.core.results import OTHER_PHASE, SeriesKey
 from phasewatch.core.verdicts import Verdict
 from phasewatch.report.document import (
+    PHASE_COLOURS,
     Block,
     Code,
     Heading,
@@ -22,8 +23,6 @@ from phasewatch.report.labels import amount, case_label, short_name
 from phasewatch.report.layout.breakdowns import explained_workloads
 
 _CASES_TOLD = 3
-# As many as the style sheet has.
-_COLOURS = 7
 # By how much the number of threads at work must differ, and up to where it is as good as one.
 _MORE_THREADS, _SERIAL = 1.02, 1.1
 # Of the critical path's change.
@@ -137,6 +136,6 @@ def threads_block(sides: Sequence[tuple[str, Timeline]]) -> Threads:
     for stint in (each for _, side in sides for thread in side.threads for each in thread):
         times[stint.phase] += stint.end - stint.start
     times.pop(OTHER_PHASE, None)
-    phases = [name for name, _ in times.most_common(_COLOURS)]
+    phases = [name for name, _ in times.most_common(PHASE_COLOURS)]
     titled = [(f"{name}: {amount(t.length, 'count')} instructions", t) for name, t in sides]
     return Threads(titled, max(1, *(side.length for _, side in sides)), phases)

@@ -11,7 +11,6 @@ from pydantic import TypeAdapter, ValidationError
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement
 from phasewatch_workers.measure.files.cache import Cache, cache_key
-from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.purpose import KnownNoise
 from phasewatch_workers.measure.run.runnable import Runnable
 
@@ -82,10 +81,9 @@ def _lesson(cache: Cache, key: str) -> Lesson | None:
 
 
 def _lesson_keys(runnable: Runnable) -> tuple[str, str]:
-    case, base = runnable.case, runnable.side.revision
-    project = str(base.repository.url if isinstance(base, Commit) else base.path)
+    case = runnable.case
     which = case.workload.name, case.commands, case.variant.name, runnable.subject
-    shared = cache_key(project, *which, case.repeatable, runnable.bench.testbed.id)
+    shared = cache_key(runnable.project, *which, case.repeatable, runnable.bench.testbed.id)
     return cache_key(shared, case.name), shared
 
 

@@ -86,6 +86,12 @@ class Runnable:
         return f"{self.case.title} ({self.side.name})"
 
     @property
+    def project(self) -> str:
+        """What all of its revisions share, for the key of something that later jobs should know."""
+        revision = self.side.revision
+        return str(revision.repository.url if isinstance(revision, Commit) else revision.path)
+
+    @property
     def users_folder(self) -> str | None:
         """Where a command of `profile` writes. All other runs have folders of their own."""
         cwd = self.setting.cwd

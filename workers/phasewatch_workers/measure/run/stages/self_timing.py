@@ -103,7 +103,6 @@ def _follows_the_clock(samples: Samples) -> Stage[bool]:
 
 
 def _key_of(runnable: Runnable) -> str:
-    case, base = runnable.case, runnable.side.revision
-    project = base.repository.url if isinstance(base, Commit) else base.path
+    case = runnable.case
     work = case.workload.name, runnable.commands, case.config_digest
-    return cache_key(str(project), *work, case.variant.name, runnable.subject)
+    return cache_key(runnable.project, *work, case.variant.name, runnable.subject)
