@@ -1,11 +1,11 @@
 """Each metric, declared once: what it is called, where it comes from and how it is judged."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from typing import Literal
 
 from phasewatch.core.calls.growth import CLEAR_RISE
+from phasewatch.frozen import frozen
 
 
 class Probe(Enum):
@@ -30,7 +30,7 @@ def worsening(change: float, better: Direction) -> float:
     return change if better == "lower" else -change
 
 
-@dataclass(frozen=True)
+@frozen
 class Metric:
     name: str
     label: str

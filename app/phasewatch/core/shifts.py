@@ -3,7 +3,6 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from phasewatch.core.metrics import EXACT_THRESHOLD
 from phasewatch.core.verdicts import relative_change
+from phasewatch.frozen import frozen
 
 Levels = NDArray[np.float64]
 
@@ -44,7 +44,7 @@ MIN_DRIFT = 0.005
 _QUARTILE_OF_DIFFERENCES = 1.627
 
 
-@dataclass(frozen=True)
+@frozen
 class Shift:
     # Of the first value at the new level.
     index: int
@@ -56,7 +56,7 @@ class Shift:
         return relative_change(self.before, self.after)
 
 
-@dataclass(frozen=True)
+@frozen
 class Drift:
     """A slow change that no single commit is to blame for, from `start` to `end` inclusive."""
 

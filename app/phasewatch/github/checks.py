@@ -1,11 +1,11 @@
 """A check run on a commit or, since only Apps may write those, a commit status."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from phasewatch.core.comparison import Acceptance, Annotation, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.gate import missing_metrics
+from phasewatch.frozen import frozen
 from phasewatch.github.comments import cut_to_bytes
 from phasewatch.github.repository import RepositoryClient
 
@@ -22,7 +22,7 @@ _STATUS_OF |= dict.fromkeys(("success", "neutral", "skipped"), "success")
 _RERUN_BUTTON = {"label": "Measure again", "description": "From scratch", "identifier": "rerun"}
 
 
-@dataclass(frozen=True)
+@frozen
 class CheckRun:
     name: str
     sha: str

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from github import Auth
 from jwt import PyJWTError
 
 from phasewatch.core.errors import GitHubRefused, GitHubUnavailable, InputError
+from phasewatch.frozen import frozen
 from phasewatch.github.resources import Comment, User
 from phasewatch.github.transport import ApiAnswer, Transport
 
@@ -20,7 +20,7 @@ _MIN_TOKEN_LIFE_S = 1800
 _ACTIONS_LOGIN = "github-actions[bot]"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Token:
     text: str
     expires_at: float

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,43 +9,44 @@ from markdown_it import MarkdownIt
 from pydantic import ValidationError
 
 from phasewatch.core.config.selection import RunOptions, Selection
+from phasewatch.frozen import frozen
 from phasewatch.github.comments import MARKER_START
 from phasewatch.github.events import Commented
 from phasewatch.github.resources import Comment
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     options: RunOptions
 
 
-@dataclass(frozen=True)
+@frozen
 class Cancel:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Status:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Accept:
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Bisect:
     # A good commit and a bad one. None: around the newest slowdown that has no culprit yet.
     ends: tuple[str, str] | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Help:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Mistake:
     reply: str
     # The commenter's own words, to be shown harmlessly in place of {} in the reply.
@@ -56,14 +56,14 @@ class Mistake:
 PerfCommand = Run | Cancel | Status | Accept | Bisect | Help | Mistake
 
 
-@dataclass(frozen=True)
+@frozen
 class Verb:
     usage: str
     meaning: str
     parse: Callable[[str], PerfCommand]
 
 
-@dataclass(frozen=True)
+@frozen
 class Option:
     value: str
     meaning: str

@@ -1,9 +1,9 @@
 """The bot's comments on a pull request. Needs no database."""
 
 import re
-from dataclasses import dataclass
 
 from phasewatch.core.errors import GitHubRefused
+from phasewatch.frozen import frozen
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import Comment
 
@@ -11,7 +11,7 @@ MARKER_START = "<!-- phasewatch"
 MAX_COMMENT_BYTES = 65_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Posted:
     id: int
     created: bool

@@ -9,7 +9,7 @@ import json
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, cast
 from urllib.parse import urljoin, urlsplit
 
@@ -18,6 +18,7 @@ from requests import RequestException
 from requests.utils import parse_header_links
 
 from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
+from phasewatch.frozen import frozen
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _MAX_REDIRECTS = 3
@@ -25,13 +26,13 @@ _MAX_REDIRECTS = 3
 _DEFAULT_RATE_LIMIT_WAIT_S = 60
 
 
-@dataclass(frozen=True)
+@frozen
 class ApiAnswer:
     data: Any
     next_page: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Transport:
     api_url: str
     timeout_s: int = 15

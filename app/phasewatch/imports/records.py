@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -12,9 +12,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from phasewatch.core.records import Text, Time, grouped
 from phasewatch.core.results import Measurement
+from phasewatch.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportedCommit:
     sha: str
     # None: the file does not say.
@@ -29,7 +30,7 @@ class ImportedCommit:
     binaries: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportedFile:
     # The repository that the file names, or that files of its kind usually belong to.
     repository: str | None

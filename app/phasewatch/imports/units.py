@@ -1,10 +1,10 @@
 """The units that benchmarks print, as our metrics. A series then survives a change of unit."""
 
 import re
-from dataclasses import dataclass
 from fractions import Fraction
 
 from phasewatch.core.records import Number
+from phasewatch.frozen import frozen
 
 _SECONDS = {
     "ps": Fraction(1, 10**12),
@@ -29,7 +29,7 @@ _BYTES = {
 _FURTHER = re.compile(r"\s([0-9]{1,20}(?:\.[0-9]{1,20})?)\s+([^\s/]+/\S+)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversion:
     metric: str
     unit: str

@@ -1,10 +1,10 @@
 """Recurring work, done by whichever worker gets there first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from phasewatch.core.results import Failure
+from phasewatch.frozen import frozen
 from phasewatch.jobs.events.missed import catch_up
 from phasewatch.jobs.history.following import follow_history
 from phasewatch.jobs.queue.attempts import Handler, HeldLease
@@ -20,7 +20,7 @@ from phasewatch.store.queue.leases import Lease
 _DELIVERIES_KEPT = timedelta(days=8)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Routine:
     # Is told when its last complete run began.
     run: Callable[[Service, datetime], None]

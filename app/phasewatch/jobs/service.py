@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Protocol
 
 from sqlalchemy.orm import Session
 
+from phasewatch.frozen import frozen
 from phasewatch.github.client import GitHub
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.settings import Settings
@@ -47,7 +48,7 @@ class Queue(Protocol):
         """Never blocks and never fails."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Service:
     settings: Settings
     database: Database

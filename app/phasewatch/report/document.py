@@ -1,10 +1,10 @@
 """A report as blocks, laid out once and rendered in each format by a template."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from phasewatch.core.calls.findings import Timeline
+from phasewatch.frozen import frozen
 
 # As many as the style sheet has.
 PHASE_COLOURS = 7
@@ -14,34 +14,34 @@ _BOX_LINES = 30
 _OPEN_FOLD_LINES = 250
 
 
-@dataclass(frozen=True)
+@frozen
 class Name:
     """Somebody else's text, such as a workload's or a phase's name."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Code:
     """Somebody else's text that is shown as code, such as a symbol."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Prose:
     """A message that may quote somebody else's text, between backticks."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     text: str
     url: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """A line of the head's source."""
 
@@ -55,13 +55,13 @@ Span = str | Name | Code | Prose | Link | Place
 Line = Sequence[Span]
 
 
-@dataclass(frozen=True)
+@frozen
 class Heading:
     kind: ClassVar = "heading"
     line: Line
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     kind: ClassVar = "paragraph"
     line: Line
@@ -71,7 +71,7 @@ class Omission(Paragraph):
     """Says what the limits have left out."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bullets:
     kind: ClassVar = "bullets"
     lines: Sequence[Line]
@@ -81,14 +81,14 @@ class Bullets:
         return len(self.lines) > _BOX_LINES
 
 
-@dataclass(frozen=True)
+@frozen
 class Log:
     kind: ClassVar = "log"
     text: str
     language: Literal["text", "diff", "sh"] = "text"
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """The first column names the row. The others hold numbers."""
 
@@ -105,7 +105,7 @@ class Table:
         return len(self.rows) > _BOX_LINES and not self.stands_whole
 
 
-@dataclass(frozen=True)
+@frozen
 class Bar:
     label: Line
     # From -1 to 1.
@@ -113,7 +113,7 @@ class Bar:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Bars:
     """A picture of a table's numbers. Formats that cannot draw leave it out."""
 
@@ -121,7 +121,7 @@ class Bars:
     bars: Sequence[Bar]
 
 
-@dataclass(frozen=True)
+@frozen
 class Flame:
     """A call tree to search and zoom. Only a page can show it."""
 
@@ -129,7 +129,7 @@ class Flame:
     data: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     """Lines over commits, as templates/static/chart.js takes them. Only a page can show it."""
 
@@ -137,7 +137,7 @@ class Chart:
     data: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Threads:
     """When each thread works, with all sides on one scale. Only a page can show it."""
 
@@ -148,7 +148,7 @@ class Threads:
     phases: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     # None: the whole run.
     phase: str | None
@@ -158,7 +158,7 @@ class Curve:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Plot:
     """Instructions over the size, on logarithmic axes. Only a page can show it."""
 
@@ -172,7 +172,7 @@ class Plot:
     has_base: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Fold:
     kind: ClassVar = "fold"
     title: str
@@ -192,7 +192,7 @@ class Fold:
 Block = Heading | Paragraph | Bullets | Log | Table | Bars | Flame | Chart | Threads | Plot | Fold
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     title: Line
     blocks: Sequence[Block]
@@ -230,7 +230,7 @@ def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
         yield from _unfolded(block.blocks) if isinstance(block, Fold) else [block]
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     """How much of each kind a report shows. It says what it leaves out."""
 

@@ -3,12 +3,13 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import quote
 
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.config import CONFIG_FILE
 from phasewatch.core.config.selection import RunOptions
+from phasewatch.frozen import frozen
 from phasewatch.report.document import Place
 
 _SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -20,7 +21,7 @@ _WORKLOADS_NAMED = 3
 _UNQUOTABLE = re.compile(r"```|<!--|\\")
 
 
-@dataclass(frozen=True)
+@frozen
 class Provenance:
     # Such as https://github.com/acme/compiler. Without it, nothing becomes a link.
     repository_url: str | None = None

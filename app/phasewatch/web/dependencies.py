@@ -1,7 +1,6 @@
 """What routes ask FastAPI for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import quote
 
@@ -9,6 +8,7 @@ from fastapi import Depends, HTTPException, Path, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy.orm import Session
 
+from phasewatch.frozen import frozen
 from phasewatch.jobs.service import Service
 from phasewatch.store import repositories, tokens
 from phasewatch.store.database import MAX_ID
@@ -45,7 +45,7 @@ def _session(service: ServiceDep) -> Iterator[Session]:
 SessionDep = Annotated[Session, Depends(_session)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Viewer:
     """Whoever makes the request."""
 

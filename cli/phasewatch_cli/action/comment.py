@@ -1,12 +1,13 @@
 """The one comment on a pull request. With no database, the comment itself says how new it is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
 from phasewatch.core.comparison import Comparison
 from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.errors import InputError
+from phasewatch.frozen import frozen
 from phasewatch.github.comments import MAX_COMMENT_BYTES, own_comments, put_comment
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.github.resources import Comment
@@ -22,7 +23,7 @@ _BYTES_FOR_REMARKS = 3000
 _OUTDATED = "**This is the result of an earlier push.** The newest is not measured.\n\n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Posting:
     job: ActionJob
     number: int

@@ -7,11 +7,12 @@ import re
 import zlib
 from base64 import b64decode, b64encode
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 
 from phasewatch.core.comparison import Acceptance, Row
 from phasewatch.core.records import Record
+from phasewatch.frozen import frozen
 from phasewatch.github.comments import MARKER_START
 from phasewatch.github.resources import Comment
 from phasewatch.report.templating import render
@@ -47,7 +48,7 @@ class _Kept(Record):
         return b64encode(zlib.compress(text.encode())).decode()
 
 
-@dataclass(frozen=True)
+@frozen
 class ReportComment:
     report: str = ""
     sha: str | None = None

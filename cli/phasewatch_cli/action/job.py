@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from phasewatch.core.config.selection import RunOptions
 from phasewatch.core.errors import InputError
+from phasewatch.frozen import frozen
 from phasewatch.report.provenance import Provenance
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -26,7 +27,7 @@ _EVENTS_OF_MODE = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class ActionJob:
     mode: str
     name: str

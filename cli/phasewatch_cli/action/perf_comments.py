@@ -1,11 +1,11 @@
 """Answers a /perf comment at once, and names the commit that may be measured."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from phasewatch.core.comparison import Acceptance
 from phasewatch.core.config.selection import RunOptions, select
 from phasewatch.core.errors import GitHubRefused, InputError
+from phasewatch.frozen import frozen
 from phasewatch.github.commands import Accept, Cancel, PerfCommand, Run, Status
 from phasewatch.github.comments import name_of, put_comment, react
 from phasewatch.github.events import Commented
@@ -39,7 +39,7 @@ def answer(job: ActionJob) -> None:
             put_comment(client, event.issue.number, given.reply, name=name)
 
 
-@dataclass(frozen=True)
+@frozen
 class _ActionHost:
     job: ActionJob
     client: RepositoryClient

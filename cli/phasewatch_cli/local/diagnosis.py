@@ -3,7 +3,6 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.config import CONFIG_FILE, Config
@@ -12,6 +11,7 @@ from phasewatch.core.errors import InputError, MeasurementError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
 from phasewatch.core.results import RevisionResult
+from phasewatch.frozen import frozen
 from phasewatch.report.labels import counted, shares
 from phasewatch_cli.console import ExitStatus
 from phasewatch_cli.local import advice, measure, profile_targets
@@ -32,7 +32,7 @@ _SANDBOX_REMEDY = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     text: str
     details: Sequence[str] = ()

@@ -4,11 +4,11 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import timedelta
 
 import typer
 
+from phasewatch.frozen import frozen
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.host.workbench import Progress, StepOutput
 
@@ -18,7 +18,7 @@ _FIRST_NEWS_S, _LONGEST_SILENCE_S = 5, 60
 _MAX_LINE_LENGTH = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Display:
     show: Callable[[Progress], None]
     log: Callable[[str], None]

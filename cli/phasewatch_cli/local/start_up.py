@@ -5,11 +5,12 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from phasewatch.core.config.placeholders import expand
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import Counts
 from phasewatch_workers.measure.host.workbench import Workdir
 from phasewatch_workers.measure.plan.flag_placement import Argv
@@ -29,7 +30,7 @@ _EMPTY_RUNS = {
 _EMPTIED = "empty.inputs"
 
 
-@dataclass(frozen=True)
+@frozen
 class StartUp:
     """At least this many instructions."""
 

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from phasewatch.core.config import Config
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.results import RevisionResult, Subject
+from phasewatch.frozen import frozen
 from phasewatch_cli.local import start_up
 from phasewatch_workers.measure.build.local_builder import builder_for
 from phasewatch_workers.measure.engines.interface import Counts, Engine
@@ -28,7 +29,7 @@ from phasewatch_workers.measure.sides import sides_of
 _SEEDS = (1, 2)
 
 
-@dataclass(frozen=True)
+@frozen
 class TwoRuns:
     case: Case
     first: Counts

@@ -5,13 +5,14 @@ never ran. Only the cases that moved are measured again, so the others get no no
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from phasewatch.core.comparison import compare
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import Measurement, RevisionResult, Unmeasured, WorkloadDetails
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build.all_sides import build_sides, measure_builds
 from phasewatch_workers.measure.build.builder import Builder
 from phasewatch_workers.measure.plan import Plan
@@ -24,7 +25,7 @@ from phasewatch_workers.measure.sides import Entry, SideBuild
 _Place = tuple[str | None, str | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Confirmation:
     # With the cases to measure again.
     plan: Plan

@@ -1,11 +1,12 @@
 """What the caller of `measure` wants the numbers for, and what else it chooses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import Literal
 
 from phasewatch.core.results import SeriesKey
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.git.repository import Commit, Revision
 
 # By series and testbed.
@@ -43,7 +44,7 @@ class Purpose(Enum):
         return self in (Purpose.LOCAL_COMPARISON, Purpose.PROFILE)
 
 
-@dataclass(frozen=True)
+@frozen
 class JobSettings:
     purpose: Purpose
     # Bypasses the caches of builds and counts.

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from phasewatch.core import results
@@ -27,11 +27,12 @@ from phasewatch.core.results import (
 )
 from phasewatch.core.runtime.luck import difference_of
 from phasewatch.core.seeds import is_beyond, with_samples
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.host.workbench import RunSetting, Tracker
 
 
-@dataclass(frozen=True)
+@frozen
 class Built:
     setting: RunSetting
     # A digest of all the files that workloads can read. An installed compiler could read
@@ -46,14 +47,14 @@ class Built:
     tools: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Side:
     revision: Revision
     name: str
     is_base: bool
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SideBuild:
     side: Side
     variant: Combination
@@ -61,13 +62,13 @@ class SideBuild:
     failure: Failure | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class WorkloadNote:
     workload: str
     note: Note
 
 
-@dataclass(frozen=True)
+@frozen
 class Disproof:
     """A note that one workload shows to be false, whatever the side's others say."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from phasewatch.core.call_analysis.pairing import PairedFunction
+from phasewatch.frozen import frozen
 
 
 @dataclass(eq=False)
@@ -35,7 +36,7 @@ class CodePart(NamedTuple):
     edit: SourceEdit | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Edits:
     # Those that ran or may have.
     functions: Sequence[SourceEdit] = ()

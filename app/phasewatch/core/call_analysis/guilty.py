@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from phasewatch.core.call_analysis.blame import Kept, blame
@@ -18,6 +18,7 @@ from phasewatch.core.call_analysis.renames import renames
 from phasewatch.core.calls.findings import Cause, GuiltyPath
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 
 PATHS_PER_METRIC = 3
 LEAST_SHARE = 0.1
@@ -71,7 +72,7 @@ class _TreeChange:
         return path[::-1] or [name]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Story:
     changed: PairedFunction
     way: list[PairedFunction]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from pydantic import TypeAdapter
 
+from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 
 # forget: all that was timed so far. reset: the same, and it stands still. keep: the result is what
@@ -16,7 +17,7 @@ StopwatchAction = Literal["start", "stop", "forget", "reset", "keep"]
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
 
-@dataclass(frozen=True)
+@frozen
 class StopwatchRule:
     """The action takes effect when the thread next reads the clock."""
 
@@ -28,7 +29,7 @@ class StopwatchRule:
     nth: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Harness:
     # The arguments that list the benchmarks, and a regular expression that finds each name.
     list: tuple[str, ...]

@@ -1,16 +1,17 @@
 """What phasewatch knows about each compiler's own timers. toolchains.toml lists them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from pydantic import TypeAdapter
 
 from phasewatch.core.config.patterns import search
+from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 
 
-@dataclass(frozen=True)
+@frozen
 class Toolchain:
     name: str
     # The reader for its report. None: recognise it by content.

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import product
 
 from phasewatch.core.config.tables import Variant
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Combination:
     """One variant from each axis. A config without variants has one empty combination."""
 

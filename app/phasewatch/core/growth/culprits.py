@@ -6,7 +6,7 @@ each straight piece of code and each call has an exponent of its own.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, TypeVar
 
 from phasewatch.core.call_analysis.libraries import is_library
@@ -14,6 +14,7 @@ from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.calls.growth import WHOLE_RUN, Growth
 from phasewatch.core.growth.exponents import Three, blows_up, exponent, projected, summed
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -30,7 +31,7 @@ _FACTORS = [1.02**step for step in range(700)]
 GROWING_METRICS = tuple(_LEAST_COSTS)
 
 
-@dataclass(frozen=True)
+@frozen
 class SizedRun:
     totals: Mapping[str, int]
     graph: CallGraph

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import translate
 
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
 from phasewatch.core.call_analysis.names import without_file
 from phasewatch.core.profiles import Profile, summed_to_callers
+from phasewatch.frozen import frozen
 
 # By name, each phase's globs. A function belongs to the first that it matches.
 PhaseGlobs = dict[str, list[str]]
@@ -21,7 +21,7 @@ _NOT_ALL = 0.15
 _SCRIPT = re.compile(r"\.(?!so\b)[a-z]+$")
 
 
-@dataclass(frozen=True)
+@frozen
 class RanFunction:
     bare: str
     full: str
@@ -167,7 +167,7 @@ class Forest:
         return ways
 
 
-@dataclass(frozen=True)
+@frozen
 class WayIn:
     entry: int
     function: str

@@ -8,6 +8,7 @@ from itertools import count
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
 from phasewatch.core.profiles import Profile, without_parameters
 from phasewatch.core.structure.stages import says_something
+from phasewatch.frozen import frozen
 
 # A share of the whole run.
 _LEAST_SHOWN = 0.01
@@ -17,7 +18,7 @@ _NEARLY_ALL = 0.95
 _FADING = 0.6
 
 
-@dataclass(frozen=True)
+@frozen
 class OutlineLine:
     depth: int
     # Each hands nearly all of its work to the next. The cost is the first one's, with its callees.

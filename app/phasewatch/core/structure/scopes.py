@@ -3,11 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 from phasewatch.core.call_analysis.names import plain_name
 from phasewatch.core.config.globs import shared_folders
 from phasewatch.core.structure.forest import RanFunction
+from phasewatch.frozen import frozen
 
 # Such a file goes by its folder.
 _NAMELESS = re.compile(r"mod|index|__init__|__main__|package")
@@ -19,7 +19,7 @@ _OWNER = re.compile(r"(?:(?:\w+|\(anonymous namespace\))(?:::|\.))+")
 _PART = re.compile(r"(\w+)(?:::|\.)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     name: str
     glob: str
@@ -27,7 +27,7 @@ class Scope:
     depth: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Address:
     """From the outside in. The module is a file, or a class where files are unknown."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from phasewatch.core.errors import GitHubRefused
+from phasewatch.frozen import frozen
 from phasewatch.github import commands
 from phasewatch.github.commands import (
     Accept,
@@ -23,7 +24,7 @@ from phasewatch.report.templating import render
 from phasewatch.report.text_safety import code_span
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     reaction: str
     reply: str | None = None
@@ -37,7 +38,7 @@ NO_REGRESSION = Answer("confused", "There is no regression to accept.")
 NOTHING_TO_CANCEL = Answer("confused", "Nothing is queued or running.")
 
 
-@dataclass(frozen=True)
+@frozen
 class HeadState:
     sha: str
     is_open: bool

@@ -5,13 +5,13 @@ which commit to measure next.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from phasewatch.core.ranges.search import next_commit
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 from phasewatch.jobs.queue import lifecycle
 from phasewatch.report.templating import render
 from phasewatch.store.history import shifts
@@ -26,7 +26,7 @@ _SHIFTS_CONSIDERED = 5000
 _GAPS_IN_AN_ANSWER = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Gap:
     """Two measured commits between which something got worse, and none measured between them."""
 

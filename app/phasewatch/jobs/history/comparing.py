@@ -1,12 +1,11 @@
 """Compares two commits of history, which were not measured side by side."""
 
-from dataclasses import dataclass
-
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Comparison, compare
 from phasewatch.core.records import Note
 from phasewatch.core.results import RevisionResult, Unmeasured
+from phasewatch.frozen import frozen
 from phasewatch.jobs.history.tracking.causes import coincidence
 from phasewatch.report.labels import counted
 from phasewatch.store.history.commits import StoredCommit
@@ -14,7 +13,7 @@ from phasewatch.store.history.shifts import Coincidence
 from phasewatch.store.history.snapshots import with_thresholds
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredComparison:
     comparison: Comparison
     # What a reader must know first.

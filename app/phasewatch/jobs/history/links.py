@@ -1,11 +1,11 @@
 """Where a finding leads: its commit, its pull request and its guilty call."""
 
-from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from sqlalchemy.orm import Session
 
 from phasewatch.core.verdicts import Verdict
+from phasewatch.frozen import frozen
 from phasewatch.github.app import site_url
 from phasewatch.jobs.history.triage import HistoryFinding
 from phasewatch.jobs.service import Service
@@ -18,13 +18,13 @@ from phasewatch.store.models import StoredRepository
 from phasewatch.store.queue import jobs
 
 
-@dataclass(frozen=True)
+@frozen
 class GuiltyCall:
     job_id: int
     line: Line
 
 
-@dataclass(frozen=True)
+@frozen
 class Addresses:
     service: Service
     repository: StoredRepository

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from statistics import median
 
 from sqlalchemy.orm import Session
@@ -12,6 +11,7 @@ from phasewatch.core.records import grouped
 from phasewatch.core.results import Subject
 from phasewatch.core.shifts import noise_of
 from phasewatch.core.verdicts import geomean_change
+from phasewatch.frozen import frozen
 from phasewatch.store.history import snapshots
 from phasewatch.store.history.measurements import StoredSeries
 from phasewatch.store.history.snapshots import CommitValue
@@ -24,7 +24,7 @@ _RADIUS = 2
 _JUMP = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class OverallChange:
     """The geometric mean over the series of one metric."""
 
@@ -40,7 +40,7 @@ class OverallChange:
     unconfirmed: int
 
 
-@dataclass(frozen=True)
+@frozen
 class _Level:
     position: int
     value: float

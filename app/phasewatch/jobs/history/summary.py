@@ -1,13 +1,13 @@
 """What happened in a stretch of history."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from phasewatch.core.verdicts import Verdict
+from phasewatch.frozen import frozen
 from phasewatch.jobs.history.overall import OverallChange, overall_changes
 from phasewatch.jobs.history.tracking.drift import stepped_by
 from phasewatch.jobs.history.triage import HistoryFinding
@@ -29,7 +29,7 @@ _OLD_ONES_SHOWN = 20
 _IS_OPEN = StoredFinding.state == TriageState.OPEN
 
 
-@dataclass(frozen=True)
+@frozen
 class PeriodSummary:
     base: StoredCommit
     head: StoredCommit

@@ -1,13 +1,13 @@
 """A finding as people see it, and whether anybody has dealt with each of its regressions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Acceptance, Row
 from phasewatch.core.verdicts import Verdict
+from phasewatch.frozen import frozen
 from phasewatch.store import repositories
 from phasewatch.store.history import findings
 from phasewatch.store.history.commits import StoredCommit, find_commits_named
@@ -36,14 +36,14 @@ _URGENCY = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class TriageStatus:
     state: TriageState = TriageState.OPEN
     reason: str = ""
     by: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class HistoryFinding:
     """A stored finding, with the shifts that are in view. The most pressing one leads."""
 

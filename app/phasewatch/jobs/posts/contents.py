@@ -1,12 +1,11 @@
 """What the comment and the check should say now."""
 
-from dataclasses import dataclass
-
 from sqlalchemy.orm import Session
 
 from phasewatch.core.comparison import Acceptance, Comparison
 from phasewatch.core.config.policy import GitHubPolicy
 from phasewatch.core.config.selection import RunOptions
+from phasewatch.frozen import frozen
 from phasewatch.github.checks import CheckRun, CheckRunState, conclusion
 from phasewatch.jobs.history.links import Addresses
 from phasewatch.jobs.queue import status
@@ -33,7 +32,7 @@ _EARLIER_PUSHES_SHOWN = 5
 _JOBS_CONSIDERED = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     body: str
     # False: it only corrects a comment that is already there.

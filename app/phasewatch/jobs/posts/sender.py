@@ -6,11 +6,12 @@ So an old result cannot overwrite a newer one, however late its turn comes.
 
 import hashlib
 import logging
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from phasewatch.core.errors import GitHubRefused, GitHubUnavailable
 from phasewatch.core.results import Failure
+from phasewatch.frozen import frozen
 from phasewatch.github import checks, comments
 from phasewatch.github.repository import RepositoryClient
 from phasewatch.jobs.posts import alerts, contents
@@ -39,7 +40,7 @@ _LOOK_AGAIN_AFTER = 10
 _WAITS_AFTER_REFUSALS = (2, 8, 30, 120)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Outcome:
     sent: Sent = field(default_factory=Sent)
     # A POST that timed out may yet appear beside the comment that we have just created.

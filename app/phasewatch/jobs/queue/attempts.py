@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
@@ -21,6 +20,7 @@ from phasewatch.core.errors import (
     PhasewatchError,
 )
 from phasewatch.core.results import Failure
+from phasewatch.frozen import frozen
 from phasewatch.jobs.service import WORK_OF, Service
 from phasewatch.store.database import UNAVAILABLE
 from phasewatch.store.history.shifts import Range
@@ -80,7 +80,7 @@ class HeldLease(Generic[LeasedRow]):
                 return
 
 
-@dataclass(frozen=True)
+@frozen
 class Handler(Generic[LeasedRow]):
     model: type[LeasedRow]
     due: Callable[[Session], list[int]]

@@ -1,7 +1,6 @@
 """The calls that explain a change, in words, and the changed lines that cost most."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from phasewatch.core.calls.findings import GuiltyPath, TouchedLine
@@ -9,6 +8,7 @@ from phasewatch.core.calls.graph import OUTSIDE
 from phasewatch.core.comparison import Comparison, Row, WorkloadChange
 from phasewatch.core.metrics import metric_named
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 from phasewatch.report.document import (
     Block,
     Bullets,
@@ -46,7 +46,7 @@ _VERBS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """What a call did to one total."""
 
@@ -58,7 +58,7 @@ class Effect:
     whole: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Culprit:
     """One call, with what it did to each metric of the workload in which it tells most."""
 

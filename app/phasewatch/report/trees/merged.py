@@ -1,15 +1,15 @@
 """The call trees of several revisions, laid over each other."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from phasewatch.core.profiles import Profile
 from phasewatch.core.results import RevisionResult
+from phasewatch.frozen import frozen
 
 Case = tuple[str, str | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class MergedTree:
     """Columns with an entry for each path that any side has. A caller comes before its callees."""
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -29,6 +28,7 @@ from phasewatch.core import results
 from phasewatch.core.metrics import Direction, margin_of
 from phasewatch.core.records import Number, grouped
 from phasewatch.core.results import SeriesKey, Subject
+from phasewatch.frozen import frozen
 from phasewatch.store.columns import Base, Id
 from phasewatch.store.database import upsert
 from phasewatch.store.history.commits import StoredCommit
@@ -94,7 +94,7 @@ class StoredValue(Base):
     evidence: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     position: int
     series_id: int

@@ -1,7 +1,6 @@
 """The shifts of each series, and the ranges of history that were asked for."""
 
 import sys
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
@@ -10,6 +9,7 @@ from sqlalchemy.orm import Mapped, Session, aliased, mapped_column, relationship
 
 from phasewatch.core.metrics import worsening
 from phasewatch.core.verdicts import Verdict, relative_change
+from phasewatch.frozen import frozen
 from phasewatch.store.columns import Base, CreatedAt, Id, Leased
 from phasewatch.store.history.commits import StoredCommit
 from phasewatch.store.history.marks import Mark, TriageState
@@ -42,7 +42,7 @@ class Withdrawal(StrEnum):
     OFF_BRANCH = "off-branch"
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspects:
     """The commits after `before`, up to and with `last`."""
 

@@ -6,7 +6,6 @@ holder that was only slow cannot overwrite its successor's work.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
@@ -14,6 +13,7 @@ from uuid import uuid4
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
+from phasewatch.frozen import frozen
 from phasewatch.store.columns import Leased
 from phasewatch.store.database import now, upsert
 from phasewatch.store.models import Chore
@@ -28,7 +28,7 @@ class LeaseLost(Exception):
     """The work was cancelled, or has gone to another worker."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Lease(Generic[LeasedRow]):
     model: type[LeasedRow]
     id: int
@@ -42,7 +42,7 @@ class Lease(Generic[LeasedRow]):
         return self.attempts > 1 or self.retries > 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Due:
     """A row for which a worker should be woken."""
 

@@ -1,13 +1,13 @@
 """The parts that wait to be measured, and the workers that measure them."""
 
 from collections import Counter
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from phasewatch.frozen import frozen
 from phasewatch.store.database import now, upsert
 from phasewatch.store.models import Job, Part, StoredRepository, Worker
 from phasewatch.store.queue.leases import AT_ONCE
@@ -15,7 +15,7 @@ from phasewatch.store.queue.leases import AT_ONCE
 _RECENT_PARTS = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class QueuedPart:
     part_id: int
     job_id: int
@@ -27,7 +27,7 @@ class QueuedPart:
     started_at: datetime | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Snapshot:
     at: datetime
     running: list[QueuedPart]

@@ -3,13 +3,13 @@
 import hmac
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Self, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import Query, Request
 from fastapi.responses import HTMLResponse
 
+from phasewatch.frozen import frozen
 from phasewatch.jobs.history.links import Addresses
 from phasewatch.report.labels import series_label
 from phasewatch.report.templating import render
@@ -54,7 +54,7 @@ def _token(request: Request) -> tokens.Token | None:
     return None
 
 
-@dataclass(frozen=True)
+@frozen
 class Slice(Generic[Item]):
     """One page of a list."""
 

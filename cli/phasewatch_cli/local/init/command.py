@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import typer
 from phasewatch.core.config import CONFIG_FILE
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import RevisionResult
+from phasewatch.frozen import frozen
 from phasewatch.report.formats import terminal_text
 from phasewatch.report.layout.build_logs import ERROR_LINE
 from phasewatch.report.layout.profile import profile_document
@@ -41,7 +42,7 @@ _TO_FILL_IN = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class InitOptions:
     example: Sequence[str]
     force: bool

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.file import parse_config
 from phasewatch.core.config.globs import matcher
+from phasewatch.frozen import frozen
 from phasewatch.report.templating import render
 from phasewatch_cli.local.init.reading.benchmarks import Offer, offers
 from phasewatch_cli.local.init.reading.existing import ExistingConfig
@@ -21,7 +22,7 @@ _LONG_LIST = 100
 _PROSE = ("docs/**", "doc/**", "documentation/**", "website/**", "**/*.md", "**/*.rst")
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     recipe: Recipe
     compiler: str | None

@@ -4,13 +4,14 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import GitUnavailable, InputError, MeasurementError, PhasewatchError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, ignorable
 from phasewatch_cli.local.init.reading.files import is_plain, sizes_in
 from phasewatch_cli.local.init.reading.names import likeness
@@ -50,7 +51,7 @@ _CHEAP_BUILD_S = 300
 _TOO_STRICT = re.compile(r"\[-Werror|warnings being treated as errors|multiple definition of")
 
 
-@dataclass(frozen=True)
+@frozen
 class FailedStep:
     """A command that was tried and did not work."""
 
@@ -61,7 +62,7 @@ class FailedStep:
     log: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class _WorkingBuild:
     """A build that succeeded, with the programs that it made."""
 

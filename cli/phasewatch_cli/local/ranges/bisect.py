@@ -17,6 +17,7 @@ from phasewatch.core.ranges.changes import (
 )
 from phasewatch.core.ranges.search import MAX_SKIPPED, next_commit
 from phasewatch.core.verdicts import relative_change
+from phasewatch.frozen import frozen
 from phasewatch.report.labels import counted, marked_change, series_label
 from phasewatch.report.layout.build_logs import cut_log
 from phasewatch.report.templating import plain_line
@@ -31,7 +32,7 @@ _SHARE_SEARCHED = 0.25
 _LOG_CHARACTERS = 1500
 
 
-@dataclass(frozen=True)
+@frozen
 class _Stretch:
     """Commits whose two ends were measured."""
 

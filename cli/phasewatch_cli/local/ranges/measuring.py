@@ -15,6 +15,7 @@ from phasewatch.core.config.selection import Selection, select
 from phasewatch.core.errors import Cancelled, InputError, PassingFault
 from phasewatch.core.records import Record
 from phasewatch.core.results import Failure, RevisionResult
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.progress import Display
 from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.git.repository import Commit, GitError, Repository
@@ -28,7 +29,7 @@ from phasewatch_workers.measure.retries import measure
 _NAMED_INPUT = re.compile(r"\{inputs\}/([\w./+-]*\w)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Footing:
     """What both sides of a comparison share."""
 

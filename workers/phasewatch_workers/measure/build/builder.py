@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.records import Record
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build import artifacts, history
 from phasewatch_workers.measure.build.fetch_and_train import Prepared, fetch, fetch_for, train
 from phasewatch_workers.measure.build.observed import outside
@@ -39,7 +40,7 @@ class _Record(Record):
     needs: list[str] = []
 
 
-@dataclass(frozen=True)
+@frozen
 class _BaseBuild:
     entry: Path
     key: str

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from phasewatch.core.config.placeholders import VARIABLE_PREFIX, expand_script
 from phasewatch.core.config.tables import Fetch, Step, Training
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build import history, manifests
 from phasewatch_workers.measure.build.live_log import LiveLog
 from phasewatch_workers.measure.build.observed import outside
@@ -30,7 +31,7 @@ _MAX_VARIABLES_BYTES = 1 << 20
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "all_proxy")
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepared:
     """What a step adds to the later ones."""
 

@@ -2,10 +2,10 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.config.globs import matcher
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build.observed.ledger import Ledger, Unproven, folders_in
 from phasewatch_workers.measure.build.observed.outside import OutsideFiles
 from phasewatch_workers.measure.build.running import BuildRun
@@ -18,7 +18,7 @@ WHOLE, LEDGER = ".whole", ".ledger.json"
 _PLAIN_FILE_MODES = ("100644", "100755")
 
 
-@dataclass(frozen=True)
+@frozen
 class Start:
     """The base's cache entry, and the files in which the head differs from the base."""
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build import compiler_caches
 from phasewatch_workers.measure.build.fetch_and_train import Prepared, run_step
 from phasewatch_workers.measure.build.observed.ledger import Folders, Ledger, Unproven, folders_in
@@ -21,7 +21,7 @@ from phasewatch_workers.measure.plan import BuildPlan
 from phasewatch_workers.measure.sandbox.interface import Mount, Observer
 
 
-@dataclass(frozen=True)
+@frozen
 class BuildRun:
     """Each way to run it takes `work`, the folder of the checkouts, and gives the seconds."""
 

@@ -1,7 +1,7 @@
 """An engine is what counts: what it can do, what it is asked, and what it answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -12,13 +12,14 @@ from phasewatch.core.config.toolchains import Toolchain
 from phasewatch.core.profiles import Profile
 from phasewatch.core.records import Note, NoteField
 from phasewatch.core.results import RuntimeWork
+from phasewatch.frozen import frozen
 
 Clock = Literal["instructions", "allocations", "allocated-bytes"]
 # What a program can use that makes one run differ from the next.
 Chance = Literal["random-numbers", "threads", "processes", "clock", "garbage-collector"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Abilities:
     metrics: frozenset[str]
     # The formats of the compilers' timers whose clock it can answer with counts. None: all.
@@ -36,7 +37,7 @@ class Abilities:
         return self.timer_formats is None or format in self.timer_formats
 
 
-@dataclass(frozen=True)
+@frozen
 class CountRequest:
     # Phase name to globs on demangled names. A function that matches two goes to the first.
     phases: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -93,7 +94,7 @@ class Stretch(NamedTuple):
     called_instructions: int
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedCalls:
     tree: Profile
     graph: CallGraph
@@ -115,7 +116,7 @@ class EnteredFunction(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Reach:
     # By program or library, the ranges that ran: "START+SIZE,...", in hexadecimal and as linked.
     # They stay text, since there are many and few jobs look at them.
@@ -125,7 +126,7 @@ class Reach:
     opened: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     """None means unavailable or not asked for, never zero."""
 
@@ -157,7 +158,7 @@ class Tally:
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     total: Tally
     # Empty if none was asked for or marked; else every phase and "other", adding up to the total.

@@ -1,7 +1,6 @@
 """Says why a workload moved, once both sides have run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from phasewatch.core.call_analysis.edits import Edits
 from phasewatch.core.call_analysis.guilty import guilty_paths
@@ -10,6 +9,7 @@ from phasewatch.core.doubts import Change
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.explain.debug_info import debug_flag, places_of
 from phasewatch_workers.measure.explain.edited_code import EditedCode
@@ -30,14 +30,14 @@ _LINES_KEPT = 20
 _LEAST_SHARE_OF_A_LINE = 0.02
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings:
     paths: list[GuiltyPath]
     lines: list[TouchedLine]
     notes: list[Note]
 
 
-@dataclass(frozen=True)
+@frozen
 class Recording:
     calls: RecordedCalls
     setting: RunSetting

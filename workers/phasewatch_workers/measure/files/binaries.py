@@ -7,10 +7,11 @@ import zlib
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 
 MAX_FILE_BYTES = 16 << 30
@@ -33,7 +34,7 @@ _COMMON_LIBRARY = re.compile(
 _FOLDED = (".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".rela", ".gcc_except_table")
 
 
-@dataclass(frozen=True)
+@frozen
 class Elf:
     is_linked: bool
     needed: list[str] = field(default_factory=list)

@@ -5,12 +5,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from phasewatch.core.errors import CacheDamaged, Cancelled
 from phasewatch.core.records import stable_digest
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.eviction import cache_limit_bytes, trim
 from phasewatch_workers.measure.files.locks import is_current, locked, try_lock
 from phasewatch_workers.measure.files.seals import (
@@ -33,7 +33,7 @@ def cache_key(*parts: object) -> str:
     return stable_digest(_FORMAT, *parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     path: Path
     digest: str

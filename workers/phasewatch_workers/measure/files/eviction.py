@@ -4,11 +4,11 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
 from phasewatch.data_folder import prepare_home
+from phasewatch.frozen import frozen
 from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.locks import is_current, try_lock
 from phasewatch_workers.measure.files.seals import DIGESTS_SUFFIX, SEAL_SUFFIX
@@ -20,7 +20,7 @@ _GROWING = ("compiler-caches", "mirrors")
 _SIZE_LASTS_S = {"kept-trees": 600}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Item:
     path: Path
     # Whoever uses a folder touches this file, and keeps a lock on it. A lone file has none.

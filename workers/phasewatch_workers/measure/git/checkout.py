@@ -4,12 +4,13 @@ import os
 import posixpath
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.errors import DiskFull, GitUnavailable, MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.disk import free_bytes
@@ -42,7 +43,7 @@ _WITHOUT_LFS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Submodule:
     name: str
     path: str

@@ -5,12 +5,12 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
 from typing import Self
 
 from phasewatch.core.text import size_text
+from phasewatch.frozen import frozen
 from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.trees import digest_file, walk
 from phasewatch_workers.measure.files.untrusted import locate_untrusted
@@ -27,7 +27,7 @@ _POINTER = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class LfsSettings:
     """What a .lfsconfig says."""
 

@@ -6,7 +6,6 @@ size.
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
@@ -15,6 +14,7 @@ from pydantic import ValidationError
 
 from phasewatch.core.errors import Cancelled, GitUnavailable
 from phasewatch.core.records import Record
+from phasewatch.frozen import frozen
 from phasewatch.host_settings import host_settings
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.git.mirror import Mirror, basic_authorization
@@ -32,7 +32,7 @@ _MAX_REDIRECTS = 5
 _QUOTA_USED_UP = 509
 
 
-@dataclass(frozen=True)
+@frozen
 class Pointer:
     oid: str
     size_bytes: int

@@ -4,12 +4,12 @@ import os
 import re
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from phasewatch.core.errors import ConfigError, InputError
 from phasewatch.core.text import size_text
+from phasewatch.frozen import frozen
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.files.trees import MAX_FILES
 
@@ -27,7 +27,7 @@ class GitError(InputError):
     complaint = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Described:
     sha: str
     committed_at: datetime
@@ -246,7 +246,7 @@ def git_error(complaint: str) -> GitError:
     return error
 
 
-@dataclass(frozen=True)
+@frozen
 class Commit:
     repository: Repository
     sha: str
@@ -268,7 +268,7 @@ class Commit:
         return self.repository.tree(self.sha)
 
 
-@dataclass(frozen=True)
+@frozen
 class Installed:
     # A program, or a folder that holds build.compiler. None if workloads name their own programs.
     path: Path | None

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.globs import fixed_start, matcher, with_folders
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -26,7 +26,7 @@ _MORE_BUILD_FILES = "*.cargo/config* *build.rs *dub.json *dub.sdl *.cabal *dune 
 NATIVE_CPU = r"(arch|cpu|tune)[= ]+native|-xhost|/proc/cpuinfo|standardTargetOptions|zig (build|c)"
 
 
-@dataclass(frozen=True)
+@frozen
 class Inputs:
     folder: Path
     # None where the content is not pinned down, so that nothing made from it may be cached.

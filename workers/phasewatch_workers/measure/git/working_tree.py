@@ -3,10 +3,11 @@
 import os
 import tempfile
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from phasewatch.core.text import size_text
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.git.repository import (
     Commit,
     GitError,
@@ -33,7 +34,7 @@ _UNOBTRUSIVE = (
 _FIELDS = {"1": 8, "u": 10, "?": 1}
 
 
-@dataclass(frozen=True)
+@frozen
 class Edit:
     """A file or submodule that is not as HEAD has it."""
 

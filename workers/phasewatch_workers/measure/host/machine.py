@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, Self
@@ -12,6 +12,7 @@ from phasewatch.core.errors import SandboxUnavailable
 from phasewatch.core.metrics import Probe, metric_named
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
+from phasewatch.frozen import frozen
 from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.engines.choice import choose_engine, find_counter
 from phasewatch_workers.measure.engines.interface import Engine
@@ -55,7 +56,7 @@ def default_mounts() -> list[Path]:
     return list(host_settings().mounts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Machine:
     home: Path
     sandbox: Sandbox

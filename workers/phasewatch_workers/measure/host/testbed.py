@@ -7,11 +7,12 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from phasewatch.core.records import stable_digest, testbed_id
 from phasewatch.core.results import TestbedInfo
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.digests import digest_installed_file
 from phasewatch_workers.measure.files.trees import digest_file, walk
@@ -36,7 +37,7 @@ _PACKAGE_RECORDS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Testbed:
     __test__ = False
 

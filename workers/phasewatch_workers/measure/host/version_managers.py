@@ -3,9 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
+
+from phasewatch.frozen import frozen
 
 # Each one's usual folder in HOME, and the variable that moves it.
 _ROOTS = {
@@ -25,7 +26,7 @@ _INSTALLED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Managers:
     """Those that the commands on a PATH lead to."""
 

@@ -4,12 +4,13 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
 from phasewatch.core.config.placeholders import Values, expand
 from phasewatch.core.errors import DiskFull, MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.files.disk import free_bytes, is_full
 from phasewatch_workers.measure.files.locks import using_cpu
@@ -23,14 +24,14 @@ from phasewatch_workers.measure.sandbox.process import Ended, Failed, Streams, U
 from phasewatch_workers.measure.sandbox.watchdog import DISK_FILLING
 
 
-@dataclass(frozen=True)
+@frozen
 class Progress:
     step: str
     done: int
     total: int
 
 
-@dataclass(frozen=True)
+@frozen
 class StepOutput:
     """What a build, a fetch or a training has printed since it was last looked at."""
 
@@ -98,7 +99,7 @@ class Tracker:
         self._report(Progress(name, self._done, max(self._total, self._done)))
 
 
-@dataclass(frozen=True)
+@frozen
 class RunSetting:
     """What a command finds around it. Each mount is also a placeholder."""
 
@@ -124,7 +125,7 @@ class RunSetting:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Workbench:
     machine: Machine
     testbed: Testbed

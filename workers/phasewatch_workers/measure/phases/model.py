@@ -1,11 +1,12 @@
 """What every reader returns, and the limits that they share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Literal
 
 from phasewatch.core.errors import InputError
 from phasewatch.core.records import Note
+from phasewatch.frozen import frozen
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +25,7 @@ MAX_NAMES = 500_000
 MAX_CHARACTERS_IN_NAMES = 64_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Spans:
     """A trace's spans, as columns of equal length."""
 
@@ -37,7 +38,7 @@ class Spans:
         return Spans(self.phase[rows], self.thread[rows], self.start[rows], self.end[rows])
 
 
-@dataclass(frozen=True)
+@frozen
 class PhaseTime:
     self_time: float  # an int where the file has ints
     runs: int
@@ -46,7 +47,7 @@ class PhaseTime:
     parent: str | None = None  # where a phase always has the same one
 
 
-@dataclass(frozen=True)
+@frozen
 class Timing:
     format: str
     unit: Unit

@@ -26,6 +26,7 @@ from phasewatch.core.metrics import DEFAULT_METRICS, GROWTH, METRICS
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import Failure
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import CountRequest, Engine
 from phasewatch_workers.measure.git.repository import Commit, Revision
 from phasewatch_workers.measure.git.sources import Sources
@@ -54,7 +55,7 @@ _SCRIPT = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class BuildPlan:
     build: Build
     fetch: Fetch | None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import PurePosixPath
 
 from phasewatch.core.config import Config
@@ -17,6 +17,7 @@ from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import ConfigError, MeasurementError
 from phasewatch.core.records import stable_digest
 from phasewatch.core.results import Subject
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.plan.flag_placement import Argv
 from phasewatch_workers.measure.sandbox.interface import CommandIo
@@ -31,7 +32,7 @@ _SHAPES_A_VARIANT = {"name", "axis", "flags", "env", "label"}
 _SHAPES_A_VARIANT |= {"build_flags", "build_env", "training"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Case:
     name: str
     workload: Workload

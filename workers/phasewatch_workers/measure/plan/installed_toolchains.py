@@ -18,6 +18,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.placeholders import names_in
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.records import stable_digest, storable
+from phasewatch.frozen import frozen
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch.resources import table_beside
 from phasewatch_workers.measure.git.sources import Sources
@@ -37,7 +38,7 @@ _SCRIPT_START_BYTES = 4096
 _TIMEOUT_S = 120
 
 
-@dataclass(frozen=True)
+@frozen
 class _Kind:
     programs: str
     usual: str
@@ -65,7 +66,7 @@ class _Kind:
 _KINDS = TypeAdapter(list[_Kind]).validate_python(table_beside(__file__).values())
 
 
-@dataclass(frozen=True)
+@frozen
 class _Place:
     """Where commands run, as far as a shim can tell."""
 

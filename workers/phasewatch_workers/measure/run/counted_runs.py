@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, EXACT_THRESHOLD, METRICS, Probe
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import OTHER_PHASE, Measurement, PhaseSource, Produced, Subject
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import (
     CountRequest,
     Counts,
@@ -41,7 +42,7 @@ _LOOSE = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Counted:
     counts: Counts
     output_digest: str | None

@@ -1,12 +1,13 @@
 """What the stages of one job share, and what their results have in common."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import CheckResult, Failure, Measurement
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
@@ -21,7 +22,7 @@ Finding = Measurement | Note | Disproof | Failure | CheckResult | Mapping[str, o
 Kind = TypeVar("Kind", bound="Result")
 
 
-@dataclass(frozen=True)
+@frozen
 class JobContext:
     settings: JobSettings
     plan: Plan
@@ -52,7 +53,7 @@ class JobContext:
         return kept
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Result:
     """What a stage found out about one case on one side. A subclass adds what later stages read."""
 
@@ -69,7 +70,7 @@ class Result:
         """Once its batch is recorded: keeps what later jobs can use, and removes its files."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FailedCase(Result):
     """The case has no numbers on this side, whatever its other runs gave."""
 

@@ -4,12 +4,12 @@ It is read even when the caches are off, since it can only make a verdict more c
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.purpose import KnownNoise
 from phasewatch_workers.measure.run.runnable import Runnable
@@ -40,7 +40,7 @@ def keep_noise(runnable: Runnable, totals: Iterable[Measurement]) -> None:
         _write(runnable.bench.cache, "noise", key, noise)
 
 
-@dataclass(frozen=True)
+@frozen
 class Lesson:
     """What enough seeds have shown of a program that draws random numbers."""
 

@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from stat import S_ISREG
 
 from phasewatch.core.config.placeholders import expand
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.explain.edits.functions import is_beside_the_compiler
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import link_tree, list_tree
@@ -32,7 +33,7 @@ mapped = [os.path.dirname(p) for m in finders for p in getattr(m, "MAPPING", {})
 print("\\n".join(map(os.path.realpath, sys.path[1:] + mapped)))"""
 
 
-@dataclass(frozen=True)
+@frozen
 class PythonSetup:
     """For one job, since each of a suite's cases would otherwise do it again."""
 

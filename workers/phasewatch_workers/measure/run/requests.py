@@ -6,11 +6,12 @@ halfway, or be gone through twice at no further cost in runs.
 """
 
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from typing import Any, Generic, TypeVar, cast
 
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.run.runnable import Runnable
 
@@ -24,7 +25,7 @@ class Load(Enum):
     BUILD = auto()  # It may use every core, so all else runs at the lowest priority.
 
 
-@dataclass(frozen=True)
+@frozen
 class RunRequest(Generic[Value]):
     """Two runs with the same `key` and `owner` are equal, and are carried out once."""
 
@@ -43,7 +44,7 @@ class RunRequest(Generic[Value]):
     is_early: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Done(Generic[Value]):
     value: Value
     was_cached: bool = False

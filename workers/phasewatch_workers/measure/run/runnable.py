@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, Probe, metric_named
 from phasewatch.core.records import Number
 from phasewatch.core.results import Failure, Measurement, PhaseSource, Subject
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import copy_tree, digest_tree
 from phasewatch_workers.measure.git.repository import Commit
@@ -39,7 +40,7 @@ _PLUGIN_FOLDER = Path(__file__).parent / "harness/plugin"
 Where = tuple[str, Side]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Runnable:
     bench: Workbench
     case: Case

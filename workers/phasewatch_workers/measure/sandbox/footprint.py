@@ -4,21 +4,22 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from phasewatch.frozen import frozen
 
 _GONE = (FileNotFoundError, ProcessLookupError, NotADirectoryError)
 _MEMORY_FOLDERS = ("/tmp", "/dev")
 
 
-@dataclass(frozen=True)
+@frozen
 class Tree:
     # A /proc folder for each process, parents first.
     processes: list[str]
     threads: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Headroom:
     """What the whole machine has left."""
 

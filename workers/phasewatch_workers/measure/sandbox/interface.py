@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, Protocol, Self
 
+from phasewatch.frozen import frozen
 from phasewatch.host_settings import host_settings
 from phasewatch_workers.measure.files.eviction import disk_size_bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Quota:
     """For one command, with all that it starts."""
 
@@ -57,13 +58,13 @@ def _memory_bytes() -> int:
     return min(sizes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Mount:
     source: Path
     writable: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Observer:
     """Writes down which files a command uses. `observer.c` describes its records."""
 
@@ -73,7 +74,7 @@ class Observer:
     sees_steps: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandIo:
     """What a command reads, and how it must end."""
 
@@ -88,7 +89,7 @@ class CommandIo:
 PLAIN_IO = CommandIo()
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     argv: Sequence[str]
     cwd: str

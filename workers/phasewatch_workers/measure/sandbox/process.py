@@ -10,11 +10,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from phasewatch.core.errors import Cancelled
 from phasewatch.core.text import decode_output
+from phasewatch.frozen import frozen
 from phasewatch.report.layout.build_logs import with_fatal_error
 from phasewatch_workers.measure.files.c_programs import compiled
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -32,7 +33,7 @@ _TAIL_BYTES, _TAIL_LINES = 3000, 30
 _BYTES_SEARCHED = 8 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     wall_s: float
     cpu_s: float
@@ -87,7 +88,7 @@ def read_report(report: bytes) -> tuple[int, Usage] | None:
     return exit_status, Usage(wall_ns / 1e9, cpu_us / 1e6, kernel_us / 1e6, peak_kib * 1024, faults)
 
 
-@dataclass(frozen=True)
+@frozen
 class Streams:
     """Where a command's output is appended. Both may be one file."""
 
@@ -119,12 +120,12 @@ class Streams:
         return with_fatal_error(text.removesuffix("\n"), tail)
 
 
-@dataclass(frozen=True)
+@frozen
 class Ended:
     usage: Usage
 
 
-@dataclass(frozen=True)
+@frozen
 class Failed:
     # Completes a sentence that starts with the command's name.
     reason: str

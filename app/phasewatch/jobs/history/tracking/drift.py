@@ -9,6 +9,7 @@ from statistics import median
 from sqlalchemy.orm import Session
 
 from phasewatch.core.shifts import MIN_DRIFT, MIN_DRIFT_LENGTH, Shift, find_drift, noise_of
+from phasewatch.frozen import frozen
 from phasewatch.jobs.history.tracking.seen import SeenShift
 from phasewatch.store.history import shifts
 from phasewatch.store.history.measurements import StoredSeries
@@ -94,7 +95,7 @@ def _join(creeps: list[_Creep], new: _Creep) -> None:
     first.start, last.end = min(first.start, new.start), max(last.end, new.end)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Levels:
     numbers: Sequence[float]
     steps: Sequence[Shift]

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import median
 
 from sqlalchemy.orm import Session
 
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 from phasewatch.jobs.history.tracking.seen import overlap
 from phasewatch.store.history import findings
 from phasewatch.store.history.commits import StoredCommit
@@ -17,7 +17,7 @@ from phasewatch.store.history.shifts import ShiftKind, StoredShift
 _STRAYS_BY, _STRAY_SHARE = 2, 0.25
 
 
-@dataclass(frozen=True)
+@frozen
 class _Group:
     commit: StoredCommit
     shifts: list[StoredShift]

@@ -1,7 +1,6 @@
 """What one search of history sees, before it is held against what is stored."""
 
-from dataclasses import dataclass
-
+from phasewatch.frozen import frozen
 from phasewatch.store.history.measurements import StoredSeries
 from phasewatch.store.history.shifts import Coincidence, LevelChange, ShiftKind
 from phasewatch.store.history.snapshots import CommitValue
@@ -9,7 +8,7 @@ from phasewatch.store.history.snapshots import CommitValue
 Ends = tuple[CommitValue, CommitValue]
 
 
-@dataclass(frozen=True)
+@frozen
 class SeenShift(LevelChange):
     """A shift as the values show it now. The fields are those of StoredShift."""
 

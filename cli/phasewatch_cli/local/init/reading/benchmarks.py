@@ -4,13 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.toml_text import read_toml
 from phasewatch.core.errors import ConfigError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import is_plain, text_of
 from phasewatch_cli.local.init.reading.survey import Survey
 
@@ -25,7 +25,7 @@ _CARGO = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     # The lines that the build needs in addition, and what workloads then use of the built tree.
     build: str

@@ -1,6 +1,6 @@
 """What a config that exists already says about the build, so that `init` finds only the rest."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,6 +9,7 @@ from phasewatch.core.config import CONFIG_FILE, Config
 from phasewatch.core.config.toml_text import read_toml
 from phasewatch.core.config.values import plain_key
 from phasewatch.core.errors import ConfigError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import text_of
 from phasewatch_cli.local.init.reading.recipes import Recipe, recipes_for
 from phasewatch_cli.local.init.reading.survey import Survey
@@ -18,7 +19,7 @@ _OF_THE_BUILD = ("fetch", "training", "repositories", "build")
 _FOUND_LATER = ("compiler", "artifacts")
 
 
-@dataclass(frozen=True)
+@frozen
 class ExistingConfig:
     # None where it has no build, or only one that `init` wrote and would find again.
     recipe: Recipe | None = None

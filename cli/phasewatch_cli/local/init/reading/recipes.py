@@ -4,13 +4,14 @@ import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.toml_text import read_toml
 from phasewatch.core.config.values import listed
 from phasewatch.core.errors import ConfigError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import is_plain, text_of
 from phasewatch_cli.local.init.reading.survey import Project, Survey
 
@@ -29,7 +30,7 @@ for name in gcc c++ g++; do ln -sf cc ~/bin/$name; done && ln -sf /bin/true ~/bi
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class Recipe:
     project: Project
     # The config's tables by their names: `build`, and any that it rests on, such as `fetch`.

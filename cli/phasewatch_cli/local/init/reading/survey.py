@@ -7,11 +7,12 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.values import TAG_NAME
+from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 from phasewatch_cli.local.init.reading.files import is_plain, text_of
 from phasewatch_cli.local.init.reading.names import likeness
@@ -20,7 +21,7 @@ from phasewatch_workers.measure.build.history import DEFAULT_TAG
 from phasewatch_workers.measure.git.repository import GitError, Repository
 
 
-@dataclass(frozen=True)
+@frozen
 class BuildSystem:
     """A table of build_systems.toml, which explains the fields."""
 
@@ -51,7 +52,7 @@ class BuildSystem:
         return [tool for tool in self.tools if not shutil.which(tool)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     """A build system, as one repository uses it."""
 
@@ -76,7 +77,7 @@ class Project:
         return str(self.folder / self.filled(self.system.compiler))
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     build: BuildSystem
     compiler: str

@@ -6,12 +6,13 @@ import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.config.placeholders import expand_script
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import is_plain, start_of
 from phasewatch_cli.local.init.reading.samples import is_aside, is_own_code
 from phasewatch_cli.local.init.search.programs import Program
@@ -32,14 +33,14 @@ _WATCH_S = 20
 _MAX_CALLS, _MAX_CALL_BYTES = 5000, 4096
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     # Absolute, as the caller saw it.
     cwd: str
     arguments: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Places:
     """Where the paths in a call are to be found during a workload."""
 

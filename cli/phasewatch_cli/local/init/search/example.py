@@ -3,10 +3,10 @@
 import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.errors import InputError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import CODE_SUFFIXES, is_plain
 from phasewatch_cli.local.init.search.calls import Call, Places
 from phasewatch_cli.local.init.search.programs import Program
@@ -15,7 +15,7 @@ from phasewatch_cli.local.init.search.runner import CallShape, quoted
 _INTERPRETERS = ("python", "node", "java", "sh", "bash", "perl", "ruby", "lua")
 
 
-@dataclass(frozen=True)
+@frozen
 class Example:
     program: Program
     # The likeliest first.

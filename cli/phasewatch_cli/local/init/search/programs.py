@@ -7,9 +7,9 @@ import stat
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import is_plain, start_of, text_of
 from phasewatch_cli.local.init.reading.names import likeness
 from phasewatch_cli.local.init.reading.samples import is_aside
@@ -33,7 +33,7 @@ _SCRIPTS, _MAX_SCRIPT_DEPTH, _MAX_CLASS_BYTES = (".py", ".js", ".mjs", ".cjs"), 
 _OWN_PYTHON = ".venv/bin/python"
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     # In the built tree. None for an installed program that is given the tree's files.
     path: str | None

@@ -6,11 +6,12 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path, PurePosixPath
 
 from phasewatch.core.config.placeholders import expand_script, expand_words
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_cli.local.init.reading.files import is_plain, sizes_in, start_of, text_of
 from phasewatch_cli.local.init.search.programs import Program
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench, Workdir
@@ -25,7 +26,7 @@ _TIMEOUT_S = 10
 _COMPARED_BYTES = 8 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class CallShape:
     """A way to call a compiler. shapes.toml explains the fields."""
 
@@ -63,7 +64,7 @@ class CallShape:
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class Attempt:
     file: str
     # Why it does not count as a success, and the end of what it printed.
@@ -96,7 +97,7 @@ def quoted(word: str) -> str:
     return word if re.fullmatch(r"[\w{}@%+=:,./-]+", word) else shlex.quote(word)
 
 
-@dataclass(frozen=True)
+@frozen
 class ProgramRunner:
     """Runs one program of a built tree on sample files."""
 

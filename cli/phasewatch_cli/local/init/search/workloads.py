@@ -5,11 +5,12 @@ import posixpath
 import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import filterfalse, product
 from pathlib import PurePosixPath
 
 from phasewatch.core.config.placeholders import expand
+from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 from phasewatch_cli.local.init.reading.samples import is_benchmark, is_own_code
 from phasewatch_cli.local.init.search.documented import shapes_in_help, shapes_in_readme
@@ -33,7 +34,7 @@ _ENDINGS, _PROBES, _WATCHED_SHAPES, _FILES = 6, 6, 12, 60
 LONG_S = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class FoundWorkload:
     """A way to call the compiler, and the runs in which that worked."""
 

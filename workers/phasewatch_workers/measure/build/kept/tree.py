@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build.kept.state import TreeState
 from phasewatch_workers.measure.build.observed.ledger import (
     Files,
@@ -23,7 +23,7 @@ from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import FailedExit
 
 
-@dataclass(frozen=True)
+@frozen
 class BuildOrder:
     commit: Commit
     sources: Sources

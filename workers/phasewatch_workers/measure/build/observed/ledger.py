@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from phasewatch.core.config import CONFIG_FILE
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build.observed import outside
 from phasewatch_workers.measure.build.observed.observation import STORES, Observation, Watch
 from phasewatch_workers.measure.build.observed.outside import OutsideFiles, printable
@@ -43,7 +44,7 @@ class Unproven(Exception):
     """Its text ends the sentence "Building ... from scratch, since ..."."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Outdated:
     """What another revision's files do to the earlier builds."""
 

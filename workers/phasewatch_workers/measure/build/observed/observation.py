@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from sys import intern
 
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.build.observed.outside import Sighting
 from phasewatch_workers.measure.build.observed.steps import BuildStep, Steps, lineage
 from phasewatch_workers.measure.host.workbench import FailedExit, Workbench
@@ -42,7 +43,7 @@ class Observation:
     has_debugger: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Watch:
     # None where nothing can be observed.
     observer: Observer | None

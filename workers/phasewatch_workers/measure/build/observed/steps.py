@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from phasewatch.frozen import frozen
+
 
 @dataclass
 class BuildStep:
@@ -42,7 +44,7 @@ class BuildStep:
 Steps = dict[str, BuildStep]
 
 
-@dataclass(frozen=True)
+@frozen
 class Changes:
     # Files that are edited, new or gone.
     contents: set[str]

@@ -1,15 +1,15 @@
 """A request's phases and globs, as the tool knows them: by number."""
 
 import re
-from dataclasses import dataclass
 
 from phasewatch.core.config.phases import split_allocator
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import OTHER_PHASE
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import CountRequest
 
 
-@dataclass(frozen=True)
+@frozen
 class GlobOption:
     text: str  # as the user wrote it
     phase: str | None  # None for an allocator

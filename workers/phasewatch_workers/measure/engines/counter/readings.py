@@ -1,12 +1,12 @@
 """The tool's log of clock readings: for each process, a file of records as in readings.c."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.report_files import MAX_TOTAL_BYTES, damaged, list_files
 from phasewatch_workers.measure.files.untrusted import open_untrusted
 
@@ -14,7 +14,7 @@ _FIELDS = 5
 _START, _END = -1, -2  # in place of the clock
 
 
-@dataclass(frozen=True)
+@frozen
 class Readings:
     """Columns for one program: its start, each time it read the clock, and its end."""
 

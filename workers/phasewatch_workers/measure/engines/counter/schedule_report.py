@@ -17,6 +17,7 @@ from itertools import groupby
 from phasewatch.core.calls.findings import Stint, Timeline
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.results import OTHER_PHASE, RUNTIME_PARTS, RuntimePart
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.counter.replay import (
     EVENTS,
     PlacedStep,
@@ -53,7 +54,7 @@ class _Program:
         return self.marks.get(number) or self.named.get(number, OTHER_PHASE)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Lane:
     program: _Program
     work: int
@@ -68,7 +69,7 @@ class _Lane:
         return phase, min(1, math.ceil(self.slices[place] / 25) / 4)
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     # The critical path by phase, and within it by the runtime's part. None is the program's own.
     shares: Counter[tuple[str, RuntimePart | None]]

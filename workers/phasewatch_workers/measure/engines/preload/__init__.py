@@ -5,13 +5,14 @@ import secrets
 import struct
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import (
     Abilities,
     CountRequest,
@@ -45,7 +46,7 @@ class OutOfReach(Exception):
     """The library did not see all of the work, and Valgrind is to take over."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Preload:
     kind: ClassVar = "preload"
     folders: ClassVar = ()

@@ -6,18 +6,18 @@ import shutil
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.records import Note
+from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 from phasewatch_workers.measure.engines.interface import CountRequest, Counts, versioned
 from phasewatch_workers.measure.engines.valgrind.messages import explain_failure, read_messages
 from phasewatch_workers.measure.files.digests import digest_installed_file
 
 
-@dataclass(frozen=True)
+@frozen
 class Architecture:
     # As `uname -m` says it, and as Valgrind does.
     machine: str
@@ -48,7 +48,7 @@ COMMON_OPTIONS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Valgrind:
     launcher: Path
     prefix: Path
@@ -98,7 +98,7 @@ def _folder_with(glob: str, folders: Iterable[Path]) -> Path | None:
     return next((folder for folder in folders if any(folder.glob(glob))), None)
 
 
-@dataclass(frozen=True)
+@frozen
 class ValgrindTool(ABC):
     kind: str
     note: Note | None

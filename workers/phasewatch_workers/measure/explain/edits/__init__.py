@@ -1,10 +1,10 @@
 """Says which of the functions that a change edits have run."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
 from phasewatch.core.results import EditedFunction
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.explain.edits import compiled, interpreted
 from phasewatch_workers.measure.explain.edits.functions import (
     EditedFile,
@@ -24,7 +24,7 @@ _MAX_FUNCTIONS = 1000
 _MAX_PROGRAMS = 16
 
 
-@dataclass(frozen=True)
+@frozen
 class Runs:
     """One build of one side, with all that its counted runs reached."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.profiles import without_parameters
 from phasewatch.core.records import grouped
 from phasewatch.core.text import decode_leniently
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.explain.debug_info import ask_about_program, places_of
 from phasewatch_workers.measure.explain.edits.functions import (
     EditedFile,
@@ -40,7 +40,7 @@ _SYMBOL = re.compile(r"^([0-9a-f]{1,16}) (?:([0-9a-f]{1,16}) )?[tTwW] (\S+)", re
 _STAMP = re.compile(r"[._]\d+|17h[0-9a-f]{16}E")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Lines:
     has_debug_info: bool
     # The addresses at which each line's code starts, by file and line.
@@ -57,7 +57,7 @@ _LINES = TypeAdapter(_Lines)
 _LINES_BY_FILE = TypeAdapter(dict[str, set[int]])
 
 
-@dataclass(frozen=True)
+@frozen
 class LinkedFile:
     """An executable or a library of one side."""
 

@@ -5,7 +5,6 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
@@ -14,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from phasewatch.core.call_analysis.names import last_word
 from phasewatch.core.errors import MeasurementError
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_file
@@ -30,7 +30,7 @@ _BESIDE_THE_COMPILER = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     name: str
     first_line: int
@@ -44,7 +44,7 @@ class Function:
         return last_word(self.name)
 
 
-@dataclass(frozen=True)
+@frozen
 class Outline:
     functions: list[Function]
     # A digest of each line of code outside the functions.
@@ -53,7 +53,7 @@ class Outline:
     has_errors: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class EditedFile:
     path: str
     source: bytes

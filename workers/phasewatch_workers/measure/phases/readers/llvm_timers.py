@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note, grouped
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
 from phasewatch_workers.measure.phases.tally import (
@@ -68,14 +69,14 @@ _CLANG_ROWS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Row:
     name: str
     wall: Decimal
     cpu: Decimal
 
 
-@dataclass(frozen=True)
+@frozen
 class _Timers:
     title: str
     rows: tuple[_Row, ...]

@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 
 import msgspec
 
 from phasewatch.core.notes.kinds import NoteKind
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.phases import model
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.tally import ZERO, PhaseTally, clocks_differ, plain
@@ -26,7 +26,7 @@ _ROUNDING = Decimal("0.0001")
 _MAX_JSON_CHARACTERS = 16_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class _TreeRow:
     name: str
     indentation: int

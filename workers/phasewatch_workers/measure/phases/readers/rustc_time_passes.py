@@ -5,10 +5,11 @@ from a list of known children, checked against the times.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from phasewatch.core.notes.kinds import NoteKind
+from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 from phasewatch_workers.measure.phases.lines import NUMBER, Lines, squeezed
 from phasewatch_workers.measure.phases.model import Names, PhaseOf, Timing, truncated
@@ -39,7 +40,7 @@ def _descendants(name: str) -> set[str]:
 _DESCENDANTS = {name: _descendants(name) for name in _CHILDREN}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Pass:
     name: str
     inclusive: Decimal

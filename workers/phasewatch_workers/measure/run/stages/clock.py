@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -11,6 +11,7 @@ from phasewatch.core.clock.causes import cause_in_misses, cause_outside
 from phasewatch.core.clock.objections import TIMES, Prediction, is_far, objection, predicted_ratios
 from phasewatch.core.records import grouped
 from phasewatch.core.results import Objection
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import Counts
 from phasewatch_workers.measure.host.machine import CORES
 from phasewatch_workers.measure.run.counted_runs import simulate
@@ -39,7 +40,7 @@ _JITS = frozenset({"JVM", "Node"})
 _Counted = Mapping[tuple[object, ...], Samples]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClockFinding(Result):
     cause: ClockCause
     was_simulated: bool = False

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,6 +12,7 @@ from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
 from phasewatch.core.results import OTHER_PHASE, Subject
 from phasewatch.core.structure.cuts import cut, share_of_other
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.engines.simulator import SIMULATED
 from phasewatch_workers.measure.files.cache import cache_key
@@ -35,7 +36,7 @@ _GROWTH_OF_OTHER = 0.2
 _GROWTH_OF_FUNCTIONS = 1.25
 
 
-@dataclass(frozen=True)
+@frozen
 class Cut:
     """A division of a compiler into phases, each with its globs."""
 
@@ -50,7 +51,7 @@ _CUT = TypeAdapter(Cut)
 _Trees = Mapping[Where, RecordedCalls | None]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Discovery(Result):
     """The cut with which this job counts all the files of one workload, in one variant."""
 

@@ -1,7 +1,7 @@
 """Counting one case on one side with the first seed, and the samples that later seeds add to."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial
 
 from phasewatch.core.errors import MeasurementError
@@ -14,6 +14,7 @@ from phasewatch.core.seeds import (
     seeds_for_each_way,
     with_samples,
 )
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import Counts, Reach, RecordedCalls
 from phasewatch_workers.measure.run import counted_runs, noise_memory
 from phasewatch_workers.measure.run.counted_runs import Counted, measurements_of
@@ -41,14 +42,14 @@ _OF_BYTES = ("allocated-bytes", "peak-heap")
 _BLOCK_SIZES_KEPT = 32
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Foreign(Result):
     """The numbers of these subjects say nothing about the side, since none of its code ran."""
 
     subjects: Sequence[Subject]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Samples(Result):
     """The counts of a compiler or of its program: one sample for each seed."""
 

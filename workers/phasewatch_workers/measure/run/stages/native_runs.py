@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Number
 from phasewatch.core.results import Measurement, Objection, Subject
 from phasewatch.core.verdicts import MIN_SAMPLES, Verdict, judge
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.trees import remove_tree
 from phasewatch_workers.measure.host.machine import CORES
 from phasewatch_workers.measure.plan.cases import Case
@@ -47,7 +48,7 @@ _JUDGING_BUDGET_S = 600
 _OUTPUTS_COMPARED = 2
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class NativeRuns(Result):
     """One side's runs of a compiler, or of the program that it made."""
 

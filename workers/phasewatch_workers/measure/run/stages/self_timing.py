@@ -4,11 +4,11 @@ Such a one does less work when its clock runs faster. What a workload has shown 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import grouped
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.run.counted_runs import instructions_at_pace
@@ -23,12 +23,12 @@ _USUAL_PACE, _FAST_PACE = 1, 4
 _SHARE_LEFT = 0.8
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SelfTimed(Result):
     """The subject's counts and times are left out."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Steady(Result):
     """The base's workload does the same work under any clock."""
 

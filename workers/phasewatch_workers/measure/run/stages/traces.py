@@ -1,12 +1,12 @@
 """Running one case with the compiler's own timers on, for its phases."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import PhaseSource
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.simulator import SIMULATED
 from phasewatch_workers.measure.run.job import Finding, JobContext, Result
 from phasewatch_workers.measure.run.requests import (
@@ -22,7 +22,7 @@ from phasewatch_workers.measure.run.tracing import traced_runs
 from phasewatch_workers.measure.run.tracing.traced_runs import CountingTimers, Trace
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Traces(Result):
     outcomes: Sequence[Done[Trace] | MeasurementError]
 

@@ -1,7 +1,7 @@
 """Phases from a compiler's own timers: counts when the counter answers its clock, else times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import get_args
 
 from phasewatch.core.config.toolchains import Toolchain
@@ -9,6 +9,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.metrics import DEFAULT_METRICS, METRICS, Probe
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.results import OTHER_PHASE
+from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import Clock, CountRequest, Counts, Engine
 from phasewatch_workers.measure.phases.model import FORMATS_WITH_TIMELINE, NS_PER_UNIT
 from phasewatch_workers.measure.phases.sums import Traced, as_printed, summed
@@ -19,7 +20,7 @@ from phasewatch_workers.measure.run.tracing.timers import read_reports, tracing
 _COUNTS = ("instructions", "allocations", "allocated-bytes", "peak-heap")
 
 
-@dataclass(frozen=True)
+@frozen
 class Trace:
     by_metric: list[Traced]
     # The counts of the whole run, if `with_functions` was asked for.
@@ -58,7 +59,7 @@ def trace_times(runnable: Runnable, timers: Toolchain, *, alone: bool) -> Trace:
         return Trace([as_printed("wall", read_reports(workdir, timers, streams), NS_PER_UNIT["s"])])
 
 
-@dataclass(frozen=True)
+@frozen
 class CountingTimers:
     runnable: Runnable
     timers: Toolchain
