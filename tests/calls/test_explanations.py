@@ -3,7 +3,7 @@
 import pytest
 
 from phasewatch.report.layout.guilty_calls import culprits, sentence
-from phasewatch.report.templating import plain_line
+from phasewatch.report.terminal import plain_line
 from phasewatch_workers.measure.engines.counter import call_report
 from phasewatch_workers.measure.explain import output_diff
 from phasewatch_workers.measure.host.machine import Machine

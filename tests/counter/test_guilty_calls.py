@@ -13,7 +13,7 @@ from phasewatch.core.call_analysis.pairing import paired
 from phasewatch.core.calls.graph import OUTSIDE, CallGraph
 from phasewatch.core.profiles import Profile
 from phasewatch.report.layout.guilty_calls import culprits, sentence
-from phasewatch.report.templating import plain_line
+from phasewatch.report.terminal import plain_line
 from tests.calls.compiler import SOURCE, edited
 from tests.support.results import comparison_with, explained, moved
 

@@ -11,9 +11,10 @@ from phasewatch.core.comparison import compare
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import Note
 from phasewatch.core.results import CheckResult, Failure, WorkloadDetails
-from phasewatch.report.formats import render_comment, standalone_html, terminal_text
+from phasewatch.report.formats import render_comment, standalone_html
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.provenance import Provenance
+from phasewatch.report.terminal import terminal_text
 from tests.support.results import (
     comparison_of,
     explained,

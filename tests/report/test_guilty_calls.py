@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from markdown_it import MarkdownIt
 
-from phasewatch.report.formats import render_comment, standalone_html, terminal_text
+from phasewatch.report.formats import render_comment, standalone_html
 from phasewatch.report.labels import short_name
 from phasewatch.report.layout.annotations import annotations_of
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.provenance import Provenance
+from phasewatch.report.terminal import terminal_text
 from phasewatch_cli.action import log
 from tests.report.test_comment import HOSTILE
 from tests.support.results import comparison_with, explained, guilty, moved, result_with, tree

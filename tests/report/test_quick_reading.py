@@ -14,10 +14,11 @@ from phasewatch.core.config.selection import RunOptions, Selection
 from phasewatch.core.notes.arranging import located
 from phasewatch.core.notes.kinds import NoteKind, unknown_kinds
 from phasewatch.core.results import CheckResult, RevisionInfo, RevisionResult, WorkloadDetails
-from phasewatch.report.formats import render_comment, terminal_text
+from phasewatch.report.formats import render_comment
 from phasewatch.report.layout.comparison import headline
 from phasewatch.report.layout.profile import profile_document
 from phasewatch.report.provenance import Provenance
+from phasewatch.report.terminal import terminal_text
 from tests.report.test_comment import HOSTILE, typical, unfolded
 from tests.support.paths import ROOT
 from tests.support.results import comparison_of, measurement, moved

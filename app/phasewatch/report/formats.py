@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from phasewatch.core.comparison import Comparison
-from phasewatch.report.document import Code, Document, Fold, Limits, Line, Link, Paragraph
+from phasewatch.report.document import Code, Document, Limits, Line, Link, Paragraph
 from phasewatch.report.layout.comparison import comparison_document
 from phasewatch.report.provenance import Provenance
 from phasewatch.report.templating import render
@@ -84,18 +84,3 @@ def fitted_markdown(
 
 def standalone_html(lay_out: Callable[[Limits], Document]) -> str:
     return render("pages/standalone.html.j2", document=lay_out(WHOLE))
-
-
-# A terminal scrolls, and cannot fold.
-_LIMITS = Limits(rows=20, sections=10, folded_rows=200, folded_sections=50, diff_lines=40)
-_BRIEF = replace(_LIMITS, rows=_COMMENT.rows, sections=_COMMENT.sections, brief=True)
-
-
-def terminal_text(lay_out: Callable[[Limits], Document], *, everything: bool = False) -> str:
-    if everything:
-        return render("report.txt.j2", document=lay_out(_LIMITS))
-    document = lay_out(_BRIEF)
-    shown = [b for b in document.blocks if not isinstance(b, Fold) or b.tells_what_failed]
-    has_more = len(shown) < len(document.blocks) or document.is_cut
-    footer = [*document.footer, *[["--all shows the rest"]] * has_more]
-    return render("report.txt.j2", document=replace(document, blocks=shown, footer=footer))

@@ -2,28 +2,25 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
-from rich.cells import cell_len
 
 from phasewatch.core.verdicts import relative_change
-from phasewatch.report.document import Code, Line, Link, Name, Place, Prose, Span, Table
+from phasewatch.report.document import Code, Line, Link, Name, Place, Prose, Span
 from phasewatch.report.labels import amount, metric_label, percent, series_label
+from phasewatch.report.terminal import plain_line
 from phasewatch.report.text_safety import (
     code_block,
     code_span,
     markdown_name,
     markdown_prose,
     printable,
-    shorten,
 )
 from phasewatch.resources import TEMPLATES
 
-_TERMINAL_NAME_LENGTH = 72
 _PLACE_LENGTH = 70
 _BETWEEN_FIGURES = re.compile(r"(?<=[,;→]) | (?=\()")
 # Under templates/static, in the order in which they load.
@@ -49,7 +46,6 @@ def _environment() -> Environment:
         "plain": plain_line,
         "html": lambda line: Markup().join(map(_html, line)),
         "html_figures": _html_figures,
-        "aligned": _aligned,
     }
     plain = amount, percent, code_block, code_span, markdown_name, markdown_prose, printable
     environment.filters |= {"series_label": series_label, "metric_label": metric_label}
@@ -122,35 +118,3 @@ def _html_figures(cell: Line) -> Markup:
     if len(figures) == 1:
         return escape(figures[0])
     return Markup(" ").join(Markup("<span>{}</span>").format(each) for each in figures)
-
-
-def plain_line(line: Line) -> str:
-    return "".join(map(_plain, line))
-
-
-def _plain(span: Span) -> str:
-    match span:
-        case str():
-            return span
-        case Name(text) | Code(text):
-            return shorten(printable(text), _TERMINAL_NAME_LENGTH)
-        case Prose(text):
-            return printable(text)
-        case Link(text, url):
-            return f"{text}: {url}"
-        case Place(file, line):
-            # In full, since terminals and editors open such a path.
-            return printable(f"{file}:{line}" if line else file)
-
-
-def _aligned(table: Table) -> Iterator[str]:
-    header, *rows = [[plain_line(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-    if table.ends_in_words:
-        widths[-1] = cell_len(header[-1])
-    for row in (header, ["─" * width for width in widths], *rows):
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        numbers = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
-        if table.ends_in_words:
-            numbers[-1] = row[-1]
-        yield "  ".join([row[0] + gaps[0], *numbers]).rstrip()

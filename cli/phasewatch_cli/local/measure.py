@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import typer
@@ -21,7 +20,7 @@ from phasewatch.core.results import RevisionResult
 from phasewatch.host_settings import default_home
 from phasewatch.report.as_json import json_text
 from phasewatch.report.document import Document, Limits
-from phasewatch.report.formats import fitted_markdown, standalone_html, terminal_text
+from phasewatch.report.terminal import terminal_text
 from phasewatch.report.trees.callgrind import callgrind_lines
 from phasewatch.report.trees.folded import folded_lines
 from phasewatch.report.trees.merged import profiles_by_case
@@ -190,10 +189,15 @@ def print_report(
         # A person who pipes the JSON elsewhere should still see the notes.
         for note in dict.fromkeys(notes):
             say(note)
+        return
+    if form is Format.TEXT:
+        text = terminal_text(lay_out, everything=everything)
     else:
-        renderers = {Format.MARKDOWN: fitted_markdown, Format.HTML: standalone_html}
-        text = renderers.get(form, partial(terminal_text, everything=everything))(lay_out)
-        typer.echo(text.rstrip("\n").encode())
+        # Only now, since Jinja is slow to load.
+        from phasewatch.report.formats import fitted_markdown, standalone_html
+
+        text = standalone_html(lay_out) if form is Format.HTML else fitted_markdown(lay_out)
+    typer.echo(text.rstrip("\n").encode())
 
 
 @contextmanager

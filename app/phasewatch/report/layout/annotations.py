@@ -6,7 +6,7 @@ from phasewatch.report.labels import amount, case_label
 from phasewatch.report.layout import growth
 from phasewatch.report.layout.guilty_calls import CALLS_SHOWN, costly_lines, culprits, sentence
 from phasewatch.report.provenance import is_in_repository
-from phasewatch.report.templating import plain_line
+from phasewatch.report.terminal import plain_line
 
 _MAX_LINE = 2**31 - 1
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from phasewatch.report.labels import series_label
-from phasewatch.report.templating import plain_line
+from phasewatch.report.terminal import plain_line
 from phasewatch.store.history import snapshots
 from phasewatch.store.history.measurements import StoredSeries
 from phasewatch.web.api.parameters import RangeChoiceDep

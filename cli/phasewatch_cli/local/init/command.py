@@ -13,9 +13,9 @@ from phasewatch.core.config import CONFIG_FILE
 from phasewatch.core.errors import InputError
 from phasewatch.core.results import RevisionResult
 from phasewatch.frozen import frozen
-from phasewatch.report.formats import terminal_text
 from phasewatch.report.layout.build_logs import ERROR_LINE
 from phasewatch.report.layout.profile import profile_document
+from phasewatch.report.terminal import terminal_text
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_cli.local.init import workflows
 from phasewatch_cli.local.init.draft import BUILD, FETCH, WORKLOAD, Draft, first_draft

@@ -20,7 +20,7 @@ from phasewatch.core.verdicts import relative_change
 from phasewatch.frozen import frozen
 from phasewatch.report.labels import counted, marked_change, series_label
 from phasewatch.report.layout.build_logs import cut_log
-from phasewatch.report.templating import plain_line
+from phasewatch.report.terminal import plain_line
 from phasewatch.report.text_safety import printable
 from phasewatch_cli.local.ranges import lineage
 from phasewatch_cli.local.ranges.measuring import Footing, RangeMeasurer

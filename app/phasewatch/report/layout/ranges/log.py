@@ -24,7 +24,7 @@ from phasewatch.report.labels import counted, percent, series_label
 from phasewatch.report.layout import problems
 from phasewatch.report.layout.comparison import findings, headline
 from phasewatch.report.layout.ranges.lines import change_cells, commit_label
-from phasewatch.report.templating import plain_line
+from phasewatch.report.terminal import plain_line
 
 # As many as the chart has colours.
 _MAX_LINES = 8
