@@ -24,6 +24,7 @@ def step(decorate):
         flags: tuple[str, ...] = ()
         token: str = field(default="", repr=False, kw_only=True)
         log: list[str] = field(default_factory=list, compare=False)
+        seen: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
         def __post_init__(self):
             if not self.name:
@@ -40,6 +41,9 @@ def test_it_takes_its_fields_in_order_and_checks_them(step):
     assert list(inspect.signature(step).parameters) == ["name", "flags", "log", "token"]
     assert replace(step("cc"), flags=("-g",)).words == ["cc", "-g"]
     assert step("cc").log is not step("cc").log
+    assert (step("cc", (), ["ran"]).log, step("cc").seen) == (["ran"], set())
+    with pytest.raises(TypeError, match="positional"):
+        step("cc", (), [], "token")
     with pytest.raises(TypeError, match=r"Step.__init__\(\) missing .* 'name'"):
         step()
     with pytest.raises(ValueError, match="no name"):
@@ -84,5 +88,5 @@ def test_it_can_keep_its_identity_or_its_own_methods(decorate):
 def test_pydantic_reads_and_writes_it(step):
     adapter, fields = TypeAdapter(step), {"name": "cc", "flags": ["-g"], "token": "", "log": []}
     assert adapter.validate_python(fields) == step("cc", ("-g",))
-    assert stable_digest(step("cc", ("-g",))) == stable_digest(fields)
+    assert stable_digest(step("cc", ("-g",))) == stable_digest(fields | {"seen": []})
     assert "description" not in adapter.json_schema()
