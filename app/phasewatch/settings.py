@@ -23,7 +23,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from phasewatch.core.config.globs import covers_repository
 from phasewatch.core.config.values import keyword
 from phasewatch.core.errors import InputError
-from phasewatch.data_folder import move_database
+from phasewatch.database_move import move_database
 from phasewatch.host_settings import LEASE_S, AbsolutePath, Names, Size, chosen_home, default_home
 
 _DATABASE_FILE = "database/phasewatch.db"

@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 
+from phasewatch_cli.garbage import collect_rarely
+
 _INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -25,6 +27,7 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, interrupt)
     sys.unraisablehook = on_unraisable
+    collect_rarely()
     # To look for plugins, it would read the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:

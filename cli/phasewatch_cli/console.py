@@ -1,7 +1,5 @@
-"""What all commands share: their output, their exit status, and a quick start."""
+"""What all commands share: their output and their exit status."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,8 +15,6 @@ from phasewatch.core.errors import (
     PhasewatchError,
     system_fault_text,
 )
-
-_USUAL_THRESHOLDS = gc.get_threshold()
 
 
 class ExitStatus(IntEnum):
@@ -68,15 +64,3 @@ def explaining_faults() -> Iterator[None]:
         if isinstance(error, UNAVAILABLE):
             raise unusable(error) from error
         raise
-
-
-def collect_rarely() -> None:
-    # Searching the libraries' lasting objects for garbage is a quarter of a command's start.
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
-
-
-def collect_what_is_new() -> None:
-    """For a process that goes on running, once all is loaded. It also keeps forks small."""
-    gc.freeze()
-    gc.set_threshold(*_USUAL_THRESHOLDS)

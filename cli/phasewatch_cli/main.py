@@ -7,7 +7,7 @@ import typer
 
 from phasewatch import __version__
 from phasewatch_cli.action import commands as action
-from phasewatch_cli.console import ExitStatus, ReportingErrors, collect_rarely
+from phasewatch_cli.console import ExitStatus, ReportingErrors
 from phasewatch_cli.local import compare, phases, profile, setup
 from phasewatch_cli.local.ranges import commands as ranges
 from phasewatch_cli.service import commands, repositories, tokens
@@ -45,7 +45,6 @@ def main(
     if sys.platform != "linux" and command in _NEED_LINUX and "--help" not in sys.argv:
         typer.echo(_IN_A_CONTAINER.format(command), err=True)
         raise typer.Exit(ExitStatus.BAD_INPUT)
-    collect_rarely()
 
 
 _MEASURING = compare.compare, ranges.log, ranges.bisect, profile.profile

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from phasewatch.core.config.harnesses import HARNESSES
+from phasewatch.core.config.harnesses import harness_named
 from phasewatch.report.formats import render_comment
 from phasewatch.report.layout.comparison import headline
 from phasewatch_workers.measure.explain.benchmark_code import code_digests
@@ -145,7 +145,7 @@ def test_a_benchmarks_code_is_what_it_uses_of_the_harnesss_files(lab, old, new, 
     with Cache(lab.home, fresh=False) as cache:
         bench = Workbench(machine, machine.testbed, cache, Tracker(lambda _: None), lambda: False)
         before, after = (
-            code_digests(bench, Commit(repository, sha), HARNESSES["go"], names)
+            code_digests(bench, Commit(repository, sha), harness_named("go"), names)
             for sha in (repo.base, repo.commit("Edit", {path: source.replace(old, new)}))
         )
     assert {name for name in names if before[name] != after[name]} == edited

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +14,7 @@ from pydantic import (
     PlainSerializer,
     PlainValidator,
     SerializationInfo,
+    TypeAdapter,
     WithJsonSchema,
 )
 from pydantic_core import to_jsonable_python
@@ -21,10 +22,19 @@ from pydantic_core import to_jsonable_python
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
+_ADAPTERS: dict[object, TypeAdapter[Any]] = {}
+
 
 class Record(BaseModel):
     # A command needs the validators of only a few.
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def adapter(kind: type[Item]) -> TypeAdapter[Item]:
+    """Reads and writes any other type. Each takes milliseconds to make, so it is made on demand."""
+    if kind not in _ADAPTERS:
+        _ADAPTERS[kind] = TypeAdapter(kind)
+    return _ADAPTERS[kind]
 
 
 # The same few names fill thousands of rows.

@@ -16,7 +16,7 @@ from phasewatch.jobs.service import Queue, Service, Work
 from phasewatch.settings import Settings, settings_from_environment
 from phasewatch.store.database import Database
 from phasewatch.store.schema import open_database
-from phasewatch_cli.console import collect_what_is_new
+from phasewatch_cli.garbage import collect_what_is_new
 from phasewatch_cli.service import logs
 from phasewatch_workers.tasks.embedded import LocalQueue
 from phasewatch_workers.tasks.supervisor import supervise

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import field
+from functools import cache
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -63,4 +64,6 @@ class Harness:
         return (self.levels or "").join(f"^{part}$" for part in escaped)
 
 
-HARNESSES = TypeAdapter(dict[str, Harness]).validate_python(table_beside(__file__))
+@cache
+def harness_named(name: str) -> Harness:
+    return TypeAdapter(Harness).validate_python(table_beside(__file__)[name])

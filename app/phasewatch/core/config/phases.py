@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from phasewatch.core.config import values
 from phasewatch.core.config.patterns import compile_regex
 from phasewatch.core.config.placeholders import hint
-from phasewatch.core.config.toolchains import ALIASES, TOOLCHAINS, Toolchain
+from phasewatch.core.config.toolchains import Toolchain, toolchains
 from phasewatch.core.results import OTHER_PHASE
 
 MAX_FUNCTION_PHASES = 200
@@ -18,9 +18,10 @@ REGISTER_ARGUMENTS = 6
 
 
 def known_toolchain(name: str) -> str:
-    if name not in TOOLCHAINS and name not in ALIASES:
-        raise ValueError(f"unknown toolchain `{name}`. {hint(name, TOOLCHAINS)}")
-    return ALIASES.get(name, name)
+    for known in toolchains().values():
+        if name in (known.name, *known.aliases):
+            return known.name
+    raise ValueError(f"unknown toolchain `{name}`. {hint(name, toolchains())}")
 
 
 def split_allocator(text: str) -> tuple[str, int]:
@@ -104,7 +105,7 @@ class Phases(values.ConfigTable):
         if not self.has_timers:
             return None
         if self.toolchain:
-            known = TOOLCHAINS[self.toolchain]
+            known = toolchains()[self.toolchain]
         else:
             to_file = any("{trace}" in word for word in (*self.flags, *self.env.values()))
             known = Toolchain("custom", None, report="trace" if to_file else "stderr")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import field
+from functools import cache
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -57,8 +58,8 @@ class Toolchain:
         return name
 
 
-_KNOWN = TypeAdapter(list[Toolchain]).validate_python(
-    {"name": name, **table} for name, table in table_beside(__file__).items()
-)
-TOOLCHAINS = {toolchain.name: toolchain for toolchain in _KNOWN}
-ALIASES = {alias: toolchain.name for toolchain in _KNOWN for alias in toolchain.aliases}
+@cache
+def toolchains() -> Mapping[str, Toolchain]:
+    """By name. Few configs name one, so the file is read only then."""
+    tables = {name: {"name": name, **table} for name, table in table_beside(__file__).items()}
+    return TypeAdapter(dict[str, Toolchain]).validate_python(tables)

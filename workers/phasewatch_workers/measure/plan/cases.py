@@ -8,7 +8,7 @@ from dataclasses import field
 from pathlib import PurePosixPath
 
 from phasewatch.core.config import Config
-from phasewatch.core.config.harnesses import HARNESSES, Harness
+from phasewatch.core.config.harnesses import Harness, harness_named
 from phasewatch.core.config.phases import Phases
 from phasewatch.core.config.placeholders import expand, names_in
 from phasewatch.core.config.selection import suite_of
@@ -54,7 +54,7 @@ class Case:
 
     @property
     def harness(self) -> Harness | None:
-        return HARNESSES[self.workload.harness] if self.workload.harness else None
+        return harness_named(self.workload.harness) if self.workload.harness else None
 
     @property
     def cores(self) -> int | None:

@@ -5,16 +5,14 @@ It is read even when the caches are off, since it can only make a verdict more c
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from phasewatch.core.records import Number
+from phasewatch.core.records import Number, adapter
 from phasewatch.core.results import Measurement
 from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.purpose import KnownNoise
 from phasewatch_workers.measure.run.runnable import Runnable
-
-_BY_METRIC = TypeAdapter(dict[str, Number])
 
 
 def known_noise(
@@ -49,9 +47,6 @@ class Lesson:
     seeds: int
 
 
-_LESSON = TypeAdapter(Lesson)
-
-
 def lessons(runnable: Runnable) -> tuple[Lesson | None, Lesson | None]:
     """That of the case itself, and that of all its workload's files together."""
     own, shared = (_lesson(runnable.bench.cache, key) for key in _lesson_keys(runnable))
@@ -65,7 +60,7 @@ def keep_lesson(runnable: Runnable, totals: Iterable[Measurement], seeds: int) -
     if not _lesson(cache, own_key) and (old := _lesson(cache, shared_key)):
         shared = Lesson(widest([old.noise, own.noise]), max(old.seeds, seeds))
     for key, lesson in ((own_key, own), (shared_key, shared)):
-        cache.keep("lessons", key, _LESSON.dump_json(lesson).decode())
+        cache.keep("lessons", key, adapter(Lesson).dump_json(lesson).decode())
 
 
 def widest(noises: Sequence[Mapping[str, float]]) -> dict[str, float]:
@@ -75,7 +70,7 @@ def widest(noises: Sequence[Mapping[str, float]]) -> dict[str, float]:
 
 def _lesson(cache: Cache, key: str) -> Lesson | None:
     try:
-        return _LESSON.validate_json(cache.recall("lessons", key) or "")
+        return adapter(Lesson).validate_json(cache.recall("lessons", key) or "")
     except ValidationError:
         return None
 
@@ -98,13 +93,17 @@ def keep_counts(runnable: Runnable, totals: Iterable[Measurement]) -> None:
 
 def _read(cache: Cache, kind: str, key: str) -> dict[str, Number]:
     try:
-        return _BY_METRIC.validate_json(cache.recall(kind, key) or "")
+        return adapter(dict[str, Number]).validate_json(cache.recall(kind, key) or "")
     except ValidationError:
         return {}
 
 
 def _write(cache: Cache, kind: str, key: str, values: Mapping[str, Number]) -> None:
-    cache.keep(kind, key, _BY_METRIC.dump_json({**_read(cache, kind, key), **values}).decode())
+    cache.keep(
+        kind,
+        key,
+        adapter(dict[str, Number]).dump_json({**_read(cache, kind, key), **values}).decode(),
+    )
 
 
 def _keys(runnable: Runnable) -> list[str]:

@@ -7,9 +7,8 @@ from queue import SimpleQueue
 from threading import Thread, current_thread
 from typing import Any, cast
 
-from pydantic import TypeAdapter
-
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.records import adapter
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.host.workbench import Tracker
 from phasewatch_workers.measure.run.requests import Done, Load, Outcomes, RunRequest, Stage, Value
@@ -112,8 +111,8 @@ class Scheduler:
 
         if not (run.key and run.result_type):
             return Done(perform())
-        adapter = TypeAdapter(run.result_type)
+        stored = adapter(run.result_type)
         text, was_cached = self._cache.text(
-            "counts", run.key, lambda: adapter.dump_json(perform(), round_trip=True).decode()
+            "counts", run.key, lambda: stored.dump_json(perform(), round_trip=True).decode()
         )
-        return Done(adapter.validate_json(text), was_cached)
+        return Done(stored.validate_json(text), was_cached)

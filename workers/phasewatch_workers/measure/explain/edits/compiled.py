@@ -7,12 +7,10 @@ from functools import cache, cached_property, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from phasewatch.core.call_analysis.names import last_word
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.profiles import without_parameters
-from phasewatch.core.records import grouped
+from phasewatch.core.records import adapter, grouped
 from phasewatch.core.text import decode_leniently
 from phasewatch.frozen import frozen
 from phasewatch_workers.measure.explain.debug_info import ask_about_program, places_of
@@ -53,10 +51,6 @@ class _Symbol(NamedTuple):
     size: int
 
 
-_LINES = TypeAdapter(_Lines)
-_LINES_BY_FILE = TypeAdapter(dict[str, set[int]])
-
-
 @frozen
 class LinkedFile:
     """An executable or a library of one side."""
@@ -73,7 +67,7 @@ class LinkedFile:
     def lines(self, files: Sequence[EditedFile], diff: SourceDiff) -> _Lines:
         key = cache_key(self.built.digest, self.path, [(e.path, repr(e.edited)) for e in files])
         read = partial(self._read_lines, files, diff)
-        return _LINES.validate_json(self.bench.cache.text("lines", key, read)[0])
+        return adapter(_Lines).validate_json(self.bench.cache.text("lines", key, read)[0])
 
     def _read_lines(self, files: Sequence[EditedFile], diff: SourceDiff) -> str:
         by_name = grouped(files, lambda each: PurePosixPath(each.path).name)
@@ -94,7 +88,7 @@ class LinkedFile:
         for (_, address), chain in places.items():
             for file, line in chain if address in found else ():
                 starts.setdefault(file, []).append((line, address))
-        return _LINES.dump_json(_Lines(bool(places), starts)).decode()
+        return adapter(_Lines).dump_json(_Lines(bool(places), starts)).decode()
 
     def lines_that_ran(self, diff: SourceDiff) -> dict[str, set[int]]:
         """With those whose only code is that of other functions, inlined there."""
@@ -105,10 +99,12 @@ class LinkedFile:
             places = places_of(self.bench, self.built.setting, {self.path: addresses}, diff)
             for file, line in (each for chain in places.values() for each in chain):
                 lines.setdefault(file, set()).add(line)
-            return _LINES_BY_FILE.dump_json(lines).decode()
+            return adapter(dict[str, set[int]]).dump_json(lines).decode()
 
         key = cache_key(self.built.digest, self.path, addresses)
-        return _LINES_BY_FILE.validate_json(self.bench.cache.text("lines", key, read)[0])
+        return adapter(dict[str, set[int]]).validate_json(
+            self.bench.cache.text("lines", key, read)[0]
+        )
 
     def symbols(self) -> list[_Symbol]:
         argv = ["nm", "--defined-only", "--print-size", "--numeric-sort", self.path]

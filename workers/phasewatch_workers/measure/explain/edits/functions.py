@@ -9,10 +9,11 @@ from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from phasewatch.core.call_analysis.names import last_word
 from phasewatch.core.errors import MeasurementError
+from phasewatch.core.records import adapter
 from phasewatch.frozen import frozen
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.files.cache import cache_key
@@ -72,7 +73,6 @@ class EditedFile:
 
 # Of the edited functions of each file that is part of the compiler: whether each ran, if known.
 Verdicts = dict[str, dict[Function, bool | None]]
-_OUTLINES = TypeAdapter(list[Outline])
 
 
 def suffix_of(path: str) -> str:
@@ -111,7 +111,7 @@ def outlines(bench: Workbench, sources: Sequence[tuple[str, bytes]]) -> list[Out
     key = cache_key(digest_file(_PROGRAM), [(s, sha256(text).hexdigest()) for s, text in sources])
     answer = bench.cache.text("outlines", key, lambda: _run_outline(bench, sources))[0]
     with suppress(ValidationError):
-        if len(found := _OUTLINES.validate_json(answer)) == len(sources):
+        if len(found := adapter(list[Outline]).validate_json(answer)) == len(sources):
             return found
     raise MeasurementError("The parser's answer cannot be read.")
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import field, replace
 from functools import partial
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from phasewatch.core.notes.kinds import NoteKind
-from phasewatch.core.records import grouped
+from phasewatch.core.records import adapter, grouped
 from phasewatch.core.results import OTHER_PHASE, Subject
 from phasewatch.core.structure.cuts import cut, share_of_other
 from phasewatch.frozen import frozen
@@ -47,7 +47,6 @@ class Cut:
     functions: int = 0
 
 
-_CUT = TypeAdapter(Cut)
 _Trees = Mapping[Where, RecordedCalls | None]
 
 
@@ -62,7 +61,9 @@ class Discovery(Result):
     def finish(self, job: JobContext) -> None:
         base = self.runnable.side.revision
         if self.is_new and not (isinstance(base, Commit) and base.foreign_to):
-            job.bench.cache.keep("cuts", _key_of(self.runnable), _CUT.dump_json(self.cut).decode())
+            job.bench.cache.keep(
+                "cuts", _key_of(self.runnable), adapter(Cut).dump_json(self.cut).decode()
+            )
 
 
 def counts_in_phases(
@@ -153,7 +154,7 @@ def _known_cut(job: JobContext, of_base: Sequence[Runnable]) -> Cut | None:
     """It is read even when the caches are off, since series would otherwise break."""
     kept, known = None, job.settings.known_cuts
     with suppress(ValidationError):
-        kept = _CUT.validate_json(job.bench.cache.recall("cuts", _key_of(of_base[0])) or "")
+        kept = adapter(Cut).validate_json(job.bench.cache.recall("cuts", _key_of(of_base[0])) or "")
     # History's cut goes before this machine's, since it is the same on every worker.
     names = ((each.case.name, each.case.variant.name) for each in of_base)
     stored = next((known[name] for name in names if name in known), None)

@@ -17,10 +17,8 @@ from phasewatch_workers.measure.sandbox.process import Streams
 
 # Granularity is set in instructions. An allocation, or a microsecond, is worth about this many.
 _TICK_INSTRUCTIONS = {"instructions": 1, "allocated-bytes": 10, "allocations": 1000, "wall": 1000}
-_SOURCE = re.compile(
-    r"[^-].*\.(?:c|cc|cp|cpp|cppm|cxx|c\+\+|ii?|mm?|cu|cl|hip|h|hpp|s|ll|bc)", re.I
-)
-_TAKES_A_FILE = re.compile(r"-include|-imacros|-M[FTQJ]|-X\w+|-main-file-name")
+_SOURCE = r"(?i)[^-].*\.(?:c|cc|cp|cpp|cppm|cxx|c\+\+|ii?|mm?|cu|cl|hip|h|hpp|s|ll|bc)"
+_TAKES_A_FILE = r"-include|-imacros|-M[FTQJ]|-X\w+|-main-file-name"
 MAX_TRACE_BYTES = 4 << 30
 _TRACE_SUFFIXES = (".json", ".time-trace")
 
@@ -51,8 +49,8 @@ def tracing(
 
 def _one_for_each_output(argv: Argv, timers: Toolchain) -> list[Argv]:
     """`clang -c a.c b.c` takes no -o, so each source gets a command of its own."""
-    named = (n for n in range(1, len(argv)) if _SOURCE.fullmatch(argv[n]))
-    sources = {n for n in named if not _TAKES_A_FILE.fullmatch(argv[n - 1])}
+    named = (n for n in range(1, len(argv)) if re.fullmatch(_SOURCE, argv[n]))
+    sources = {n for n in named if not re.fullmatch(_TAKES_A_FILE, argv[n - 1])}
     if len(sources) < 2 or not set(timers.per_source_flags) & set(argv):
         return [argv]
     return [
