@@ -1,7 +1,6 @@
 import os
 import pty
 import subprocess
-import sys
 
 import pytest
 
@@ -110,11 +109,20 @@ def test_a_terminal_shows_a_progress_bar_and_the_result_stays_apart(lab):
     assert b"Building base" in shown
 
 
-def test_compare_loads_neither_the_services_libraries_nor_slow_ones_that_it_may_not_need():
-    script = "import sys, phasewatch_cli.main, phasewatch_cli.local.measure; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"celery", "fastapi", "sqlalchemy", "github", "pydantic_settings"} & set(loaded)
-    assert not {"numpy", "scipy", "msgspec", "wcmatch", "regex", "rich.console"} & set(loaded)
+def _loaded_by(lab, *arguments):
+    said = lab.run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    return {line.rpartition("|")[2].strip() for line in said.splitlines()}
+
+
+def test_local_commands_load_neither_the_services_libraries_nor_slow_ones_they_do_not_need(lab):
+    unwanted = {"celery", "fastapi", "sqlalchemy", "sqlite3", "github", "pydantic_settings"}
+    unwanted |= {"numpy", "scipy", "jinja2", "bracex", "wcmatch", "regex", "rich.console"}
+    lab.write(".phasewatch.toml", '[[workload]]\nname = "w"\nrun = "{compiler}"')
+    compare = ("compare", "--prebuilt", "true", "true", "--metric", "instructions")
+    for command in (compare, ("profile", "--", "true")):
+        loaded = _loaded_by(lab, *command)
+        assert "phasewatch_workers.measure.git.repository" in loaded
+        assert not loaded & {*unwanted, "msgspec", "phasewatch_workers.measure.git.checkout"}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""`@frozen` must behave as `@dataclass(frozen=True)` does, so each test runs on both."""
+"""`@frozen` must behave as `@dataclass(frozen=True)` does, so most tests run on both."""
 
 import inspect
 from dataclasses import FrozenInstanceError, dataclass, field, replace
@@ -90,3 +90,17 @@ def test_pydantic_reads_and_writes_it(step):
     assert adapter.validate_python(fields) == step("cc", ("-g",))
     assert stable_digest(step("cc", ("-g",))) == stable_digest(fields | {"seen": []})
     assert "description" not in adapter.json_schema()
+
+
+def test_no_method_is_compiled_before_it_is_used():
+    @frozen
+    class Side:
+        name: str
+
+    def compiled():
+        names = ("__init__", "__repr__", "__eq__", "__hash__")
+        return [name for name in names if inspect.isfunction(vars(Side)[name])]
+
+    assert compiled() == []
+    assert {Side("base")}
+    assert compiled() == ["__init__", "__hash__"]

@@ -7,8 +7,6 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-import bracex
-
 from phasewatch.core.errors import MeasurementError
 
 if TYPE_CHECKING:
@@ -59,6 +57,8 @@ class PatternBudget:
             raise ValueError("its counts in braces are too large. Use + or * in their place")
 
     def _expand_braces(self, glob: str) -> list[str]:
+        import bracex
+
         self._count(glob)
         braces = re.sub(r"\\.|[^{}]", "", glob, flags=re.DOTALL)
         depths = accumulate(braces, lambda at, b: at + 1 if b == "{" else max(0, at - 1), initial=0)

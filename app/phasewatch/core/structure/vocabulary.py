@@ -4,6 +4,8 @@ import re
 
 LEXER, PARSER = "lexer", "parser"
 
+# Most patterns here stay strings, since they are slow to compile and few commands use them.
+
 # By stage, the words that name it. The first that fits decides.
 _STAGES = {
     "preprocessor": r"pp|cpp|pre ?proc\w*|macros?|(macro ?)?expan(d|der|sion)",
@@ -22,21 +24,21 @@ _STAGES = {
     "evaluator": r"\w?vm|interp\w*|eval\w*|exec(ute|utor)?",
     "collector": r"\w?gc",
 }
-_STAGE_WORDS = {stage: re.compile(rf"\b({words})\b") for stage, words in _STAGES.items()}
-_GRAMMAR = re.compile(r"expr(ession)?s?|stmts?|statements?|decl(aration)?s?")
+_STAGE_WORDS = {stage: rf"\b({words})\b" for stage, words in _STAGES.items()}
+_GRAMMAR = r"expr(ession)?s?|stmts?|statements?|decl(aration)?s?"
 # What every stage uses. Its work belongs to the stage that asked for it.
-_HELPER = re.compile(
+_HELPER = (
     r"\b(util(s|ity|ities)?|helpers?|common|misc|support|base|compat|errors?|exception|diag\w*"
     r"|log(ger|ging)?|\w*hash\w*|\w*map|dict|\w?table|\w*set|lists?|vec(tor)?|arrays?|stack|queue"
     r"|bits?|\w?str(ing)?s?|strtab|intern\w*|buf(fer)?|utf\d*|unicode|chars?|arena|\w?mem(ory)?"
     r"|pool|\w?objects?|values?|tokens?|pos(ition)?|span|loc(ation)?)$|^\w?$"
 )
 # These are helpers too, but for such as `optimise_ast` and `register_allocator`.
-_DATA = re.compile(r"\b(ast|nodes?|trees?|alloc(ator)?)$")
+_DATA = r"\b(ast|nodes?|trees?|alloc(ator)?)$"
 # A pass is known by the rest of its name.
-_VISITOR = re.compile(r" ?\b(visit(or)?|walk(er)?|traver\w+)$")
-_DRIVER = re.compile(r"\b(main|driver|cli|cmd|command|app|api|lib)$")
-_NEXT_TOKEN = re.compile(
+_VISITOR = r" ?\b(visit(or)?|walk(er)?|traver\w+)$"
+_DRIVER = r"\b(main|driver|cli|cmd|command|app|api|lib)$"
+_NEXT_TOKEN = (
     r"(\w{0,2}lex(er)?|scan(ner)?|tokeni[sz]er?|(next|get|read|scan|lex|fetch) ?tok(en)?s?)"
     r"( (next|one|raw|file|all|source|input))?$"
 )
@@ -50,27 +52,31 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+(?:\d+[a-z]*)?|\d+")
 
 def stage_of(name: str) -> str | None:
     """The stage that a file, a folder or a class is named for. `parser_utils` is named for none."""
-    words = _VISITOR.sub("", _words(name))
-    stage = next((stage for stage, known in _STAGE_WORDS.items() if known.search(words)), None)
-    return None if _HELPER.search(words) or (stage == PARSER and _DATA.search(words)) else stage
+    words = re.sub(_VISITOR, "", _words(name))
+    stage = next((stage for stage, known in _STAGE_WORDS.items() if re.search(known, words)), None)
+    return (
+        None
+        if re.search(_HELPER, words) or (stage == PARSER and re.search(_DATA, words))
+        else stage
+    )
 
 
 def is_helper(name: str) -> bool:
-    words = _VISITOR.sub("", _words(name))
-    return not stage_of(name) and bool(_HELPER.search(words) or _DATA.search(words))
+    words = re.sub(_VISITOR, "", _words(name))
+    return not stage_of(name) and bool(re.search(_HELPER, words) or re.search(_DATA, words))
 
 
 def is_grammar(name: str) -> bool:
     """A parser that is spread over files has one for each of these. So may a later stage."""
-    return bool(_GRAMMAR.fullmatch(_words(name)))
+    return bool(re.fullmatch(_GRAMMAR, _words(name)))
 
 
 def is_driver(name: str) -> bool:
-    return bool(_DRIVER.search(_words(name)))
+    return bool(re.search(_DRIVER, _words(name)))
 
 
 def reads_tokens(function: str) -> bool:
-    return bool(_NEXT_TOKEN.match(_words(function)))
+    return bool(re.match(_NEXT_TOKEN, _words(function)))
 
 
 def says_nothing(function: str) -> bool:

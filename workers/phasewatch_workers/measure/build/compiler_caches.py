@@ -10,8 +10,7 @@ from phasewatch_workers.measure.build.observed.ledger import Ledger
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.locks import locked
 from phasewatch_workers.measure.files.trees import copy_tree, list_tree, remove_tree
-from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
-from phasewatch_workers.measure.git.repository import Commit
+from phasewatch_workers.measure.git.repository import FIXED_TIME_S, Commit
 from phasewatch_workers.measure.host.workbench import FailedExit, RunSetting, Workbench
 from phasewatch_workers.measure.sandbox.interface import Mount
 

@@ -6,7 +6,7 @@ The real commit would differ from side to side, and so would each compiler that 
 import re
 
 from phasewatch.core.config.tables import Step
-from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
+from phasewatch_workers.measure.git.repository import FIXED_TIME_S
 
 DEFAULT_TAG = "v0.0.0"
 # From git itself, from make, and from the libraries that read a version from a repository.

@@ -10,8 +10,7 @@ from phasewatch.core.config.globs import matcher
 from phasewatch.core.config.tables import Fetch
 from phasewatch.core.errors import MeasurementError
 from phasewatch_workers.measure.files.trees import digest_file, list_tree
-from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
-from phasewatch_workers.measure.git.repository import Commit
+from phasewatch_workers.measure.git.repository import FIXED_TIME_S, Commit
 from phasewatch_workers.measure.git.sources import Sources
 
 _SUBMODULE_MODE = "160000"

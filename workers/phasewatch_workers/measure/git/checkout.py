@@ -26,6 +26,7 @@ from phasewatch_workers.measure.git.mirror import (
     same_server,
 )
 from phasewatch_workers.measure.git.repository import (
+    FIXED_TIME_S,
     Commit,
     GitError,
     Repository,
@@ -33,8 +34,6 @@ from phasewatch_workers.measure.git.repository import (
 )
 from phasewatch_workers.measure.sandbox.interface import Quota
 
-# Every file has this date, and builds are told that it is today, so no side looks newer.
-FIXED_TIME_S = 1_700_000_000
 _MAX_SUBMODULE_DEPTH = 8
 _MAX_SUBMODULES = 500
 _WITHOUT_LFS = (

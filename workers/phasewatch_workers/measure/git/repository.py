@@ -13,6 +13,8 @@ from phasewatch.frozen import frozen
 from phasewatch.report.text_safety import printable, shorten
 from phasewatch_workers.measure.files.trees import MAX_FILES
 
+# A checkout's files have this date, and builds are told that it is today, so no side looks newer.
+FIXED_TIME_S = 1_700_000_000
 _TIMEOUT_S = 3600
 _MAX_FILE_BYTES = 8 << 20
 _MAX_LISTING_BYTES = 512 << 20

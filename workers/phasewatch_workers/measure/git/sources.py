@@ -7,6 +7,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.globs import fixed_start, matcher, with_folders
@@ -15,10 +16,12 @@ from phasewatch.frozen import frozen
 from phasewatch_workers.measure.files import trees
 from phasewatch_workers.measure.files.cache import Cache, cache_key
 from phasewatch_workers.measure.files.untrusted import open_untrusted
-from phasewatch_workers.measure.git.checkout import Checkouts
-from phasewatch_workers.measure.git.mirror import absolute_url, obtain_beside
 from phasewatch_workers.measure.git.repository import Commit, GitError, Revision
 from phasewatch_workers.measure.sandbox.interface import Mount
+
+# A job on installed compilers never loads what fetches and checks out.
+if TYPE_CHECKING:
+    from phasewatch_workers.measure.git.checkout import Checkouts
 
 _BUILD_FILES = "*makefile* *.mk *.mak *cmakelists.txt *.cmake *meson.build *.sh configure* build.*"
 _MORE_BUILD_FILES = "*.cargo/config* *build.rs *dub.json *dub.sdl *.cabal *dune *.bazelrc *setup.py"
@@ -64,6 +67,8 @@ class Sources:
         own = self._base.repository if isinstance(self._base, Commit) else None
         commits = {}
         for name, wanted in self._beside.items():
+            from phasewatch_workers.measure.git.mirror import absolute_url, obtain_beside
+
             url = absolute_url(wanted.url, own.url if own else str(self._base_tree))
             commits[name] = Commit(*obtain_beside(self.cache.home, own, url, wanted.ref))
         return commits
@@ -182,7 +187,9 @@ class Sources:
     def files_of(self, commit: Commit) -> dict[str, str]:
         return self._checkouts(commit).files(commit.repository, commit.sha)
 
-    def _checkouts(self, commit: Commit) -> Checkouts:
+    def _checkouts(self, commit: Commit) -> "Checkouts":
+        from phasewatch_workers.measure.git.checkout import Checkouts
+
         base = self._base if isinstance(self._base, Commit) else commit
         if base not in self._checkouts_by_base:
             self._checkouts_by_base[base] = Checkouts(

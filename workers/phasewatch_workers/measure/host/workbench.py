@@ -15,7 +15,7 @@ from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.files.disk import free_bytes, is_full
 from phasewatch_workers.measure.files.locks import using_cpu
 from phasewatch_workers.measure.files.trees import reclaim
-from phasewatch_workers.measure.git.checkout import FIXED_TIME_S
+from phasewatch_workers.measure.git.repository import FIXED_TIME_S
 from phasewatch_workers.measure.host.machine import CORES, Machine
 from phasewatch_workers.measure.host.testbed import Testbed
 from phasewatch_workers.measure.sandbox.bubblewrap import lost_a_temporary_file
