@@ -47,7 +47,7 @@ def for_command(
         problem = error.errors()[0]
         raise InputError(problem["msg"].removeprefix("Value error, ")) from error
     # Not validated as a whole, since braces in a user's own command are no typos of ours.
-    return Installed(None, Path.cwd()), Config().model_copy(update={"workloads": (workload,)})
+    return Installed(None, Path.cwd()), Config.model_construct(workloads=(workload,))
 
 
 def checkout_config(folder: Path) -> Path:

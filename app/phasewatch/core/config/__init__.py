@@ -56,8 +56,9 @@ class Config(ConfigTable):
     repositories: dict[_FolderName, tables.OtherRepository] = Field({}, max_length=100)
     fetch: tables.Fetch | None = None
     training: tables.Training | None = None
-    build: tables.Build = tables.Build()
-    phases: Phases = Phases(discover=True)
+    # To validate these defaults would build four validators as this module loads.
+    build: tables.Build = tables.Build.model_construct()
+    phases: Phases = Phases.model_construct(discover=True)
     variants: tuple[tables.Variant, ...] = Field(
         (), alias="variant", max_length=100, fail_fast=True
     )
@@ -66,8 +67,8 @@ class Config(ConfigTable):
     )
     checks: tuple[tables.Check, ...] = Field((), alias="check", max_length=5000, fail_fast=True)
     derived: tuple[tables.Derived, ...] = Field((), max_length=1000, fail_fast=True)
-    report: tables.ReportSettings = tables.ReportSettings()
-    github: GitHubPolicy = GitHubPolicy()
+    report: tables.ReportSettings = tables.ReportSettings.model_construct()
+    github: GitHubPolicy = GitHubPolicy.model_construct()
 
     def ignores(self, changed_paths: Iterable[str]) -> bool:
         return bool(self.ignore) and all(map(matcher(self.ignore), changed_paths))

@@ -133,7 +133,7 @@ def has_compiler(config: Config, revisions: Sequence[Revision]) -> bool:
 
 def make_plan(config: Config, sources: Sources, engine: Engine | None, has_compiler: bool) -> Plan:
     require_distinct_names(config, lambda workload: sources.input_files(workload.files))
-    used = names_in(config.model_dump_json())
+    used = names_in(config.model_dump_json()) if config.fetch else ()
     variables = {name for name in used if name.startswith(VARIABLE_PREFIX)}
     steps = config.build, config.fetch, config.training
     plan = Plan(
