@@ -17,7 +17,8 @@ from typing import IO
 from phasewatch.core.errors import Cancelled
 from phasewatch.host_settings import host_settings
 
-_POLL_S = 0.05
+# Most locks are held for a moment, so the first waits are short.
+_FIRST_POLL_S, _LONGEST_POLL_S = 0.001, 0.05
 _TOUCH_INTERVAL_S = 0.5
 # However short a lease is, a holder on a busy machine must get its turn to touch.
 _LEAST_SILENCE_S = 8 * _TOUCH_INTERVAL_S
@@ -73,7 +74,7 @@ def locked(
     path: Path, *, exclusive: bool = True, cancelled: Callable[[], bool] = lambda: False
 ) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    silence, held = _Silence(), _held_files(os.getpid())
+    silence, held, poll_s = _Silence(), _held_files(os.getpid()), _FIRST_POLL_S
     while True:
         with path.open("ab") as file:
             if try_lock(file, exclusive=exclusive) and is_current(file, path):
@@ -87,7 +88,8 @@ def locked(
                 path.unlink(missing_ok=True)
         if cancelled():
             raise Cancelled
-        time.sleep(_POLL_S)
+        time.sleep(poll_s)
+        poll_s = min(2 * poll_s, _LONGEST_POLL_S)
 
 
 @contextmanager
