@@ -55,10 +55,9 @@ def read_config(path: Path) -> Config:
 
 
 def commits_and_config(
-    folder: Path, names: Sequence[str], config_path: Path | None
+    repository: Repository, root: Path, names: Sequence[str], config_path: Path | None
 ) -> tuple[list[Commit], Config]:
     """As on a pull request, the base's config counts. A base without one uses the checkout's."""
-    repository, root = Repository.containing(folder)
     commits = [
         Commit(repository, repository.resolve(name), label=name, trusted=number == 0)
         for number, name in enumerate(names)

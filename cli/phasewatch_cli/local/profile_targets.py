@@ -69,8 +69,10 @@ def for_config(
         # Its workloads name installed programs, so there is nothing to build.
         if config.build == Config().build:
             return Installed(None, config_path.resolve().parent), config
-    [commit], config = measure.commits_and_config(repo, [revision or "HEAD"], config_path)
-    root = Repository.containing(repo)[1]
+    repository, root = Repository.containing(repo)
+    [commit], config = measure.commits_and_config(
+        repository, root, [revision or "HEAD"], config_path
+    )
     say_if_edits_are_left_out([commit], root, [config_path] if config_path else [])
     return commit, config
 

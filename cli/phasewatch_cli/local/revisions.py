@@ -33,7 +33,7 @@ def compared_commits(
         )
     if len(names) > 1 or any("..." in name for name in names):
         commits, config = measure.commits_and_config(
-            folder, _spelled_out(repository, names), config_path
+            repository, root, _spelled_out(repository, names), config_path
         )
         say_if_edits_are_left_out(commits, root, [*written, *filter(None, [config_path])])
         yield commits, config
@@ -41,7 +41,9 @@ def compared_commits(
     base_name = names[0] if names else _merge_base_with_default_branch(repository)
     if config_path is None and (root / CONFIG_FILE).is_file():
         config_path = root / CONFIG_FILE
-    (base, head), config = measure.commits_and_config(folder, [base_name, "HEAD"], config_path)
+    (base, head), config = measure.commits_and_config(
+        repository, root, [base_name, "HEAD"], config_path
+    )
     edits = _edits(root, [*written, *filter(None, [config_path])])
     if edits:
         say(f"Comparing the working tree, with {_summary(edits)}, against {base.sha[:7]}")
