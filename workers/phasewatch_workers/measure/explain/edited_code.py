@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from phasewatch.core.call_analysis.edits import CodePart, Edits, SourceEdit
@@ -87,10 +88,10 @@ class EditedCode:
         for program, stretches in side.code.items() if places else ():
             for stretch in without_repeats(stretches):
                 name, innermost = names[stretch.function], None
-                for address in addresses_of(stretch):
-                    chain = [edit_at(each) for each in places.get((program, address), ())]
-                    innermost = next(filter(None, chain), None)
-                    self._instructions[CodePart(name, None, innermost)] += sign * stretch.runs
+                chains = (places.get((program, address), ()) for address in addresses_of(stretch))
+                for chain, alike in groupby([*map(edit_at, each)] for each in chains):
+                    innermost, runs = next(filter(None, chain), None), len([*alike]) * stretch.runs
+                    self._instructions[CodePart(name, None, innermost)] += sign * runs
                     for depth, edit in enumerate(reversed(chain) if sign > 0 else ()):
                         if edit and is_called(name, edit) and edit is chain[-1]:
                             edit.own.add(name)

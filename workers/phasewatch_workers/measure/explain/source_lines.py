@@ -1,7 +1,7 @@
 """Putting the head's costs and guilty calls on its lines of source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 
@@ -15,6 +15,7 @@ from phasewatch_workers.measure.explain.source_diff import SourceDiff
 
 # Reading them takes a second or two with LLVM.
 _MAX_ADDRESSES = 60_000
+_DIGITS = bytes.maketrans(b"0123456789abcdef", bytes(range(16)))
 
 
 def addresses_to_read(base: CallGraph, head: RecordedCalls) -> dict[str, set[int]]:
@@ -59,7 +60,7 @@ def _costs(graph: CallGraph) -> Counter[str]:
 
 
 def addresses_of(stretch: Stretch) -> list[int]:
-    lengths = (int(digit, 16) for digit in stretch.lengths[:-1])
+    lengths = stretch.lengths[:-1].encode().translate(_DIGITS)
     return list(accumulate(lengths, initial=stretch.start))
 
 
@@ -85,21 +86,22 @@ class SourceLines:
         self._calls: dict[tuple[str, str], Counter[SourcePlace]] = defaultdict(Counter)
         self._starts: dict[str, tuple[int, SourcePlace]] = {}
         self._edit_near = cache(diff.edit_near)
+        self._is_touched = cache(lambda place: place.line in diff.touched_lines(place.file))
         for program, stretches in head.code.items() if places else ():
             for stretch in without_repeats(stretches):
                 self._add(program, stretch, places)
 
-    def _is_touched(self, place: SourcePlace) -> bool:
-        return place.line in self._diff.touched_lines(place.file)
-
     def _add(self, program: str, stretch: Stretch, places: Places) -> None:
         name, addresses = self._graph.names[stretch.function], addresses_of(stretch)
+        before: Sequence[SourcePlace] = ()
         for address in addresses:
+            is_call = address == addresses[-1] and stretch.called is not None
             if not (chain := places.get((program, address))):
                 continue
-            is_call = address == addresses[-1] and stretch.called is not None
+            if chain != before:
+                before, touched = chain, list(dict.fromkeys(filter(self._is_touched, chain)))
+                self._note(name, address, chain)
             cost = stretch.runs + is_call * stretch.called_instructions
-            touched = list(dict.fromkeys(filter(self._is_touched, chain)))
             for place in touched:
                 self._own[place] += stretch.runs
                 self._holders[place].add(stretch.function)
@@ -108,13 +110,16 @@ class SourceLines:
                     spent = self._called[place].get((program, address), (0, 0))[1]
                     spent += stretch.called_instructions
                     self._called[place][program, address] = stretch.called, spent
-            for place in () if name in self._near else chain:
-                if line := self._edit_near(*place):
-                    self._near.setdefault(name, SourcePlace(place.file, line))
             if is_call and stretch.called is not None:
                 self._calls[name, self._graph.names[stretch.called]][(touched or chain)[0]] += cost
-            start = address, chain[-1]
-            self._starts[name] = min(self._starts.get(name, start), start)
+
+    def _note(self, name: str, address: int, chain: Sequence[SourcePlace]) -> None:
+        """For the first of the instructions that follow each other on one line."""
+        for place in () if name in self._near else chain:
+            if line := self._edit_near(*place):
+                self._near.setdefault(name, SourcePlace(place.file, line))
+        start = address, chain[-1]
+        self._starts[name] = min(self._starts.get(name, start), start)
 
     @property
     def touched_functions(self) -> set[str]:
