@@ -115,7 +115,8 @@ def test_the_launcher_reports_how_a_command_ended(tmp_path):
 
     with (tmp_path / "report").open("wb") as report:
         descriptor = report.fileno()
-        command = [*QEMU, launcher, str(descriptor), "0", "", "summed", "sh", "-c", "exit 7"]
+        how = [str(descriptor), "0", "", "summed", "1", "2", "3"]
+        command = [*QEMU, launcher, *how, "sh", "-c", "exit 7"]
         subprocess.run(command, pass_fds=[descriptor], check=True)
 
     status, usage = process.read_report((tmp_path / "report").read_bytes())

@@ -44,7 +44,7 @@ def run(machines, tmp_path):
         mounts = {"out": Mount(tmp_path / "out", writable=True)}
         folder = f"{machine.sandbox.root}/out"
         command = Command(["sh", "-c", script], folder, machine.env, 60, mounts, limits=limits)
-        ended = run_command(command, streams, machine.sandbox, machine.launcher, lambda: False)
+        [ended] = run_command(command, streams, machine.sandbox, machine.launcher, lambda: False)
         remove_tree(tmp_path / "out")
         return f"{ended.reason}: {streams.tail()}" if isinstance(ended, Failed) else None
 

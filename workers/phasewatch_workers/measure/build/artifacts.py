@@ -64,7 +64,7 @@ def was_built_in(tree: Path, commit: Commit) -> bool:
 
 def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | None:
     plain = [path for path in files if not (tree / path).is_symlink()]
-    with bench.workdir(RunSetting({"src": Mount(tree)})) as workdir:
+    with bench.workdir(RunSetting({"src": Mount(tree)}, is_tool=True)) as workdir:
         copies = [stripped(workdir, tree / path, f"{bench.path('src')}/{path}") for path in plain]
         return size_of_program(copies)
 

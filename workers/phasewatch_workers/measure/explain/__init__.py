@@ -13,7 +13,7 @@ from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.explain.debug_info import debug_flag, places_of
 from phasewatch_workers.measure.explain.edited_code import EditedCode
-from phasewatch_workers.measure.explain.edits import read_change
+from phasewatch_workers.measure.explain.edits import SourceChange
 from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.explain.source_lines import (
     SourceLines,
@@ -47,18 +47,18 @@ def explain(
     bench: Workbench,
     sides: tuple[Recording, Recording],
     metrics: Sequence[str],
-    diff: SourceDiff | None,
+    change: SourceChange | None,
     plain: Change | None = None,
 ) -> Findings:
-    """`metrics` are those that moved. There is no `diff` between installed compilers.
+    """`metrics` are those that moved. There is no `change` between installed compilers.
 
     `plain` is the change in instructions, where the calls are from another run than the total.
     """
     base, head = (side.calls for side in sides)
     before, after = (sum(side.graph.own["instructions"]) for side in (base, head))
     notes, lines = list[Note](), list[TouchedLine]()
-    source = _source_lines(bench, sides, diff, notes) if diff else None
-    edits = _edits(bench, sides, diff, source) if diff and source else Edits()
+    source = _source_lines(bench, sides, change.diff, notes) if change else None
+    edits = _edits(bench, sides, change, source) if change and source else Edits()
     paths = guilty_paths(base.profile, head.profile, metrics, edits)
     if source:
         paths = [source.placed(path) for path in paths]
@@ -96,11 +96,11 @@ def _source_lines(
 
 
 def _edits(
-    bench: Workbench, sides: tuple[Recording, Recording], diff: SourceDiff, source: SourceLines
+    bench: Workbench, sides: tuple[Recording, Recording], change: SourceChange, source: SourceLines
 ) -> Edits:
-    base, head = sides
+    (base, head), diff = sides, change.diff
     try:
-        code = EditedCode(read_change(bench, diff), diff, head.calls, source)
+        code = EditedCode(change.files, diff, head.calls, source)
         if wanted := addresses_in(base.calls, code.hosts):
             code.subtract(base.calls, places_of(bench, base.setting, wanted, diff))
         return code.edits()

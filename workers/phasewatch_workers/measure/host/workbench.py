@@ -3,10 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from phasewatch.core.config.placeholders import Values, expand
 from phasewatch.core.errors import DiskFull, MeasurementError
@@ -20,8 +22,19 @@ from phasewatch_workers.measure.host.machine import CORES, Machine
 from phasewatch_workers.measure.host.testbed import Testbed
 from phasewatch_workers.measure.sandbox.bubblewrap import lost_a_temporary_file
 from phasewatch_workers.measure.sandbox.interface import PLAIN_IO, Command, CommandIo, Mount
-from phasewatch_workers.measure.sandbox.process import Ended, Failed, Streams, Usage, run_command
+from phasewatch_workers.measure.sandbox.process import (
+    Ended,
+    Failed,
+    Streams,
+    Turn,
+    Usage,
+    run_command,
+    sharing_a_sandbox,
+)
 from phasewatch_workers.measure.sandbox.watchdog import DISK_FILLING
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
 
 
 @frozen
@@ -110,6 +123,7 @@ class RunSetting:
     timeout_s: float = 600
     network: bool = False
     is_build: bool = False
+    is_tool: bool = False
 
     def adding(
         self,
@@ -152,6 +166,13 @@ class Workbench:
             yield
         finally:
             os.sched_setaffinity(0, every)
+
+    def on_all_cores(self, work: Callable[[_Item], _Value], items: Sequence[_Item]) -> list[_Value]:
+        """For commands that nothing times, while the scheduler has no runs."""
+        if len(items) < 2:
+            return [*map(work, items)]
+        with ThreadPoolExecutor(self.machine.cores) as pool:
+            return [*pool.map(work, items)]
 
     @contextmanager
     def workdir(self, setting: RunSetting) -> Iterator["Workdir"]:
@@ -199,9 +220,30 @@ class Workdir:
         poll: Callable[[Streams, bool], None] = lambda _streams, _has_ended: None,
     ) -> tuple[Usage, Streams]:
         """Raises MeasurementError, in a sentence that starts with `what`, unless it succeeds."""
-        self._commands_run += 1
-        stderr = self.folder / f"stderr-{self._commands_run}"
-        streams = Streams(stderr if one_log else stderr.with_suffix(".stdout"), stderr)
+        return self._run(what, [argv], io, env, timeout_s, one_log, poll)[0]
+
+    def run_in_turn(
+        self, what: str, argvs: Sequence[Sequence[str]], io: CommandIo
+    ) -> list[tuple[Usage, Streams]]:
+        """As `run` for each. But they may share a sandbox, in which their process ids go on."""
+        ended: list[tuple[Usage, Streams]] = []
+        while left := argvs[len(ended) :]:
+            ended += self._run(what, sharing_a_sandbox(left), io)
+        return ended
+
+    def _run(
+        self,
+        what: str,
+        argvs: Sequence[Sequence[str]],
+        io: CommandIo,
+        env: Mapping[str, str] | None = None,
+        timeout_s: float | None = None,
+        one_log: bool = False,
+        poll: Callable[[Streams, bool], None] = lambda _streams, _has_ended: None,
+    ) -> list[tuple[Usage, Streams]]:
+        """The first command, and as many more as its sandbox could take."""
+        turns = [Turn(argv, self._new_streams(one_log)) for argv in argvs]
+        (argv, streams), *later = turns
         command = Command(
             argv=argv,
             cwd=self.cwd,
@@ -211,6 +253,7 @@ class Workdir:
             network=self.setting.network,
             limits=self.bench.machine.limits,
             is_build=self.setting.is_build,
+            is_tool=self.setting.is_tool,
             io=replace(io, stdin=io.stdin and expand(io.stdin, self.values)),
         )
         machine = self.bench.machine
@@ -220,17 +263,25 @@ class Workdir:
             return self.bench.cancelled()
 
         start = partial(
-            run_command, command, streams, machine.sandbox, machine.launcher, is_cancelled
+            run_command, command, streams, machine.sandbox, machine.launcher, is_cancelled, later
         )
-        ended = start()
-        if isinstance(ended, Failed) and machine.is_own and lost_a_temporary_file(streams.tail()):
-            stderr.write_bytes(b"")
-            ended = start()
+        ends = start()
+        if isinstance(ends[0], Failed) and machine.is_own and lost_a_temporary_file(streams.tail()):
+            streams.stderr.write_bytes(b"")
+            ends = start()
         poll(streams, True)
-        if _lacked_room(ended, machine.home):
+        return [self._checked(what, e, turn.streams) for e, turn in zip(ends, turns, strict=False)]
+
+    def _new_streams(self, one_log: bool) -> Streams:
+        self._commands_run += 1
+        stderr = self.folder / f"stderr-{self._commands_run}"
+        return Streams(stderr if one_log else stderr.with_suffix(".stdout"), stderr)
+
+    def _checked(self, what: str, ended: Ended | Failed, streams: Streams) -> tuple[Usage, Streams]:
+        if _lacked_room(ended, self.bench.machine.home):
             raise DiskFull
         if isinstance(ended, Failed):
-            log = streams.error_and_tail() if command.is_build else streams.tail()
+            log = streams.error_and_tail() if self.setting.is_build else streams.tail()
             raise (FailedExit if ended.has_exited else MeasurementError)(
                 f"{what} {ended.reason}.", log
             )

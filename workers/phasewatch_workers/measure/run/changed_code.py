@@ -16,11 +16,16 @@ from phasewatch_workers.measure.explain.edits.functions import EditedFile, suffi
 from phasewatch_workers.measure.explain.edits.interpreted import RUNTIMES
 from phasewatch_workers.measure.explain.edits.reached import Reached
 from phasewatch_workers.measure.explain.left_out import inputs_left_out
-from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import GitError
 from phasewatch_workers.measure.run.counted_runs import reach_of_scripts
 from phasewatch_workers.measure.run.job import JobContext, Result, working
-from phasewatch_workers.measure.run.requests import Done, Stage, counted_run, outcomes_of
+from phasewatch_workers.measure.run.requests import (
+    Done,
+    RunRequest,
+    Stage,
+    counted_run,
+    outcomes_of,
+)
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.run.stages.first_counts import Samples
 from phasewatch_workers.measure.sides import Entry, OtherEdits, Side, SideBuild
@@ -34,7 +39,7 @@ class ChangedCode:
 
     job: JobContext
     head: Side
-    diff: SourceDiff
+    change: edits.SourceChange
     # By side and the name of the build's variant.
     _reached: dict[tuple[Side, str | None], Reached] = field(
         default_factory=lambda: defaultdict(Reached)
@@ -46,17 +51,21 @@ class ChangedCode:
 
     @classmethod
     def of_each_head(cls, job: JobContext) -> list["ChangedCode"]:
-        base, built_at = job.sides[0].revision, job.bench.path("src")
-        heads = job.sides[1:] if job.settings.purpose.compares else ()
-        diffs = {side: SourceDiff.between(base, side.revision, built_at) for side in heads}
-        return [cls(job, side, diff) for side, diff in diffs.items() if diff]
+        changes = job.changes if job.settings.purpose.compares else {}
+        return [cls(job, side, change) for side, change in changes.items()]
 
     @cached_property
     def _files(self) -> list[EditedFile] | PhasewatchError:
         try:
-            return edits.read_change(self.job.bench, self.diff)
+            return self.change.files
         except (GitError, MeasurementError) as error:
             return error
+
+    def read_ahead(self) -> Stage[list[Result]]:
+        """The change needs no build, so a core that idles beside one can read it."""
+        if self.job.bench.machine.engine:
+            yield from outcomes_of([RunRequest(self.change.read, owner=self.change)])
+        return []
 
     def gather(
         self, runnables: Sequence[Runnable], results: Sequence[Result]
@@ -82,7 +91,7 @@ class ChangedCode:
 
     def _read_elsewhere(self, head: Samples) -> list[LeftOut]:
         """The changed files of which the head read another copy than its own."""
-        case, changed = head.runnable.case, self.diff.changed_paths
+        case, changed = head.runnable.case, self.change.diff.changed_paths
         opened = {_BYTECODE.sub(r"\1.py", path) for reach in head.reaches for path in reach.opened}
         inputs = [path for path in changed if self.job.bench.path(f"inputs/{path}") in opened]
         in_checkout = [
@@ -139,9 +148,11 @@ class ChangedCode:
             for (side, name), own in runs.items()
             if side is self.head
         ]
-        read = partial(edits.edits_of, self.job.bench, self.diff, files, runtimes=self._runtimes)
+        read = partial(
+            edits.edits_of, self.job.bench, self.change.diff, files, runtimes=self._runtimes
+        )
         found = EditedFunction.merged(edit for pair in pairs for edit in read(pair))
-        has_more = edits.changes_more(self.diff, files, found)
+        has_more = edits.changes_more(self.change.diff, files, found)
         # Something made the count move. An optimiser can fold a function into its caller's code.
         is_unexplained = self._has_moved and not (has_more or any(each.ran for each in found))
 

@@ -120,9 +120,10 @@ def _head_start(
     """There is none where a time is judged or kept, since that would have to wait for it."""
     is_timed = job.plan.build.build.is_timed or any(map(judges_times, job.plan.cases))
     early = [replace(each, native_s=_ASSUMED_NATIVE_S) for each in placed]
-    return _counted_runs(
-        job, early if job.settings.purpose.compares and not is_timed else (), earlier
-    )
+    if is_timed or not job.settings.purpose.compares:
+        return together([])
+    reading = (each.read_ahead() for each in ChangedCode.of_each_head(job))
+    return together([_counted_runs(job, early, earlier), *reading])
 
 
 def _place(

@@ -8,6 +8,8 @@ from typing import ClassVar, TypeVar
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import CheckResult, Failure, Measurement
 from phasewatch.frozen import frozen
+from phasewatch_workers.measure.explain.edits import SourceChange
+from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
@@ -33,6 +35,13 @@ class JobContext:
     @cached_property
     def python_setup(self) -> PythonSetup:
         return PythonSetup(self.bench)
+
+    @cached_property
+    def changes(self) -> Mapping[Side, SourceChange]:
+        """Of each head that is a commit of the base's repository."""
+        base, built_at = self.sides[0].revision, self.bench.path("src")
+        diffs = {side: SourceDiff.between(base, side.revision, built_at) for side in self.sides[1:]}
+        return {side: SourceChange(self.bench, diff) for side, diff in diffs.items() if diff}
 
     @property
     def joins_history(self) -> bool:

@@ -12,7 +12,7 @@ _BYTES_SEARCHED = 64 << 10
 
 def produced(streams: Sequence[Streams], output_bytes: int | None) -> Produced:
     has_errors = False
-    for path in (path for each in streams for path in (each.stdout, each.stderr)):
+    for path in (path for each in streams for path in each.paths):
         with path.open("rb") as file:
             # An error is near the start if it stopped the work, and else near the end.
             text = file.read(_BYTES_SEARCHED)

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from phasewatch.core.errors import SandboxUnavailable
@@ -49,6 +50,7 @@ class Bubblewrap:
         """
         self._start = _start_with(view, may_nest=own_machine)
         self._online_view, self._own_machine = online_view, own_machine
+        self._strays = _newest_temporary_files(view) if own_machine else []
 
     @contextmanager
     def enter(self, command: Command, *, as_init: bool) -> Iterator[list[str]]:
@@ -56,6 +58,8 @@ class Bubblewrap:
         if command.network:
             program, *start = _start_with(self._online_view(), may_nest=False)
             start += ["--share-net", *_network_settings()]
+        elif not command.is_tool:
+            start += self._strays
         with self._for_a_build(command) as furnishings:
             # They come first, so that they hide nothing of the view.
             words = [program, *furnishings, *start]
@@ -151,7 +155,7 @@ def can_be_hidden(folder: Path) -> bool:
 
 
 def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
-    """All of the user's files. Read-only, its own temporary folders show the newest ones."""
+    """All of the user's files. Read-only, its temporary folders show only `folders`."""
     arguments = []
     for path in sorted(Path("/").iterdir()):
         if str(path) in _MADE_ANEW:
@@ -167,7 +171,7 @@ def own_view(folders: Iterable[Path], *, writable: bool) -> list[str]:
     folders = list(folders)
     for tmp in (each for each in _TEMPORARY if each.is_dir() and not each.is_symlink()):
         wanted = [tmp / path.relative_to(tmp).parts[0] for path in folders if tmp in path.parents]
-        kept = dict.fromkeys([*wanted, *_newest(tmp)])
+        kept = dict.fromkeys(wanted)
         arguments += ["--tmpfs", str(tmp), *(word for path in kept for word in _read_only(path))]
     return arguments
 
@@ -188,6 +192,13 @@ def _settings(patterns: Iterable[str]) -> Iterator[Path]:
 
 def _read_only(path: Path) -> list[str]:
     return ["--ro-bind-try", str(path), str(path)]
+
+
+def _newest_temporary_files(view: Sequence[str]) -> list[str]:
+    """For the temporary folders that `view` has emptied."""
+    emptied = [tmp for tmp in _TEMPORARY if ("--tmpfs", str(tmp)) in pairwise(view)]
+    missing = (path for tmp in emptied for path in _newest(tmp) if str(path) not in view)
+    return [word for path in missing for word in _read_only(path)]
 
 
 def _newest(folder: Path) -> list[Path]:

@@ -102,6 +102,8 @@ class Command:
     io: CommandIo = PLAIN_IO
     # A build also finds a user, `localhost` and /var/tmp. For a workload they would change counts.
     is_build: bool = False
+    # One that we chose, such as `strip`. It has no use for what lies around in the user's /tmp.
+    is_tool: bool = False
 
 
 class Sandbox(Protocol):

@@ -1,8 +1,10 @@
-/* Runs a command and reports what it used.
+/* Runs commands in turn, and reports what each used.
  *
- *     launcher FD PROCESSES STDIN ended|awaited|summed COMMAND...
+ *     launcher FD PROCESSES STDIN ended|awaited|summed (OUT ERR WORDS COMMAND...)...
  *
- * writes "wait-status wall-ns cpu-us kernel-us peak-KiB page-faults" to descriptor FD.
+ * writes a line "wait-status wall-ns cpu-us kernel-us peak-KiB page-faults" to descriptor FD.
+ * A command has so many WORDS, and prints to the descriptors OUT and ERR. It is the last to run if
+ * its status is not 0, or if it leaves a file that the next would not find in a new sandbox.
  * Unless STDIN is empty, the command reads that file. If it cannot, FD gets "stdin ERRNO".
  * A positive PROCESSES caps their number. Unless it is 0, they die first when memory runs out.
  * A process starts with its parent's peak memory, so the parent has to be this small.
@@ -20,6 +22,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -99,8 +103,17 @@ static void add_children(Look *look, int pid, unsigned long size, int depth) {
     closedir(threads);
 }
 
+/* Of the running command's processes that have ended. */
+static struct rusage used;
 /* The kernel knows the exact peak of the largest process. Looks tell what the others held then. */
 static long long largest_seen, beside_largest, most_seen;
+
+static void note_usage(const struct rusage *own) {
+    timeradd(&used.ru_utime, &own->ru_utime, &used.ru_utime);
+    timeradd(&used.ru_stime, &own->ru_stime, &used.ru_stime);
+    used.ru_minflt += own->ru_minflt, used.ru_majflt += own->ru_majflt;
+    if (own->ru_maxrss > used.ru_maxrss) used.ru_maxrss = own->ru_maxrss;
+}
 
 static void note_memory(const Look *look) {
     long long all = look->own + look->most_shared;
@@ -112,8 +125,12 @@ static void note_memory(const Look *look) {
 
 /* Orphans become our children, so killing our children until none is left gets them all. */
 static void end_descendants(pid_t command) {
-    /* As a sandbox's first process, our exit does it. */
-    if (getpid() == 1) return;
+    if (getpid() == 1) {
+        /* As a sandbox's first process, we can name all the others at once. */
+        kill(-1, SIGKILL);
+        while (waitpid(-1, NULL, __WALL) > 0) continue;
+        return;
+    }
     kill(-command, SIGKILL);
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%d/children", getpid());
@@ -125,7 +142,13 @@ static void end_descendants(pid_t command) {
     } while (wait(NULL) > 0);
 }
 
-static void become(char **command, const sigset_t *signals) {
+static char **after(char **turn) { return turn + 3 + atoi(turn[2]); }
+
+static void become(char **turn, const sigset_t *signals) {
+    char **command = turn + 3;
+    *after(turn) = NULL;
+    dup2(atoi(turn[0]), STDOUT_FILENO);
+    dup2(atoi(turn[1]), STDERR_FILENO);
     struct rlimit no_core = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
     setpgid(0, 0);
@@ -157,8 +180,6 @@ static int read_from(const char *path) {
 }
 
 static void tell(int report, int status, long long wall) {
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
     long long peak = used.ru_maxrss + beside_largest, kernel = microseconds(used.ru_stime);
     dprintf(report, "%d %lld %lld %lld %lld %ld\n", status, wall, microseconds(used.ru_utime) + kernel,
             kernel, peak > most_seen ? peak : most_seen, used.ru_minflt + used.ru_majflt);
@@ -173,31 +194,40 @@ static long long watch(pid_t command, const char *tree, long long started, const
         struct timespec timeout = {rest / 1000000000, rest % 1000000000};
         if (sigtimedwait(signals, NULL, sums || ended ? &timeout : NULL) == SIGTERM) return 0;
         pid_t child;
-        for (int own; (child = waitpid(-1, &own, WNOHANG)) > 0;)
+        struct rusage usage;
+        for (int own; (child = wait4(-1, &own, WNOHANG, &usage)) > 0; note_usage(&usage))
             if (child == command) *status = own, ended = last_active = now_ns();
         long long now = now_ns();
         if (ended && (child < 0 || !awaits || WIFSIGNALED(*status))) return now - started;
         if (!sums && !ended) continue;
         Look look = {0};
-        long long used = reading_ns(CLOCK_THREAD_CPUTIME_ID);
+        long long spent = reading_ns(CLOCK_THREAD_CPUTIME_ID);
         add_children(&look, getpid(), 0, 0);
         if (sums) note_memory(&look);
         if (look.ticks != last_ticks) last_active = now, last_ticks = look.ticks;
         if (ended && now - last_active > IDLE_NS) return ended - started;
-        rest = PART_FOR_LOOKING * (reading_ns(CLOCK_THREAD_CPUTIME_ID) - used);
+        rest = PART_FOR_LOOKING * (reading_ns(CLOCK_THREAD_CPUTIME_ID) - spent);
         if (rest < SHORTEST_REST_NS) rest = SHORTEST_REST_NS;
     }
 }
 
+/* In the folders that a sandbox has to itself. Each new file makes it less. */
+static unsigned long long free_inodes(void) {
+    unsigned long long count = 0;
+    struct statfs status;
+    for (const char **each = (const char *[]){"/tmp", "/var/tmp", "/dev", NULL}; *each; each++)
+        if (!statfs(*each, &status)) count += status.f_ffree;
+    return count;
+}
+
 int main(int argc, char **argv) {
-    if (argc < 6) return 2;
+    if (argc < 9) return 2;
     if (atoll(argv[2])) restrain(atoll(argv[2]));
     int report = atoi(argv[1]);
     fcntl(report, F_SETFD, FD_CLOEXEC);
-    int problem = *argv[3] ? read_from(argv[3]) : 0;
-    if (problem) {
-        dprintf(report, "stdin %d\n", problem);
-        return 2;
+    for (char **turn = after(argv + 5); *turn; turn = after(turn)) {
+        fcntl(atoi(turn[0]), F_SETFD, FD_CLOEXEC);
+        fcntl(atoi(turn[1]), F_SETFD, FD_CLOEXEC);
     }
 
     sigset_t signals;
@@ -211,15 +241,23 @@ int main(int argc, char **argv) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
     }
 
-    long long started = now_ns();
-    pid_t command = fork();
-    if (command < 0) return 2;
-    if (command == 0) become(argv + 5, &signals);
+    unsigned long long inodes = free_inodes();
+    for (char **turn = argv + 5;; turn = after(turn)) {
+        int status, problem = *argv[3] ? read_from(argv[3]) : 0;
+        if (problem) {
+            dprintf(report, "stdin %d\n", problem);
+            return 2;
+        }
+        used = (struct rusage){0};
+        largest_seen = beside_largest = most_seen = 0;
+        long long started = now_ns();
+        pid_t command = fork();
+        if (command < 0) return 2;
+        if (command == 0) become(turn, &signals);
 
-    int status;
-    long long wall = watch(command, argv[4], started, &signals, &status);
-    /* Before the rest is ended, which would add what a server has used. */
-    if (wall) tell(report, status, wall);
-    end_descendants(command);
-    return !wall;
+        long long wall = watch(command, argv[4], started, &signals, &status);
+        if (wall) tell(report, status, wall);
+        end_descendants(command);
+        if (!wall || status || !*after(turn) || free_inodes() != inodes) return !wall;
+    }
 }

@@ -1,6 +1,8 @@
 """Says which of the functions that a change edits have run."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from phasewatch.core.results import EditedFunction
@@ -32,12 +34,25 @@ class Runs:
     reached: Reached
 
 
-def read_change(bench: Workbench, diff: SourceDiff) -> list[EditedFile]:
-    """The compiler's own files come first, in case there are too many."""
-    sources = (path for path in diff.changed_files if suffix_of(path) in GRAMMARS)
-    files = edited_files(bench, diff, sorted(sources, key=is_beside_the_compiler)[:_MAX_FILES])
-    totals = accumulate(len(each.edited) for each in files)
-    return [each for each, total in zip(files, totals, strict=True) if total <= _MAX_FUNCTIONS]
+@dataclass(eq=False)
+class SourceChange:
+    """What a head changes. All stages of a job share it, so it is read once."""
+
+    bench: Workbench
+    diff: SourceDiff
+
+    @cached_property
+    def files(self) -> list[EditedFile]:
+        """The compiler's own come first, in case there are too many."""
+        sources = (path for path in self.diff.changed_files if suffix_of(path) in GRAMMARS)
+        paths = sorted(sources, key=is_beside_the_compiler)[:_MAX_FILES]
+        files = edited_files(self.bench, self.diff, paths)
+        totals = accumulate(len(each.edited) for each in files)
+        return [each for each, total in zip(files, totals, strict=True) if total <= _MAX_FUNCTIONS]
+
+    def read(self) -> list[EditedFile]:
+        """The paths come first, since they refuse a tree that is too large to compare."""
+        return self.files if self.diff.changed_paths else []
 
 
 def edits_of(
@@ -53,9 +68,12 @@ def edits_of(
     found: list[Verdicts] = [interpreted.verdicts(bench, head.built, head.reached, scripts, diff)]
     native = [each for each in files if each.suffix not in interpreted.RUNTIMES]
     programs = [path for path in head.reached.ranges if path.startswith(f"{bench.path('src')}/")]
-    for path in programs[:_MAX_PROGRAMS] if native else ():
+
+    def verdicts_in(path: str) -> Verdicts:
         both = (compiled.LinkedFile(bench, s.built, path, s.reached) for s in pair)
-        found.append(compiled.verdicts(next(both), next(both), native, diff))
+        return compiled.verdicts(next(both), next(both), native, diff)
+
+    found += bench.on_all_cores(verdicts_in, programs[:_MAX_PROGRAMS] if native else ())
     for path, functions in (item for each in found for item in each.items()):
         for function, ran in functions.items():
             is_sure = ran or len(programs) <= _MAX_PROGRAMS

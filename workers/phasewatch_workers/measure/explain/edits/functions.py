@@ -125,7 +125,7 @@ def _run_outline(bench: Workbench, sources: Sequence[tuple[str, bytes]]) -> str:
         name: Mount(each) for name, each in {**folders, "python": Path(sys.base_prefix)}.items()
     }
     env = {"LD_LIBRARY_PATH": "{python}/lib", "PYTHONHOME": "{python}"}
-    with bench.cpu(), bench.workdir(RunSetting(mounts, env=env)) as workdir:
+    with bench.cpu(), bench.workdir(RunSetting(mounts, env=env, is_tool=True)) as workdir:
         names = [f"{number}{suffix}" for number, (suffix, _) in enumerate(sources)]
         for name, (_, text) in zip(names, sources, strict=True):
             (workdir.folder / "out" / name).write_bytes(text)

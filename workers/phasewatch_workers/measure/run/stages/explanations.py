@@ -1,8 +1,7 @@
 """Choosing the cases whose confirming runs record their calls, and explaining those that moved."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
 from phasewatch.core.calls.findings import Explanation, LockWait
 from phasewatch.core.doubts import Change
@@ -15,13 +14,11 @@ from phasewatch.core.verdicts import counted_difference, judge
 from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.explain import EXPLAINED, Findings, Recording, explain
 from phasewatch_workers.measure.explain.output_diff import output_diff
-from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.run.job import JobContext, Kind, Result, working
 from phasewatch_workers.measure.run.stages.clock import ClockFinding
 from phasewatch_workers.measure.run.stages.first_counts import MAX_TREES, Samples
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns
-from phasewatch_workers.measure.sides import Side
 
 # In one job.
 MAX_OUTPUT_DIFFS = 16
@@ -56,13 +53,12 @@ def explain_moves(
     job: JobContext, results: Sequence[Result], earlier: Sequence[Result]
 ) -> list[Result]:
     """For each head whose counts or output differ from the base's."""
-    revision, built_at, explained = job.sides[0].revision, job.bench.path("src"), list[Result]()
+    revision, explained = job.sides[0].revision, list[Result]()
     against = revision.sha if isinstance(revision, Commit) else revision.label
-    diff_of = cache(lambda side: SourceDiff.between(revision, side.revision, built_at))
     counted = {head.runnable.where: (base, head) for base, head in _pairs(results, Samples)}
     for base, head in _pairs(results, NativeRuns):
         fields, pair = dict[str, object](), counted.get(head.runnable.where)
-        if pair and (why := _guilty_calls(*pair, diff_of)):
+        if pair and (why := _guilty_calls(job, *pair)):
             fields = {"paths": why.paths, "lines": why.lines}
             explained += [Result(each.runnable, found=why.notes) for each in pair]
         if pair and pair[1].confirming_calls:
@@ -82,19 +78,17 @@ def explain_moves(
     return explained
 
 
-def _guilty_calls(
-    base: Samples, head: Samples, diff_of: Callable[[Side], SourceDiff | None]
-) -> Findings | None:
+def _guilty_calls(job: JobContext, base: Samples, head: Samples) -> Findings | None:
     moved = [old.metric for old, new in _totals(base, head) if judge(old, new, old.threshold).moved]
     before, after, runnable = base.confirming_calls, head.confirming_calls, head.runnable
     if not (moved and before and after):
         return None
     runnable.bench.tracker.expect(1)
     with runnable.bench.tracker.step(f"Explaining {runnable.case.title}"):
-        diff = diff_of(runnable.side)
+        change = job.changes.get(runnable.side)
         after = _without_luck(base, head, before, after)
         sides = Recording(before, base.runnable.setting), Recording(after, runnable.setting)
-        return explain(runnable.bench, sides, moved, diff, _change_in_plain_run(base, head))
+        return explain(runnable.bench, sides, moved, change, _change_in_plain_run(base, head))
 
 
 def _change_in_plain_run(base: Samples, head: Samples) -> Change | None:

@@ -86,9 +86,14 @@ class NativeRuns(Result):
         with runnable.prepared() as workdir:
             argvs, io = runnable.argvs(workdir), runnable.case.io(runnable.subject)
             io = replace(io, tree="summed") if "peak-rss" in runnable.metrics else io
+            is_compared = runnable.subject is Subject.COMPILER and len(digests) < _OUTPUTS_COMPARED
             with runnable.bench.on_allowed_cores(runnable.case.cores or CORES):
-                ended = [workdir.run(runnable.what, argv, io=io) for argv in argvs]
-            if runnable.subject is Subject.COMPILER and len(digests) < _OUTPUTS_COMPARED:
+                if is_compared and _makes_something(runnable):
+                    # It may hold a process id, which must be that of a counted run.
+                    ended = [workdir.run(runnable.what, argv, io=io) for argv in argvs]
+                else:
+                    ended = workdir.run_in_turn(runnable.what, argvs, io)
+            if is_compared:
                 runnable.finish(workdir)
                 digests += (output_digest(runnable, workdir),)
             if digests and not self.output_digests:
@@ -173,11 +178,15 @@ def in_rounds(
     return sides
 
 
-def _is_needed(runnable: Runnable) -> bool:
+def _makes_something(runnable: Runnable) -> bool:
     workload = runnable.case.workload
-    makes_something = workload.output or workload.measure or workload.program
+    return bool(workload.output or workload.measure or workload.program)
+
+
+def _is_needed(runnable: Runnable) -> bool:
     # A hang is found long before the counted run's time is up.
-    return bool(runnable.wanted(Probe.NATIVE_RUN) or makes_something or workload.timeout)
+    has_a_limit = runnable.case.workload.timeout
+    return bool(runnable.wanted(Probe.NATIVE_RUN) or _makes_something(runnable) or has_a_limit)
 
 
 def _is_enough(sides: Sequence[Result], rounds: int, elapsed_s: float, is_hurried: bool) -> bool:
