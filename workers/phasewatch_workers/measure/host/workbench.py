@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import field, replace
 from functools import partial
@@ -171,6 +170,9 @@ class Workbench:
         """For commands that nothing times, while the scheduler has no runs."""
         if len(items) < 2:
             return [*map(work, items)]
+        # Only now, since it is slow to load.
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor(self.machine.cores) as pool:
             return [*pool.map(work, items)]
 
