@@ -13,64 +13,51 @@
 /* Code that cost less than this part of the run is not reported. */
 #define SMALLEST_PART_OF_CODE 2000000
 
-struct Call {
-    Addr entry_sp;
-    Addr watermark; /* the same, but 0 for a call that was entered on another stack */
-    Link *link;
-    Stretch *site; /* where the call was made */
-    Cost at_start;
-};
-
+Call *top_call, *last_room_for_calls;
+Bool is_key_open[2 * MAX_CALLEES];
+ULong next_sample, paused_instructions;
 static Stack *open_stack;
-static Call *top, *last_room; /* of the open stack */
-static Link first_link, *last_link = links;
 static Cost reported;
-static ULong next_sample, paused_instructions;
 
-static inline Cost cost_so_far(ULong instructions) {
-    return (Cost){instructions, process_tally.allocations, process_tally.allocated_bytes,
-                  process_tally.system_calls};
+static Link *link_of(const Call *call) { return link_at(call->link_offset); }
+
+static Cost cost_so_far(void) {
+    return (Cost){process_tally.instructions, process_tally.allocations,
+                  process_tally.allocated_bytes, process_tally.system_calls};
 }
 
-static inline void open_call(Call *call, Callee *callee, ULong instructions) {
-    call->at_start = cost_so_far(instructions - paused_instructions);
-    callee->depth++;
-    call->site->depth++;
+static void open_call(Call *call) {
+    call->start = process_tally.instructions - paused_instructions;
+    is_key_open[link_of(call)->key] = True;
+    if (options.lines_path) call->site->depth++;
 }
 
-static inline void close_for_instructions(const Call *call, ULong unpaused, Bool has_site) {
-    ULong spent = unpaused - call->at_start.instructions;
-    call->link->cost.instructions += spent;
-    link_callee(call->link)->depth--;
-    if (has_site) call->site->called_instructions += spent & -(ULong)(--call->site->depth == 0);
+static void close_call(const Call *call) {
+    ULong spent = process_tally.instructions - paused_instructions - call->start;
+    link_of(call)->instructions += spent;
+    is_key_open[link_of(call)->key] = False;
+    if (options.lines_path && --call->site->depth == 0) call->site->called_instructions += spent;
 }
 
-static inline void close_call(const Call *call, ULong instructions) {
-    Link *link = call->link;
-    close_for_instructions(call, instructions - paused_instructions, True);
-    link->cost.allocations += process_tally.allocations - call->at_start.allocations;
-    link->cost.bytes += process_tally.allocated_bytes - call->at_start.bytes;
-    link->cost.system_calls += process_tally.system_calls - call->at_start.system_calls;
-}
-
-static inline Stretch *site_of(const Call *caller, Stretch *last, Callee *callee) {
-    Stretch *site = last->within == link_callee(caller->link) ? last : &no_stretch;
-    site->called = callee;
-    return site;
+static Call *innermost_placed(void) {
+    Call *call = top_call;
+    while (!node_is_placed(link_to(link_of(call)))) call--;
+    return call;
 }
 
 static void place_running_calls(void) {
-    Call *call = top;
-    while (!node_is_placed(call->link->to)) call--;
-    while (call < top && node_is_placed(call->link->to)) {
-        Link *old = call[1].link, *link = link_between(call->link->to, old->key);
+    for (Call *call = innermost_placed() + 1; call <= top_call; call++) {
+        Link *old = link_of(call), *link = link_after(link_of(call - 1), old->key);
         link_place(link);
         /* A forked child has not counted the calls that it was born in. */
         if (old->calls) old->calls--, link->calls++;
-        (++call)->link = link;
+        call->link_offset = link_offset(link);
+        if (call->is_charged) call->charged_link = link;
+        if (!node_is_placed(link_to(link))) return;
     }
 }
 
+/* It comes before a call is closed. */
 static void sample(void) {
     ULong now = process_tally.instructions;
     if (now < next_sample) return;
@@ -80,9 +67,10 @@ static void sample(void) {
 
 static void close_stack(void) {
     if (!open_stack) return;
-    for (Call *call = top; call > open_stack->calls; call--)
-        close_call(call, process_tally.instructions);
-    open_stack->top_call = top;
+    sample();
+    charges_close(open_stack->calls);
+    for (Call *call = top_call; call > open_stack->calls; call--) close_call(call);
+    open_stack->top_call = top_call;
     open_stack = NULL;
 }
 
@@ -91,124 +79,64 @@ void calls_follow_stack(void) {
         close_stack();
         last_stretch = &no_stretch;
         open_stack = running;
-        top = running->top_call;
-        last_room = running->calls + running->call_capacity - 1;
-        for (Call *call = running->calls + 1; call <= top; call++)
-            open_call(call, link_callee(call->link), process_tally.instructions);
+        top_call = running->top_call;
+        last_room_for_calls = running->calls + running->call_capacity - 1;
+        for (Call *call = running->calls + 1; call <= top_call; call++) open_call(call);
     }
-    calls_watermark = top->watermark;
+    calls_watermark = top_call->watermark;
+}
+
+static void end_top_call(void) {
+    sample();
+    close_call(top_call--);
 }
 
 void calls_end_below(Addr sp) {
     if (open_stack != running) calls_follow_stack();
-    sample();
     Bool is_home = stack_is_home(sp);
-    while (top > running->calls && has_ended(top->entry_sp, !top->watermark, sp, is_home))
-        close_call(top--, process_tally.instructions);
-    calls_watermark = top->watermark;
+    while (top_call > running->calls
+           && has_ended(top_call->entry_sp, !top_call->watermark, sp, is_home))
+        end_top_call();
+    calls_watermark = top_call->watermark;
 }
 
 /* A loop may jump to its function's start, and tail calls may go round for ever. */
 static Bool goes_back_to(const Callee *callee, Addr sp) {
-    Call *call = top;
-    while (call->entry_sp == sp && link_callee(call->link) != callee) call--;
+    Call *call = top_call;
+    while (call->entry_sp == sp && link_of(call)->key / 2 != callee->number) call--;
     if (call->entry_sp != sp) return False;
-    if (call != top) link_between(&link_callee(top->link)->anywhere, link_key(callee, True))->calls++;
-    while (top > call) close_call(top--, process_tally.instructions);
+    if (call != top_call)
+        link_between(node_anywhere(link_callee(link_of(top_call))), call_key(callee, True))->calls++;
+    while (top_call > call) end_top_call();
+    calls_watermark = top_call->watermark;
     return True;
 }
 
 static void make_room(void) {
-    SizeT depth = top - running->calls;
+    SizeT depth = top_call - running->calls;
     running->call_capacity *= 2;
     running->calls =
         VG_(realloc)("counter.calls", running->calls, running->call_capacity * sizeof(Call));
-    top = running->calls + depth;
-    last_room = running->calls + running->call_capacity - 1;
-}
-
-static void enter(Callee *callee, Addr sp, Stretch *last) {
-    if (callee->depth && goes_back_to(callee, sp)) return;
-    if (top == last_room) make_room();
-    Bool is_inner = callee->depth != 0;
-    Link *link = link_find_quickly(top->link->to, callee, is_inner, last_link)
-                     ?: link_between(top->link->to, link_key(callee, is_inner));
-    last_link = link;
-    link->calls++;
-    calls_watermark = stack_is_home(sp) ? sp : 0;
-    top[1] = (Call){sp, calls_watermark, link, site_of(top, last, callee)};
-    open_call(++top, callee, process_tally.instructions);
+    top_call = running->calls + depth;
+    last_room_for_calls = running->calls + running->call_capacity - 1;
 }
 
 void calls_enter(Callee *callee, Addr sp) {
-    enter(callee, sp, last_stretch);
+    Stretch *last = last_stretch;
     last_stretch = &no_stretch;
-}
-
-/* Does what calls_end_below and calls_enter would, up to the first event that is out of the usual.
- * No allocation comes between events, so a call that begins and ends here has only instructions. */
-static inline __attribute__((always_inline)) const CallEvent *
-replay_usual(const CallEvent *event, const CallEvent *end, ULong instructions, Bool has_sites) {
-    Call *call = top, *last_old = top;
-    const Addr high = running->high, size_bytes = running->size_bytes;
-    const ULong unpaused = instructions - paused_instructions;
-    for (; event < end; event++) {
-        Addr sp = event->sp;
-        Callee *callee = event->callee;
-        if (!callee) {
-            ULong now = instructions + event->instructions;
-            if (RARELY(now >= next_sample) && call->watermark < sp) break;
-            /* At home, a call that was entered on another stack has ended too. */
-            for (; call->watermark < sp; call--) {
-                if (call == last_old) close_call(last_old--, now);
-                else close_for_instructions(call, unpaused + event->instructions, has_sites);
-            }
-            continue;
-        }
-        Bool is_inner = callee->depth != 0;
-        if (RARELY(high - sp > size_bytes || sp + is_inner > call->watermark || call == last_room))
-            break;
-        Link *link = link_find_quickly(call->link->to, callee, is_inner, last_link);
-        if (RARELY(!link)) break;
-        last_link = link;
-        if (has_sites) (call[1].site = site_of(call, event->site, callee))->depth++;
-        call++;
-        call->entry_sp = call->watermark = sp;
-        call->link = link;
-        call->at_start.instructions = unpaused + event->instructions;
-        link->calls++;
-        callee->depth++;
-    }
-    top = call;
-    calls_watermark = call->watermark;
-    for (; call > last_old; call--) {
-        call->at_start = cost_so_far(call->at_start.instructions);
-        if (!has_sites) call->site = &no_stretch;
-    }
-    return event;
-}
-
-static void replay_one(const CallEvent *event, ULong instructions) {
-    process_tally.instructions = instructions + event->instructions;
-    calls_end_below(event->sp);
-    if (event->callee) enter(event->callee, event->sp, options.lines_path ? event->site : &no_stretch);
-}
-
-/* A hidden call gives back the site that it took. */
-static void drop(const CallEvent *first, const CallEvent *end) {
-    while (options.lines_path && last_stretch == &no_stretch && end-- > first)
-        if (end->callee) last_stretch = end->site;
-}
-
-void calls_replay(const CallEvent *event, const CallEvent *end, ULong instructions) {
-    if (stack_hides_calls) drop(event, end);
-    while (!stack_hides_calls && event < end) {
-        if (open_stack == running && !visited)
-            event = options.lines_path ? replay_usual(event, end, instructions, True)
-                                       : replay_usual(event, end, instructions, False);
-        if (event < end) replay_one(event++, instructions);
-    }
-    stack_set_watermark();
+    Bool is_inner = is_key_open[call_key(callee, False)];
+    if (is_inner && goes_back_to(callee, sp)) return;
+    if (top_call == last_room_for_calls) make_room();
+    Link *callers = link_of(top_call), *link = link_after(callers, call_key(callee, is_inner));
+    link->calls++;
+    Call *call = ++top_call;
+    call->entry_sp = sp;
+    call->watermark = calls_watermark = stack_is_home(sp) ? sp : 0;
+    call->link_offset = link_offset(link);
+    call->is_charged = False;
+    call->site = last->within == (callers->key & ~1) ? last : &no_stretch;
+    call->site->called = link->key;
+    open_call(call);
 }
 
 void calls_note_pause(Part part, ULong instructions) {
@@ -216,23 +144,26 @@ void calls_note_pause(Part part, ULong instructions) {
     if (!pauses[part]) {
         const HChar *name = part == COLLECTOR ? "(collector)" : "(JIT)";
         Callee *callee = calls_callee_named((Name){name, name}, NULL, 0);
-        link_place(pauses[part] = link_between(tree_root, link_key(callee, False)));
+        link_place(pauses[part] = link_between(TREE_ROOT, call_key(callee, False)));
     }
     pauses[part]->calls = 1;
-    pauses[part]->cost.instructions += instructions;
+    pauses[part]->instructions += instructions;
     paused_instructions += instructions;
+}
+
+static void charge(Cost cost) {
+    if (open_stack) charges_add(open_stack->calls, top_call, cost);
 }
 
 void calls_note_allocation(ULong size_bytes) {
     if (size_bytes >= LEAST_SAMPLED_BYTES && size_bytes > process_tally.allocated_bytes / SAMPLED_PART)
         place_running_calls();
+    charge((Cost){.allocations = 1, .bytes = size_bytes});
 }
 
-void *calls_holder_of_block(void) {
-    const Call *call = top;
-    while (!node_is_placed(call->link->to)) call--;
-    return call->link->to;
-}
+void calls_note_system_call(void) { charge((Cost){.system_calls = 1}); }
+
+void *calls_holder_of_block(void) { return link_to(link_of(innermost_placed())); }
 
 void calls_note_release(ULong waited) {
     place_running_calls();
@@ -240,36 +171,36 @@ void calls_note_release(ULong waited) {
 }
 
 void calls_clear(Stack *stack) {
-    tree_root->callee = &outside;
-    first_link = (Link){.key = link_key(&outside, False), .to = tree_root};
+    graph_start();
+    links_start();
     if (stack == open_stack) close_stack();
     if (!stack->calls) {
         stack->call_capacity = 16;
         stack->calls = VG_(malloc)("counter.calls", stack->call_capacity * sizeof(Call));
     }
     stack->top_call = stack->calls;
-    *stack->top_call = (Call){BOTTOM_SP, BOTTOM_SP, &first_link};
+    *stack->top_call = (Call){BOTTOM_SP, BOTTOM_SP};
 }
 
 void calls_move(Stack *stack, Addr distance) {
-    for (Call *call = stack == open_stack ? top : stack->top_call; call > stack->calls; call--)
+    for (Call *call = stack == open_stack ? top_call : stack->top_call; call > stack->calls; call--)
         if (call->watermark) call->watermark = call->entry_sp += distance;
 }
 
 void calls_reset(void) {
     close_stack();
-    for (Link *link = links; link < links_end; link++) link->calls = 0, link->cost = (Cost){0};
+    links_reset();
     graph_reset();
     tree_reset();
     stretches_reset();
-    reported = cost_so_far(process_tally.instructions);
+    reported = cost_so_far();
     calls_follow_stack();
 }
 
 void calls_report(void) {
     if (!running) return;
     close_stack();
-    Cost total = cost_so_far(process_tally.instructions);
+    Cost total = cost_so_far();
     cost_add(&total, reported, -1);
     graph_report(total);
     tree_report(total);

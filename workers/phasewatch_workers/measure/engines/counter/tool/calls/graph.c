@@ -2,9 +2,10 @@
 /* The call graph: each function's own cost, and each pair of a caller and a callee. It is exact. */
 #include "calls/links.h"
 
+#include "pub_tool_libcassert.h"
 #include "pub_tool_wordfm.h"
 
-Callee outside = {.anywhere.callee = &outside, .name = "(outside any function)"};
+static Callee outside = {.name = "(outside any function)"};
 static WordFM *callees;
 static UInt callee_count, report_number = 1;
 
@@ -13,9 +14,10 @@ static Word compare_names(UWord left, UWord right) {
 }
 
 static Callee *new_callee(Name name, const HChar *file) {
-    Callee *callee = VG_(perm_malloc)(sizeof(Callee), CACHE_LINE_BYTES);
+    tl_assert2(callee_count + 1 < MAX_CALLEES, "The program has too many functions.");
+    Callee *callee = VG_(perm_malloc)(sizeof(Callee), sizeof(Addr));
     *callee = (Callee){.number = ++callee_count, .name = printable_copy(name.full)};
-    callee->anywhere.callee = callee;
+    node_anywhere(callee)->callee = callee;
     callee->bare = VG_(strcmp)(name.bare, name.full) ? printable_copy(name.bare) : NULL;
     callee->file = file ? printable_copy(file) : NULL;
     callee->source = name.source;
@@ -32,11 +34,15 @@ Callee *calls_callee_named(Name name, const HChar *file, UInt size_bytes) {
     return callee;
 }
 
+CallKey calls_key_of(const Callee *callee) { return call_key(callee, False); }
+
+void graph_start(void) { TREE_ROOT->callee = node_anywhere(&outside)->callee = &outside; }
+
 /* A forked child uses few of its parent's functions, so each is named when it is first needed. */
 UInt graph_number_in_report(Callee *callee) {
     if (callee->named_in_report != report_number) {
         callee->named_in_report = report_number;
-        Cost own = callee->anywhere.own;
+        Cost own = node_anywhere(callee)->own;
         report_line("callee %u %llu %llu %llu %llu %s", callee->number, own.instructions,
                     own.allocations, own.bytes, own.system_calls, callee->name);
         if (callee->bare) report_line("bare %u %s", callee->number, callee->bare);
@@ -47,33 +53,33 @@ UInt graph_number_in_report(Callee *callee) {
     return callee->number;
 }
 
-static Bool is_unused(const Link *link) { return link->calls == 0 && link->cost.instructions == 0; }
+static Bool is_unused(const Link *link) { return !link->calls && !link_cost(link).instructions; }
 
 /* An edge is the sum of the links between two functions. The tree's links must stay as they are. */
 static void sum_up_edges(Cost total) {
-    outside.anywhere.own = total;
-    for (const Link *link = links, *end = links_end; link < end; link++) {
+    node_anywhere(&outside)->own = total;
+    for (const Link *link = links + 1, *end = links_end; link < end; link++) {
         if (is_unused(link)) continue;
-        cost_add(&link_callee(link)->anywhere.own, link->cost, 1);
-        cost_add(&link->from->callee->anywhere.own, link->cost, -1);
+        cost_add(&node_anywhere(link_callee(link))->own, link_cost(link), 1);
+        cost_add(&node_anywhere(link_from(link)->callee)->own, link_cost(link), -1);
     }
-    for (const Link *link = links, *end = links_end; link < end; link++) {
-        if (is_unused(link) || !node_is_placed(link->from)) continue;
-        Link *edge = link_between(&link->from->callee->anywhere, link->key);
+    for (const Link *link = links + 1, *end = links_end; link < end; link++) {
+        if (is_unused(link) || !node_is_placed(link_from(link))) continue;
+        Link *edge = link_between(node_anywhere(link_from(link)->callee), link->key);
         edge->calls += link->calls;
-        cost_add(&edge->cost, link->cost, 1);
+        link_add_cost(edge, link_cost(link));
     }
 }
 
 void graph_report(Cost total) {
     sum_up_edges(total);
     graph_number_in_report(&outside);
-    for (const Link *edge = links; edge < links_end; edge++) {
-        if (is_unused(edge) || node_is_placed(edge->from)) continue;
-        UInt caller = graph_number_in_report(edge->from->callee);
+    for (const Link *edge = links + 1; edge < links_end; edge++) {
+        if (node_is_placed(link_from(edge)) || is_unused(edge)) continue;
+        UInt caller = graph_number_in_report(link_from(edge)->callee);
         UInt callee = graph_number_in_report(link_callee(edge));
-        Bool is_outer = edge->key == link_key(link_callee(edge), False);
-        Cost cost = is_outer ? edge->cost : (Cost){0};
+        Bool is_outer = !link_is_inner(edge);
+        Cost cost = is_outer ? link_cost(edge) : (Cost){0};
         report_line("edge %u %u %llu %llu %llu %llu %llu %llu", caller, callee, edge->calls,
                     is_outer * edge->calls, cost.instructions, cost.allocations, cost.bytes,
                     cost.system_calls);
@@ -82,6 +88,6 @@ void graph_report(Cost total) {
 
 void graph_reset(void) {
     report_number++;
-    for (const Link *link = links; link < links_end; link++)
-        link_callee(link)->anywhere.own = (Cost){0};
+    for (UInt number = 0; number <= callee_count; number++)
+        nodes[MAX_TREE_NODES + number].own = (Cost){0};
 }

@@ -6,13 +6,6 @@
 
 #include "calls/calls.h"
 
-#define CACHE_LINE_BYTES 64
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
-
-typedef struct {
-    ULong instructions, allocations, bytes, system_calls;
-} Cost;
-
 static inline void cost_add(Cost *sum, Cost more, Long times) {
     sum->instructions += times * more.instructions;
     sum->allocations += times * more.allocations;
@@ -26,77 +19,82 @@ typedef struct Node {
     ULong live_bytes, bytes_at_peak, peak_number;
     Cost own;
     ULong calls;
+    UInt table, link_count; /* of the links from here */
     ULong released; /* how long the threads that it woke had waited */
     Bool is_kept;
 } Node;
 
-#define RECENT_LINKS 15
-
 /* All the code of one name: a function with its clones, or each compiled form of a script's. */
 struct Callee {
-    UInt depth; /* how often it is on the running stack */
-    UInt recent_links[RECENT_LINKS]; /* to it; they fill the cache line */
     UInt number;
-    Node anywhere; /* stands for its calls that have no node in the tree */
     const HChar *name, *bare, *file, *source;
     UInt size_bytes; /* of its largest piece of machine code */
     UInt named_in_report;
 };
 
-static inline Bool node_is_placed(const Node *node) { return node != &node->callee->anywhere; }
+/* nodes.c */
+
+#define MAX_TREE_NODES (1 << 18)
+#define MAX_CALLEES (1 << 20)
+
+/* Those of the tree, and then one for each callee, which stands for its calls without a node. */
+extern Node nodes[MAX_TREE_NODES + MAX_CALLEES], *tree_end;
+#define TREE_ROOT nodes
+
+static inline Node *node_anywhere(const Callee *callee) {
+    return &nodes[MAX_TREE_NODES + callee->number];
+}
+
+static inline Callee *callee_of(CallKey key) { return nodes[MAX_TREE_NODES + key / 2].callee; }
+static inline Bool node_is_placed(const Node *node) { return node < nodes + MAX_TREE_NODES; }
+
+/* NULL if there is no room. A sample may take the room that others may not. */
+Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample);
 
 /* links.c */
 
-/* The calls of one function from one node. It fills a cache line, the only one that a call needs. */
-typedef struct Link {
-    Node *from;
-    UWord key; /* the callee's address, plus 1 for calls made while it was running already */
-    Node *to;
-    ULong calls;
-    Cost cost; /* with callees */
-} __attribute__((aligned(CACHE_LINE_BYTES))) Link;
+/* The rest of a link. */
+typedef struct {
+    Node *from, *to;
+    Cost other_cost;
+} LinkEnds;
 
-extern Link links[], *links_end;
+extern Link *links_end;
+extern LinkEnds link_ends[];
 
-static inline UWord link_key(const Callee *callee, Bool is_inner) { return (UWord)callee + is_inner; }
-static inline Callee *link_callee(const Link *link) { return (Callee *)(link->key & ~1UL); }
-
-static inline Bool link_is(const Link *link, const Node *from, UWord key) {
-    return link->from == from && link->key == key;
+static inline CallKey call_key(const Callee *callee, Bool is_inner) {
+    return 2 * callee->number + is_inner;
 }
 
-Link *link_find(const Node *from, UWord key); /* or NULL */
-Link *link_between(Node *from, UWord key);    /* new, if need be */
+static inline Link *link_at(UInt offset) { return (Link *)((UChar *)links + offset); }
+static inline UInt link_offset(const Link *link) { return (link - links) * sizeof(Link); }
+static inline Bool link_is_inner(const Link *link) { return link->key & 1; }
+static inline Callee *link_callee(const Link *link) { return callee_of(link->key); }
+static inline Node *link_from(const Link *link) { return link_ends[link - links].from; }
+static inline Node *link_to(const Link *link) { return link_ends[link - links].to; }
 
-/* The same as link_find. Most of a call's cost is in waiting for memory, so this first tries the
- * callee's recent links, and then the one that was made after the last call's. */
-static inline Link *link_find_quickly(const Node *from, Callee *callee, Bool is_inner, Link *last) {
-    UWord key = link_key(callee, is_inner), hash = (UInt)((UWord)from * 0x9E3779B1U);
-    UInt *recent = &callee->recent_links[hash * RECENT_LINKS >> 32];
-    Link *link = &links[*recent];
-    if (RARELY(!link_is(link, from, key))) {
-        link = link_is(last + 1, from, key) ? last + 1 : link_find(from, key);
-        if (link) *recent = link - links;
-    }
-    return link;
-}
+void links_start(void);
+/* These two make a new one, if need be. */
+Link *link_between(Node *from, CallKey key);
+Link *link_after(Link *callers, CallKey key);
+Cost link_cost(const Link *link); /* with callees */
+void link_add_cost(Link *link, Cost cost);
+void links_reset(void);
 
 /* Gives it a node in the tree, even though only samples still get one. */
 void link_place(Link *link);
 
+/* charges.c */
+
+void charges_add(Call *bottom, Call *top, Cost cost);
+void charges_close(Call *bottom); /* before those of another stack are added */
+
 /* graph.c */
 
-extern Callee outside;
+void graph_start(void);
 UInt graph_number_in_report(Callee *callee);
 void graph_report(Cost total);
 void graph_reset(void);
-
-/* nodes.c */
-
-extern Node *const tree_root;
-extern Node *tree_end;
-/* NULL if there is no room. A sample may take the room that others may not. */
-Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample);
 
 /* tree.c */
 

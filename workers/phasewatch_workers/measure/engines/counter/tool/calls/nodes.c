@@ -4,14 +4,11 @@
 
 /* Up to here every call gets a node. Beyond, only those that frames.c samples do. */
 #define FREE_NODES 20000
-#define MAX_NODES (1 << 18)
 
-static Node nodes[MAX_NODES];
-Node *const tree_root = nodes;
-Node *tree_end = nodes + 1;
+Node nodes[MAX_TREE_NODES + MAX_CALLEES], *tree_end = nodes + 1;
 
 Node *tree_new_child(Node *parent, Callee *callee, Bool is_sample) {
-    if (tree_end - nodes >= (is_sample ? MAX_NODES : FREE_NODES)) return NULL;
+    if (tree_end - nodes >= (is_sample ? MAX_TREE_NODES : FREE_NODES)) return NULL;
     for (Node *node = parent; node; node = node->parent)
         if (node->callee == callee) return node;
     *tree_end = (Node){callee, parent};

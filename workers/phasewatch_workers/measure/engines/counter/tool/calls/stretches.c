@@ -5,14 +5,14 @@
 
 #include "pub_tool_libcprint.h"
 
-Stretch no_stretch, *last_stretch = &no_stretch;
+Stretch no_stretch = {.within = -1}, *last_stretch = &no_stretch;
 static Stretch *stretches;
 
 Stretch *stretch_new(const Extent *extent, Addr start, const UChar *lengths, UInt count) {
     if (!extent->function->has_lines) return NULL;
     Stretch *stretch = VG_(perm_malloc)(sizeof(Stretch) + count, sizeof(ULong));
     *stretch = (Stretch){.function = extent->function, .next = stretches, .count = count};
-    stretch->within = extent->function->callee;
+    stretch->within = calls_key_of(extent->function->callee);
     stretch->linked_start = start - extent->bias;
     VG_(memcpy)(stretch->lengths, lengths, count);
     return stretches = stretch;
@@ -23,8 +23,8 @@ static void report_stretch(const Stretch *stretch) {
     for (UInt i = 0; i < stretch->count; i++)
         lengths[i] = "0123456789abcdef"[VG_MIN(stretch->lengths[i], 15)];
     lengths[stretch->count] = '\0';
-    UInt function = graph_number_in_report(stretch->within);
-    UInt called = stretch->called ? graph_number_in_report(stretch->called) : 0;
+    UInt function = graph_number_in_report(stretch->function->callee);
+    UInt called = stretch->called ? graph_number_in_report(callee_of(stretch->called)) : 0;
     report_line("code %u %u %lu %llu %llu %s", function, called, stretch->linked_start,
                 stretch->runs, stretch->called_instructions, lengths);
 }

@@ -26,21 +26,21 @@ void calls_note_live(void *holder, Long bytes) {
 static Bool is_large(ULong part, ULong whole) { return part > whole / SMALLEST_PART; }
 
 static void sum_up_nodes(Cost total) {
-    tree_root->own = total;
-    for (const Link *link = links; link < links_end; link++) {
-        if (!node_is_placed(link->to)) continue;
-        link->to->calls += link->calls;
-        cost_add(&link->to->own, link->cost, 1);
-        cost_add(&link->from->own, link->cost, -1);
+    TREE_ROOT->own = total;
+    for (const Link *link = links + 1; link < links_end; link++) {
+        if (!node_is_placed(link_to(link))) continue;
+        link_to(link)->calls += link->calls;
+        cost_add(&link_to(link)->own, link_cost(link), 1);
+        cost_add(&link_from(link)->own, link_cost(link), -1);
     }
 }
 
 static void prune(Cost total) {
-    for (Node *node = tree_root; node < tree_end; node++) {
+    for (Node *node = TREE_ROOT; node < tree_end; node++) {
         remember_peak(node);
         node->is_kept = False;
     }
-    for (Node *node = tree_end - 1; node > tree_root; node--) {
+    for (Node *node = tree_end - 1; node > TREE_ROOT; node--) {
         node->is_kept |= is_large(node->own.instructions, total.instructions)
                          || is_large(node->own.allocations, total.allocations)
                          || is_large(node->own.bytes, total.bytes)
@@ -52,26 +52,26 @@ static void prune(Cost total) {
         cost_add(&node->parent->own, node->own, 1);
         node->parent->bytes_at_peak += node->bytes_at_peak;
     }
-    tree_root->is_kept = True;
+    TREE_ROOT->is_kept = True;
 }
 
 void tree_report(Cost total) {
     sum_up_nodes(total);
     prune(total);
-    for (const Node *node = tree_root; node < tree_end; node++) {
+    for (const Node *node = TREE_ROOT; node < tree_end; node++) {
         if (!node->is_kept) continue;
         UInt callee = graph_number_in_report(node->callee);
-        report_line("node %lu %lu %u %llu %llu %llu %llu %llu %llu", (UWord)(node - tree_root),
-                    node->parent ? (UWord)(node->parent - tree_root) : 0, callee, node->calls,
+        report_line("node %lu %lu %u %llu %llu %llu %llu %llu %llu", (UWord)(node - TREE_ROOT),
+                    node->parent ? (UWord)(node->parent - TREE_ROOT) : 0, callee, node->calls,
                     node->own.instructions, node->own.allocations, node->own.bytes,
                     node->own.system_calls, node->bytes_at_peak);
         if (node->released)
-            report_line("released %lu %llu", (UWord)(node - tree_root), node->released);
+            report_line("released %lu %llu", (UWord)(node - TREE_ROOT), node->released);
     }
 }
 
 void tree_reset(void) {
-    for (Node *node = tree_root; node < tree_end; node++) {
+    for (Node *node = TREE_ROOT; node < tree_end; node++) {
         node->own = (Cost){0};
         node->calls = node->released = 0;
     }

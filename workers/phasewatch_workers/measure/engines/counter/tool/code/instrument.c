@@ -89,28 +89,10 @@ static IRDirty *call_with_registers(const HChar *name, void *helper, IRExpr **ar
     return call;
 }
 
-static void replay(Addr sp, const Registers *registers, Callee *callee) {
-    CallEvent event = {sp, registers[1].COUNT_REGISTER, callee, last_stretch};
-    if (callee) last_stretch = &no_stretch;
-    calls_replay(&event, &event + 1, 0);
-}
-
-static void at_entry(const Registers *registers, Function *function) {
-    if (function_is_special(function)) stack_enter(registers, function);
-    else replay(sp_at_entry(registers), registers, function->callee);
-}
-
-static void after_return(const Registers *registers) {
-    Addr sp = registers->STACK_POINTER;
-    Bool ends_only_calls = sp <= frames_watermark && stack_is_home(sp) && !stack_hides_calls;
-    if (ends_only_calls) replay(sp, registers, NULL);
-    else stack_after_return(registers);
-}
-
 static void add_entry(IRSB *block, const Function *function) {
     if (!function_is_watched(function)) return;
     IRExpr **arguments = mkIRExprVec_2(IRExpr_GSPTR(), mkIRExpr_HWord((HWord)function));
-    addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("enter", at_entry, arguments)));
+    addStmtToIRSB(block, IRStmt_Dirty(call_with_registers("enter", stack_enter, arguments)));
 }
 
 static void add_watermark_check(IRSB *block, const HChar *name, void *helper) {
@@ -191,7 +173,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
                                         mkIRExpr_HWord(1)));
     /* longjmp and the unwinder end in an indirect jump. */
     if (in->jumpkind == Ijk_Ret)
-        add_watermark_check(out, "after_return", after_return);
+        add_watermark_check(out, "after_return", stack_after_return);
     else if (in->jumpkind == Ijk_Boring && in->next->tag != Iex_Const)
         add_watermark_check(out, "after_jump",
                             jump_leaves_frames(address) ? stack_after_jump : stack_after_tail_jump);

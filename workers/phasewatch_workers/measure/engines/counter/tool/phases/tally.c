@@ -81,6 +81,7 @@ void tally_allocation(ULong size_bytes) {
 /* The runtime's own are left out, since they come with its luck. */
 void tally_system_call(void) {
     if (current_part != OWN_WORK) return;
+    if (options.calls) calls_note_system_call();
     current->system_calls++;
     process_tally.system_calls++;
 }

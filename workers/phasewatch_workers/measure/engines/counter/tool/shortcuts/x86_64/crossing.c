@@ -66,7 +66,6 @@ static const void *start_afresh_at(Addr target) {
 
 const void *crossing_after_exit(const Exit *in_code) {
     Exit exit = *in_code;
-    entries_replay();
     Bool is_indirect = exit.reason == TO_INDIRECT || exit.reason == TO_INDIRECT_PAUSE;
     Addr target = is_indirect ? spills.target : exit.target;
     if (exit.reason == TO_INDIRECT_PAUSE) return go_to_core(target, True);
@@ -117,7 +116,6 @@ const void *crossing_after_arrival(Registers *registers) {
 }
 
 static Registers *settled_registers(void) {
-    entries_replay();
     registers_take_stolen();
     return spills.registers;
 }
@@ -157,6 +155,7 @@ void crossing_start(const VexTranslateArgs *request) {
     dispatcher = request->disp_cp_xindir;
     cache_start();
     routines_start();
+    recording_start();
     transfers_start();
     cache_keep_routines();
 }

@@ -68,7 +68,6 @@ static void handle(Int signal, vki_siginfo_t *info, struct vki_ucontext *context
     Bool is_sent = info->si_code <= 0;
     if (is_sent || !cache_holds(code)) return cores_handlers[signal](signal, info, context);
 
-    entries_replay();
     const Block *block = cache_block_around(code);
     Instruction it = {spills.registers->guest_RIP};
     UInt lent = 0;

@@ -85,6 +85,7 @@ enum {
     IF_NOT_EQUAL,
     IF_ABOVE = 7,
     IF_NOT_NEGATIVE = 9,
+    IF_NOT_GREATER = 14,
     ALWAYS = 16,
     CALLING
 };
@@ -186,13 +187,19 @@ void registers_set_flags(ULong flags);
 
 /* entries.c */
 
-/* Each visit to C starts with the first, and ends with the second if the stack may have changed. */
-void entries_replay(void);
-void entries_follow_stack(void);
+void entries_follow_stack(void); /* after a visit to C that may have changed it */
 /* These emit code that changes the flags. The last is for parked code above the watermark. */
 void entries_enter(const Function *function, Bool is_parked);
 UChar *entries_if_above_watermark(const UChar *target);
 void entries_leave(Helper helper);
+
+/* recording.c */
+
+void recording_start(void);
+void recording_follow_stack(void);
+/* These two emit code that changes the flags, and that leaves all but the usual to `in_c`. */
+void recording_begin_call(const Callee *callee, const UChar *in_c);
+void recording_end_calls(const UChar *in_c); /* parked, and above the watermark */
 
 /* routines.c */
 

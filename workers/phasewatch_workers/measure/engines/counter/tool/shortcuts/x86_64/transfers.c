@@ -21,7 +21,7 @@
 static const UChar *slots[1 << 16], *targets[1 << TARGET_BITS];
 static struct {
     const UChar *counted_return, *plain_return, *other_return, *stale_slot;
-    const UChar *rare_jump, *unknown_target;
+    const UChar *jump_upwards, *jump_at_pause, *unknown_target;
 } routines;
 
 static void restore_stack(void) { emit_load(RSP, in_register(SCRATCH)); }
@@ -105,13 +105,13 @@ static void emit_return_routines(void) {
 }
 
 static void emit_jump_routines(void) {
-    routines.rare_jump = emit_cursor;
+    routines.jump_upwards = emit_cursor;
     entries_leave(AFTER_JUMP);
     emit_test(COUNT);
     UChar *if_pause_is_due = emit_jump(IF_NOT_NEGATIVE, NULL);
     emit_load(SCRATCH, GLOBAL(spills.target));
     jump_to_target();
-    emit_aim(if_pause_is_due, emit_cursor);
+    emit_aim(if_pause_is_due, routines.jump_at_pause = emit_cursor);
     emit_exit(TO_INDIRECT_PAUSE, 0, NULL, True);
 
     routines.unknown_target = emit_cursor;
@@ -208,9 +208,9 @@ void transfer_call(const Place *place, const Instruction *it) {
 void transfer_indirectly(const Place *place, const Instruction *it) {
     copy_load_target(it);
     leave_for_target(place);
-    entries_if_above_watermark(routines.rare_jump);
+    entries_if_above_watermark(routines.jump_upwards);
     emit_test(COUNT);
-    emit_jump(IF_NOT_NEGATIVE, routines.rare_jump);
+    emit_jump(IF_NOT_NEGATIVE, routines.jump_at_pause);
     jump_to_target();
 }
 
