@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import Field
 
 from phasewatch.core.calls.graph import CallGraph
-from phasewatch.core.records import Record, Text, storable
+from phasewatch.core.records import Record, Text, all_storable
 
 # Innermost parentheses that follow a name, unlike "(anonymous namespace)" and Go's ".(*T)".
 _PARAMETERS = re.compile(r"(?<=[^\s:(,<.])\([^()]*\)")
@@ -43,10 +43,7 @@ class Profile(Record):
 
     @classmethod
     def flat(cls, instructions: Mapping[str, int], *, complete: bool = True) -> "Profile":
-        names, costs = list(instructions), {"instructions": list(instructions.values())}
-        # A compiler has thousands of functions, so their names are first looked at all at once.
-        if not (joined := "".join(names)).isascii() or "\0" in joined:
-            names = list(map(storable, names))
+        names, costs = all_storable(list(instructions)), {"instructions": [*instructions.values()]}
         callers: list[int | None] = [None] * len(names)
         return cls.model_construct(names=names, callers=callers, costs=costs, complete=complete)
 

@@ -44,6 +44,12 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
+def all_storable(texts: list[str]) -> list[str]:
+    """A compiler has thousands of functions, so their names are first looked at all at once."""
+    joined = "".join(texts)
+    return texts if joined.isascii() and "\0" not in joined else list(map(storable, texts))
+
+
 def _in_utc(moment: datetime) -> datetime:
     # Dates at the calendar's ends cannot be converted between zones.
     moment = moment.replace(year=min(max(moment.year, 4), 9996))

@@ -1,8 +1,9 @@
 """A call tree that is short enough to read: the compiler's own functions, with their callees."""
 
 import heapq
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import count
 
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
@@ -26,66 +27,80 @@ class OutlineLine:
     cost: int
 
 
-@dataclass(eq=False)
 class _OwnCall:
-    name: str
-    cost: int = 0
-    callees: dict[str, "_OwnCall"] = field(default_factory=dict)
+    """All the entries of one function below one caller. Few are shown, so each finds its callees
+    only when it is asked."""
+
+    def __init__(self, name: str, below: Sequence[int], cost: int, tree: "_Tree") -> None:
+        self.name, self.cost, self._below, self._tree = name, cost, below, tree
 
     def chain(self) -> list["_OwnCall"]:
         chain = [self]
-        while (below := chain[-1].dearest()) and below[0].cost >= _NEARLY_ALL * self.cost:
+        while (below := chain[-1].dearest) and below[0].cost >= _NEARLY_ALL * self.cost:
             chain.append(below[0])
         return chain
 
+    @cached_property
     def dearest(self) -> list["_OwnCall"]:
-        return sorted(self.callees.values(), key=lambda each: (-each.cost, each.name))
+        """A library's function or a mere wrapper is part of its caller, which gets its callees."""
+        tree, waiting = self._tree, list(self._below)
+        found = defaultdict[str, list[int]](list)
+        for entry in waiting:
+            if label := tree.label_of(entry):
+                found[label].append(entry)
+            else:
+                waiting += tree.callees[entry]
+        calls = (
+            _OwnCall(
+                label,
+                [callee for entry in entries for callee in tree.callees[entry]],
+                sum(tree.costs[entry] for entry in entries),
+                tree,
+            )
+            for label, entries in found.items()
+        )
+        return sorted(calls, key=lambda each: (-each.cost, each.name))
+
+
+class _Tree:
+    def __init__(self, tree: Profile) -> None:
+        self._names, self._graph, self.costs = tree.names, tree.graph, tree.with_callees()
+        self._functions = {name: n for n, name in enumerate(tree.graph.names if tree.graph else ())}
+        self.callees = defaultdict[int | None, list[int]](list)
+        for entry, caller in enumerate(tree.callers):
+            self.callees[caller].append(entry)
+
+    def label_of(self, entry: int) -> str | None:
+        """Its name without parameters, if it is one of the compiler's own functions."""
+        name, graph = self._names[entry], self._graph
+        if graph and (function := self._functions.get(name)) is not None:
+            bare, file = graph.bare[function], graph.files[function]
+            source = graph.sources[function] if graph.sources else ""
+        else:
+            bare, file, source = without_parameters(name), "", ""
+        is_foreign = is_library(bare, file) or is_toolchains_source(source)
+        return bare.lstrip("*:") if not is_foreign and says_something(bare) else None
 
 
 def outline(tree: Profile, most: int) -> list[OutlineLine]:
-    root, least = _own_calls(tree), _LEAST_SHOWN * sum(tree.costs.get("instructions", ()))
+    indexed = _Tree(tree)
+    root = _OwnCall("", indexed.callees[None], 0, indexed)
+    least = _LEAST_SHOWN * sum(tree.costs.get("instructions", ()))
     shown: set[_OwnCall] = set()
-    waiting = [(-float(each.cost), n, 0, each) for n, each in enumerate(root.dearest())]
+    waiting = [(-float(each.cost), n, 0, each) for n, each in enumerate(root.dearest)]
     order = count(len(waiting))
     while waiting and len(shown) < most:
         *_, depth, call = heapq.heappop(waiting)
         if call.cost >= max(least, 1):
             shown.add(call)
-            for each in call.chain()[-1].dearest():
+            for each in call.chain()[-1].dearest:
                 weight = each.cost * _FADING ** (depth + 1)
                 heapq.heappush(waiting, (-weight, next(order), depth + 1, each))
 
     def lines(caller: _OwnCall, depth: int) -> Iterator[OutlineLine]:
-        for call in filter(shown.__contains__, caller.dearest()):
+        for call in filter(shown.__contains__, caller.dearest):
             chain = call.chain()
             yield OutlineLine(depth, tuple(each.name for each in chain), call.cost)
             yield from lines(chain[-1], depth + 1)
 
     return list(lines(root, 0))
-
-
-def _own_calls(tree: Profile) -> _OwnCall:
-    """A library's function or a mere wrapper is part of its caller, which gets its callees."""
-    own, root = _own_functions(tree), _OwnCall("")
-    calls: list[_OwnCall] = []
-    for name, caller, cost in zip(tree.names, tree.callers, tree.with_callees(), strict=True):
-        call = root if caller is None else calls[caller]
-        if label := own.get(name):
-            call = call.callees.setdefault(label, _OwnCall(label))
-            call.cost += cost
-        calls.append(call)
-    return root
-
-
-def _own_functions(tree: Profile) -> dict[str, str]:
-    """Each with its name without parameters."""
-    if graph := tree.graph:
-        sources = graph.sources or [""] * len(graph.names)
-        functions = [*zip(graph.names, graph.bare, graph.files, sources, strict=True)]
-    else:
-        functions = [(name, without_parameters(name), "", "") for name in set(tree.names)]
-    return {
-        name: bare.lstrip("*:")
-        for name, bare, file, source in functions
-        if says_something(bare) and not (is_library(bare, file) or is_toolchains_source(source))
-    }

@@ -1,9 +1,10 @@
 """Bounded reading of a report folder, which the counted program could write to as well."""
 
 import itertools
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from phasewatch.core.errors import MeasurementError
@@ -12,6 +13,8 @@ from phasewatch_workers.measure.files.untrusted import open_untrusted
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 512 * 2**20
 MAX_LINE_BYTES = 2**20
+_READ_BYTES = 2**16
+_COUNT = "(?:0|[1-9][0-9]{0,17}+)"
 _NUMBERS = re.compile(r"[0-9]{1,18}(?: [0-9]{1,18})*")
 
 NO_COUNT = "The command left no count. Check that it can start, and is a 64-bit program."
@@ -48,10 +51,10 @@ class LineReader:
                 raise MeasurementError(
                     f"The counter's reports exceed {MAX_TOTAL_BYTES:,} bytes. Run fewer processes."
                 )
-            while line := file.readline(MAX_LINE_BYTES):
-                if not line.endswith(b"\n"):
+            while lines := file.read(_READ_BYTES) + file.readline(MAX_LINE_BYTES):
+                if not lines.endswith(b"\n"):
                     raise damaged("a line does not end")
-                yield line[:-1].decode(errors="replace")
+                yield from lines[:-1].decode(errors="replace").split("\n")
 
 
 def damaged(cause: str) -> MeasurementError:
@@ -71,3 +74,19 @@ def parse_counts(text: str, length: int | None = None) -> list[int]:
     if not _NUMBERS.fullmatch(text) or length not in (None, text.count(" ") + 1):
         raise damaged("a line does not have the counts of its kind")
     return list(map(int, text.split(" ")))
+
+
+def parse_columns(lines: Sequence[str], width: int) -> list[list[int]]:
+    """The counts of many lines at once, which is several times as quick as line by line."""
+    text = "\n".join([*lines, ""])
+    if not re.fullmatch(rf"(?:{_COUNT}(?: {_COUNT}){{{width - 1}}}\n)*+", text):
+        raise damaged("a line does not have the counts of its kind")
+    counts = json.loads(f"[{','.join(lines).replace(' ', ',')}]")
+    return [counts[column::width] for column in range(width)]
+
+
+def parse_named_columns(lines: Sequence[str], width: int) -> tuple[list[list[int]], list[str]]:
+    """Of lines that end in a text."""
+    texts = [line.split(" ", width)[-1] for line in lines]
+    starts = [line[: -len(text) - 1] for line, text in zip(lines, texts, strict=True)]
+    return parse_columns(starts, width), texts

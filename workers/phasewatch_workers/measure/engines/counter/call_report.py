@@ -13,17 +13,21 @@ code N M START RUNS I LENGTHS   instructions of N, whose last one spent I in cal
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from operator import add, itemgetter
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from phasewatch.core.call_analysis.libraries import JAVAS_LIBRARY, is_javas, is_library
 from phasewatch.core.call_analysis.trees import pruned
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.profiles import Profile
-from phasewatch.core.records import storable
+from phasewatch.core.records import all_storable, storable
 from phasewatch_workers.measure.engines.interface import RecordedCalls, Stretch
-from phasewatch_workers.measure.engines.report_files import damaged, parse_count, parse_counts
+from phasewatch_workers.measure.engines.report_files import (
+    damaged,
+    parse_columns,
+    parse_named_columns,
+)
 
 KINDS = frozenset({"callee", "bare", "file", "source", "edge", "node", "released", "in", "code"})
 MAX_RECORDS = 2_000_000
@@ -35,16 +39,34 @@ _UNLOCKS = re.compile(
 _LENGTHS = re.compile(r"[0-9a-f]{1,255}")
 
 
+class _Sums:
+    """Columns of counts, to which each process adds its own."""
+
+    def __init__(self, *names: str) -> None:
+        self.columns: dict[str, list[int]] = {name: [] for name in names}
+
+    def add(self, rows: Sequence[int], columns: Iterable[Sequence[int]]) -> None:
+        length = max(rows, default=-1) + 1
+        for sums, counts in zip(self.columns.values(), columns, strict=True):
+            sums += [0] * (length - len(sums))
+            for row, count in zip(compress(rows, counts), filter(None, counts), strict=True):
+                sums[row] += count
+
+    def of(self, metrics: Sequence[str]) -> dict[str, list[int]]:
+        return {name: self.columns[name] for name in _METRICS if name in metrics}
+
+
 class CallReport:
     """Adds up all processes. Functions of one name are one function."""
 
     def __init__(self) -> None:
         self._functions: dict[str, int] = {}
-        self._own: list[list[int]] = []
-        self._edges: dict[tuple[int, int], list[int]] = {}
+        self._own = _Sums(*_METRICS)
+        self._edges: dict[tuple[int, int], int] = {}
+        self._edge_sums = _Sums("calls", "outer-calls", *_METRICS)
         # By the caller's entry and the function.
         self._entries: dict[tuple[int | None, int], int] = {}
-        self._entry_costs: list[list[int]] = []
+        self._entry_sums = _Sums("calls", *_METRICS)
         self._at_peak: dict[int, int] = {}
         self._released = Counter[int]()
         self._code: defaultdict[str, list[Stretch]] = defaultdict(list)
@@ -53,107 +75,106 @@ class CallReport:
         self._sources: dict[int, str] = {}
         self._sizes: dict[int, int] = {}
         self._records = 0
-        self._start_process()
-
-    def _start_process(self) -> None:
-        self._callees: dict[int, int] = {}
-        self._nodes: dict[int, int] = {}
-        self._live: dict[int, int] = {}
-        self._path = ""
-
-    def end_process(self) -> None:
-        self._at_peak = max(self._at_peak, self._live, key=lambda live: sum(live.values()))
-        self._start_process()
+        # A process has many thousand lines, so those of each kind are read together at its end.
+        self._lines = defaultdict[str, list[str]](list)
+        self._code_lines: dict[str, list[str]] = {}
 
     def add(self, kind: str, rest: str) -> None:
         self._records += 1
         if self._records > MAX_RECORDS:
             raise MeasurementError(f"The processes left over {MAX_RECORDS:,} records of calls.")
+        if kind == "in":
+            self._lines["code"] = self._code_lines.setdefault(storable(rest), [])
+        else:
+            self._lines[kind].append(rest)
+
+    def end_process(self) -> None:
+        if not self._lines:
+            return
         try:
-            self._add(kind, rest)
+            functions = self._add_functions()
+            self._add_edges(functions)
+            self._add_nodes(functions)
+            self._add_code(functions)
         except (KeyError, ValueError) as error:
             raise damaged("a record of calls is not as the counter writes it") from error
+        self._lines.clear()
+        self._code_lines.clear()
 
-    def _add(self, kind: str, rest: str) -> None:
-        match kind:
-            case "edge":
-                caller, callee, *counts = parse_counts(rest, 8)
-                key = self._callees[caller], self._callees[callee]
-                known = self._edges.get(key)
-                self._edges[key] = list(map(add, known, counts)) if known else counts
-            case "node":
-                self._add_node(*parse_counts(rest, 9))
-            case "released":
-                node, waited = parse_counts(rest, 2)
-                self._released[self._nodes[node]] += waited
-            case "callee":
-                *fields, name = rest.split(" ", 5)
-                number, *own = parse_counts(" ".join(fields), 5)
-                function = self._functions.setdefault(storable(name), len(self._own))
-                self._callees[number] = function
-                _add_to(self._own, function, own)
-                if is_javas(name[:200]):
-                    self._files.setdefault(function, JAVAS_LIBRARY)
-            case "bare":
-                field, _, name = rest.partition(" ")
-                self._bare[self._callees[parse_count(field)]] = storable(name)
-            case "file":
-                field, size, file = rest.split(" ", 2)
-                function = self._callees[parse_count(field)]
-                self._files[function], self._sizes[function] = storable(file), parse_count(size)
-            case "source":
-                field, _, source = rest.partition(" ")
-                self._sources[self._callees[parse_count(field)]] = storable(source)
-            case "in":
-                self._path = storable(rest)
-            case _:
-                numbers, _, lengths = rest.rpartition(" ")
-                function, called, start, runs, spent = parse_counts(numbers, 5)
+    def _add_functions(self) -> dict[int, int]:
+        """Which function each number stands for in this process."""
+        (numbers, *own), names = parse_named_columns(self._lines["callee"], 5)
+        known = self._functions
+        rows = [known.setdefault(name, len(known)) for name in all_storable(names)]
+        functions = dict(zip(numbers, rows, strict=True))
+        self._own.add(rows, own)
+        for row, name in zip(rows, names, strict=True):
+            if is_javas(name[:200]):
+                self._files.setdefault(row, JAVAS_LIBRARY)
+        for kind, found in (("bare", self._bare), ("source", self._sources)):
+            [numbers], texts = parse_named_columns(self._lines[kind], 1)
+            found.update(zip(map(functions.__getitem__, numbers), all_storable(texts), strict=True))
+        (numbers, sizes), files = parse_named_columns(self._lines["file"], 2)
+        rows = [functions[number] for number in numbers]
+        self._files.update(zip(rows, map(storable, files), strict=True))
+        self._sizes.update(zip(rows, sizes, strict=True))
+        return functions
+
+    def _add_edges(self, functions: dict[int, int]) -> None:
+        callers, callees, *counts = parse_columns(self._lines["edge"], 8)
+        edges = zip(*(map(functions.__getitem__, each) for each in (callers, callees)), strict=True)
+        known = self._edges
+        self._edge_sums.add([known.setdefault(edge, len(known)) for edge in edges], counts)
+
+    def _add_nodes(self, functions: dict[int, int]) -> None:
+        numbers, parents, callees, *counts, live = parse_columns(self._lines["node"], 9)
+        entries: dict[int, int] = {}
+        for number, parent, callee in zip(numbers, parents, callees, strict=True):
+            # The root stands beside the outermost calls, and is no caller of theirs.
+            key = entries[parent] if parent else None, functions[callee]
+            entries[number] = self._entries.setdefault(key, len(self._entries))
+        self._entry_sums.add(list(entries.values()), counts)
+        if sum(live) > sum(self._at_peak.values()):
+            self._at_peak = dict(zip(entries.values(), live, strict=True))
+        for number, waited in zip(*parse_columns(self._lines["released"], 2), strict=True):
+            self._released[entries[number]] += waited
+
+    def _add_code(self, functions: dict[int, int]) -> None:
+        for path, lines in self._code_lines.items():
+            columns, all_lengths = parse_named_columns(lines, 5)
+            rows = zip(zip(*columns, strict=True), all_lengths, strict=True)
+            for (function, called, start, runs, spent), lengths in rows:
                 if not _LENGTHS.fullmatch(lengths):
                     raise ValueError(lengths)
-                functions = self._callees[function], self._callees[called] if called else None
-                self._code[self._path].append(Stretch(*functions, start, lengths, runs, spent))
-
-    def _add_node(self, number: int, parent: int, callee: int, *counts: int) -> None:
-        # The root stands beside the outermost calls, and is no caller of theirs.
-        key = self._nodes[parent] if parent else None, self._callees[callee]
-        entry = self._nodes[number] = self._entries.setdefault(key, len(self._entries))
-        *costs, self._live[entry] = counts
-        _add_to(self._entry_costs, entry, costs)
+                ends = functions[function], functions[called] if called else None
+                self._code[path].append(Stretch(*ends, start, lengths, runs, spent))
 
     def recorded(self, instructions: int, metrics: Sequence[str]) -> RecordedCalls | None:
         """With those of `metrics` that it has. None if no call could be followed."""
-        for rows, column in ((self._own, 0), (self._entry_costs, 1)):
-            if sum(row[column] for row in rows) != instructions:
+        for sums in (self._own, self._entry_sums):
+            if sum(sums.columns["instructions"]) != instructions:
                 raise damaged("its calls do not add up to its total")
         if not self._edges:
             return None
-        (names, bare), kept = self._names(), [each for each in _METRICS if each in metrics]
-
-        def columns(rows: Sequence[Sequence[int]], first: int) -> dict[str, list[int]]:
-            return {
-                name: list(map(itemgetter(first + _METRICS.index(name)), rows)) for name in kept
-            }
-
+        names, bare = self._names()
         tree = Profile.model_construct(
             names=[names[function] for _, function in self._entries],
             callers=[caller for caller, _ in self._entries],
-            calls=[row[0] for row in self._entry_costs],
-            costs=columns(self._entry_costs, 1),
+            calls=self._entry_sums.columns["calls"],
+            costs=self._entry_sums.of(metrics),
         )
-        counts = list(self._edges.values())
         graph = CallGraph.model_construct(
             names=names,
             bare=bare,
             files=[self._files.get(function, "") for function in range(len(names))],
             sources=[self._sources.get(function, "") for function in range(len(names))],
             sizes=[self._sizes.get(function, 0) for function in range(len(names))],
-            own=columns(self._own, 0),
+            own=self._own.of(metrics),
             callers=[caller for caller, _ in self._edges],
             callees=[callee for _, callee in self._edges],
-            calls=[row[0] for row in counts],
-            outer_calls=[row[1] for row in counts],
-            costs=columns(counts, 2),
+            calls=self._edge_sums.columns["calls"],
+            outer_calls=self._edge_sums.columns["outer-calls"],
+            costs=self._edge_sums.of(metrics),
         )
         if "peak-heap" in metrics:
             self._add_peak(tree, graph)
@@ -205,10 +226,3 @@ class CallReport:
             if (edge := (0 if caller is None else functions[caller], functions[entry])) in by_edge:
                 by_edge[edge] += live
         graph.own["peak-heap"], graph.costs["peak-heap"] = own, list(by_edge.values())
-
-
-def _add_to(rows: list[list[int]], index: int, counts: list[int]) -> None:
-    if index == len(rows):
-        rows.append(counts)
-    else:
-        rows[index] = list(map(add, rows[index], counts))

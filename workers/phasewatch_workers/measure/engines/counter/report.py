@@ -149,8 +149,12 @@ class _Report:
     def add_process(self, file_name: str, lines: Iterable[str]) -> None:
         last_event, at_start = None, _Sum()
         has_allocator, runtime, collected_bytes = False, None, None
+        of_calls = call_report.KINDS if self.request.calls else ()
         for line in lines:
-            if line == "start":
+            kind, _, rest = line.partition(" ")
+            if kind in of_calls and last_event == "start":
+                self.calls.add(kind, rest)
+            elif line == "start":
                 if last_event == "start":
                     raise MeasurementError(report_files.UNFINISHED)
                 last_event, at_start = line, replace(self.total)
@@ -163,12 +167,12 @@ class _Report:
                 self._end_program(at_start, has_allocator, runtime, collected_bytes)
             elif line == "allocator":
                 has_allocator = True
-            elif line.startswith("runtime ") and (name := line.partition(" ")[2]) in RUNTIMES:
-                runtime = name
-            elif line.startswith("collected "):
-                collected_bytes = report_files.parse_count(line.partition(" ")[2])
+            elif kind == "runtime" and rest in RUNTIMES:
+                runtime = rest
+            elif kind == "collected":
+                collected_bytes = report_files.parse_count(rest)
             else:
-                self._add_fact(line)
+                self._add_fact(kind, rest)
         if last_event != "end":
             raise MeasurementError(
                 LOST_AT_EXEC if last_event == "exec" else report_files.UNFINISHED
@@ -193,11 +197,7 @@ class _Report:
         self.allocated_bytes += tallied_bytes if runtime in (None, "Python") else collected_bytes
         self.collected_bytes += collected_bytes
 
-    def _add_fact(self, line: str) -> None:
-        kind, _, rest = line.partition(" ")
-        if kind in call_report.KINDS and self.request.calls:
-            self.calls.add(kind, rest)
-            return
+    def _add_fact(self, kind: str, rest: str) -> None:
         number, _, text = rest.partition(" ")
         match kind:
             case "function":
