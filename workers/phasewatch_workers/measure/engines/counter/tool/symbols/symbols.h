@@ -165,10 +165,19 @@ struct Function {
     ULong calls, addresses, largest_bytes; /* a named allocator's, for phases/sizes.c */
 };
 
+/* Whether its call tells of more than whose work begins. */
+static inline Bool function_tells_more(const Function *function) {
+    return function->role != NO_ROLE || function->heap_use != NO_HEAP_USE || function->triggers;
+}
+
+static inline Bool function_only_allocates(const Function *function) {
+    return function->allocator.kind != ALLOCATOR_NONE && function->phase == NO_PHASE
+           && !function_tells_more(function);
+}
+
 static inline Bool function_is_a_runtimes(const Function *function) {
-    return function->allocator.kind != ALLOCATOR_NONE || function->role != NO_ROLE
-           || function->part != OWN_WORK || function->heap_use != NO_HEAP_USE
-           || function->triggers;
+    return function->allocator.kind != ALLOCATOR_NONE || function->part != OWN_WORK
+           || function_tells_more(function);
 }
 
 /* Whether stack_enter must hear of its calls, even where not all calls are recorded. */

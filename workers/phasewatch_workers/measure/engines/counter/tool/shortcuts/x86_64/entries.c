@@ -6,10 +6,11 @@
 #include "shortcuts/x86_64/shortcut.h"
 #include "stacks/stacks.h"
 
-static Long open_phase;
+static Long open_phase, is_in_malloc_family;
 
 void entries_follow_stack(void) {
     open_phase = running->top == running->frames ? NO_PHASE : running->top->phase;
+    is_in_malloc_family = running->top->in_malloc_family;
     if (options.calls) recording_follow_stack();
 }
 
@@ -19,7 +20,16 @@ static void enter_in_c(const Function *function, Bool is_parked) {
     if (!is_parked) emit_unpark(False);
 }
 
+/* Most calls of malloc are made by operator new, and then there is nothing to note. */
+static void enter_allocator(const Function *function, Bool is_parked) {
+    emit_compare_with(GLOBAL(is_in_malloc_family), False);
+    UChar *if_nested = emit_jump(IF_NOT_EQUAL, NULL);
+    enter_in_c(function, is_parked);
+    emit_aim(if_nested, emit_cursor);
+}
+
 void entries_enter(const Function *function, Bool is_parked) {
+    if (function_only_allocates(function)) return enter_allocator(function, is_parked);
     if (function_is_a_runtimes(function)) return enter_in_c(function, is_parked);
     cache_switch_areas();
     const UChar *in_c = emit_cursor;
