@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.counter import PEERS, cost_of
-from benchmarks.counter_workloads import INPUTS, WORKLOADS
+from benchmarks.counter_workloads import INPUTS, clang_on
 
 PROFILE = [str(Path(sys.executable).with_name("phasewatch")), "profile", "--no-cache"]
 PROFILE += ["--metric", "instructions"]
@@ -31,7 +31,7 @@ class Compile:
 
 def compiles(tsc: Path | None) -> dict[str, Compile]:
     found = {
-        "clang": Compile(WORKLOADS["clang-long"]().argv, 2, 3),
+        "clang": Compile(clang_on("calculator.cpp").argv, 2, 3),
         "cpython": Compile(["/usr/bin/python3", str(INPUTS / "reprint.py")], 2, 3),
         "javac": Compile(
             ["javac", "-d", ".", str(INPUTS / "WordIndex.java")],

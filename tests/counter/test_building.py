@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -44,12 +45,22 @@ def test_a_new_source_is_built_anew_but_only_a_new_version_counts_anew(
 
     changed = find_counter(tmp_path / "cache")
 
-    assert changed.kind == "counter", changed.note
+    assert (changed.kind, changed.note) == ("counter", None)
     assert changed.directory.name != counter.directory.name
     assert changed.fingerprint == counter.fingerprint
 
     monkeypatch.setattr(build, "COUNTING_VERSION", build.COUNTING_VERSION + 1)
     assert find_counter(tmp_path / "cache").fingerprint != counter.fingerprint
+
+
+def cost_of_calls(recorded):
+    """By the end of the instruction that made them. The two translators cut blocks differently."""
+    costs = Counter()
+    for path, stretches in recorded.code.items():
+        for each in stretches:
+            end = each.start + sum(int(length, 16) for length in each.lengths)
+            costs[path, end] += each.called_instructions
+    return +costs
 
 
 def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_path, monkeypatch):
@@ -69,14 +80,19 @@ def test_the_shortcuts_are_optional_and_change_no_count(counter, program, tmp_pa
         bench = Bench(moved, place)
         request = {"phases": {"inner": ["inner"]}, "functions": True, "heap": True}
         counts.append(bench.count(program("flow.cpp"), "throw", **request))
-        # Copied code logs its calls and has them replayed, where VEX's blocks tell of each at once.
+        # Copied code records the usual call by itself, where VEX's blocks leave all to C.
         runs = [("flow.cpp", "throw"), ("flow.cpp", "recurse"), ("coroutines.c", "heap")]
         runs += [("calls.c", shape) for shape in ("recursion", "signal", "heap", "wide")]
-        recorded = [bench.count(program(name), way, calls=True, **request) for name, way in runs]
-        calls.append([each.calls.graph for each in recorded])
+        for lines in (None, "/"):
+            recorded = [
+                bench.count(program(name), way, calls=True, lines_path=lines, **request).calls
+                for name, way in runs
+            ]
+            calls.append([(run.graph, run.profile, cost_of_calls(run)) for run in recorded])
 
     assert counts[0] == counts[1]
-    assert calls[0] == calls[1]
+    assert calls[:2] == calls[2:]
+    assert all(costs for *_, costs in calls[1])
 
 
 def test_without_valgrind_there_is_no_counter(tmp_path, monkeypatch):

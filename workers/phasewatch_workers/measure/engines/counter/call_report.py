@@ -75,9 +75,12 @@ class CallReport:
         self._sources: dict[int, str] = {}
         self._sizes: dict[int, int] = {}
         self._records = 0
-        # A process has many thousand lines, so those of each kind are read together at its end.
+        self._start_process()
+
+    def _start_process(self) -> None:
+        # It has many thousand lines, so those of each kind are read together at its end.
         self._lines = defaultdict[str, list[str]](list)
-        self._code_lines: dict[str, list[str]] = {}
+        self._code_lines = {"": self._lines["code"]}
 
     def add(self, kind: str, rest: str) -> None:
         self._records += 1
@@ -89,7 +92,7 @@ class CallReport:
             self._lines[kind].append(rest)
 
     def end_process(self) -> None:
-        if not self._lines:
+        if not any([*self._lines.values(), *self._code_lines.values()]):
             return
         try:
             functions = self._add_functions()
@@ -98,8 +101,7 @@ class CallReport:
             self._add_code(functions)
         except (KeyError, ValueError) as error:
             raise damaged("a record of calls is not as the counter writes it") from error
-        self._lines.clear()
-        self._code_lines.clear()
+        self._start_process()
 
     def _add_functions(self) -> dict[int, int]:
         """Which function each number stands for in this process."""

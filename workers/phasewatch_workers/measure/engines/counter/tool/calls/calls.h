@@ -31,7 +31,8 @@ typedef struct {
 } Link;
 
 /* A table is a run of `link_slots`, each with 0 or a link's offset in bytes. It is known by its
- * start and, in the low bits, by how far a hash is shifted. A key's nth hash is key + n times this. */
+ * start and, in the low bits, by how far a hash is shifted. A key's nth hash is this times
+ * the sum of the key and n. */
 #define LINK_HASH_FACTOR 0x9E3779B1U
 #define TABLE_SHIFT_BITS 5
 extern UInt link_slots[];
@@ -48,7 +49,7 @@ struct Call {
     Stretch *site;  /* where it was made, if there are lines */
     UInt link_offset;
     UInt is_charged;
-    /* Until then, these two may be those of a call that has ended. See charges.c. */
+    /* Unless it is, these two may still be those of a call that has ended. See charges.c. */
     Link *charged_link;
     Cost charges;
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The allocations and system calls of the running calls. Few calls have any, so a call does nothing
- * about them when it begins or ends. They pass from callee to caller only when the next one comes. */
+ * about them when it begins or ends. They pass from callee to caller when the next one comes. */
 #include "calls/links.h"
 
 static SizeT charged_depth;

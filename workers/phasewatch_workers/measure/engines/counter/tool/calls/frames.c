@@ -105,8 +105,8 @@ static Bool goes_back_to(const Callee *callee, Addr sp) {
     Call *call = top_call;
     while (call->entry_sp == sp && link_of(call)->key / 2 != callee->number) call--;
     if (call->entry_sp != sp) return False;
-    if (call != top_call)
-        link_between(node_anywhere(link_callee(link_of(top_call))), call_key(callee, True))->calls++;
+    Node *from = node_anywhere(link_callee(link_of(top_call)));
+    if (call != top_call) link_between(from, call_key(callee, True))->calls++;
     while (top_call > call) end_top_call();
     calls_watermark = top_call->watermark;
     return True;

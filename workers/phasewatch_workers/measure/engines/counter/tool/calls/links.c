@@ -93,7 +93,9 @@ Cost link_cost(const Link *link) {
     return cost;
 }
 
-void link_add_cost(Link *link, Cost cost) { cost_add(&link_ends[link - links].other_cost, cost, 1); }
+void link_add_cost(Link *link, Cost cost) {
+    cost_add(&link_ends[link - links].other_cost, cost, 1);
+}
 
 void links_reset(void) {
     for (Link *link = links; link < links_end; link++) {

@@ -31,16 +31,19 @@ extern const struct {
     Code begin, end;
 } RECORDING_CODE[2];
 
-#define FIELD(type, name) [name] "i"(offsetof(type, name))
+#define OFFSET __builtin_offsetof
+#define FIELD(type, name) [name] "i"(OFFSET(type, name))
+_Static_assert(OFFSET(Call, is_charged) == OFFSET(Call, link_offset) + sizeof(UInt),
+               "One store sets the link, and clears is_charged.");
 
 __attribute__((used)) static void assemble(void) {
     __asm__(
         ".pushsection .rodata; .balign 8; RECORDING_CODE: .subsection 1\n"
-        /* From the key in EDX plus `n`, to the offset of a link in EAX, which is compared with it. */
-        ".macro try_slot n\n"
+        /* Loads EAX from the caller's slot for `sum`, and compares its link's key with EDX. */
+        ".macro try_slot sum\n"
         "    mov %c[link_offset](%%rsi), %%eax\n"
         "    mov links+%c[onward](%%rax), %%ecx\n"
-        "    imul %[factor], \\n, %%eax\n"
+        "    imul %[factor], \\sum, %%eax\n"
         "    shr %%cl, %%eax\n"
         "    shr %[shift_bits], %%ecx\n"
         "    add %%ecx, %%eax\n"
@@ -64,7 +67,7 @@ __attribute__((used)) static void assemble(void) {
         "    cmp %c[watermark](%%rsi), %%rax; ja 3f\n"
         "    try_slot %%edx; jne 2f\n"
         "1:  incq links+%c[calls](%%rax)\n"
-        "    mov %%rax, %c[size]+%c[link_offset](%%rsi)\n" /* and is_charged */
+        "    mov %%rax, %c[size]+%c[link_offset](%%rsi)\n"
         ".if \\has_lines\n"
         "    mov %c[link_offset](%%rsi), %%eax\n"
         "    mov links+%c[key](%%rax), %%ecx\n"
@@ -106,7 +109,7 @@ __attribute__((used)) static void assemble(void) {
         "4:  cmpb $1, stack_hides_calls\n"
         "    leave_routine\n"
 
-        /* No routine, but code to go in line. */
+        /* The end of one call or more, to go in line. */
         "11: mov %%rax, spills+%c[flags]\n"
         "    mov %%rcx, spills+%c[sp]\n"
         "    mov top_call, %%r10\n"
@@ -137,9 +140,9 @@ __attribute__((used)) static void assemble(void) {
         : [size] "i"(sizeof(Call)), [factor] "i"((Int)LINK_HASH_FACTOR),
           [shift_bits] "i"(TABLE_SHIFT_BITS), FIELD(Call, entry_sp), FIELD(Call, watermark),
           FIELD(Call, start), FIELD(Call, site), FIELD(Call, link_offset), FIELD(Link, key),
-          FIELD(Link, onward), FIELD(Link, calls), FIELD(Link, instructions), FIELD(Stretch, within),
-          FIELD(Stretch, called), FIELD(Stretch, depth), FIELD(Stretch, called_instructions),
-          FIELD(Spills, flags), FIELD(Spills, sp));
+          FIELD(Link, onward), FIELD(Link, calls), FIELD(Link, instructions),
+          FIELD(Stretch, within), FIELD(Stretch, called), FIELD(Stretch, depth),
+          FIELD(Stretch, called_instructions), FIELD(Spills, flags), FIELD(Spills, sp));
 }
 
 static void emit_code(Code code) { emit_bytes(code.start, code.end - code.start); }
