@@ -52,6 +52,24 @@ def test_what_counts_of_a_change(base, head, verdict, difference):
     assert (row.base, row.head) == (base.value, head.value)
 
 
+@pytest.mark.parametrize(
+    ("own", "jit", "verdict"),
+    [
+        (995 * M, 1_215 * M, "inconclusive"),
+        (1_005 * M, 1_215 * M, "inconclusive"),
+        (995 * M, 1_290 * M, "improved"),
+        (1_030 * M, 1_215 * M, "regressed"),
+        (1_000 * M, 1_215 * M, "unchanged"),
+    ],
+)
+def test_a_move_that_is_small_beside_the_jits_luck_has_no_verdict(own, jit, verdict):
+    comparison = comparison_of((run(1_000 * M, jit=1_300 * M), run(own, jit=jit)))
+
+    assert [row.verdict for row in comparison.rows] == [verdict]
+    is_told = "The JIT compiled other things" in render_comment(comparison)
+    assert is_told == (verdict == "inconclusive")
+
+
 def test_a_phase_gets_no_blame_for_the_collection_that_fell_into_it():
     comparison = comparison_of(
         (collected(60 * M, 40 * M), collected(61 * M, 45 * M)),

@@ -22,6 +22,8 @@ from phasewatch.core.runtime.luck import differ_by_a_collection
 _ACCOUNTED_FOR = 0.1
 # Of the whole. A collector that costs this much more may be unlucky, but it is not unchanged.
 _MUCH_LUCK = 0.15
+# A JIT that has worked more or less has made other code, which may cost this share of that.
+_JITS_SWAY = 0.2
 
 # Two changes are about the same if neither is over so many times the other.
 _ABOUT = 2
@@ -34,6 +36,7 @@ class Doubt(StrEnum):
     ONE_SIDED_PATTERN = "one-sided-pattern"
     POOL_CHUNK = "pool-chunk"
     ONE_COLLECTION = "one-collection"
+    JIT_LUCK = "jit-luck"
     UNCONFIRMED = "unconfirmed"
     LEARNED_THRESHOLD = "learned-threshold"
     CLOCK_DISAGREES = "clock-disagrees"
@@ -77,6 +80,8 @@ def doubt_about(base: Measurement, head: Measurement, margin: float) -> Doubt | 
         if (configured := base.configured_threshold) is not None:
             margin = margin_of(base.metric, base.value, configured)
         return Doubt.LEARNED_THRESHOLD if abs(difference) > margin else None
+    if head.phase is None and abs(difference) < _JITS_SWAY * abs(head.luck.get("jit", 0)):
+        return Doubt.JIT_LUCK
     works = base.runtime_of_total, head.runtime_of_total
     if base.metric == "peak-rss" and differ_by_a_collection(*works):
         return Doubt.ONE_COLLECTION

@@ -51,6 +51,7 @@ _DOUBTS = {
     Doubt.ONE_SIDED_PATTERN: "A pattern matched on one side only, so the sides count other things.",
     Doubt.POOL_CHUNK: "That is the size of one chunk of a pool, which a single byte can tip.",
     Doubt.ONE_COLLECTION: "The sides differ by about one collection, which may be luck.",
+    Doubt.JIT_LUCK: "The JIT compiled other things on each side, which can do that much.",
     Doubt.CLOCK_DISAGREES: "The clock says the opposite.",
     Doubt.CLOCK_UNSETTLED: "That is far from what the counts predict, but too noisy to tell.",
     Doubt.EDITED_BENCHMARK: "The change edits the benchmark too, so the sides may do other work.",
