@@ -170,6 +170,11 @@ static bool is_machine_state(const char *path) {
            (starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/"));
 }
 
+/* Most calls are about these, which no build changes. The loader names libraries by /lib. */
+static bool is_the_systems(const char *path) {
+    return (starts_with(path, "/usr/") || starts_with(path, "/lib/")) && !within_root(path);
+}
+
 static bool read_link(const char *link, char *target) {
     ssize_t length = readlink(link, target, PATH_MAX - 1);
     if (length > 0) target[length] = 0;
@@ -215,9 +220,7 @@ static void record_path(char kind, int step, const char *real) {
 static void note_use(char kind, int step, const char *path) {
     char real[LONG_PATH];
     struct stat status;
-    /* Most calls are about the system's files, which no build changes. */
-    if (starts_with(path, "/usr/") && !within_root(path) && !strchr("wmhn", kind) &&
-        (kind != 'r' || !is_new('U', 0, path)))
+    if (is_the_systems(path) && !strchr("wmhn", kind) && (kind != 'r' || !is_new('U', 0, path)))
         return;
     if (!resolve(path, O_NOFOLLOW, real, &status)) return;
     if (S_ISLNK(status.st_mode) && !strchr("mhn", kind)) {
