@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from mmap import ACCESS_READ, mmap
 from pathlib import Path, PurePosixPath
 from stat import S_ISDIR
@@ -63,18 +63,26 @@ def was_built_in(tree: Path, commit: Commit) -> bool:
 
 
 def compiler_bytes(bench: Workbench, tree: Path, files: Sequence[str]) -> int | None:
-    plain = [path for path in files if not (tree / path).is_symlink()]
-    with bench.workdir(RunSetting({"src": Mount(tree)}, is_tool=True)) as workdir:
-        copies = [stripped(workdir, tree / path, f"{bench.path('src')}/{path}") for path in plain]
-        return size_of_program(copies)
+    plain = {tree / p: f"{bench.path('src')}/{p}" for p in files if not (tree / p).is_symlink()}
+    return size_of_program(bench, RunSetting({"src": Mount(tree)}, is_tool=True), plain)
 
 
-def size_of_program(files: Sequence[Path]) -> int | None:
-    """None for a script, which only starts the code that would have to be sized."""
+def size_of_program(bench: Workbench, setting: RunSetting, files: Mapping[Path, str]) -> int | None:
+    """The program comes first, and each file with its path under `setting`.
+
+    None for a script, which only starts the code that would have to be sized.
+    """
+
+    def stripped_bytes(file: Path) -> int:
+        with bench.workdir(setting) as workdir:
+            return size_of(stripped(workdir, file, files[file]))[0]
+
     if not files:
         return None
-    with files[0].open("rb") as program:
-        return None if program.read(2) == b"#!" else sum(size_of(each)[0] for each in files)
+    with next(iter(files)).open("rb") as program:
+        return (
+            None if program.read(2) == b"#!" else sum(bench.on_all_cores(stripped_bytes, [*files]))
+        )
 
 
 def installations_named(tree: Path, files: Sequence[str], search_path: str) -> list[str]:

@@ -318,9 +318,6 @@ class Builder:
         if is_shim(program):
             # Its size says nothing of the compiler that it starts.
             return Built(setting, None, None)
-        with bench.workdir(RunSetting()) as workdir:
-            files = with_libraries(program.resolve(), installed_beside)
-            size = artifacts.size_of_program(
-                [artifacts.stripped(workdir, f, str(f)) for f in files]
-            )
+        files = with_libraries(program.resolve(), installed_beside)
+        size = artifacts.size_of_program(bench, RunSetting(), {each: str(each) for each in files})
         return Built(setting, None, size)

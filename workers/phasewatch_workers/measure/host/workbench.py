@@ -167,7 +167,7 @@ class Workbench:
             os.sched_setaffinity(0, every)
 
     def on_all_cores(self, work: Callable[[_Item], _Value], items: Sequence[_Item]) -> list[_Value]:
-        """For commands that nothing times, while the scheduler has no runs."""
+        """For a few short commands, such as one for each library of a compiler."""
         if len(items) < 2:
             return [*map(work, items)]
         # Only now, since it is slow to load.

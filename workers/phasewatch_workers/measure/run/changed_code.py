@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -127,11 +127,12 @@ class ChangedCode:
             else:
                 self._has_gaps = True
 
-    def entries(self, builds: Sequence[SideBuild]) -> Iterator[Entry]:
+    def entries(self, builds: Sequence[SideBuild]) -> list[Entry]:
+        """Once the last batch is gathered."""
         try:
-            yield from ((self.head, each) for each in self._findings(builds))
+            return [(self.head, each) for each in self._findings(builds)]
         except (GitError, MeasurementError) as error:
-            yield self.head, NoteKind.NO_EDITS.note(cause=error)
+            return [(self.head, NoteKind.NO_EDITS.note(cause=error))]
 
     def _findings(self, builds: Sequence[SideBuild]) -> list[EditedFunction | OtherEdits]:
         if not self._reached:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import Any
 
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.records import grouped
@@ -17,6 +18,7 @@ from phasewatch_workers.measure.run.requests import (
     RunRequest,
     Stage,
     meanwhile,
+    outcomes_of,
     together,
     value_of,
 )
@@ -71,13 +73,17 @@ def run_cases(
         for change in changes:
             yield from scheduler.run(change.gather(runnables, results))
         scheduler.clear()
-        results += explanations.explain_moves(job, results, earlier)
+        explaining = RunRequest(partial(explanations.explain_moves, job, results, earlier))
+        ending = changes if batch is job.plan.batches[-1] else []
+        listing = [RunRequest(partial(change.entries, builds)) for change in ending]
+        scheduler.run(outcomes_of(list[RunRequest[Any]]([explaining, *listing])))
+        results += scheduler.run(value_of(explaining))
         yield from entries_of(job, runnables, results)
         for each in results:
             each.finish(job)
         earlier += [each for each in results if each.lasts]
-    for change in changes:
-        yield from change.entries(builds)
+        for run in listing:
+            yield from scheduler.run(value_of(run))
 
 
 def _counts_first(
