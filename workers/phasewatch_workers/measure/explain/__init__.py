@@ -19,6 +19,7 @@ from phasewatch_workers.measure.explain.source_lines import (
     SourceLines,
     addresses_in,
     addresses_to_read,
+    without_repeats,
 )
 from phasewatch_workers.measure.git.repository import GitError
 from phasewatch_workers.measure.host.workbench import RunSetting, Workbench
@@ -54,7 +55,9 @@ def explain(
 
     `plain` is the change in instructions, where the calls are from another run than the total.
     """
-    base, head = (side.calls for side in sides)
+    old, new = (Recording(without_repeats(side.calls), side.setting) for side in sides)
+    sides = old, new
+    base, head = old.calls, new.calls
     before, after = (sum(side.graph.own["instructions"]) for side in (base, head))
     notes, lines = list[Note](), list[TouchedLine]()
     source = _source_lines(bench, sides, change.diff, notes) if change else None

@@ -26,7 +26,6 @@ from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.explain.source_lines import (
     SourceLines,
     addresses_of,
-    without_repeats,
 )
 
 # By file, all of a side's functions. Those that are not edited have None.
@@ -86,7 +85,7 @@ class EditedCode:
         names = side.graph.names
         bare = dict(zip(names, side.graph.bare, strict=True))
         for program, stretches in side.code.items() if places else ():
-            for stretch in without_repeats(stretches):
+            for stretch in stretches:
                 name, innermost = names[stretch.function], None
                 chains = (places.get((program, address), ()) for address in addresses_of(stretch))
                 for chain, alike in groupby([*map(edit_at, each)] for each in chains):

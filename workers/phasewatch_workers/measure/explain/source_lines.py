@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import accumulate
 
@@ -31,7 +32,7 @@ def addresses_to_read(base: CallGraph, head: RecordedCalls) -> dict[str, set[int
         change = abs(after[name] - before[name])
         return bool(change) and sizes.get(name) != head.graph.sizes[function], change
 
-    code = [(program, each) for program, own in head.code.items() for each in without_repeats(own)]
+    code = [(program, each) for program, own in head.code.items() for each in own]
     by_function = grouped(code, lambda each: each[1].function)
     wanted: dict[str, set[int]] = defaultdict(set)
     for function in sorted(by_function, key=interest, reverse=True):
@@ -46,7 +47,7 @@ def addresses_in(side: RecordedCalls, functions: Collection[str]) -> dict[str, s
     wanted: dict[str, set[int]] = defaultdict(set)
     for program, stretches in side.code.items():
         own = (each for each in stretches if side.graph.names[each.function] in functions)
-        for stretch in without_repeats(own):
+        for stretch in own:
             if len(wanted[program]) < _MAX_ADDRESSES:
                 wanted[program].update(addresses_of(stretch))
     return wanted
@@ -64,8 +65,12 @@ def addresses_of(stretch: Stretch) -> list[int]:
     return list(accumulate(lengths, initial=stretch.start))
 
 
-def without_repeats(stretches: Iterable[Stretch]) -> list[Stretch]:
+def without_repeats(side: RecordedCalls) -> RecordedCalls:
     """Each process of a workload lists the same code again."""
+    return replace(side, code={program: _merged(own) for program, own in side.code.items()})
+
+
+def _merged(stretches: Iterable[Stretch]) -> list[Stretch]:
     costs: dict[tuple[int, int | None, int, str], tuple[int, int]] = {}
     for function, called, start, lengths, runs, called_instructions in stretches:
         before = costs.get(code := (function, called, start, lengths), (0, 0))
@@ -88,7 +93,7 @@ class SourceLines:
         self._edit_near = cache(diff.edit_near)
         self._is_touched = cache(lambda place: place.line in diff.touched_lines(place.file))
         for program, stretches in head.code.items() if places else ():
-            for stretch in without_repeats(stretches):
+            for stretch in stretches:
                 self._add(program, stretch, places)
 
     def _add(self, program: str, stretch: Stretch, places: Places) -> None:
