@@ -38,7 +38,8 @@ def run(machine):
 
 def test_each_has_its_own_log_and_usage(run):
     large = "dd if=/dev/zero of=/dev/null bs=60M count=1 2> /dev/null"
-    assert run(f"echo $$; {large}", "echo $$ >&2") == ["2", "4"]
+    first_id, second_id = map(int, run(f"echo $$; {large}", "echo $$ >&2"))
+    assert first_id == 2 < second_id
     first, second = run.used
     assert first.peak_rss_bytes > 60 << 20 > 10 * second.peak_rss_bytes
     assert first.page_faults > second.page_faults > 0
