@@ -18,13 +18,12 @@ from phasewatch_workers.measure.git.repository import Commit, Repository
 from phasewatch_workers.measure.host.machine import Machine
 from phasewatch_workers.measure.purpose import JobSettings, Purpose
 from phasewatch_workers.measure.retries import measure
-from phasewatch_workers.measure.run import counted_runs
-from phasewatch_workers.measure.run.changed_code import ChangedCode
+from phasewatch_workers.measure.run import counted_runs, flow
 
 
 def without_edits():
     request_for, stack = counted_runs.request_for, ExitStack()
-    stack.enter_context(patch.object(ChangedCode, "of_each_head", lambda _: []))
+    stack.enter_context(patch.object(flow, "_changes_of", lambda _: []))
     stack.enter_context(
         patch.object(counted_runs, "request_for", lambda r: replace(request_for(r), reach_paths=()))
     )

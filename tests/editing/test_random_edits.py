@@ -13,7 +13,7 @@ from phasewatch.core.config import Config
 from phasewatch.core.config.tables import Build
 from phasewatch.core.config.variants import Combination
 from phasewatch.core.errors import MeasurementError
-from phasewatch_workers.measure.build.local_builder import builder_for
+from phasewatch_workers.measure.build.choice import builder_for
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.files.trees import digest_file
 from phasewatch_workers.measure.git.repository import Commit, Repository

@@ -21,10 +21,6 @@ from phasewatch.host_settings import default_home
 from phasewatch.report.as_json import json_text
 from phasewatch.report.document import Document, Limits
 from phasewatch.report.terminal import terminal_text
-from phasewatch.report.trees.callgrind import callgrind_lines
-from phasewatch.report.trees.folded import folded_lines
-from phasewatch.report.trees.merged import profiles_by_case
-from phasewatch.report.trees.pprof import pprof_bytes
 from phasewatch_cli.console import Format
 from phasewatch_cli.local.progress import progress_display, say
 from phasewatch_workers.measure.git.repository import (
@@ -139,18 +135,11 @@ def measure_here(
     verbose: bool = False,
     pass_env: Sequence[str] = (),
 ) -> list[RevisionResult]:
-    writers = (
-        (callgrind, _text(callgrind_lines)),
-        (pprof, pprof_bytes),
-        (folded, _text(folded_lines)),
-    )
-    exports = {path: write for path, write in writers if path}
-    for path in exports:
-        if not os.access(path if path.exists() else path.absolute().parent, os.W_OK):
-            raise InputError(f"Cannot write to {path}. Check its folder.")
-    if len(exports) < sum(path is not None for path, _ in writers):
-        raise InputError("Give --callgrind, --pprof and --folded each a file of its own.")
-    if exports:
+    exports = None
+    if callgrind or pprof or folded:
+        from phasewatch_cli.local.exports import Exports
+
+        exports = Exports(callgrind, pprof, folded)
         settings = replace(settings, call_trees="all", discovers=True)
     with progress_display(verbose=verbose) as display, stopping_on_signals() as stop:
         display.show(Progress("Preparing the counter", 0, 1))
@@ -158,21 +147,9 @@ def measure_here(
         machine = replace(machine, cores=min(jobs or machine.cores, machine.cores))
         tracker = Tracker(display.show, display.log, display.follow)
         results = measure(config, revisions, machine, settings, tracker, stop.is_set)
-    counted = [side for sides in profiles_by_case(results).values() for side in sides]
-    for path, write in exports.items():
-        if counted:
-            path.write_bytes(write(results))
-        else:
-            say(f"{path} was not written, since no function was counted.")
-    if exports and not all(side.is_tree for side in counted):
-        say("Not every run's calls could be recorded, so some functions stand without callers.")
+    if exports:
+        exports.write(results)
     return results
-
-
-def _text(
-    lines_of: Callable[[Sequence[RevisionResult]], Iterator[str]],
-) -> Callable[[Sequence[RevisionResult]], bytes]:
-    return lambda results: "".join(f"{line}\n" for line in lines_of(results)).encode()
 
 
 def print_report(

@@ -12,7 +12,7 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.results import RevisionResult, Subject
 from phasewatch.frozen import frozen
 from phasewatch_cli.local import start_up
-from phasewatch_workers.measure.build.local_builder import builder_for
+from phasewatch_workers.measure.build.choice import builder_for
 from phasewatch_workers.measure.engines.interface import Counts, Engine
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.git.repository import Installed, Revision

@@ -10,9 +10,8 @@ from phasewatch.core.errors import MeasurementError
 from phasewatch.core.results import RevisionResult
 from phasewatch_workers.measure.build.all_sides import build_sides, measure_builds
 from phasewatch_workers.measure.build.builder import Builder
-from phasewatch_workers.measure.build.local_builder import builder_for
+from phasewatch_workers.measure.build.choice import builder_for
 from phasewatch_workers.measure.engines.preload import OutOfReach
-from phasewatch_workers.measure.explain.left_out import left_out
 from phasewatch_workers.measure.files.cache import Cache
 from phasewatch_workers.measure.files.disk import noticing_a_full_disk
 from phasewatch_workers.measure.git.repository import GitError, Revision
@@ -24,7 +23,6 @@ from phasewatch_workers.measure.plan import has_compiler, make_plan, testbed_for
 from phasewatch_workers.measure.purpose import JobSettings
 from phasewatch_workers.measure.run.checks import run_checks
 from phasewatch_workers.measure.run.flow import run_cases, with_head_start
-from phasewatch_workers.measure.run.harness.listing import list_benchmarks
 from phasewatch_workers.measure.run.job import JobContext
 from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.sides import (
@@ -94,7 +92,10 @@ def _measure(
     try:
         job, builds = JobContext(settings, plan, sides, sources, bench), list[SideBuild]()
         found = _build_and_run(job, builder, scheduler, builds)
-        found = chain(found, left_out(config, plan.cases, sides))
+        if len(sides) > 1:
+            from phasewatch_workers.measure.explain.left_out import left_out
+
+            found = chain(found, left_out(config, plan.cases, sides))
         results = results_of(
             sides, found, config, tracker, [*notes, *plan.notes], shas, testbed.info
         )
@@ -117,6 +118,9 @@ def _build_and_run(
         if build.failure:
             yield build.side, build.failure
     yield from measure_builds(job.bench, builder, builds)
-    yield from list_benchmarks(job, builds)
+    if job.plan.harnessed:
+        from phasewatch_workers.measure.run.harness.listing import list_benchmarks
+
+        yield from list_benchmarks(job, builds)
     yield from run_cases(job, scheduler, builds)
     yield from run_checks(job, builds)

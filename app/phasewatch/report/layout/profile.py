@@ -42,7 +42,6 @@ from phasewatch.report.layout.problems import failure_blocks, note_blocks
 from phasewatch.report.layout.runtime_work import shares_of_work
 from phasewatch.report.layout.side_by_side import variant_table
 from phasewatch.report.layout.waiting import threads_block
-from phasewatch.report.trees.flame import flame_data
 
 # Bytes rank phases much as allocations do, so they are left to the JSON unless asked for alone.
 _REDUNDANT = {"allocated-bytes": "allocations"}
@@ -117,6 +116,8 @@ def workload_profiles(result: results.RevisionResult, shown: int, limits: Limits
 
 
 def _pictures(details: results.WorkloadDetails) -> list[Block]:
+    from phasewatch.report.trees.flame import flame_data
+
     blocks: list[Block] = [Flame(flame_data([details.calls]))] if details.calls.is_tree else []
     if details.timeline:
         blocks.append(threads_block([("The critical path", details.timeline)]))

@@ -13,7 +13,7 @@ from phasewatch_workers.measure.build.kept.tree import BuildOrder, KeptTree
 from phasewatch_workers.measure.build.reuse import safe_changes
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import digest_tree
-from phasewatch_workers.measure.git.repository import Commit, Revision
+from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
 from phasewatch_workers.measure.plan import BuildPlan
@@ -105,17 +105,3 @@ class LocalBuilder(Builder):
 
         record = tree.memo(cache_key(globs, build.compiler), described)
         return self._built(commit, folder, record, used, was_cached=was_cached)
-
-
-def builder_for(
-    bench: Workbench,
-    plan: BuildPlan,
-    sources: Sources,
-    revisions: Sequence[Revision],
-    *,
-    keeps_trees: bool,
-) -> Builder:
-    commits = [each for each in revisions if isinstance(each, Commit)]
-    if keeps_trees and len(commits) == len(revisions):
-        return LocalBuilder(bench, plan, sources, commits)
-    return Builder(bench, plan, sources, revisions[0])

@@ -49,11 +49,6 @@ class ChangedCode:
     # A case that no engine watched may have run anything.
     _has_gaps: bool = False
 
-    @classmethod
-    def of_each_head(cls, job: JobContext) -> list["ChangedCode"]:
-        changes = job.changes if job.settings.purpose.compares else {}
-        return [cls(job, side, change) for side, change in changes.items()]
-
     @cached_property
     def _files(self) -> list[EditedFile] | PhasewatchError:
         try:

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phasewatch.core.errors import MeasurementError, PhasewatchError
 from phasewatch.core.records import grouped
 from phasewatch_workers.measure.plan.cases import Case
-from phasewatch_workers.measure.run.changed_code import ChangedCode
 from phasewatch_workers.measure.run.job import JobContext, Result, working
 from phasewatch_workers.measure.run.own_code import watched
 from phasewatch_workers.measure.run.recording import entries_of, failures_in
@@ -27,7 +26,6 @@ from phasewatch_workers.measure.run.scheduler import Scheduler
 from phasewatch_workers.measure.run.stages import explanations
 from phasewatch_workers.measure.run.stages.clock import hear_the_clock
 from phasewatch_workers.measure.run.stages.discovery import counts_in_phases
-from phasewatch_workers.measure.run.stages.growth import growth
 from phasewatch_workers.measure.run.stages.iterations import with_iterations
 from phasewatch_workers.measure.run.stages.more_seeds import more_seeds
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns, judges_times, native_runs
@@ -35,6 +33,9 @@ from phasewatch_workers.measure.run.stages.repeated_work import unless_work_was_
 from phasewatch_workers.measure.run.stages.self_timing import unless_self_timed
 from phasewatch_workers.measure.run.stages.traces import traces
 from phasewatch_workers.measure.sides import Entry, SideBuild, failure_of
+
+if TYPE_CHECKING:
+    from phasewatch_workers.measure.run.changed_code import ChangedCode
 
 # For a head start, before a native run has shown how long a case takes.
 _ASSUMED_NATIVE_S = 30
@@ -55,7 +56,7 @@ def with_head_start(
 def run_cases(
     job: JobContext, scheduler: Scheduler, builds: Sequence[SideBuild]
 ) -> Iterator[Entry]:
-    earlier, changes = list[Result](), ChangedCode.of_each_head(job)
+    earlier, changes = list[Result](), _changes_of(job)
     for batch in job.plan.batches:
         # Each case stood for one step of the progress, until its own runs would be known.
         job.bench.tracker.expect(-len(batch))
@@ -69,7 +70,10 @@ def run_cases(
             runnables = job.comparable(each.runnable for each in working(native, NativeRuns))
             results = [*scheduler.run(_counted_runs(job, runnables, earlier)), *native]
         results = scheduler.run(hear_the_clock(job, results, earlier))
-        results += scheduler.run(growth(job, runnables, results))
+        if any(case.workload.sizes for case in batch):
+            from phasewatch_workers.measure.run.stages.growth import growth
+
+            results += scheduler.run(growth(job, runnables, results))
         for change in changes:
             yield from scheduler.run(change.gather(runnables, results))
         scheduler.clear()
@@ -84,6 +88,14 @@ def run_cases(
         earlier += [each for each in results if each.lasts]
         for run in listing:
             yield from scheduler.run(value_of(run))
+
+
+def _changes_of(job: JobContext) -> list["ChangedCode"]:
+    if not job.settings.purpose.compares:
+        return []
+    from phasewatch_workers.measure.run.changed_code import ChangedCode
+
+    return [ChangedCode(job, side, change) for side, change in job.changes.items()]
 
 
 def _counts_first(
@@ -128,7 +140,7 @@ def _head_start(
     early = [replace(each, native_s=_ASSUMED_NATIVE_S) for each in placed]
     if is_timed or not job.settings.purpose.compares:
         return together([])
-    reading = (each.read_ahead() for each in ChangedCode.of_each_head(job))
+    reading = (each.read_ahead() for each in _changes_of(job))
     return together([_counted_runs(job, early, earlier), *reading])
 
 

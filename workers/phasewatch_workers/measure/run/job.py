@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from phasewatch.core.records import Note, grouped
 from phasewatch.core.results import CheckResult, Failure, Measurement
 from phasewatch.frozen import frozen
-from phasewatch_workers.measure.explain.edits import SourceChange
-from phasewatch_workers.measure.explain.source_diff import SourceDiff
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.git.sources import Sources
 from phasewatch_workers.measure.host.workbench import Workbench
@@ -18,6 +16,9 @@ from phasewatch_workers.measure.purpose import JobSettings
 from phasewatch_workers.measure.run.python_setup import PythonSetup
 from phasewatch_workers.measure.run.runnable import Runnable
 from phasewatch_workers.measure.sides import Disproof, Side
+
+if TYPE_CHECKING:
+    from phasewatch_workers.measure.explain.edits import SourceChange
 
 # A mapping has fields of the case's WorkloadDetails.
 Finding = Measurement | Note | Disproof | Failure | CheckResult | Mapping[str, object]
@@ -37,8 +38,11 @@ class JobContext:
         return PythonSetup(self.bench)
 
     @cached_property
-    def changes(self) -> Mapping[Side, SourceChange]:
+    def changes(self) -> Mapping[Side, "SourceChange"]:
         """Of each head that is a commit of the base's repository."""
+        from phasewatch_workers.measure.explain.edits import SourceChange
+        from phasewatch_workers.measure.explain.source_diff import SourceDiff
+
         base, built_at = self.sides[0].revision, self.bench.path("src")
         diffs = {side: SourceDiff.between(base, side.revision, built_at) for side in self.sides[1:]}
         return {side: SourceChange(self.bench, diff) for side, diff in diffs.items() if diff}

@@ -12,7 +12,6 @@ from phasewatch.core.config.placeholders import expand
 from phasewatch.core.errors import MeasurementError
 from phasewatch.core.text import decode_output
 from phasewatch.frozen import frozen
-from phasewatch_workers.measure.explain.edits.functions import is_beside_the_compiler
 from phasewatch_workers.measure.files.cache import cache_key
 from phasewatch_workers.measure.files.trees import link_tree, list_tree
 from phasewatch_workers.measure.files.untrusted import open_untrusted
@@ -92,6 +91,8 @@ class PythonSetup:
 
     def _with_bytecode(self, built: Built, python: str) -> Built:
         """{src} is read-only, so each run would compile the compiler's own source again."""
+        from phasewatch_workers.measure.explain.edits.functions import is_beside_the_compiler
+
         bench, src = self.bench, built.setting.mounts["src"].source
         paths = list_tree(src)
         compiled = {

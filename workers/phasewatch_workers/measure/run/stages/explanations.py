@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from phasewatch.core.calls.findings import Explanation, LockWait
 from phasewatch.core.doubts import Change
@@ -12,13 +13,15 @@ from phasewatch.core.runtime.calls import with_luck_of
 from phasewatch.core.runtime.luck import luck_between
 from phasewatch.core.verdicts import counted_difference, judge
 from phasewatch_workers.measure.engines.interface import RecordedCalls
-from phasewatch_workers.measure.explain import EXPLAINED, Findings, Recording, explain
-from phasewatch_workers.measure.explain.output_diff import output_diff
+from phasewatch_workers.measure.explain import EXPLAINED
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.run.job import JobContext, Kind, Result, working
 from phasewatch_workers.measure.run.stages.clock import ClockFinding
 from phasewatch_workers.measure.run.stages.first_counts import MAX_TREES, Samples
 from phasewatch_workers.measure.run.stages.native_runs import NativeRuns
+
+if TYPE_CHECKING:
+    from phasewatch_workers.measure.explain.guilty_calls import Findings
 
 # In one job.
 MAX_OUTPUT_DIFFS = 16
@@ -78,11 +81,13 @@ def explain_moves(
     return explained
 
 
-def _guilty_calls(job: JobContext, base: Samples, head: Samples) -> Findings | None:
+def _guilty_calls(job: JobContext, base: Samples, head: Samples) -> "Findings | None":
     moved = [old.metric for old, new in _totals(base, head) if judge(old, new, old.threshold).moved]
     before, after, runnable = base.confirming_calls, head.confirming_calls, head.runnable
     if not (moved and before and after):
         return None
+    from phasewatch_workers.measure.explain.guilty_calls import Recording, explain
+
     runnable.bench.tracker.expect(1)
     with runnable.bench.tracker.step(f"Explaining {runnable.case.title}"):
         change = job.changes.get(runnable.side)
@@ -128,6 +133,8 @@ def _output_diff(before: NativeRuns, after: NativeRuns) -> dict[str, object]:
     digests = {before.runnable.native_output, after.runnable.native_output} - {None}
     if not (len(digests) == 2 and before.output and after.output):
         return {}
+    from phasewatch_workers.measure.explain.output_diff import output_diff
+
     diff, is_cut = output_diff(before.output, after.output)
     return {"output_diff": diff, "output_diff_is_cut": is_cut} if diff else {}
 
