@@ -125,6 +125,14 @@ def test_local_commands_load_neither_the_services_libraries_nor_slow_ones_they_d
         assert not loaded & {*unwanted, "msgspec", "phasewatch_workers.measure.git.checkout"}
 
 
+def test_profiling_a_command_loads_nothing_that_only_comparisons_and_exports_need(lab):
+    loaded = " ".join(_loaded_by(lab, "profile", "--", "true"))
+
+    assert "stages.first_counts" in loaded
+    unwanted = "explain.edits", "guilty", "build.kept", "stages.growth", "structure.cuts", "pprof"
+    assert [part for part in unwanted if part in loaded] == []
+
+
 @pytest.mark.parametrize(
     ("more", "complaint"),
     [

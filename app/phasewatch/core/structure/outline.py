@@ -8,7 +8,7 @@ from itertools import count
 
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
 from phasewatch.core.profiles import Profile, without_parameters
-from phasewatch.core.structure.stages import says_something
+from phasewatch.core.structure.vocabulary import says_something
 from phasewatch.frozen import frozen
 
 # A share of the whole run.

@@ -1,14 +1,12 @@
 """The stages of a call tree: the functions that a phase, or `main`, runs one after another."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from phasewatch.core.call_analysis.names import without_file
 from phasewatch.core.calls.graph import CallGraph
 from phasewatch.core.structure.forest import Forest, Starts
 from phasewatch.core.structure.modules import FEW_CALLS
-from phasewatch.core.structure.vocabulary import says_nothing
+from phasewatch.core.structure.vocabulary import is_plumbing, says_something
 
 # A share of the compiler's own work.
 LEAST_PHASE = 0.015
@@ -18,11 +16,6 @@ _NEARLY_ALL = 0.9
 _MANY_FUNCTIONS = 40
 _FEW_FUNCTIONS = 5
 _MAX_NAME_LENGTH = 200
-# Lambdas are numbered anew with each edit, and these say nothing to a reader.
-_PLUMBING = re.compile(
-    r"lambda|\{closure|\$_|\.func\d|__foreachbody|(^|[.:])<\w+>$|\.(fun|anon_fn)(_\d+|\[.*)?$"
-    r"|::detail::|_short_backtrace"
-)
 
 _Entries = list[int]
 
@@ -87,7 +80,7 @@ class StageFinder:
 
 def mere_runners_of_lambdas(graph: CallGraph) -> Iterator[str]:
     """Such as a timer or an error handler, around whatever each of its callers hands it."""
-    is_lambda = [bool(_PLUMBING.search(name)) for name in graph.bare]
+    is_lambda = [is_plumbing(name) for name in graph.bare]
     callers, calls, lambdas_run = Counter[int](), Counter[int](), Counter[int]()
     for caller, callee, count in zip(graph.callers, graph.callees, graph.calls, strict=True):
         callers[callee] += 1
@@ -96,11 +89,6 @@ def mere_runners_of_lambdas(graph: CallGraph) -> Iterator[str]:
     for function, count in calls.items():
         if callers[function] > 1 and count / 2 < lambdas_run[function] <= count:
             yield graph.bare[function]
-
-
-def says_something(bare_name: str) -> bool:
-    is_plumbing = _PLUMBING.search(bare_name) or says_nothing(without_file(bare_name))
-    return not is_plumbing
 
 
 def reads_well(bare_name: str) -> bool:

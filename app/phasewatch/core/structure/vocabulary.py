@@ -2,6 +2,8 @@
 
 import re
 
+from phasewatch.core.call_analysis.names import without_file
+
 LEXER, PARSER = "lexer", "parser"
 
 # Most patterns here stay strings, since they are slow to compile and few commands use them.
@@ -42,6 +44,11 @@ _NEXT_TOKEN = (
     r"(\w{0,2}lex(er)?|scan(ner)?|tokeni[sz]er?|(next|get|read|scan|lex|fetch) ?tok(en)?s?)"
     r"( (next|one|raw|file|all|source|input))?$"
 )
+# Lambdas are numbered anew with each edit, and these say nothing to a reader.
+_PLUMBING = re.compile(
+    r"lambda|\{closure|\$_|\.func\d|__foreachbody|(^|[.:])<\w+>$|\.(fun|anon_fn)(_\d+|\[.*)?$"
+    r"|::detail::|_short_backtrace"
+)
 _SAYS_NOTHING = re.compile(
     r"(call|apply|invoke|wrap|(.* )?wrapp(er|ed)|do ?it|inner|callback|cb|fn|func|name|value"
     r"|get|set|each|for each|map|iter|loop|aux|helper|impl|visit|walk|accept|descend|dispatch"
@@ -79,8 +86,12 @@ def reads_tokens(function: str) -> bool:
     return bool(re.match(_NEXT_TOKEN, _words(function)))
 
 
-def says_nothing(function: str) -> bool:
-    return bool(_SAYS_NOTHING.fullmatch(_words(function)))
+def is_plumbing(bare_name: str) -> bool:
+    return bool(_PLUMBING.search(bare_name))
+
+
+def says_something(bare_name: str) -> bool:
+    return not (is_plumbing(bare_name) or _SAYS_NOTHING.fullmatch(_words(without_file(bare_name))))
 
 
 def _words(name: str) -> str:

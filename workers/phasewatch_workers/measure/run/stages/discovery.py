@@ -11,7 +11,6 @@ from pydantic import ValidationError
 from phasewatch.core.notes.kinds import NoteKind
 from phasewatch.core.records import adapter, grouped
 from phasewatch.core.results import OTHER_PHASE, Subject
-from phasewatch.core.structure.cuts import cut, share_of_other
 from phasewatch.frozen import frozen
 from phasewatch_workers.measure.engines.interface import Counts, RecordedCalls
 from phasewatch_workers.measure.engines.simulator import SIMULATED
@@ -166,6 +165,8 @@ def _cut_of(counts: Sequence[Counts], before: Cut) -> Cut:
     # A compiler that marks its own phases knows best.
     if any(each.marks for each in counts):
         return Cut({}, 0, functions)
+    from phasewatch.core.structure.cuts import cut, share_of_other
+
     trees = [each.calls.profile for each in counts if each.calls]
     phases = cut(trees, before.phases) if trees else {}
     return Cut(phases, share_of_other(trees, phases) if phases else 1, functions)
