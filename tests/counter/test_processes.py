@@ -109,3 +109,12 @@ def test_it_tells_whether_a_file_of_the_own_paths_was_used(bench, tmp_path, scri
     counts = bench.count("sh", "-c", f"{script} >/dev/null", own_paths=[f"{tmp_path}/own"])
 
     assert counts.used_own_paths is is_used
+
+
+def test_a_program_behind_several_links_finds_its_own_file(bench, tmp_path):
+    (tmp_path / "alternative").symlink_to("/usr/bin/readlink")
+    (tmp_path / "command").symlink_to("alternative")
+
+    bench.count("./command", "/proc/self/exe")
+
+    assert bench.stdout == "/usr/bin/readlink\n"

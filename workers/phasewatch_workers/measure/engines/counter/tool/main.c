@@ -164,6 +164,7 @@ static void start(void) {
     random_start();
     clock_start();
     announce_start();
+    paths_resolve_executable();
     functions_find_executable();
 }
 

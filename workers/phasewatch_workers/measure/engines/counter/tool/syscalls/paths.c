@@ -42,14 +42,31 @@ void paths_note_use(const HChar *path) {
 }
 
 /* The kernel knows where a relative path or a link has led. */
-static void note_opened(Int descriptor) {
-    HChar link[40], path[VKI_PATH_MAX];
+static Bool find_plain_file(Int descriptor, HChar path[VKI_PATH_MAX]) {
+    HChar link[40];
     struct vg_stat status;
     VG_(sprintf)(link, "/proc/self/fd/%d", descriptor);
-    SSizeT length = VG_(readlink)(link, path, sizeof path - 1);
-    if (length < 0 || VG_(fstat)(descriptor, &status) != 0 || !VKI_S_ISREG(status.mode)) return;
-    path[length] = '\0';
-    paths_note_use(path);
+    SSizeT length = VG_(readlink)(link, path, VKI_PATH_MAX - 1);
+    if (length >= 0) path[length] = '\0';
+    return length >= 0 && VG_(fstat)(descriptor, &status) == 0 && VKI_S_ISREG(status.mode);
+}
+
+static void note_opened(Int descriptor) {
+    HChar path[VKI_PATH_MAX];
+    if (find_plain_file(descriptor, path)) paths_note_use(path);
+}
+
+/* What newer versions of Valgrind give for /proc/self/exe. */
+extern const HChar *VG_(resolved_exename) __attribute__((weak));
+
+/* Valgrind 3.27.1 follows only one link, so a javac behind two would not find its libraries. */
+void paths_resolve_executable(void) {
+    static HChar path[VKI_PATH_MAX];
+    if (!&VG_(resolved_exename) || !VG_(resolved_exename)) return;
+    Int descriptor = VG_(fd_open)(VG_(resolved_exename), VKI_O_RDONLY, 0);
+    if (descriptor < 0) return;
+    if (find_plain_file(descriptor, path)) VG_(resolved_exename) = path;
+    VG_(close)(descriptor);
 }
 
 void paths_after_syscall(UInt number, const UWord *arguments, SysRes result) {

@@ -34,6 +34,7 @@ Bool stopwatch_ends_lap(ThreadId thread, UInt number);
 
 /* paths.c */
 
+void paths_resolve_executable(void);
 void paths_note_use(const HChar *path);
 void paths_after_syscall(UInt number, const UWord *arguments, SysRes result);
 
