@@ -7,12 +7,10 @@ a build would ask it: in the base's tree, and in the sandbox, where those files 
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from phasewatch.core.config import Config
 from phasewatch.core.config.placeholders import names_in
@@ -42,15 +40,16 @@ _TIMEOUT_S = 120
 class _Kind:
     programs: str
     usual: str
-    asks: tuple[str, ...]
-    signs: tuple[str, ...] = ()
-    endings: tuple[str, ...] = ()
-    in_build_files: tuple[str, ...] | None = None
+    asks: Sequence[str]
+    signs: Sequence[str] = ()
+    endings: Sequence[str] = ()
+    in_build_files: Sequence[str] | None = None
     only_shims: bool = False
 
     def named_by(self, words: set[str], of_build_files: set[str]) -> list[str]:
         """The programs to ask. None of them if nothing uses this toolchain."""
-        has_a_file = any(word.endswith(self.endings) for word in words)
+        endings = tuple(self.endings)
+        has_a_file = any(word.endswith(endings) for word in words)
         if self.in_build_files is not None:
             of_build_files = of_build_files & set(self.in_build_files)
         words = words | of_build_files
@@ -63,7 +62,7 @@ class _Kind:
         return sorted(found) or ([self.usual] if named or has_a_file or has_a_sign else [])
 
 
-_KINDS = TypeAdapter(list[_Kind]).validate_python(table_beside(__file__).values())
+_KINDS = [_Kind(**table) for table in table_beside(__file__).values()]
 
 
 @frozen
@@ -145,7 +144,9 @@ def _questions(
                 commands += [(program, choice) for choice in _RUSTUP_CHOICE.findall(text)]
             if "opam" in kind.signs and "opam" in words | build_files:
                 commands.append(("opam", "exec", "--", program))
-            yield from (_Question(each, kind.asks, place.env, place.in_tree) for each in commands)
+            yield from (
+                _Question(each, (*kind.asks,), place.env, place.in_tree) for each in commands
+            )
 
 
 def _words(text: str) -> set[str]:
