@@ -106,9 +106,10 @@ static Stack *stack_at(Addr sp, Bool is_sure) {
 static void leave(Addr sp) {
     running->left_sp = sp;
     if (!running->is_coroutine) return;
-    for (Stack *old; (old = first_coroutine_above(sp)) && old->high < running->high;)
+    Stack *old;
+    while ((old = first_coroutine_above(sp)) && old->high < running->high)
         VG_(delFromFM)(coroutines, NULL, NULL, old->high);
-    VG_(addToFM)(coroutines, running->high, (UWord)running);
+    if (old != running) VG_(addToFM)(coroutines, running->high, (UWord)running);
 }
 
 /* As with a call, a coroutine works for the phase that resumed it, unless it is in one itself. */
