@@ -21,6 +21,17 @@ def test_the_report_that_the_others_spoil_is_a_good_one(counter, tmp_path):
     assert counter.read(tmp_path, REQUEST).phases["parse"].allocated_bytes == 64
 
 
+@pytest.mark.parametrize("before", [0, 1000, 2**16 - 1, 2**16])
+def test_the_limit_of_a_line_is_the_same_wherever_it_starts(tmp_path, before):
+    def last_line(size_bytes):
+        (tmp_path / "a").write_bytes(b"\n" * before + b"x" * (size_bytes - 1) + b"\n")
+        return list(report_files.LineReader(tmp_path).lines("a"))[before:]
+
+    assert last_line(2**20) == ["x" * (2**20 - 1)]
+    with pytest.raises(MeasurementError, match="does not end"):
+        last_line(2**20 + 1)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

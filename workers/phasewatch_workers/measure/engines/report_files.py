@@ -51,7 +51,9 @@ class LineReader:
                 raise MeasurementError(
                     f"The counter's reports exceed {MAX_TOTAL_BYTES:,} bytes. Run fewer processes."
                 )
-            while lines := file.read(_READ_BYTES) + file.readline(MAX_LINE_BYTES):
+            while lines := file.read(_READ_BYTES):
+                begun = lines.rpartition(b"\n")[2]
+                lines += file.readline(MAX_LINE_BYTES - len(begun))
                 if not lines.endswith(b"\n"):
                     raise damaged("a line does not end")
                 yield from lines[:-1].decode(errors="replace").split("\n")
