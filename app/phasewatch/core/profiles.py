@@ -1,7 +1,7 @@
 """Which functions a workload's cost went to, and which of them changed."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -129,6 +129,14 @@ def without_parameters(name: str) -> str:
         if not removed:
             break
     return name
+
+
+def callees_by_caller(callers: Sequence[int | None]) -> dict[int | None, list[int]]:
+    """The entries below each one of a tree, which for a leaf are none. None stands for the top."""
+    callees = defaultdict[int | None, list[int]](list)
+    for entry, caller in enumerate(callers):
+        callees[caller].append(entry)
+    return callees
 
 
 def summed_to_callers(own: Sequence[_Cost], callers: Sequence[int | None]) -> list[_Cost]:

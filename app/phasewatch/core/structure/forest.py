@@ -7,7 +7,7 @@ from fnmatch import translate
 
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
 from phasewatch.core.call_analysis.names import without_file
-from phasewatch.core.profiles import Profile, summed_to_callers
+from phasewatch.core.profiles import Profile, callees_by_caller, summed_to_callers
 from phasewatch.frozen import frozen
 
 # By name, each phase's globs. A function belongs to the first that it matches.
@@ -48,9 +48,7 @@ class Forest:
         for tree in trees:
             self._add(tree, 1 / len(trees))
         self._fold_imports()
-        self.callees: dict[int | None, list[int]] = defaultdict(list)
-        for entry, caller in enumerate(self.callers):
-            self.callees[caller].append(entry)
+        self.callees = callees_by_caller(self.callers)
         self._sum_up()
         self._matches: dict[str, list[str]] = {}
 

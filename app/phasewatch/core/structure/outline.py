@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import count
 
 from phasewatch.core.call_analysis.libraries import is_library, is_toolchains_source
-from phasewatch.core.profiles import Profile, without_parameters
+from phasewatch.core.profiles import Profile, callees_by_caller, without_parameters
 from phasewatch.core.structure.vocabulary import says_something
 from phasewatch.frozen import frozen
 
@@ -66,9 +66,7 @@ class _Tree:
     def __init__(self, tree: Profile) -> None:
         self._names, self._graph, self.costs = tree.names, tree.graph, tree.with_callees()
         self._functions = {name: n for n, name in enumerate(tree.graph.names if tree.graph else ())}
-        self.callees = defaultdict[int | None, list[int]](list)
-        for entry, caller in enumerate(tree.callers):
-            self.callees[caller].append(entry)
+        self.callees = callees_by_caller(tree.callers)
 
     def label_of(self, entry: int) -> str | None:
         """Its name without parameters, if it is one of the compiler's own functions."""
