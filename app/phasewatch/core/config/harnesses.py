@@ -6,8 +6,7 @@ from dataclasses import field
 from functools import cache
 from typing import Literal
 
-from pydantic import TypeAdapter
-
+from phasewatch.core.records import adapter
 from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 
@@ -66,4 +65,4 @@ class Harness:
 
 @cache
 def harness_named(name: str) -> Harness:
-    return TypeAdapter(Harness).validate_python(table_beside(__file__)[name])
+    return adapter(Harness).validate_python(table_beside(__file__)[name])

@@ -5,9 +5,8 @@ from dataclasses import field
 from functools import cache
 from typing import Literal
 
-from pydantic import TypeAdapter
-
 from phasewatch.core.config.patterns import search
+from phasewatch.core.records import adapter
 from phasewatch.frozen import frozen
 from phasewatch.resources import table_beside
 
@@ -62,4 +61,4 @@ class Toolchain:
 def toolchains() -> Mapping[str, Toolchain]:
     """By name. Few configs name one, so the file is read only then."""
     tables = {name: {"name": name, **table} for name, table in table_beside(__file__).items()}
-    return TypeAdapter(dict[str, Toolchain]).validate_python(tables)
+    return adapter(dict[str, Toolchain]).validate_python(tables)

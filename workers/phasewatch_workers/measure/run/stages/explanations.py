@@ -14,6 +14,7 @@ from phasewatch.core.runtime.luck import luck_between
 from phasewatch.core.verdicts import counted_difference, judge
 from phasewatch_workers.measure.engines.interface import RecordedCalls
 from phasewatch_workers.measure.explain import EXPLAINED
+from phasewatch_workers.measure.explain.output_diff import output_diff
 from phasewatch_workers.measure.git.repository import Commit
 from phasewatch_workers.measure.run.job import JobContext, Kind, Result, working
 from phasewatch_workers.measure.run.stages.clock import ClockFinding
@@ -133,8 +134,6 @@ def _output_diff(before: NativeRuns, after: NativeRuns) -> dict[str, object]:
     digests = {before.runnable.native_output, after.runnable.native_output} - {None}
     if not (len(digests) == 2 and before.output and after.output):
         return {}
-    from phasewatch_workers.measure.explain.output_diff import output_diff
-
     diff, is_cut = output_diff(before.output, after.output)
     return {"output_diff": diff, "output_diff_is_cut": is_cut} if diff else {}
 

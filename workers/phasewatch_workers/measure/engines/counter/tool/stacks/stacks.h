@@ -58,7 +58,7 @@ static inline Bool has_ended(Addr entry_sp, Bool was_away, Addr sp, Bool is_home
 
 /* A return or an indirect jump matters only if it leaves the stack pointer above this. */
 extern Addr stack_watermark;
-/* It is the lower of these, or less while calls are yet to be replayed. */
+/* It is the lower of these. Copied code moves it by itself, and C then sets the second anew. */
 extern Addr frames_watermark, calls_watermark;
 extern Bool stack_hides_calls;
 
